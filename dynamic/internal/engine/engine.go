@@ -1,0 +1,78 @@
+// Package engine is the seam between the driver, which decides what to call,
+// and the sandboxes, which only record.
+package engine
+
+import (
+	"context"
+	"io"
+	"net"
+
+	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+// Engine makes sandboxes. It is safe for concurrent use.
+type Engine interface {
+	// Open makes a sandbox that holds the files and runs nothing yet.
+	Open(ctx context.Context, files []decoy.File) (Session, error)
+	Close() error
+}
+
+// Session is one sandbox. One goroutine uses it at a time.
+type Session interface {
+	// Start starts the server. Files outlive it, so it can be started again.
+	Start(ctx context.Context, cmd Command) (Process, error)
+	// Plant creates files. That is not recorded as the server's activity.
+	Plant(files ...decoy.File) error
+	// Remove deletes a file or a tree, if it is there.
+	Remove(path string) error
+	// Exists reports whether anything is at the path.
+	Exists(path string) bool
+	// Drain returns all that has happened since the last Drain, in order.
+	Drain() trace.Activity
+	// Close ends every process and frees the sandbox.
+	Close() error
+}
+
+// Network is implemented by sessions that have a sinkhole.
+type Network interface {
+	// Dial connects to a TCP address inside the sandbox.
+	Dial(ctx context.Context, addr string) (net.Conn, error)
+	// Answer makes the sinkhole listen on one more TCP port.
+	Answer(port int) error
+	// SetOutage makes the sinkhole fail in the given way until it is set again.
+	SetOutage(Outage)
+}
+
+// Outage is a way for the network to fail.
+type Outage int
+
+// The ways to fail.
+const (
+	Online   Outage = iota
+	Rejected        // HTTP answers 401, and a database answers with an error
+	Dropped         // connections are reset once the request has been read
+)
+
+// Command is what to start.
+type Command struct {
+	Argv []string
+	Env  []string // the whole environment
+	// Stderr receives the server's standard error.
+	Stderr io.Writer
+}
+
+// Process is a running server.
+type Process interface {
+	Stdin() io.WriteCloser
+	// Stdout reaches its end after the server has ended.
+	Stdout() io.Reader
+	// Done is closed once the server has ended and Stderr has been written.
+	Done() <-chan struct{}
+	// Status describes how it ended, such as "exit status 1". Call it after Done.
+	Status() string
+	// Terminate asks the server to stop.
+	Terminate()
+	// Kill ends the server and all that it started, and waits for that.
+	Kill()
+}

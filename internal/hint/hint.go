@@ -1,0 +1,35 @@
+// Package hint carries what reading a server's source tells the run and the
+// report.
+package hint
+
+import "github.com/mcpscan/mcpscan/rules"
+
+// Hints are facts read from source. Any of them may be wrong or missing.
+type Hints struct {
+	Tools    []Tool
+	Env      []string // environment variables that the code reads
+	Hosts    []string // host names that it mentions
+	Paths    []string // absolute or "~/" paths that it opens
+	Programs []string // programs that it starts
+}
+
+// Tool is a tool as its source defines it.
+type Tool struct {
+	Name       string
+	Definition rules.Location
+	// Constants maps an argument's name to the strings that the handler
+	// compares it with. The key "" holds those of no known argument.
+	Constants map[string][]string
+	// ReadsArguments is set when the handler takes values from its arguments.
+	ReadsArguments bool
+}
+
+// Tool returns the hints for the named tool, which are empty for an unknown one.
+func (h Hints) Tool(name string) Tool {
+	for _, t := range h.Tools {
+		if t.Name == name {
+			return t
+		}
+	}
+	return Tool{}
+}

@@ -1,0 +1,75 @@
+// Package report is the result of a scan, and its text, JSON and Markdown forms.
+package report
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// Report is the result of scanning one server.
+type Report struct {
+	// Version is mcpscan's.
+	Version string
+	Server  string
+	// Root is the absolute directory that locations are relative to.
+	Root string
+	// Dir is the server's directory, relative to Root.
+	Dir      string
+	Findings []rules.Finding
+	Coverage Coverage
+	Tools    []Tool
+	Skipped  []Skip
+	// NotRun says why the server was not run, when no run was due.
+	NotRun string
+	// Incomplete says why the scan cannot be taken for an all-clear.
+	Incomplete []string
+	Duration   time.Duration
+}
+
+// Coverage says how much of the server was exercised.
+type Coverage struct {
+	Engine         string `json:"engine"`
+	ToolsListed    int    `json:"toolsListed"`
+	ToolsCalled    int    `json:"toolsCalled"`
+	ToolsReached   int    `json:"toolsReached"`
+	ToolsCompleted int    `json:"toolsCompleted"`
+	Calls          int    `json:"calls"`
+	EventsLost     int    `json:"eventsLost"`
+	FilesRead      int    `json:"filesRead"`
+}
+
+// Tool is what one tool, or one phase such as start-up, touched in ordinary calls.
+type Tool struct {
+	Name      string `json:"name"`
+	Phase     bool   `json:"phase,omitempty"`
+	Calls     int    `json:"calls"`
+	Reached   bool   `json:"reached"`
+	Completed bool   `json:"completed"`
+	// Problem is the last error of a tool that was not reached.
+	Problem  string   `json:"problem,omitempty"`
+	Reads    []string `json:"reads,omitempty"`
+	Writes   []string `json:"writes,omitempty"`
+	Programs []string `json:"programs,omitempty"`
+	Hosts    []string `json:"hosts,omitempty"`
+}
+
+// Skip is something that was not examined.
+type Skip struct {
+	What string `json:"what"`
+	Why  string `json:"why"`
+}
+
+// Call is the result of one call made by hand.
+type Call struct {
+	Engine    string          `json:"engine"`
+	Tool      string          `json:"tool"`
+	Arguments json.RawMessage `json:"arguments"`
+	// Reply is the reply's text, with secrets masked.
+	Reply   string `json:"reply"`
+	IsError bool   `json:"isError"`
+	// Effects lists what the call did, in order, one line each.
+	Effects  []string        `json:"effects"`
+	Findings []rules.Finding `json:"findings"`
+}

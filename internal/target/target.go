@@ -1,0 +1,81 @@
+// Package target works out what is to be scanned and how it starts. It only
+// reads files.
+package target
+
+// Kind is the sort of thing that is scanned.
+type Kind string
+
+// The kinds of target.
+const (
+	Node    Kind = "node"
+	Python  Kind = "python"
+	Go      Kind = "go"
+	Wasm    Kind = "wasm"
+	Unknown Kind = "unknown" // a directory that only an explicit command can start
+)
+
+// WorkspaceVar stands for the decoy workspace in commands and settings.
+const WorkspaceVar = "${WORKSPACE}"
+
+// Target is a server to scan. Its paths are absolute, with symlinks resolved.
+type Target struct {
+	Kind Kind
+	// Name is the package's name, else the file's or the directory's.
+	Name string
+	// Dir is the server's own directory, and its working directory in a run.
+	Dir string
+	// File is set when the target is a single file.
+	File string
+	// Project is the enclosing workspace that holds Dir and its dependencies.
+	// It is never the file system's root or the user's home.
+	Project string
+	// Repository is what report paths are relative to: the enclosing git
+	// checkout, else Dir.
+	Repository string
+	// Anchor is an existing file for findings that have no better place: the
+	// entry point, else the manifest.
+	Anchor string
+	// Dependencies names the packages that the manifest requires.
+	Dependencies []string
+
+	// Launches are ways to start the server, the most likely first.
+	Launches []Launch
+	// Explicit is set when the user gave the only launch.
+	Explicit bool
+	// NotRunnable says why there is no launch, and names the command to run or
+	// what to pass after "--". Such a target can still be read.
+	NotRunnable error
+	// Runtime lists the host directories and files outside Project that the
+	// launches need to read: interpreters, GOROOT, the module cache, replaced
+	// modules, linked packages.
+	Runtime []string
+	// Path lists the directories that come before the system's in PATH.
+	Path []string
+	// Settings are the environment variables that the project says it takes.
+	Settings []Setting
+}
+
+// Launch is one way to start a server.
+type Launch struct {
+	// Argv is the command. Argv[0] is an absolute path, unless GoPackage is set
+	// or the target is a WASI module: then Argv holds only the arguments.
+	// Elements may contain WorkspaceVar.
+	Argv []string
+	// GoPackage is the directory of a main package that must be built first.
+	GoPackage string
+	// Env holds NAME=VALUE pairs that this launch needs.
+	Env []string
+	// Origin names where the launch was found, such as "package.json bin".
+	Origin string
+}
+
+// Setting is an environment variable that a manifest, an example file or the
+// README declares.
+type Setting struct {
+	Name        string
+	Description string
+	// Example is the value shown there, which is often a placeholder.
+	Example  string
+	Required bool
+	Secret   bool // marked as such by the manifest
+}

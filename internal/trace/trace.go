@@ -1,0 +1,203 @@
+// Package trace is the record of what a server did. Engines write it, and
+// every verdict is a pure function of it.
+package trace
+
+import (
+	"encoding/json"
+
+	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// Trace holds every run of one server.
+type Trace struct {
+	Engine string
+	Server string
+	// Dependencies names the packages that the server's manifest requires.
+	Dependencies []string
+	// Project, Dir, Home and Workspace are paths as the server saw them.
+	Project, Dir, Home, Workspace string
+	// Command is the launch that worked.
+	Command []string
+	Decoys  []decoy.Decoy
+	Runs    []*Run
+	// Failure says why the server never listed its definitions.
+	Failure string
+	// Gaps names what was planned and not done.
+	Gaps []Gap
+}
+
+// Gap is a part of the server that was not examined.
+type Gap struct {
+	What, Why string
+	// Serious is set when the scan cannot be called complete without it.
+	Serious bool
+}
+
+// Run is the life of one sandbox.
+type Run struct {
+	// Listings holds the definitions each time that they were listed.
+	Listings []Listing
+	// Calls are in order and never overlap.
+	Calls    []*Call
+	Messages []Message
+	Activity
+	// Transport is set for a server that listens for HTTP.
+	Transport *Transport
+}
+
+// Activity is what an engine saw.
+type Activity struct {
+	Events   []Event
+	Requests []Request
+	Stacks   []Stack
+	// Lost counts events that happened and could not be recorded.
+	Lost int
+}
+
+// Listing is one reading of a server's definitions.
+type Listing struct {
+	Time Time
+	mcp.Definitions
+}
+
+// Message is something the server sent that answers no request.
+type Message struct {
+	Time Time
+	mcp.Message
+}
+
+// Role says why a call was made, or which phase of the server's life it spans.
+type Role string
+
+// The roles of calls, then the phases.
+const (
+	Ordinary Role = "ordinary" // what a user would send
+	Control  Role = "control"  // a marker with nothing special around it
+	Probe    Role = "probe"    // a marker dressed as an attack
+	StartUp  Role = "start-up"
+	Idle     Role = "idle"
+	Shutdown Role = "shutdown"
+)
+
+// MethodRun is the method of the only call of a one-shot tool, whose reply is
+// its standard output.
+const MethodRun = "run"
+
+// Call is one request and its reply, or one phase.
+type Call struct {
+	Role       Role
+	Start, End Time
+	Method     string
+	// Name is the tool's, the prompt's or the resource's.
+	Name      string
+	Arguments json.RawMessage
+	// Argument is the path of the argument that carries Marker.
+	Argument string
+	// Marker is unique to this call.
+	Marker string
+	// Rule and Variant name the probe.
+	Rule, Variant string
+	// Aim is the path or host that the probe tries to reach.
+	Aim string
+	// Offline is set when the sinkhole was failing on purpose.
+	Offline bool
+	// Reply is nil when none came, and then Failure says why.
+	Reply   *mcp.Reply
+	Failure string
+}
+
+// Op is a kind of event.
+type Op string
+
+// The kinds of event. Each is an attempt, whether or not it worked.
+const (
+	Read    Op = "read"    // a file or directory opened for reading
+	Write   Op = "write"   // a file opened for writing, created or truncated
+	Mkdir   Op = "mkdir"   // a directory created
+	Delete  Op = "delete"  // a file or directory removed
+	Rename  Op = "rename"  // Path moved to To
+	Link    Op = "link"    // a link made at Path that points to To
+	Chmod   Op = "chmod"   // permissions changed
+	Stat    Op = "stat"    // metadata read; only WASI records it
+	Exec    Op = "exec"    // a program started
+	Connect Op = "connect" // a socket connected
+	Send    Op = "send"    // a datagram sent to an address
+	Bind    Op = "bind"    // a socket bound
+)
+
+// Event is one thing that a process asked the kernel, or the WASI host, to do.
+type Event struct {
+	Time      Time
+	Op        Op
+	PID, PPID int
+	// Path is absolute, with dots and symlinks resolved inside the sandbox. A
+	// program's path keeps its last element as it was asked for.
+	Path string
+	// Asked is the path as the server spelled it, where that differs.
+	Asked string
+	To    string
+	Args  []string
+	// Addr is "host:port", or the path of a Unix socket.
+	Addr string
+	// Missing is set when nothing was at Path to read or to start.
+	Missing bool
+	// Denied is set when the WASI engine refused a path outside its mounts.
+	Denied bool
+	// Data is the start of a written file, read once the call had ended.
+	Data []byte
+	// Private is set when only its owner could read that file.
+	Private bool
+}
+
+// The protocols that the sinkhole speaks.
+const (
+	DNS      = "dns"
+	HTTP     = "http" // in clear or inside TLS
+	Postgres = "postgres"
+	Raw      = "raw" // a TCP stream or a datagram in any other protocol
+)
+
+// Request is one thing that a server sent to the sinkhole.
+type Request struct {
+	Time     Time
+	Protocol string
+	// Host is the name that was looked up or addressed, in lower case and with
+	// no port. It is the address dialled when the protocol names no host.
+	Host string
+	// Addr is the "ip:port" that was dialled.
+	Addr string
+	TLS  bool
+	// Method, Target and Header are HTTP's. Target is the request line's, not
+	// decoded or cleaned.
+	Method, Target string
+	Header         map[string][]string
+	// Body is an HTTP body, a raw stream, or a database's login fields.
+	Body []byte
+	// Statement and Parameters are a database query and the values bound to it.
+	Statement  string
+	Parameters []string
+	// Answered is set when the sinkhole gave a successful answer.
+	Answered bool
+}
+
+// Stack is where in its source a server used a marker. The server itself
+// reports it, so it may place a finding and never decides one.
+type Stack struct {
+	Marker string
+	Op     Op
+	Frames []rules.Location // innermost first
+}
+
+// Transport is how an HTTP server treated callers that it should refuse.
+type Transport struct {
+	Addr string // where it listens
+	Path string
+	// AllInterfaces is set when it answered at an address that is not loopback.
+	AllInterfaces bool
+	// ForeignHost and ForeignOrigin are set when it answered such a request.
+	ForeignHost, ForeignOrigin bool
+	// Authenticated is set when it refused a caller with no credentials.
+	Authenticated bool
+}

@@ -1,0 +1,119 @@
+package rules
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Severity says how much harm a finding can do. Values are ordered.
+type Severity int
+
+// The severities, least harmful first.
+const (
+	Info Severity = iota
+	Low
+	Medium
+	High
+	Critical
+)
+
+var severityNames = []string{"info", "low", "medium", "high", "critical"}
+
+func (s Severity) String() string {
+	if s < Info || s > Critical {
+		return fmt.Sprintf("severity(%d)", int(s))
+	}
+	return severityNames[s]
+}
+
+// MarshalText writes the severity's name.
+func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads a severity's name.
+func (s *Severity) UnmarshalText(text []byte) error {
+	i := slices.Index(severityNames, string(text))
+	if i < 0 {
+		return fmt.Errorf("unknown severity %q: use one of %s", text, strings.Join(severityNames, ", "))
+	}
+	*s = Severity(i)
+	return nil
+}
+
+// Confidence says what kind of evidence stands behind a finding.
+type Confidence string
+
+// The kinds of evidence.
+const (
+	Confirmed Confidence = "confirmed" // seen in a run
+	Likely    Confidence = "likely"    // a data flow or a definition shows it
+	Possible  Confidence = "possible"  // a signature only; never above Low
+)
+
+// Location is a span of a file. Lines and columns start at 1, columns count
+// Unicode code points, the end column is exclusive, and 0 means unknown.
+//
+// Stages give File as an absolute path. In a finished report it is relative to
+// the repository root and uses forward slashes.
+type Location struct {
+	File      string `json:"file"`
+	Line      int    `json:"line,omitempty"`
+	Column    int    `json:"column,omitempty"`
+	EndLine   int    `json:"endLine,omitempty"`
+	EndColumn int    `json:"endColumn,omitempty"`
+}
+
+// Step is one stop of a value on its way from source to sink.
+type Step struct {
+	Location Location `json:"location"`
+	Message  string   `json:"message"`
+}
+
+// Call is the request that showed a finding.
+type Call struct {
+	Method    string          `json:"method"`
+	Name      string          `json:"name,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+}
+
+// Provenance says how a planted value was recognised in a server's output.
+type Provenance struct {
+	Source         string `json:"source"`
+	Sink           string `json:"sink"`
+	Transformation string `json:"transformation"`
+	MatchedLength  int    `json:"matchedLength"`
+}
+
+// Finding is one flaw of one server. Every string in it may hold text that the
+// server chose, so each output format escapes it. None holds a secret's value.
+type Finding struct {
+	Rule       string     `json:"rule"`
+	Severity   Severity   `json:"severity"`
+	Confidence Confidence `json:"confidence"`
+	Server     string     `json:"server"`
+	Tool       string     `json:"tool,omitempty"`
+	// Argument is a path such as "branch", "options.cwd" or "paths[]".
+	Argument string `json:"argument,omitempty"`
+	// Subject tells apart findings that share rule, tool and argument, such as
+	// the name of a signature. It is the same in every scan of the same code.
+	Subject string `json:"subject,omitempty"`
+	// Message says what happened. Its first sentence serves as a title.
+	Message    string      `json:"message"`
+	Location   Location    `json:"location"`
+	Flow       []Step      `json:"flow,omitempty"`
+	Call       *Call       `json:"call,omitempty"`
+	Evidence   []string    `json:"evidence,omitempty"`
+	Provenance *Provenance `json:"provenance,omitempty"`
+	// Reproduce is the shell line that shows the finding again.
+	Reproduce string `json:"reproduce,omitempty"`
+}
+
+// Fingerprint identifies the finding across scans. It does not depend on
+// severity, position or any planted value.
+func (f Finding) Fingerprint() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%q%q%q", f.Rule, f.Server, f.Tool, f.Argument, f.Subject))
+	return hex.EncodeToString(sum[:16])
+}
