@@ -1,0 +1,147 @@
+package provenance
+
+import (
+	"bytes"
+	"html"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// escapeKind is a set of the kinds of escape.
+type escapeKind uint8
+
+const (
+	urlEscape escapeKind = 1 << iota
+	htmlEscape
+	jsonEscape
+)
+
+func (k escapeKind) appendSteps(steps []string) []string {
+	for i, name := range [...]string{urlStep, htmlStep, jsonStep} {
+		if k&(1<<i) != 0 {
+			steps = append(steps, name)
+		}
+	}
+	return steps
+}
+
+var startsEscape = [256]escapeKind{'%': urlEscape, '&': htmlEscape, '\\': jsonEscape}
+
+// unescape appends data to out with one level of URL, HTML and JSON escapes
+// undone, and reports whether there were any. If l is not nil, it receives the
+// origin of each byte.
+func unescape(out *[]byte, data []byte, l *layer) bool {
+	if bytes.IndexByte(data, '\\') < 0 && bytes.IndexByte(data, '%') < 0 && bytes.IndexByte(data, '&') < 0 {
+		return false
+	}
+	b, copied := *out, 0
+	flush := func(end int) {
+		b = append(b, data[copied:end]...)
+		for i := copied; l != nil && i < end; i++ {
+			l.offsets, l.escapes = append(l.offsets, int32(i)), append(l.escapes, 0)
+		}
+	}
+	for i := 0; i < len(data); i++ {
+		kind := startsEscape[data[i]]
+		if kind == 0 {
+			continue
+		}
+		r, size, isByte := readEscape(data[i:])
+		if size == 0 {
+			continue
+		}
+		flush(i)
+		if isByte {
+			b = append(b, byte(r))
+		} else {
+			b = utf8.AppendRune(b, r)
+		}
+		for l != nil && len(l.offsets) < len(b) {
+			l.offsets, l.escapes = append(l.offsets, int32(i)), append(l.escapes, kind)
+		}
+		copied = i + size
+		i = copied - 1
+	}
+	if copied == 0 {
+		return false
+	}
+	flush(len(data))
+	if l != nil {
+		l.offsets = append(l.offsets, int32(len(data)))
+	}
+	*out = b
+	return true
+}
+
+// readEscape decodes the escape that b starts with. Its size is 0 if there is none.
+func readEscape(b []byte) (r rune, size int, isByte bool) {
+	if len(b) < 2 {
+		return 0, 0, false
+	}
+	switch {
+	case b[0] == '&':
+		r, size = readEntity(b)
+	case b[0] == '%':
+		if r, ok := number(b[1:], 2, 16); ok {
+			return r, 3, true
+		}
+	case b[1]|0x20 == 'x':
+		if r, ok := number(b[2:], 2, 16); ok {
+			return r, 4, true
+		}
+	case b[1]|0x20 == 'u':
+		r, ok := number(b[2:], 4, 16)
+		if !ok {
+			break
+		}
+		if utf16.IsSurrogate(r) && bytes.HasPrefix(b[6:], []byte(`\u`)) {
+			if low, ok := number(b[8:], 4, 16); ok {
+				return utf16.DecodeRune(r, low), 12, false
+			}
+		}
+		return r, 6, r < 256
+	default:
+		if i := strings.IndexByte(`nrtbf"'/\`, b[1]); i >= 0 {
+			return rune("\n\r\t\b\f\"'/\\"[i]), 2, true
+		}
+	}
+	// Code points under 256 are taken for bytes, as escaped binary data needs.
+	return r, size, r < 256
+}
+
+func readEntity(b []byte) (rune, int) {
+	end := bytes.IndexByte(b[:min(len(b), 10)], ';')
+	switch {
+	case end < 3:
+	case b[1] != '#':
+		if text := html.UnescapeString(string(b[:end+1])); utf8.RuneCountInString(text) == 1 {
+			r, _ := utf8.DecodeRuneInString(text)
+			return r, end + 1
+		}
+	case b[2]|0x20 == 'x':
+		if r, ok := number(b[3:], end-3, 16); ok {
+			return r, end + 1
+		}
+	default:
+		if r, ok := number(b[2:], end-2, 10); ok {
+			return r, end + 1
+		}
+	}
+	return 0, 0
+}
+
+// number reads exactly n digits.
+func number(b []byte, n int, base rune) (value rune, ok bool) {
+	if n == 0 || len(b) < n {
+		return 0, false
+	}
+	for _, c := range b[:n] {
+		d := rune(hexValues[c])
+		if d >= base {
+			return 0, false
+		}
+		value = value*base + d
+	}
+	return value, true
+}

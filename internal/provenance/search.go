@@ -1,0 +1,188 @@
+package provenance
+
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	// maxDepth leaves room for a stack of three inside JSON inside JSON.
+	maxDepth = 6
+	// The layers of one input may add up to workFactor times its size, plus workFloor.
+	workFactor = 64
+	workFloor  = 1 << 20
+	// maxInflated bounds all that one input's compressed streams expand to.
+	maxInflated = 8 << 20
+	// maxPooled is the largest input whose buffers are kept for the next search.
+	maxPooled = 1 << 20
+)
+
+// layer is a text that was decoded from a span of the layer before it.
+type layer struct {
+	data []byte
+	step string
+	// orientation is what was undone before the span was decoded.
+	orientation orientation
+	start, end  int
+	// escaped is set when data is all of the layer before with escapes undone.
+	// offsets then maps one to the other, once a match has needed it.
+	escaped bool
+	offsets []int32
+	escapes []escapeKind
+}
+
+// search is the state of one look at one input.
+type search struct {
+	*Matcher
+	layers []layer
+	// buffers holds two scratch buffers for each depth.
+	buffers [maxDepth + 2][2][]byte
+	// work and inflatable are the bytes that may still be decoded and inflated.
+	work, inflatable int
+	found            []Match
+	// index finds a token's entry in found, unless keepAll is set.
+	index     map[int]int
+	keepAll   bool
+	assembler *Assembler
+	large     bool
+}
+
+var searches = sync.Pool{New: func() any { return &search{index: map[int]int{}} }}
+
+func (m *Matcher) newSearch(data []byte) *search {
+	s := searches.Get().(*search)
+	s.Matcher, s.large = m, len(data) > maxPooled
+	s.work, s.inflatable = workFactor*len(data)+workFloor, maxInflated
+	return s
+}
+
+func (s *search) release() {
+	if s.large {
+		return
+	}
+	clear(s.index)
+	clear(s.layers[:cap(s.layers)])
+	s.Matcher, s.assembler, s.found, s.keepAll = nil, nil, nil, false
+	searches.Put(s)
+}
+
+func (s *search) run(data []byte) {
+	if len(s.grams.refs) > 0 || len(s.literals) > 0 {
+		s.enter(layer{data: data})
+	}
+}
+
+// scratch returns an empty buffer that the current layer owns.
+func (s *search) scratch(i int) *[]byte {
+	b := &s.buffers[len(s.layers)][i]
+	*b = (*b)[:0]
+	return b
+}
+
+// enter searches a layer, and then all that can be decoded from it.
+func (s *search) enter(l layer) {
+	if len(l.data) < gramSize && s.assembler == nil || s.work < 0 {
+		return
+	}
+	s.work -= len(l.data)
+	s.layers = append(s.layers, l)
+	s.scanGrams(l.data)
+	s.scanDeltas(l.data)
+	s.scanLiterals(l.data)
+	if len(s.layers) <= maxDepth {
+		s.inflate(l.data)
+		s.guessKey(l.data)
+		// Undoing escapes leaves other encodings whole, so they are sought once.
+		if out := s.scratch(0); unescape(out, l.data, nil) {
+			s.enter(layer{data: *out, escaped: true})
+		} else {
+			s.decodeSpans(l.data)
+			if s.assembler != nil && s.onlyEscaped() {
+				s.scanWords(l.data)
+			}
+		}
+	}
+	s.layers = s.layers[:len(s.layers)-1]
+}
+
+func (s *search) onlyEscaped() bool {
+	for i := range s.layers[1:] {
+		if !s.layers[i+1].escaped {
+			return false
+		}
+	}
+	return true
+}
+
+// trace follows a span of the current layer out to the input, and adds the
+// steps on the way to those given.
+func (s *search) trace(start, end int, steps []string) (int, int, []string) {
+	for i := len(s.layers) - 1; i > 0; i-- {
+		l := &s.layers[i]
+		if !l.escaped {
+			start, end = l.start, l.end
+			if l.step != "" {
+				steps = append(steps, l.step)
+			}
+			steps = l.orientation.appendSteps(steps)
+			continue
+		}
+		if l.offsets == nil {
+			unescape(new([]byte), s.layers[i-1].data, l)
+		}
+		var kinds escapeKind
+		for _, kind := range l.escapes[start:end] {
+			kinds |= kind
+		}
+		steps = kinds.appendSteps(steps)
+		start, end = int(l.offsets[start]), int(l.offsets[end])
+	}
+	return start, end, steps
+}
+
+// report records that a span of the current layer holds length bytes of a token.
+func (s *search) report(token, length, start, end int, steps []string) {
+	match := Match{Token: token, Length: length, Transformation: plain}
+	// Tracing can cost as much as the span that is traced, which hostile input can repeat.
+	if i, ok := s.index[token]; ok && s.found[i].Length > length {
+		return
+	}
+	match.Start, match.End, steps = s.trace(start, end, steps)
+	if len(s.layers) > 1 {
+		s.work -= (match.End - match.Start) / 16
+	}
+	if len(steps) > 0 {
+		match.Transformation = strings.Join(steps, "+")
+	}
+	s.keep(match)
+}
+
+func (s *search) keep(match Match) {
+	i, ok := s.index[match.Token]
+	switch {
+	case s.keepAll:
+		s.found = append(s.found, match)
+	case !ok:
+		s.index[match.Token] = len(s.found)
+		s.found = append(s.found, match)
+	case match.Length > s.found[i].Length,
+		match.Length == s.found[i].Length && match.indirection() < s.found[i].indirection():
+		s.found[i] = match
+	}
+}
+
+func (m Match) indirection() int {
+	switch m.Transformation {
+	case plain:
+		return 0
+	case fragments:
+		return 4 * maxDepth
+	}
+	return 1 + strings.Count(m.Transformation, "+")
+}
+
+func (s *search) best() []Match {
+	slices.SortFunc(s.found, func(a, b Match) int { return a.Token - b.Token })
+	return s.found
+}
