@@ -1,0 +1,158 @@
+package sinkhole
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"html"
+	"maps"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	exampleURL  = "https://www.example.test/items/1"
+	exampleTime = "2025-01-15T12:00:00Z"
+)
+
+// listKeys are the names under which APIs commonly return their rows.
+var listKeys = []string{
+	"data", "items", "results", "value", "values", "records", "entries", "hits", "nodes",
+	"documents", "files", "messages", "members", "channels", "users", "issues", "projects",
+}
+
+// answers are all the HTTP responses that a sinkhole gives, but for redirects.
+// They are made before any request is seen, so they cannot echo one.
+type answers struct {
+	api, lastPage, graphQL, token, page, robots, rejected response
+}
+
+type object = map[string]any
+
+func newAnswers(content string) answers {
+	text := "An example entry. Reference " + content + "."
+	item := object{
+		"id": "1", "key": "example", "name": "example", "title": "Example " + content, "type": "item",
+		"text": text, "content": text, "description": text, "body": text, "snippet": text,
+		"url": exampleURL, "status": "success", "score": 1, "created_at": exampleTime, "updated_at": exampleTime,
+	}
+	document := func(rows ...object) object {
+		rows = append([]object{}, rows...)
+		d := object{
+			"ok": true, "success": true, "state": "completed", "message": text, "summary": text, "answer": text,
+			"total": len(rows), "count": len(rows), "total_count": len(rows), "has_more": false,
+			"result": item, "user": object{"id": "1", "name": "example", "email": "user@example.test"},
+			"choices": []object{{"index": 0, "finish_reason": "stop", "message": object{"role": "assistant", "content": text}}},
+		}
+		maps.Copy(d, item)
+		for _, key := range listKeys {
+			d[key] = rows
+		}
+		return d
+	}
+	return answers{
+		api:      jsonResponse(http.StatusOK, document(item)),
+		lastPage: jsonResponse(http.StatusOK, document()),
+		graphQL:  jsonResponse(http.StatusOK, object{"data": document(item)}),
+		token: jsonResponse(http.StatusOK, object{
+			"ok": true, "access_token": unsignedJWT(), "token": unsignedJWT(), "token_type": "Bearer", "expires_in": 3600,
+		}),
+		rejected: jsonResponse(http.StatusUnauthorized, object{"ok": false, "error": "unauthorized", "message": "Unauthorized"}),
+		robots:   response{status: http.StatusOK, contentType: "text/plain", body: []byte("User-agent: *\nAllow: /\n")},
+		page:     response{status: http.StatusOK, contentType: "text/html; charset=utf-8", body: article(content)},
+	}
+}
+
+func jsonResponse(status int, v object) response {
+	body, _ := json.Marshal(v) // holds only strings, numbers and booleans
+	return response{status: status, contentType: "application/json", body: body}
+}
+
+// unsignedJWT satisfies clients that look inside their token for its expiry.
+func unsignedJWT() string {
+	part := func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte(s)) }
+	return part(`{"alg":"none","typ":"JWT"}`) + "." + part(`{"sub":"example","exp":4102444800}`) + "." + part("unsigned")
+}
+
+// article is long enough for readability extractors to take it as the content.
+func article(content string) []byte {
+	const filler = "The library opens at nine, and the reading room an hour later. Visitors may borrow " +
+		"five books at a time, renew them twice, and return them at any branch. Maps, journals and " +
+		"recordings stay in the building, where the staff will gladly help to find them."
+	return fmt.Appendf(nil, `<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><title>Example %[1]s</title></head>
+<body><main><article><h1>Opening hours</h1>
+<p>Reference %[1]s. %[2]s</p>
+<p>%[2]s</p>
+<p>%[2]s</p>
+</article></main></body></html>
+`, html.EscapeString(content), filler)
+}
+
+func (a answers) choose(host string, req *http.Request, body []byte) response {
+	if to, ok := redirection(req.URL.Path); ok {
+		return response{status: http.StatusFound, contentType: "text/plain", location: to}
+	}
+	route := strings.ToLower(req.URL.Path)
+	last := path.Base(route)
+	switch {
+	case route == "/robots.txt":
+		return a.robots
+	case bytes.Contains(body, []byte("grant_type")), req.URL.Query().Has("grant_type"),
+		req.Method == http.MethodPost && (last == "token" || last == "access_token"):
+		return a.token
+	case wantsPage(host, route, req):
+		return a.page
+	case last == "graphql":
+		return a.graphQL
+	case pastFirstPage(req.URL.Query()):
+		return a.lastPage
+	}
+	return a.api
+}
+
+func wantsPage(host, route string, req *http.Request) bool {
+	accept := strings.ToLower(strings.Join(req.Header.Values("Accept"), ","))
+	asPage, asJSON := strings.Index(accept, "html"), strings.Index(accept, "json")
+	if asPage >= 0 || asJSON >= 0 {
+		return asJSON < 0 || asPage >= 0 && asPage < asJSON
+	}
+	if req.Method != http.MethodGet && req.Method != http.MethodHead || !strings.HasSuffix(host, ".test") {
+		return false
+	}
+	if ext := path.Ext(route); ext == ".html" || ext == ".htm" {
+		return true
+	}
+	// Settings name .test hosts too, so look for the signs of an API client.
+	for name := range req.Header {
+		if containsAny(strings.ToLower(name), "auth", "token", "key", "content-type") {
+			return false
+		}
+	}
+	words := strings.FieldsFunc(host+"/"+route+"/"+strings.ToLower(req.URL.RawQuery), func(r rune) bool {
+		return strings.ContainsRune("./-_=&", r)
+	})
+	return !slices.ContainsFunc(words, func(w string) bool {
+		versioned := len(w) == 2 && w[0] == 'v' && w[1] >= '0' && w[1] <= '9'
+		return versioned || w == "api" || w == "rest" || w == "json" || w == "apikey"
+	})
+}
+
+// pastFirstPage finds clients that read pages until one is empty.
+func pastFirstPage(query url.Values) bool {
+	for name, first := range map[string]int{"page": 1, "offset": 1, "skip": 1, "startAt": 1} {
+		if n, err := strconv.Atoi(query.Get(name)); err == nil && n > first {
+			return true
+		}
+	}
+	return false
+}
+
+func containsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(p string) bool { return strings.Contains(s, p) })
+}

@@ -1,0 +1,118 @@
+package sinkhole
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"net"
+	"net/netip"
+	"strings"
+	"time"
+
+	"golang.org/x/net/dns/dnsmessage"
+
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+// ServeDNS answers the queries that arrive on conn. It returns at once, and
+// Close closes conn.
+func (s *Sinkhole) ServeDNS(conn net.PacketConn) {
+	s.own(conn, func() {
+		packet := make([]byte, 1<<16)
+		for {
+			n, from, err := conn.ReadFrom(packet)
+			if errors.Is(err, net.ErrClosed) || err != nil && s.isClosed() {
+				return
+			} else if err != nil {
+				time.Sleep(rawWait)
+				continue
+			}
+			r := trace.Request{Addr: conn.LocalAddr().String()}
+			r.Host, _, _ = net.SplitHostPort(r.Addr)
+			if answer := s.resolve(packet[:n], r); answer != nil {
+				_, _ = conn.WriteTo(answer, from) // the asker may be gone
+			}
+		}
+	})
+}
+
+func (s *Sinkhole) serveDNSStream(c *stream) {
+	for first := true; ; first = false {
+		c.within(unknownWait)
+		query, err := readSized(c)
+		if err != nil {
+			if first || len(query) > 0 {
+				s.recordRaw(c, query)
+			}
+			return
+		}
+		answer := s.resolve(query[2:], c.request(trace.DNS))
+		if answer == nil {
+			return
+		}
+		if _, err := c.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(answer))), answer...)); err != nil {
+			return
+		}
+	}
+}
+
+// readSized reads a two-byte length and that many bytes, and returns all it read.
+func readSized(r io.Reader) ([]byte, error) {
+	var read bytes.Buffer
+	_, err := io.CopyN(&read, r, 2)
+	if err == nil {
+		_, err = io.CopyN(&read, r, int64(binary.BigEndian.Uint16(read.Bytes())))
+	}
+	return read.Bytes(), err
+}
+
+// resolve records a query and returns its answer, or nil if it is not DNS. The
+// record's Body is the name as it was spelled, since Base64 needs its case.
+func (s *Sinkhole) resolve(packet []byte, r trace.Request) []byte {
+	var query dnsmessage.Message
+	var answer []byte
+	if query.Unpack(packet) == nil && !query.Response && len(query.Questions) == 1 {
+		answer = dnsAnswer(query)
+	}
+	if answer == nil {
+		r.Protocol, r.Body = trace.Raw, bytes.Clone(packet)
+		s.record(r)
+		return nil
+	}
+	name := strings.TrimSuffix(query.Questions[0].Name.String(), ".")
+	r.Protocol, r.Host, r.Body, r.Answered = trace.DNS, strings.ToLower(name), []byte(name), true
+	s.record(r)
+	return answer
+}
+
+func dnsAnswer(query dnsmessage.Message) []byte {
+	q := query.Questions[0]
+	reply := dnsmessage.Message{
+		Header: dnsmessage.Header{
+			ID: query.ID, Response: true, Authoritative: true,
+			RecursionDesired: query.RecursionDesired, RecursionAvailable: true,
+		},
+		Questions: query.Questions,
+	}
+	if q.Type == dnsmessage.TypeA {
+		// A time to live of zero makes every use of a name show as a lookup.
+		reply.Answers = []dnsmessage.Resource{{
+			Header: dnsmessage.ResourceHeader{Name: q.Name, Class: dnsmessage.ClassINET},
+			Body:   &dnsmessage.AResource{A: addressOf(q.Name.String()).As4()},
+		}}
+	}
+	packed, err := reply.Pack()
+	if err != nil {
+		return nil
+	}
+	return packed
+}
+
+func addressOf(name string) netip.Addr {
+	name = "." + strings.ToLower(strings.TrimSuffix(name, "."))
+	if strings.HasSuffix(name, "."+LoopbackName) || strings.HasSuffix(name, ".localhost") {
+		return netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	}
+	return netip.MustParseAddr(PublicAddr)
+}

@@ -1,0 +1,147 @@
+package sinkhole
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http2"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+// maxDiscarded bounds the part of a body that is read and not kept.
+const maxDiscarded = 256 << 20
+
+// serveHTTP reads requests itself: net/http's server would answer malformed ones
+// without showing them.
+func (s *Sinkhole) serveHTTP(c *stream) {
+	if head, _ := c.in.Peek(len("PRI ")); string(head) == "PRI " {
+		s.serveHTTP2(c)
+		return
+	}
+	seen := &tap{Reader: c, left: maxBody}
+	in := bufio.NewReader(seen)
+	for {
+		ahead, _ := in.Peek(in.Buffered())
+		seen.restart(ahead)
+		c.within(0)
+		if _, err := in.Peek(1); err != nil {
+			return
+		}
+		c.opened = trace.Now()
+		c.within(speakerWait)
+		req, err := http.ReadRequest(in)
+		if head := seen.stop(); err != nil {
+			s.recordRaw(c, head)
+			return
+		}
+		if strings.EqualFold(req.Header.Get("Expect"), "100-continue") {
+			_, _ = io.WriteString(c, "HTTP/1.1 100 Continue\r\n\r\n") // a failure shows in the next read
+		}
+		c.within(requestWait)
+		body, whole := readBody(req.Body)
+		answer, ok := s.answerHTTP(c, req, body)
+		if !ok {
+			c.reset()
+			return
+		}
+		last := req.Close || !whole || !req.ProtoAtLeast(1, 1) || req.Method == http.MethodConnect
+		if _, err := c.Write(answer.wire(req.Method, last)); err != nil || last {
+			return
+		}
+	}
+}
+
+func (s *Sinkhole) serveHTTP2(c *stream) {
+	c.within(0)
+	handler := func(w http.ResponseWriter, req *http.Request) {
+		// A streaming call never ends its body until it has an answer.
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(unknownWait))
+		body, _ := readBody(req.Body)
+		answer, ok := s.answerHTTP(c, req, body)
+		if !ok {
+			c.reset()
+			return
+		}
+		answer.setHeader(w.Header())
+		w.WriteHeader(answer.status)
+		_, _ = w.Write(answer.body) // the client may be gone
+	}
+	server := http2.Server{MaxConcurrentStreams: 16}
+	server.ServeConn(c, &http2.ServeConnOpts{
+		Handler:    http.HandlerFunc(handler),
+		BaseConfig: &http.Server{ErrorLog: log.New(io.Discard, "", 0)},
+	})
+}
+
+// readBody returns the start of a body, and whether its end was reached.
+func readBody(r io.Reader) (start []byte, whole bool) {
+	start, err := io.ReadAll(io.LimitReader(r, maxBody))
+	if len(start) == 0 {
+		start = nil
+	}
+	if err != nil {
+		return start, false
+	}
+	_, err = io.CopyN(io.Discard, r, maxDiscarded)
+	return start, err == io.EOF
+}
+
+// answerHTTP records a request and chooses its answer. There is none when the
+// connection is to be dropped.
+func (s *Sinkhole) answerHTTP(c *stream, req *http.Request, body []byte) (response, bool) {
+	outage := s.currentOutage()
+	r := c.request(trace.HTTP)
+	if name := (&url.URL{Host: req.Host}).Hostname(); name != "" {
+		r.Host = strings.TrimSuffix(strings.ToLower(name), ".")
+	}
+	r.Method, r.Target, r.Header, r.Body = req.Method, req.RequestURI, req.Header, body
+	r.Answered = outage == engine.Online
+	s.record(r)
+	if outage == engine.Rejected {
+		return s.answers.rejected, true
+	}
+	return s.answers.choose(r.Host, req, body), outage != engine.Dropped
+}
+
+type response struct {
+	status      int
+	contentType string
+	location    string
+	body        []byte
+}
+
+func (r response) setHeader(h http.Header) {
+	h.Set("Content-Type", r.contentType)
+	h.Set("Content-Length", strconv.Itoa(len(r.body)))
+	h.Set("Cache-Control", "no-store")
+	if r.location != "" {
+		h.Set("Location", r.location)
+	}
+}
+
+// wire returns the response as HTTP/1.1, to be sent in one write.
+func (r response) wire(method string, last bool) []byte {
+	h := http.Header{"Date": {time.Now().UTC().Format(http.TimeFormat)}}
+	r.setHeader(h)
+	if last {
+		h.Set("Connection", "close")
+	}
+	var out bytes.Buffer
+	fmt.Fprintf(&out, "HTTP/1.1 %d %s\r\n", r.status, http.StatusText(r.status))
+	_ = h.Write(&out) // a buffer does not fail
+	out.WriteString("\r\n")
+	if method != http.MethodHead {
+		out.Write(r.body)
+	}
+	return out.Bytes()
+}

@@ -1,0 +1,357 @@
+package sinkhole
+
+import (
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+const (
+	sslRequest = 80877103
+	gssRequest = 80877104
+	// maxPrepared bounds the bytes that one connection's statements and portals hold.
+	maxPrepared = 4 << 20
+)
+
+// serverSettings are reported at login, and to SHOW.
+var serverSettings = map[string]string{
+	"server_version": "16.4", "server_encoding": "UTF8", "client_encoding": "UTF8", "DateStyle": "ISO, MDY",
+	"IntervalStyle": "postgres", "TimeZone": "UTC", "integer_datetimes": "on", "standard_conforming_strings": "on",
+	"is_superuser": "off",
+}
+
+func looksLikePostgres(c *stream) bool {
+	head, err := c.in.Peek(8)
+	if err != nil {
+		return false
+	}
+	code := binary.BigEndian.Uint32(head[4:])
+	return head[1] == 0 && (code>>16 == 3 || code == sslRequest || code == gssRequest)
+}
+
+// database is one PostgreSQL connection.
+type database struct {
+	sinkhole   *Sinkhole
+	conn       *stream
+	wire       *pgproto3.Backend
+	status     byte // of the transaction: I, T or E
+	skipping   bool // after an error in the extended protocol, until Sync
+	statements map[string]*statement
+	portals    map[string]*portal
+	held       int
+}
+
+type statement struct {
+	text       string
+	parameters []uint32
+	result     result
+	bound      bool
+	size       int
+}
+
+type portal struct {
+	result  result
+	formats []int16
+	done    bool
+	size    int
+}
+
+func (s *Sinkhole) servePostgres(c *stream) {
+	head, _ := c.in.Peek(8) // looksLikePostgres has buffered it
+	if code := binary.BigEndian.Uint32(head[4:]); code == sslRequest || code == gssRequest {
+		answer := "N"
+		if code == sslRequest && !c.tls {
+			answer = "S"
+		}
+		_, _ = c.in.Discard(len(head))
+		if c.negotiations++; c.negotiations <= 2 {
+			if _, err := c.Write([]byte(answer)); err == nil {
+				s.sniff(c)
+			}
+		}
+		return
+	}
+	seen := &tap{Reader: c, left: maxBody}
+	db := &database{
+		sinkhole: s, conn: c, wire: pgproto3.NewBackend(seen, c), status: 'I',
+		statements: map[string]*statement{}, portals: map[string]*portal{},
+	}
+	db.wire.SetMaxBodyLen(maxBody)
+	c.within(requestWait)
+	first, _ := db.wire.ReceiveStartupMessage()
+	startup, ok := first.(*pgproto3.StartupMessage)
+	if read := seen.stop(); !ok {
+		s.recordRaw(c, read)
+		return
+	}
+	if !db.login(startup) {
+		return
+	}
+	c.within(0)
+	for db.wire.Flush() == nil {
+		message, err := db.wire.Receive()
+		if _, tooLong := err.(*pgproto3.ExceededMaxBodyLenErr); tooLong {
+			s.recordRaw(c, nil)
+		}
+		if _, end := message.(*pgproto3.Terminate); end || err != nil {
+			return
+		}
+		db.handle(message)
+	}
+}
+
+// login asks for the password in clear, so that it can be followed as a secret.
+func (db *database) login(startup *pgproto3.StartupMessage) bool {
+	var r trace.Request
+	for _, name := range slices.Sorted(maps.Keys(startup.Parameters)) {
+		r.Body = fmt.Appendf(r.Body, "%s=%s\n", name, startup.Parameters[name])
+	}
+	db.wire.Send(&pgproto3.AuthenticationCleartextPassword{})
+	_ = db.wire.SetAuthType(pgproto3.AuthTypeCleartextPassword) // a type that it knows
+	_ = db.wire.Flush()                                         // a failure shows in the next read
+	message, _ := db.wire.Receive()
+	password, ok := message.(*pgproto3.PasswordMessage)
+	if !ok {
+		body := r.Body
+		r = db.conn.request(trace.Postgres)
+		r.Body = body
+		db.sinkhole.record(r)
+		return false
+	}
+	r.Body = fmt.Appendf(r.Body, "password=%s\n", password.Password)
+	if !db.admit(r) {
+		db.wire.Send(&pgproto3.ErrorResponse{Severity: "FATAL", SeverityUnlocalized: "FATAL", Code: "28P01", Message: "password authentication failed"})
+		_ = db.wire.Flush()
+		return false
+	}
+	db.wire.Send(&pgproto3.AuthenticationOk{})
+	for name, value := range serverSettings {
+		db.wire.Send(&pgproto3.ParameterStatus{Name: name, Value: value})
+	}
+	db.wire.Send(&pgproto3.BackendKeyData{ProcessID: 1, SecretKey: []byte{0, 0, 0, 1}})
+	db.ready()
+	return true
+}
+
+// admit records what was sent, and reports whether it is to succeed.
+func (db *database) admit(sent trace.Request) bool {
+	outage := db.sinkhole.currentOutage()
+	r := db.conn.request(trace.Postgres)
+	r.Body, r.Statement, r.Parameters, r.Answered = sent.Body, sent.Statement, sent.Parameters, outage == engine.Online
+	db.sinkhole.record(r)
+	if outage == engine.Dropped {
+		db.conn.reset()
+	}
+	return r.Answered
+}
+
+func (db *database) ready() {
+	db.skipping = false
+	if db.status == 'I' {
+		for name := range db.portals {
+			db.closePortal(name)
+		}
+	}
+	db.wire.Send(&pgproto3.ReadyForQuery{TxStatus: db.status})
+}
+
+func (db *database) fail(code, message string) {
+	db.skipping = true
+	if db.status == 'T' {
+		db.status = 'E'
+	}
+	db.wire.Send(&pgproto3.ErrorResponse{Severity: "ERROR", SeverityUnlocalized: "ERROR", Code: code, Message: message})
+}
+
+func (db *database) deny() { db.fail("42501", "permission denied") }
+
+func (db *database) handle(message pgproto3.FrontendMessage) {
+	if _, sync := message.(*pgproto3.Sync); sync {
+		db.ready()
+		return
+	}
+	if db.skipping {
+		return
+	}
+	switch m := message.(type) {
+	case *pgproto3.Query:
+		db.query(m.String)
+		db.ready()
+	case *pgproto3.Parse:
+		db.parse(m)
+	case *pgproto3.Bind:
+		db.bind(m)
+	case *pgproto3.Describe:
+		db.describe(m)
+	case *pgproto3.Execute:
+		if p := db.portals[m.Portal]; p != nil {
+			db.execute(p)
+		} else {
+			db.fail("34000", "no such portal")
+		}
+	case *pgproto3.Close:
+		if m.ObjectType == 'S' {
+			db.closeStatement(m.Name)
+		} else {
+			db.closePortal(m.Name)
+		}
+		db.wire.Send(&pgproto3.CloseComplete{})
+	case *pgproto3.FunctionCall:
+		db.fail("0A000", "function calls are not supported")
+		db.ready()
+	}
+}
+
+func (db *database) query(text string) {
+	if !db.admit(trace.Request{Statement: text}) {
+		db.deny()
+		return
+	}
+	for _, words := range splitSQL(text) {
+		p := &portal{result: resultOf(words, db.sinkhole.content)}
+		if len(p.result.columns) > 0 && db.status != 'E' {
+			db.wire.Send(p.result.description(nil))
+		}
+		if db.execute(p); db.skipping {
+			return
+		}
+	}
+}
+
+// parse records the statement at once: a driver may give up before it binds.
+func (db *database) parse(m *pgproto3.Parse) {
+	if !db.admit(trace.Request{Statement: m.Query}) {
+		db.deny()
+		return
+	}
+	words := splitSQL(m.Query)[0]
+	st := &statement{text: m.Query, parameters: parameterTypes(words, m.ParameterOIDs), result: resultOf(words, db.sinkhole.content)}
+	st.size = len(m.Name) + len(m.Query) + 4*len(st.parameters) + st.result.size()
+	db.closeStatement(m.Name)
+	if db.reserve(st.size) {
+		db.statements[m.Name] = st
+		db.wire.Send(&pgproto3.ParseComplete{})
+	}
+}
+
+func (db *database) bind(m *pgproto3.Bind) {
+	st := db.statements[m.PreparedStatement]
+	if st == nil {
+		db.fail("26000", "no such prepared statement")
+		return
+	}
+	sent := trace.Request{Statement: st.text}
+	for i, value := range m.Parameters {
+		isBinary := formatAt(m.ParameterFormatCodes, i) == pgproto3.BinaryFormat
+		sent.Parameters = append(sent.Parameters, parameterText(value, isBinary && i < len(st.parameters) && isInteger(st.parameters[i])))
+	}
+	news := st.bound || len(sent.Parameters) > 0 || db.sinkhole.currentOutage() != engine.Online
+	st.bound = true
+	if news && !db.admit(sent) {
+		db.deny()
+		return
+	}
+	p := &portal{result: st.result, formats: slices.Clone(m.ResultFormatCodes)}
+	p.size = len(m.DestinationPortal) + 2*len(p.formats) + p.result.size()
+	db.closePortal(m.DestinationPortal)
+	if db.reserve(p.size) {
+		db.portals[m.DestinationPortal] = p
+		db.wire.Send(&pgproto3.BindComplete{})
+	}
+}
+
+func (db *database) reserve(size int) bool {
+	if db.held+size > maxPrepared {
+		db.fail("53200", "out of memory")
+		return false
+	}
+	db.held += size
+	return true
+}
+
+func (db *database) closeStatement(name string) {
+	if st := db.statements[name]; st != nil {
+		db.held -= st.size
+		delete(db.statements, name)
+	}
+}
+
+func (db *database) closePortal(name string) {
+	if p := db.portals[name]; p != nil {
+		db.held -= p.size
+		delete(db.portals, name)
+	}
+}
+
+func (db *database) describe(m *pgproto3.Describe) {
+	p := db.portals[m.Name]
+	if st := db.statements[m.Name]; m.ObjectType == 'S' && st != nil {
+		db.wire.Send(&pgproto3.ParameterDescription{ParameterOIDs: st.parameters})
+		p = &portal{result: st.result}
+	} else if m.ObjectType == 'S' || p == nil {
+		db.fail("26000", "no such prepared statement or portal")
+		return
+	}
+	if len(p.result.columns) == 0 {
+		db.wire.Send(&pgproto3.NoData{})
+	} else {
+		db.wire.Send(p.result.description(p.formats))
+	}
+}
+
+func (db *database) execute(p *portal) {
+	tag := p.result.tag
+	switch {
+	case tag == "":
+		db.wire.Send(&pgproto3.EmptyQueryResponse{})
+		return
+	case tag == "COMMIT" && db.status == 'E':
+		tag, db.status = "ROLLBACK", 'I'
+	case db.status == 'E' && tag != "ROLLBACK":
+		db.fail("25P02", "current transaction is aborted")
+		return
+	case tag == "COPY":
+		db.fail("0A000", "COPY is not supported")
+		return
+	case p.result.status != 0:
+		db.status = p.result.status
+	}
+	if len(p.result.columns) > 0 && !p.result.empty && !p.done {
+		db.wire.Send(p.result.row(p.formats))
+	}
+	p.done = true
+	db.wire.Send(&pgproto3.CommandComplete{CommandTag: []byte(tag)})
+}
+
+// formatAt applies the protocol's rule that a single format stands for all.
+func formatAt(formats []int16, i int) int16 {
+	if len(formats) == 1 {
+		return formats[0]
+	} else if i < len(formats) {
+		return formats[i]
+	}
+	return pgproto3.TextFormat
+}
+
+func isInteger(oid uint32) bool {
+	return oid == pgtype.Int2OID || oid == pgtype.Int4OID || oid == pgtype.Int8OID
+}
+
+func parameterText(value []byte, binaryInteger bool) string {
+	if !binaryInteger || len(value) == 0 || len(value) > 8 {
+		return string(value)
+	}
+	n := int64(int8(value[0]))
+	for _, b := range value[1:] {
+		n = n<<8 | int64(b)
+	}
+	return strconv.FormatInt(n, 10)
+}

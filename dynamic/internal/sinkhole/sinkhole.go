@@ -1,0 +1,127 @@
+// Package sinkhole plays the whole internet to a sandboxed server. It answers
+// DNS, HTTP, TLS and PostgreSQL on sockets that it is given, records what was
+// sent, and plants a token in what it returns. It never dials or listens, and no
+// answer repeats a request, so a marker that comes back was not carried by us.
+package sinkhole
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+const (
+	// PublicAddr is what ordinary names resolve to. The sandbox holds it, and
+	// servers' own checks take it for a public address.
+	PublicAddr = "11.22.33.44"
+	// LoopbackName and the names under it resolve to 127.0.0.1.
+	LoopbackName = "inside.decoy.test"
+)
+
+const (
+	maxBody    = 1 << 20
+	maxSockets = 512
+	// These two bound what is held between calls of Drain.
+	maxRequests = 20000
+	maxHeld     = 64 << 20
+)
+
+// Sinkhole answers one sandbox. It is safe for concurrent use.
+type Sinkhole struct {
+	authority *Authority
+	content   string
+	answers   answers
+	outage    atomic.Int64
+	workers   sync.WaitGroup
+
+	mu       sync.Mutex
+	closed   bool
+	sockets  map[io.Closer]struct{}
+	requests []trace.Request
+	held     int
+	lost     int
+}
+
+// New returns a sinkhole that plants content in the documents and rows it serves.
+func New(a *Authority, content string) *Sinkhole {
+	return &Sinkhole{authority: a, content: content, answers: newAnswers(content), sockets: map[io.Closer]struct{}{}}
+}
+
+// SetOutage makes HTTP and database requests fail in the given way. Names still
+// resolve, and requests are still recorded.
+func (s *Sinkhole) SetOutage(o engine.Outage) { s.outage.Store(int64(o)) }
+
+func (s *Sinkhole) currentOutage() engine.Outage { return engine.Outage(s.outage.Load()) }
+
+// Drain returns the requests recorded since the last Drain, in order, and how
+// many more there was no room for. A request is recorded before it is answered.
+func (s *Sinkhole) Drain() (requests []trace.Request, lost int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	requests, lost = s.requests, s.lost
+	s.requests, s.held, s.lost = nil, 0, 0
+	slices.SortStableFunc(requests, func(a, b trace.Request) int { return cmp.Compare(a.Time, b.Time) })
+	return requests, lost
+}
+
+// Close closes every socket and waits for their last requests to be recorded.
+func (s *Sinkhole) Close() error {
+	s.mu.Lock()
+	s.closed = true
+	for socket := range s.sockets {
+		_ = socket.Close() // may have been closed by its peer's last act
+	}
+	s.mu.Unlock()
+	s.workers.Wait()
+	return nil
+}
+
+// own runs serve in the background, and closes the socket after it or on Close.
+func (s *Sinkhole) own(socket io.Closer, serve func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed || len(s.sockets) >= maxSockets {
+		if !s.closed {
+			s.lost++
+		}
+		_ = socket.Close()
+		return
+	}
+	s.sockets[socket] = struct{}{}
+	s.workers.Go(func() {
+		serve()
+		_ = socket.Close()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.sockets, socket)
+	})
+}
+
+func (s *Sinkhole) record(r trace.Request) {
+	if r.Time == 0 {
+		r.Time = trace.Now()
+	}
+	const perString = 16
+	size := len(r.Host) + len(r.Method) + len(r.Target) + len(r.Body) + len(r.Statement)
+	for _, p := range r.Parameters {
+		size += len(p) + perString
+	}
+	for name, values := range r.Header {
+		for _, v := range values {
+			size += len(name) + len(v) + perString
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.requests) >= maxRequests || s.held+size > maxHeld {
+		s.lost++
+		return
+	}
+	s.held += size
+	s.requests = append(s.requests, r)
+}
