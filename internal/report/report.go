@@ -26,6 +26,14 @@ type Report struct {
 	// Incomplete says why the scan cannot be taken for an all-clear.
 	Incomplete []string
 	Duration   time.Duration
+	// Anchor is where a finding is placed when it has no location inside Root,
+	// such as the server's entry point or its manifest.
+	Anchor rules.Location
+	// Mask, if set, hides secrets in the source that the report quotes.
+	Mask func(string) string
+
+	// excerpts holds the source at each location whose line was known.
+	excerpts map[rules.Location]excerpt
 }
 
 // Coverage says how much of the server was exercised.

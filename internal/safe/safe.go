@@ -25,10 +25,11 @@ func Line(s string) string {
 			marks = 0
 		}
 		switch {
-		case r == utf8.RuneError && size == 1,
-			r == ':' && blank && strings.HasPrefix(s[i:], "::"),
-			r == '[' && strings.HasSuffix(s[:i], "##"):
+		case r == utf8.RuneError && size == 1:
 			fmt.Fprintf(&b, `\x%02x`, s[i])
+		case r == ':' && blank && strings.HasPrefix(s[i:], "::"),
+			r == '[' && strings.HasSuffix(s[:i], "##"):
+			fmt.Fprintf(&b, `\u%04x`, r) // inside a JSON string this still means the same
 		case r == '\n':
 			b.WriteString(`\n`)
 		case r == '\r':

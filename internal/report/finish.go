@@ -1,0 +1,107 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// Finish makes the report ready for any format. Call it once.
+//
+// It keeps the strongest finding of each fingerprint, gives each a whole span
+// in a file relative to Root, puts the worst first, and reads the source that
+// the formats quote. Flow steps outside Root keep their message and lose their
+// location.
+func (r *Report) Finish() {
+	src := openSource(r.Root)
+	defer src.close()
+
+	findings := slices.Clone(r.Findings)
+	for i := range findings {
+		f := &findings[i]
+		f.Location = src.relative(f.Location)
+		f.Flow = slices.Clone(f.Flow)
+		for j := range f.Flow {
+			step := &f.Flow[j].Location
+			*step = src.relative(*step)
+			if f.Location.File == "" {
+				f.Location = *step
+			}
+			*step = src.complete(*step)
+		}
+		if f.Rule == rules.HardcodedSecret && f.Location.Line > 0 {
+			src.conceal(src.complete(f.Location))
+		}
+	}
+	slices.SortStableFunc(findings, compare)
+	findings = dedupe(findings)
+
+	anchor := src.relative(r.Anchor)
+	if anchor.File == "" {
+		anchor.File = cmp.Or(r.Dir, ".")
+	}
+	r.excerpts = map[rules.Location]excerpt{}
+	for i := range findings {
+		at := &findings[i].Location
+		exact := at.Line > 0
+		if at.File == "" {
+			*at = anchor
+		}
+		*at = src.complete(*at)
+		if _, done := r.excerpts[*at]; exact && !done {
+			r.excerpts[*at] = src.excerpt(*at, r.Mask)
+		}
+	}
+	slices.SortStableFunc(findings, compare)
+	r.Findings = findings
+}
+
+// dedupe keeps the first finding of each fingerprint. One that does not know its
+// place in the source learns it from the others.
+func dedupe(findings []rules.Finding) []rules.Finding {
+	var kept []rules.Finding
+	index := map[string]int{}
+	for _, f := range findings {
+		i, seen := index[f.Fingerprint()]
+		if !seen {
+			index[f.Fingerprint()] = len(kept)
+			kept = append(kept, f)
+			continue
+		}
+		if kept[i].Location.Line == 0 && f.Location.Line > 0 {
+			kept[i].Location = f.Location
+		}
+		if len(kept[i].Flow) == 0 {
+			kept[i].Flow = f.Flow
+		}
+	}
+	return kept
+}
+
+var confidences = []rules.Confidence{rules.Possible, rules.Likely, rules.Confirmed}
+
+func compare(a, b rules.Finding) int {
+	return cmp.Or(
+		cmp.Compare(b.Severity, a.Severity),
+		slices.Index(confidences, b.Confidence)-slices.Index(confidences, a.Confidence),
+		cmp.Compare(a.Rule, b.Rule),
+		cmp.Compare(a.Location.File, b.Location.File),
+		a.Location.Line-b.Location.Line,
+		a.Location.Column-b.Location.Column,
+		cmp.Compare(a.Server, b.Server),
+		cmp.Compare(a.Tool, b.Tool),
+		cmp.Compare(a.Argument, b.Argument),
+		cmp.Compare(a.Subject, b.Subject),
+		cmp.Compare(a.Message, b.Message),
+	)
+}
+
+// Worst returns the highest severity among the findings, if there are any.
+func (r *Report) Worst() (rules.Severity, bool) {
+	worst := rules.Info
+	for _, f := range r.Findings {
+		worst = max(worst, f.Severity)
+	}
+	return worst, len(r.Findings) > 0
+}

@@ -1,0 +1,151 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// maxMarkdown leaves room for the rest of a page under the 1 MiB that GitHub
+// allows a job summary.
+const maxMarkdown = 700 << 10
+
+// page builds a Markdown document.
+type page struct{ strings.Builder }
+
+// printf writes a format of ours. Every string among the values is escaped.
+func (p *page) printf(format string, values ...any) {
+	for i, v := range values {
+		if text, ok := v.(string); ok {
+			values[i] = safe.Markdown(safe.Clip(text, maxText))
+		}
+	}
+	fmt.Fprintf(p, format, values...)
+}
+
+// code writes lines in a fence that they cannot close.
+func (p *page) code(language string, lines ...string) {
+	longest := 2
+	for i, line := range lines {
+		lines[i] = safe.Line(line)
+		run := 0
+		for _, c := range line {
+			if run++; c != '`' {
+				run = 0
+			}
+			longest = max(longest, run)
+		}
+	}
+	fence := strings.Repeat("`", longest+1)
+	fmt.Fprintf(p, "\n%s%s\n%s\n%s\n", fence, language, strings.Join(lines, "\n"), fence)
+}
+
+func (p *page) list(title string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	p.printf("\n### %s\n\n", title)
+	for _, item := range items[:min(len(items), maxRows)] {
+		p.printf("- %s\n", item)
+	}
+	p.more(len(items) - maxRows)
+}
+
+func (p *page) more(n int) {
+	if n > 0 {
+		p.printf("\nAnd %d more; `--format json` lists all.\n", n)
+	}
+}
+
+// WriteMarkdown writes a finished report for a job summary or a comment.
+func WriteMarkdown(w io.Writer, r *Report) error {
+	var p page
+	if r.NotRun != "" {
+		p.printf("**not run**: %s\n\n", r.NotRun)
+	}
+	result, effort := r.summary()
+	p.printf("## mcpscan: %s\n\n**%s**; %s\n", cmp.Or(r.Server, "report"), result, effort)
+	p.list("Incomplete", r.Incomplete)
+
+	flaws, notes := outline(r.Findings, r.excerpts)
+	left := 0
+	for _, g := range flaws {
+		if p.Len() > maxMarkdown {
+			left += len(g)
+			continue
+		}
+		p.flaw(g, r.excerpts[g[0].Location])
+	}
+	p.more(left)
+
+	var items []string
+	signatures, notes := signatureCounts(notes)
+	for _, g := range notes {
+		text, where := g.note()
+		items = append(items, fmt.Sprintf("%s, %s (%s): %s %s", g[0].Rule, g[0].Severity, g[0].Confidence, safe.Clip(text, maxName), where))
+	}
+	if len(signatures) > 0 {
+		items = append(items, "Signatures, which prove nothing: "+some(signatures, maxNotes))
+	}
+	p.list("Notes", items)
+
+	if shown, hidden := capRows(rows(r.Tools)); len(shown) > 0 {
+		p.printf("\n### What each tool touched\n\n| Tools | Touched |\n|---|---|\n")
+		for _, row := range shown {
+			p.printf("| %s | %s |\n", some(row.names, maxNames), strings.Join(row.touched, "; "))
+		}
+		p.more(hidden)
+	}
+	items = nil
+	for _, s := range r.Skipped {
+		items = append(items, safe.Clip(s.What, maxName)+": "+s.Why)
+	}
+	p.list("Not examined", items)
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func (p *page) flaw(g group, e excerpt) {
+	f := g[0]
+	p.printf("\n### %s: %s (%s)\n\n%s\n", f.Severity, f.Rule, string(f.Confidence), f.Message)
+	if e != (excerpt{}) {
+		p.code("text", strings.ReplaceAll(e.before+e.span+e.after, "\t", " "))
+	}
+	p.printf("\n- **Where:** %s\n", place(f.Location))
+	if who(f) != "" {
+		p.printf("- **Tool:** %s\n", who(f))
+	}
+	if len(g) > 1 {
+		p.printf("- **Also:** %s\n", some(g.names()[1:], maxNames))
+	}
+	for i, step := range f.Flow {
+		if i < maxItems || i == len(f.Flow)-1 {
+			p.printf("- **Step %d:** %s %s\n", i+1, step.Message, place(step.Location))
+		}
+	}
+	if f.Call != nil {
+		p.printf("- **Call:** %s\n", describeCall(f.Call))
+	}
+	for _, evidence := range f.Evidence[:min(len(f.Evidence), maxItems)] {
+		p.printf("- **Evidence:** %s\n", evidence)
+	}
+	if f.Provenance != nil {
+		p.printf("- **Traced:** %s\n", describeProvenance(f.Provenance))
+	}
+	if rule, ok := rules.Lookup(f.Rule); ok {
+		p.printf("- **Fix:** %s\n", rule.Fix)
+	}
+	var commands []string
+	for _, f := range g[:min(len(g), maxItems)] {
+		if f.Reproduce != "" {
+			commands = append(commands, f.Reproduce)
+		}
+	}
+	if len(commands) > 0 {
+		p.code("sh", commands...)
+	}
+}
