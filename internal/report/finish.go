@@ -37,7 +37,7 @@ func (r *Report) Finish() {
 	slices.SortStableFunc(findings, compare)
 	findings = dedupe(findings)
 
-	anchor := src.relative(r.Anchor)
+	anchor := src.relative(rules.Location{File: r.Anchor})
 	if anchor.File == "" {
 		anchor.File = cmp.Or(r.Dir, ".")
 	}

@@ -26,9 +26,9 @@ type Report struct {
 	// Incomplete says why the scan cannot be taken for an all-clear.
 	Incomplete []string
 	Duration   time.Duration
-	// Anchor is where a finding is placed when it has no location inside Root,
-	// such as the server's entry point or its manifest.
-	Anchor rules.Location
+	// Anchor is the file that takes findings with no location inside Root, such
+	// as the server's entry point or its manifest.
+	Anchor string
 	// Mask, if set, hides secrets in the source that the report quotes.
 	Mask func(string) string
 
