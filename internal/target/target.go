@@ -53,6 +53,12 @@ type Target struct {
 	Path []string
 	// Settings are the environment variables that the project says it takes.
 	Settings []Setting
+	// GoRoot and GoModCache are what a GoPackage is built with. Both are also in
+	// Runtime, where they exist.
+	GoRoot, GoModCache string
+
+	// install and build are the commands that make the project runnable.
+	install, build string
 }
 
 // Launch is one way to start a server.

@@ -1,0 +1,236 @@
+package target
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const commandOrigin = "the command line"
+
+// resolveCommand makes the user's command the launch.
+func (r *resolver) resolveCommand(command []string) error {
+	if r.Kind == Wasm {
+		r.add(certain, Launch{Argv: slices.Clone(command), Origin: commandOrigin})
+		return nil
+	}
+	env, words := leadingEnv(slices.Clone(command))
+	if words = r.withoutRunner(words); len(words) == 0 || words[0] == "" {
+		return errors.New(`the command after "--" names no program`)
+	}
+	if len(words) > 1 && filepath.Base(words[0]) == "go" && words[1] == "run" {
+		return r.goRun(words[2:], env)
+	}
+	l, err := r.program(words[0], words[1:])
+	if err != nil {
+		return err
+	}
+	file := ""
+	for i, arg := range l.Argv {
+		if kind := kindOfExtension(arg); i > 0 && (kind == Node || kind == Python) && isFile(r.absolute(arg)) {
+			l.Argv[i] = r.useScript(arg)
+			file = cmp.Or(file, fileIn(r.Dir, r.absolute(arg)))
+		}
+	}
+	l.Env, l.Origin = append(l.Env, env...), commandOrigin
+	r.addFor(file, certain, l)
+	return nil
+}
+
+func (r *resolver) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(r.Dir, path)
+}
+
+// withoutRunner turns `uv run X` and `npx X` into X, as installed. Runners
+// download and write to the home, neither of which works in the sandbox.
+func (r *resolver) withoutRunner(words []string) []string {
+	switch {
+	case len(words) > 2 && (words[0] == "uv" || words[0] == "poetry") && words[1] == "run" && !strings.HasPrefix(words[2], "-"):
+		if kindOfExtension(words[2]) == Python {
+			return append([]string{"python"}, words[2:]...)
+		}
+		return words[2:]
+	case len(words) > 1 && words[0] == "npx":
+		rest := words[1:]
+		if rest[0] == "-y" || rest[0] == "--yes" {
+			rest = rest[1:]
+		}
+		if len(rest) == 0 {
+			return words
+		}
+		name := versionSuffix.ReplaceAllString(rest[0], "$1")
+		for _, dir := range []string{r.Dir, filepath.Join(r.Dir, "node_modules", name), filepath.Join(r.Project, "node_modules", name)} {
+			pkg := nodePackage{dir, jsonNode(readAt(dir, "package.json"))}
+			if bins := (node{pkg.bins()}); pkg.get("name").text() == name && len(bins.keys()) > 0 {
+				file := bins.get(filepath.Base(name), bins.keys()[0]).text()
+				if file = fileIn(r.Project, filepath.Join(dir, file)); file != "" {
+					return append([]string{"node", file}, rest[1:]...)
+				}
+			}
+		}
+		if bin := r.installedBin(r.Dir, name); bin != "" && !strings.Contains(name, "/") {
+			return append([]string{bin}, rest[1:]...)
+		}
+	}
+	return words
+}
+
+// program finds a command's program and all that it takes to start.
+func (r *resolver) program(name string, args []string) (Launch, error) {
+	bare := filepath.Base(name) == name
+	if bare && (name == "python" || name == "python3") {
+		if r.python == nil {
+			r.python = r.findPython("")
+		}
+		if r.python != nil {
+			name, bare = r.python.program, false
+		}
+	}
+	path := r.absolute(name)
+	if bare {
+		path = r.findProgram(name)
+	} else if !within(r.Project, path) {
+		path = r.behindShim(path)
+	}
+	if path == "" || !isFile(path) {
+		return Launch{}, fmt.Errorf("the command's program %q was not found on PATH or in %s: install or build it, or give its path", name, r.Dir)
+	}
+	if env := pythonAt(path); env != nil {
+		r.adopt(Python)
+		r.python = env
+		r.usePython(env)
+		return r.pythonLaunch("", "", args...), nil
+	}
+	file := resolved(path)
+	if base := filepath.Base(file); (base == "node" || base == "nodejs") && isExecutable(file) {
+		r.adopt(Node)
+		return Launch{Argv: append([]string{r.useNode(file)}, args...)}, nil
+	}
+	if within(r.Project, path) && !within(r.Project, file) && !isSystem(file) && !r.isNeeded(file) {
+		return Launch{}, fmt.Errorf("%q is a link out of the project: give the path that it leads to, if that is meant", name)
+	}
+	r.useInterpreterOf(file)
+	r.useScript(file)
+	if kind := kindOfExtension(file); !isExecutable(file) && (kind == Node || kind == Python) {
+		return r.program(string(kind), append([]string{file}, args...))
+	} else if !isExecutable(file) {
+		return Launch{}, fmt.Errorf("%q is not executable: run `chmod +x` on it, or put its interpreter first", name)
+	}
+	// Programs such as sh behave according to the name that they are started by.
+	if dir := resolved(filepath.Dir(path)); dir == filepath.Dir(file) && (isSystem(dir) || within(r.Project, dir)) {
+		file = filepath.Join(dir, filepath.Base(path))
+	}
+	return Launch{Argv: append([]string{file}, args...)}, nil
+}
+
+func (r *resolver) isNeeded(path string) bool {
+	return slices.ContainsFunc(r.Runtime, func(root string) bool { return within(root, path) })
+}
+
+// adopt gives a kind to a directory that showed none.
+func (r *resolver) adopt(kind Kind) {
+	if r.Kind == Unknown {
+		r.Kind = kind
+	}
+}
+
+// findProgram looks where an activated environment or an npm script would.
+func (r *resolver) findProgram(name string) string {
+	if name == "node" {
+		return r.useNode("")
+	}
+	if r.python != nil {
+		if path := filepath.Join(filepath.Dir(r.python.program), name); isExecutable(path) {
+			return path
+		}
+	}
+	if path := cmp.Or(r.installedBin(r.Dir, name), r.lookPath(name)); path != "" {
+		return path
+	}
+	return filepath.Join(r.Dir, name)
+}
+
+// useInterpreterOf provides the interpreter that a script's first line names.
+func (r *resolver) useInterpreterOf(script string) {
+	interpreter := shebang(script)
+	env := pythonIn(filepath.Dir(filepath.Dir(script))) // pip starts long paths through sh
+	switch name := filepath.Base(interpreter); {
+	case interpreter == "":
+		return
+	case name == "node", strings.Contains(script, "node_modules"):
+		r.useNode("")
+		return
+	case isPythonName(name) && filepath.IsAbs(interpreter):
+		env = pythonAt(interpreter)
+		if env != nil && env.venv == "" && within(env.prefix, resolved(filepath.Dir(interpreter))) {
+			r.need(interpreter)
+		}
+	case isPythonName(name):
+		env = cmp.Or(r.python, r.findPython(""))
+	}
+	if env != nil {
+		r.usePython(env)
+	}
+}
+
+// useScript adds the project of a file that the user named outside the target,
+// and returns the path to use for it. A link inside the target is the project's
+// word and not the user's, so it is not followed.
+func (r *resolver) useScript(arg string) string {
+	if within(r.Project, r.absolute(arg)) {
+		return arg
+	}
+	file := resolved(r.absolute(arg))
+	r.need(file)
+	dir := filepath.Dir(file)
+	if kind := kindOfFile(file); !isBroad(dir) && !isInstalledScript(file) && (kind == Node || kind == Python) {
+		other := &resolver{Target: &Target{Kind: kind, Dir: dir, Project: dir, File: file}}
+		if kind == Node {
+			_ = other.resolveNode() // whether it is ready shows when it is started
+		} else {
+			other.readPythonProject()
+		}
+		r.need(other.Project)
+		r.Runtime = appendNew(r.Runtime, other.Runtime...)
+	}
+	return file
+}
+
+// isInstalledScript reports whether a file lies among unrelated programs.
+func isInstalledScript(file string) bool {
+	dir := filepath.Dir(file)
+	return filepath.Base(dir) == "bin" && nearest(dir, append([]string{"package.json"}, pythonManifests...)...) == ""
+}
+
+func (r *resolver) goRun(args, env []string) error {
+	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
+		return errors.New("`go run` must be followed by a package, with no build flags: or build the server and give its path")
+	}
+	dir, rest := r.absolute(args[0]), args[1:]
+	if strings.HasSuffix(dir, ".go") {
+		dir = filepath.Dir(dir)
+		for len(rest) > 0 && strings.HasSuffix(rest[0], ".go") {
+			rest = rest[1:]
+		}
+	}
+	if root := nearest(r.Dir, "go.mod"); !isDir(dir) && root != "" {
+		if sub, ok := strings.CutPrefix(args[0], modulePath(root)); ok {
+			dir = filepath.Join(root, sub)
+		}
+	}
+	if !isDir(dir) || within(r.Project, dir) && !within(r.Project, resolved(dir)) {
+		return fmt.Errorf("the Go package %q is not a directory of the project: give one such as ./cmd/server", args[0])
+	}
+	dir = resolved(dir)
+	r.adopt(Go)
+	root := r.useModule(dir)
+	p, _ := r.mainPackage(dir)
+	r.addFor(p.file, certain, Launch{Argv: rest, GoPackage: dir, Env: env, Origin: commandOrigin})
+	return r.goReady(root)
+}

@@ -1,0 +1,64 @@
+package target
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+var (
+	nativeModule  = regexp.MustCompile(`Could not locate the bindings file|Cannot find module '[^'\n]*\.node'|NODE_MODULE_VERSION|No native build was found|\.node: (?:cannot open|invalid ELF)|Cannot find native binding`)
+	packageInPath = regexp.MustCompile(`node_modules/((?:@[\w.-]+/)?\w[\w.-]*)/`)
+	missingNode   = regexp.MustCompile(`Cannot find (?:module|package) '([^'\n]{1,200})'`)
+	missingPython = regexp.MustCompile(`No module named '?([\w.]{1,200})|No package metadata was found for ([\w.-]{1,200})`)
+	missingGo     = regexp.MustCompile(`module lookup disabled|GOPROXY=off|cannot find module providing`)
+	untidyGo      = regexp.MustCompile(`missing go\.sum entry|updates to go\.mod needed|no required module provides`)
+	newerGo       = regexp.MustCompile(`requires go >= ([\d.]{1,20})`)
+)
+
+// Diagnose explains a failed start whose output shows that the project is not
+// installed or not built, and names the command to run. Otherwise it returns "".
+func (t *Target) Diagnose(output string) string {
+	output = plain(output)
+	in := " in " + t.Dir
+	if at := nativeModule.FindStringIndex(output); at != nil {
+		manager := "npm"
+		if strings.HasPrefix(t.install, "pnpm") {
+			manager = "pnpm"
+		}
+		name := ""
+		for _, m := range packageInPath.FindAllStringSubmatch(output[at[0]:], maxWords) {
+			if name == "" && m[1] != "bindings" && m[1] != "node-gyp-build" && m[1] != t.Name {
+				name = " " + m[1]
+			}
+		}
+		return fmt.Sprintf("A native module is not built for this Node.js: run `%s rebuild%s` in %s (that runs its install script).", manager, name, t.Project)
+	}
+	if m := missingNode.FindStringSubmatch(output); m != nil {
+		own := (filepath.IsAbs(m[1]) || strings.HasPrefix(m[1], ".")) && !strings.Contains(strings.TrimPrefix(m[1], t.Dir), "node_modules")
+		switch {
+		case own && t.build != "":
+			return fmt.Sprintf("%q is not built yet: run `%s`%s.", m[1], t.build, in)
+		case !own:
+			return fmt.Sprintf("%q is not installed: run `%s`%s.", m[1], cmp.Or(t.install, "npm install"), in)
+		}
+	}
+	if m := missingPython.FindStringSubmatch(output); m != nil {
+		if t.Kind != Python || t.install == "" {
+			return fmt.Sprintf("The Python module %q is not installed: run `python3 -m pip install` with the package that provides it, in the server's environment.", m[1]+m[2])
+		}
+		return fmt.Sprintf("The Python module %q is not installed: run `%s`%s.", m[1]+m[2], t.install, in)
+	}
+	if m := newerGo.FindStringSubmatch(output); m != nil {
+		return fmt.Sprintf("It needs Go %s or later: install that, or run `go build ./...`%s once to download it.", m[1], in)
+	}
+	switch {
+	case untidyGo.MatchString(output):
+		return "Its go.mod or go.sum is incomplete: run `go mod tidy`" + in + "."
+	case missingGo.MatchString(output):
+		return "Its Go modules are not downloaded: run `go mod download`" + in + "."
+	}
+	return ""
+}

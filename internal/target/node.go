@@ -1,0 +1,250 @@
+package target
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/mcpscan/mcpscan/internal/textfile"
+)
+
+// nodePackage is a directory with its package.json, which may be absent.
+type nodePackage struct {
+	dir string
+	node
+}
+
+func (r *resolver) resolveNode() error {
+	dir := r.Dir
+	if r.File != "" || !isFile(dir, "package.json") {
+		dir = cmp.Or(nearest(dir, "package.json"), dir)
+	}
+	r.widen(dir)
+	r.widen(nodeWorkspace(dir))
+	manifest := readIn(r.Project, filepath.Join(dir, "package.json"))
+	pkg := nodePackage{dir, jsonNode(manifest)}
+	if dir == r.Dir || r.File != "" {
+		r.Name = cmp.Or(pkg.get("name").text(), r.Name)
+	}
+	r.readDeclarations()
+	if member, err := r.onlyServer(pkg); err != nil {
+		return err
+	} else if member.dir != "" {
+		pkg = member
+	}
+	r.Dependencies = pkg.get("dependencies").keys()
+	installed := r.findDependencies(pkg)
+	r.nameNodeCommands(pkg)
+
+	interpreter := r.useNode("")
+	unbuilt := r.offerNode(pkg, interpreter)
+	switch {
+	case interpreter == "":
+		return errors.New("node is not on PATH: install Node.js")
+	case len(manifest) > 0 && pkg.value == nil && r.File == "":
+		return fmt.Errorf("%s is not a JSON object (%v): repair it, or %s", filepath.Join(dir, "package.json"), textfile.JSON(manifest, new(struct{})), passCommand)
+	case !installed && unbuilt != "" && r.build != "":
+		return fmt.Errorf("its dependencies are not installed and it is not built: run `%s` and `%s` in %s", r.install, r.build, pkg.dir)
+	case !installed:
+		return fmt.Errorf("its dependencies are not installed: run `%s` in %s", r.install, pkg.dir)
+	case unbuilt != "" && len(r.candidates) == 0 && r.build != "":
+		return fmt.Errorf("%q is not built yet: run `%s` in %s", unbuilt, r.build, pkg.dir)
+	case unbuilt != "" && len(r.candidates) == 0:
+		return fmt.Errorf("package.json names %q, which is not in the project, and has no build script: build it, or %s", unbuilt, passCommand)
+	}
+	return nil
+}
+
+// offerNode adds the package's launches. It returns an entry point that is
+// declared and missing, if there is one.
+func (r *resolver) offerNode(pkg nodePackage, interpreter string) (unbuilt string) {
+	var programs []program
+	name := pkg.get("name").text()
+	entry := func(file, origin string, doubt int, names ...string) {
+		if file == "" {
+			return
+		}
+		found := r.nodeFile(filepath.Join(pkg.dir, file))
+		if found == "" {
+			unbuilt = cmp.Or(unbuilt, file)
+			return
+		}
+		names = append(names, filepath.Base(found))
+		if i := slices.IndexFunc(programs, func(p program) bool { return p.file == found }); i >= 0 {
+			programs[i].names, programs[i].doubt = append(programs[i].names, names...), min(programs[i].doubt, doubt)
+			return
+		}
+		programs = append(programs, program{Launch{Argv: r.nodeArgv(pkg.dir, interpreter, found), Origin: origin}, names, found, doubt})
+	}
+
+	if r.File != "" {
+		rel, _ := filepath.Rel(pkg.dir, r.File)
+		entry(rel, "the file", 0)
+		r.offerAll(programs)
+		return ""
+	}
+	if pkg.dir == r.Dir || !within(pkg.dir, r.Dir) {
+		entry(r.bundled, "manifest.json", 0)
+		bins := pkg.bins()
+		for _, bin := range (node{bins}).keys() {
+			if file := (node{bins[bin]}).text(); len(bins) == 1 || bin == path.Base(name) {
+				entry(file, "package.json bin", nameDoubt(bin)-2, bin, name)
+			} else {
+				entry(file, "package.json bin", nameDoubt(bin), bin)
+			}
+		}
+		named := slices.ContainsFunc(programs, func(p program) bool { return containsAny(strings.Join(p.names, " "), "mcp") })
+		unbuilt = cmp.Or(unbuilt, r.offerScripts(pkg, interpreter, named, len(programs) > 0))
+		// Beside a bin, main is nearly always the library.
+		if len(bins) == 0 {
+			entry(pkg.get("main").text(), "package.json main", 12, name)
+		}
+	}
+	if len(programs) == 0 && (unbuilt == "" || r.build == "") {
+		programs = r.usualNodeFiles(pkg, interpreter)
+	}
+	r.offerAll(programs)
+	return unbuilt
+}
+
+func (pkg nodePackage) bins() map[string]any {
+	if file := pkg.get("bin").text(); file != "" {
+		return map[string]any{path.Base(pkg.get("name").text()): file}
+	}
+	bins, _ := pkg.get("bin").value.(map[string]any)
+	return bins
+}
+
+// nodeFile resolves a path as node would, within the project.
+func (r *resolver) nodeFile(path string) string {
+	return cmp.Or(fileIn(r.Project, path), fileIn(r.Project, path+".js"), fileIn(r.Project, filepath.Join(path, "index.js")))
+}
+
+// nodeArgv starts a file: a bin may also be a native program or a shell script.
+func (r *resolver) nodeArgv(dir, interpreter, file string) []string {
+	if kindOfFile(file) != Node && (strings.HasPrefix(head(file), "\x7fELF") || strings.HasSuffix(shebang(file), "sh")) {
+		return []string{file}
+	}
+	if tsx := r.installedBin(dir, "tsx"); tsx != "" && strings.HasSuffix(filepath.Ext(file), "ts") {
+		return []string{tsx, file}
+	}
+	return []string{interpreter, file}
+}
+
+// usualNodeFiles finds the server of a package that declares none.
+func (r *resolver) usualNodeFiles(pkg nodePackage, interpreter string) []program {
+	dir := r.Dir
+	if within(dir, pkg.dir) {
+		dir = pkg.dir
+	}
+	var programs []program
+	for depth, sub := range []string{".", "dist", "build", "src", "server", "bin"} {
+		for _, file := range matching(filepath.Join(dir, sub), "*.*[jt]s") {
+			stem := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
+			if file = fileIn(r.Project, file); file == "" || kindOfFile(file) != Node || strings.Contains(stem, ".") || len(programs) > maxWords {
+				continue
+			}
+			doubt := nameDoubt(stem) + depth
+			if !containsAny(string(readIn(r.Project, file)), "ServerTransport", "serveStdio", "FastMCP", "tools/list") {
+				if !slices.Contains([]string{"server", "index", "main", "cli"}, stem) && len(matching(dir, "*.*[jt]s")) != 1 {
+					continue
+				}
+				doubt += 10
+			}
+			programs = append(programs, program{
+				Launch{Argv: r.nodeArgv(dir, interpreter, file), Origin: "source file"}, []string{filepath.Base(file), r.Name}, file, doubt,
+			})
+		}
+	}
+	return programs
+}
+
+// offerScripts adds the package's scripts that start a server. named says that a
+// bin is plainly the MCP server.
+func (r *resolver) offerScripts(pkg nodePackage, interpreter string, named, hasBin bool) (unbuilt string) {
+	scripts := pkg.get("scripts")
+	for _, name := range scripts.keys() {
+		score := fromScript
+		switch {
+		case containsAny(name, "test", "build", "inspect", "watch", "debug", "dev"):
+			continue
+		case strings.Contains(name, "stdio") && !named:
+			score = fromSmithery
+		case name == "start" && !hasBin, name == "mcp" && !named:
+			score = noArguments + 1
+		case !slices.Contains([]string{"start", "serve", "mcp", "start:mcp", "mcp:start"}, name) && !strings.Contains(name, "stdio"):
+			continue
+		}
+		l, file, missing := r.scriptLaunch(pkg, interpreter, scripts.get(name).text())
+		if unbuilt = cmp.Or(unbuilt, missing); file == "" {
+			continue
+		}
+		if l.Origin = "package.json script " + name; servesHTTP(slices.Concat(l.Argv[1:], l.Env)) {
+			score -= notStdio
+		}
+		r.addFor(file, score, l)
+	}
+	return unbuilt
+}
+
+// scriptLaunch understands a script whose last command runs one of the project's
+// files. Earlier commands, such as a build, are left out.
+func (r *resolver) scriptLaunch(pkg nodePackage, interpreter, script string) (l Launch, file, missing string) {
+	steps := strings.Split(script, "&&")
+	last := steps[len(steps)-1]
+	words, err := shellquote.Split(last)
+	if err != nil || strings.ContainsAny(last, "|;&<>$`") {
+		return l, "", ""
+	}
+	l.Env, words = leadingEnv(words)
+	if len(words) > 0 && words[0] == "npx" {
+		words = words[1:]
+	}
+	if len(words) < 2 {
+		return l, "", ""
+	}
+	if words[0] != "node" {
+		interpreter = r.installedBin(pkg.dir, words[0])
+	}
+	l.Argv = []string{interpreter}
+	for _, word := range words[1:] {
+		if file == "" && !strings.HasPrefix(word, "-") && (word == "." || kindOfExtension(word) == Node) {
+			if word == "." {
+				word = cmp.Or(pkg.get("main").text(), "index.js")
+			}
+			found := r.nodeFile(filepath.Join(pkg.dir, word))
+			if found == "" {
+				return l, "", word
+			}
+			// A file after one of these options is a hook, not the program.
+			if word = found; !slices.Contains([]string{"-r", "--require", "--import", "--loader"}, l.Argv[len(l.Argv)-1]) {
+				file = found
+			}
+		}
+		if !strings.HasPrefix(word, "--env-file=") && word != "--watch" {
+			l.Argv = append(l.Argv, word)
+		}
+	}
+	if interpreter == "" {
+		return l, "", ""
+	}
+	return l, file, ""
+}
+
+// leadingEnv splits the NAME=VALUE words off the start of a command.
+func leadingEnv(words []string) (env, rest []string) {
+	for i, word := range words {
+		if name, _, ok := strings.Cut(word, "="); ok && variableName.MatchString(name) {
+			env = append(env, word)
+		} else if i > 0 || filepath.Base(word) != "env" && word != "cross-env" {
+			return env, words[i:]
+		}
+	}
+	return env, nil
+}

@@ -1,0 +1,253 @@
+package target
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	maxLaunches = 6
+	passCommand = `pass the command that starts it after "--"`
+)
+
+// resolver fills in a Target.
+type resolver struct {
+	*Target
+	readme     string
+	bundled    string       // the entry point that an MCPB manifest names
+	declared   []invocation // how manifests and the README say to call a program
+	candidates []candidate
+	python     *pythonEnv
+	// importRoots are where a Python project keeps its modules.
+	importRoots []string
+	goModules   []string // the members of a go.work
+}
+
+// Resolve works out what path is and how it starts. A command, if given, is the
+// only launch. It fails only when there is nothing that could even be read.
+func Resolve(path string, command []string) (*Target, error) {
+	t, err := locate(path, command)
+	if err != nil {
+		return nil, err
+	}
+	r := &resolver{Target: t}
+	var unready error
+	switch t.Kind {
+	case Node:
+		unready = r.resolveNode()
+	case Python:
+		unready = r.resolvePython()
+	case Go:
+		unready = r.resolveGo()
+	default:
+		r.resolveOther()
+	}
+	if len(command) > 0 {
+		t.Explicit = true
+		r.candidates = nil
+		unready = r.resolveCommand(command)
+	}
+	r.finish(unready)
+	return t, nil
+}
+
+// locate finds the target's directory and kind.
+func locate(path string, command []string) (*Target, error) {
+	abs, err := filepath.Abs(cmp.Or(path, "."))
+	var info fs.FileInfo
+	if err == nil {
+		info, err = os.Stat(abs)
+	}
+	if err == nil {
+		abs, err = filepath.EvalSymlinks(abs)
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%q does not exist: give the server's directory or file (install a published package first)", path)
+	case err != nil:
+		return nil, fmt.Errorf("cannot scan %q: %w", path, err)
+	case !info.IsDir() && !info.Mode().IsRegular():
+		return nil, fmt.Errorf("cannot scan %q: it is neither a directory nor a regular file", path)
+	}
+	f, err := os.Open(abs)
+	if err != nil {
+		return nil, fmt.Errorf("cannot scan %q: %w", path, err)
+	}
+	_ = f.Close()
+
+	t := &Target{Name: filepath.Base(abs), Dir: abs, Project: abs}
+	if !info.IsDir() {
+		t.File, t.Anchor, t.Dir, t.Kind = abs, abs, filepath.Dir(abs), kindOfFile(abs)
+		if !isBroad(t.Dir) {
+			t.Project = t.Dir
+		}
+		return t, nil
+	}
+	if isBroad(abs) {
+		return nil, fmt.Errorf("%s holds much more than one server, and the sandbox would show it all: give the server's own directory, as in %q",
+			abs, strings.TrimSuffix("mcpscan scan DIR -- "+strings.Join(command, " "), " -- "))
+	}
+	t.Kind = kindOfDir(abs)
+	return t, nil
+}
+
+func kindOfExtension(path string) Kind {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts":
+		return Node
+	case ".py":
+		return Python
+	case ".go":
+		return Go
+	case ".wasm":
+		return Wasm
+	}
+	return Unknown
+}
+
+func kindOfFile(path string) Kind {
+	if kind := kindOfExtension(path); kind != Unknown {
+		return kind
+	}
+	switch interpreter := filepath.Base(shebang(path)); {
+	case strings.HasPrefix(head(path), "\x00asm"):
+		return Wasm
+	case interpreter == "node":
+		return Node
+	case isPythonName(interpreter):
+		return Python
+	}
+	return Unknown
+}
+
+// kindOfDir weighs the signs of each language, since a project in one often has
+// another's manifest for its tooling.
+func kindOfDir(dir string) Kind {
+	best, most := Unknown, 0
+	for _, language := range []struct {
+		kind      Kind
+		manifests []string
+		sdk       []string
+		sources   []string
+	}{
+		{Go, []string{"go.mod", "go.work"}, goSDKs, []string{"*.go"}},
+		{Node, []string{"package.json"}, []string{`"@modelcontextprotocol/s`, `"fastmcp":`}, []string{"*.js", "*.mjs", "*.cjs", "*.ts"}},
+		{Python, append([]string{"requirements.txt"}, pythonManifests...), []string{`"mcp`, `'mcp`, "\nmcp", "fastmcp"}, []string{"*.py"}},
+	} {
+		weight := 0
+		for _, name := range language.manifests {
+			if data := readAt(dir, name); containsAny("\n"+string(data), language.sdk...) {
+				weight = 8
+			} else if isFile(dir, name) {
+				weight = max(weight, 4)
+			}
+		}
+		for _, pattern := range language.sources {
+			if len(matching(dir, pattern)) > 0 {
+				weight |= 2
+			} else if len(matching(dir, "s[re][cr]*", pattern))+len(matching(dir, "cmd", "*", pattern)) > 0 {
+				weight |= 1
+			}
+		}
+		if weight > most {
+			best, most = language.kind, weight
+		}
+	}
+	return best
+}
+
+func (r *resolver) resolveOther() {
+	if r.Kind != Wasm {
+		r.readDeclarations()
+	}
+	switch {
+	case r.Kind == Wasm:
+		r.add(certain, Launch{Origin: "WASI module"})
+	case r.File != "" && isExecutable(r.File):
+		r.offer(program{Launch: Launch{Argv: []string{r.File}, Origin: "the file"}, names: []string{r.Name}})
+	}
+}
+
+// read reads a file of the server's own directory.
+func (r *resolver) read(name string) []byte {
+	return readIn(r.Project, filepath.Join(r.Dir, name))
+}
+
+// widen makes dir the project if it holds the present one.
+func (r *resolver) widen(dir string) {
+	if within(dir, r.Project) && !isBroad(dir) {
+		r.Project = dir
+	}
+}
+
+// need lets the sandbox read a path. Callers have verified what it is.
+func (r *resolver) need(path string) {
+	if p := resolved(path); p != "" && !isBroad(p) && !isSystem(path) && !within("/proc", path) && !within("/dev", path) {
+		r.Runtime = appendNew(r.Runtime, path)
+	}
+}
+
+// prefer puts a directory first in PATH.
+func (r *resolver) prefer(dir string) {
+	r.Path = appendNew([]string{dir}, r.Path...)
+}
+
+func (r *resolver) finish(unready error) {
+	r.rank()
+	switch {
+	case r.Project == r.File && r.Kind != Wasm:
+		r.NotRunnable = fmt.Errorf("%s lies directly in %s, all of which the sandbox would have to show: move it to a directory of its own", r.Name, r.Dir)
+	case unready != nil:
+		r.NotRunnable = unready
+	case len(r.Launches) == 0:
+		r.NotRunnable = fmt.Errorf("found no way to start a server in %s: %s", cmp.Or(r.File, r.Dir), passCommand)
+	}
+	if r.NotRunnable != nil {
+		r.Launches = nil
+	}
+
+	all := slices.Sorted(slices.Values(r.Runtime))
+	r.Runtime = nil
+	for _, path := range all {
+		covered := slices.ContainsFunc(r.Runtime, func(other string) bool { return within(other, path) })
+		if !covered && !within(r.Project, path) {
+			r.Runtime = append(r.Runtime, path)
+		}
+	}
+	slices.Sort(r.Dependencies)
+	r.Dependencies = slices.Compact(r.Dependencies)
+	r.Repository = r.repository()
+	r.anchor("package.json", "pyproject.toml", "go.mod", "README.md")
+	for _, e := range entries(r.Dir) {
+		r.anchor(e.Name())
+	}
+}
+
+// anchor takes the first of the files that exists, unless there is one already.
+func (r *resolver) anchor(names ...string) {
+	for _, name := range names {
+		if r.Anchor == "" {
+			r.Anchor = fileIn(r.Project, filepath.Join(r.Dir, name))
+		}
+	}
+}
+
+// repository is Dir for an installed package, which is no part of the checkout
+// that it was installed in.
+func (r *resolver) repository() string {
+	if outermost(r.Dir, "node_modules", "site-packages", "dist-packages") != "" || within(r.GoModCache, r.Dir) {
+		return r.Dir
+	}
+	for _, dir := range enclosing(r.Dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+	}
+	return r.Dir
+}
