@@ -63,7 +63,7 @@ func fillPlaceholder(option, value string) (filled string, was bool) {
 }
 
 // fillPlaceholders makes an example's arguments usable. The lean form leaves out
-// options for which there is no good value, such as keys and configuration
+// options for which there is no good value, such as keys, URLs and configuration
 // files: they are usually optional, or can come from the environment.
 func fillPlaceholders(args []string) (full, lean []string) {
 	for i := 0; i < len(args); i++ {
@@ -91,7 +91,7 @@ func fillPlaceholders(args []string) (full, lean []string) {
 		}
 		full = append(full, words...)
 		isDatabase := value == DatabaseVar || containsAny(path.Ext(value), ".db", ".sqlite")
-		if option == "" || !was || value == WorkspaceVar || isDatabase {
+		if option == "" || !was && !strings.Contains(value, "://") || value == WorkspaceVar || isDatabase {
 			lean = append(lean, words...)
 		}
 	}

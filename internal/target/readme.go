@@ -28,6 +28,7 @@ var (
 	exportLine = regexp.MustCompile(`(?m)^\s*export ([A-Z][A-Z0-9_]+)=["']?([^\s"']*)`)
 	// A list item or a table row that begins with a variable's name.
 	settingLine = regexp.MustCompile("^\\s*[-*|]\\s*\\**`([A-Z][A-Z0-9]*_[A-Z0-9_]+)`\\**(.*)")
+	modeHeading = regexp.MustCompile(`(?i)\b(oauth|https?|sse|remote|hosted|proxy|docker|mode|optional|advanced)\b`)
 	hedged      = regexp.MustCompile(`(?i)optional|not required|required\W*(if|when|for|only|unless|with|in|to)\b|(if|when|only|unless)\b.*required`)
 )
 
@@ -53,15 +54,21 @@ func (r *resolver) readReadme(text string) {
 			}
 		}
 	}
+	var examples [][]string
 	for _, env := range configEnv.FindAllStringSubmatch(text, maxDeclared) {
+		var names []string
 		for _, m := range configPair.FindAllStringSubmatch(env[1], maxSettings) {
 			r.set(Setting{Name: m[1], Example: unescape(m[2])})
+			names = append(names, m[1])
+		}
+		if len(names) > 0 {
+			examples = append(examples, names)
 		}
 	}
 	for _, m := range exportLine.FindAllStringSubmatch(text, maxSettings) {
 		r.set(Setting{Name: m[1], Example: m[2]})
 	}
-	r.readSettingLists(text)
+	r.readSettingLists(text, examples)
 }
 
 // configBlocks returns the text around each "command" or "args" key, from the
@@ -99,10 +106,15 @@ func quotedStrings(list string) []string {
 
 var unescape = strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace
 
-// readSettingLists reads the lists and tables that describe variables.
-func (r *resolver) readSettingLists(text string) {
-	requiredColumn := -1
+// readSettingLists reads the lists and tables that describe variables. They often
+// call one required when only some mode needs it, so that word does not count
+// under such a heading, or when an example configuration does without it.
+func (r *resolver) readSettingLists(text string, examples [][]string) {
+	requiredColumn, inMode := -1, false
 	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, "##") {
+			inMode = modeHeading.MatchString(line)
+		}
 		cells := strings.Split(strings.ToLower(line), "|")
 		m := settingLine.FindStringSubmatch(line)
 		if m == nil {
@@ -115,6 +127,7 @@ func (r *resolver) readSettingLists(text string) {
 		if requiredColumn >= 0 && requiredColumn < len(cells) {
 			required = slices.Contains([]string{"yes", "true", "required", "✅", "✓"}, strings.TrimSpace(strings.ReplaceAll(cells[requiredColumn], "**", "")))
 		}
+		required = required && !inMode && !slices.ContainsFunc(examples, func(names []string) bool { return !slices.Contains(names, m[1]) })
 		r.set(Setting{Name: m[1], Description: strings.Join(strings.Fields(strings.Trim(m[2], " :|-\r")), " "), Required: required})
 	}
 }
