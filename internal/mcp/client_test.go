@@ -129,9 +129,10 @@ func TestUntidyOutput(t *testing.T) {
 
 func TestAnswerToNotificationIsNoReply(t *testing.T) {
 	c, _ := scripted(t, func(method string, _ object) string {
-		if method == "initialize" {
+		switch method {
+		case "initialize":
 			return success(`{}`)
-		} else if method == MethodCallTool {
+		case MethodCallTool:
 			return `{"jsonrpc":"2.0","id":null,"error":{"message":"about the notification"}}` + "\n" + success(`"ok"`)
 		}
 		return ""

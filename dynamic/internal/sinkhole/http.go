@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
-
-	"golang.org/x/net/http2"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/internal/trace"
@@ -24,7 +24,7 @@ const maxDiscarded = 256 << 20
 // serveHTTP reads requests itself: net/http's server would answer malformed ones
 // without showing them.
 func (s *Sinkhole) serveHTTP(c *stream) {
-	if head, _ := c.in.Peek(len("PRI ")); string(head) == "PRI " {
+	if startsWith(c, "PRI ") && startsWith(c, "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n") {
 		s.serveHTTP2(c)
 		return
 	}
@@ -61,6 +61,12 @@ func (s *Sinkhole) serveHTTP(c *stream) {
 	}
 }
 
+// startsWith waits for as many bytes as the prefix has.
+func startsWith(c *stream, prefix string) bool {
+	head, _ := c.in.Peek(len(prefix))
+	return string(head) == prefix
+}
+
 func (s *Sinkhole) serveHTTP2(c *stream) {
 	c.within(0)
 	handler := func(w http.ResponseWriter, req *http.Request) {
@@ -76,11 +82,46 @@ func (s *Sinkhole) serveHTTP2(c *stream) {
 		w.WriteHeader(answer.status)
 		_, _ = w.Write(answer.body) // the client may be gone
 	}
-	server := http2.Server{MaxConcurrentStreams: 16}
-	server.ServeConn(c, &http2.ServeConnOpts{
-		Handler:    http.HandlerFunc(handler),
-		BaseConfig: &http.Server{ErrorLog: log.New(io.Discard, "", 0)},
-	})
+	ended := make(chan struct{})
+	server := &http.Server{
+		Handler:           http.HandlerFunc(handler),
+		ErrorLog:          log.New(io.Discard, "", 0),
+		ReadHeaderTimeout: requestWait,
+		HTTP2:             &http.HTTP2Config{MaxConcurrentStreams: 16},
+		Protocols:         new(http.Protocols),
+	}
+	server.Protocols.SetUnencryptedHTTP2(true) // any TLS is beneath the stream
+	conn := &watched{c, sync.OnceFunc(func() { close(ended) })}
+	_ = server.Serve(&oneConn{conn: conn, addr: c.LocalAddr()}) // returns once it has taken conn
+	<-ended
+}
+
+// oneConn is a listener that yields a connection that was already accepted.
+type oneConn struct {
+	conn net.Conn
+	addr net.Addr
+}
+
+func (l *oneConn) Accept() (net.Conn, error) {
+	conn := l.conn
+	if l.conn = nil; conn == nil {
+		return nil, net.ErrClosed
+	}
+	return conn, nil
+}
+
+func (l *oneConn) Addr() net.Addr { return l.addr }
+func (l *oneConn) Close() error   { return nil }
+
+// watched is a connection that says when it is closed.
+type watched struct {
+	net.Conn
+	closed func()
+}
+
+func (w *watched) Close() error {
+	defer w.closed()
+	return w.Conn.Close()
 }
 
 // readBody returns the start of a body, and whether its end was reached.

@@ -160,7 +160,7 @@ func TestOutages(t *testing.T) {
 
 func TestRawStreams(t *testing.T) {
 	f := start(t)
-	for _, sent := range []string{"", "*1\r\n$4\r\nPING\r\n", "GET /a b HTTP/1.1\r\nX: y\r\n\r\n", "\x16not TLS at all", "\x00\x00\x00\x09\x00\x03\x00\x01x"} {
+	for _, sent := range []string{"", "*1\r\n$4\r\nPING\r\n", "GET /a b HTTP/1.1\r\nX: y\r\n\r\n", "\x16not TLS at all", "PRI and then no more of HTTP/2\r\n", "\x00\x00\x00\x09\x00\x03\x00\x01x"} {
 		conn, err := f.dial(t.Context(), "", "")
 		check(t, err)
 		_, err = io.WriteString(conn, sent)
