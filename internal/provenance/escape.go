@@ -29,13 +29,14 @@ func (k escapeKind) appendSteps(steps []string) []string {
 var startsEscape = [256]escapeKind{'%': urlEscape, '&': htmlEscape, '\\': jsonEscape}
 
 // unescape appends data to out with one level of URL, HTML and JSON escapes
-// undone, and reports whether there were any. If l is not nil, it receives the
-// origin of each byte.
-func unescape(out *[]byte, data []byte, l *layer) bool {
+// undone. It reports whether there were any, and whether some could instead be
+// numbers that were reversed or rotated. If l is not nil, it receives the origin
+// of each byte.
+func unescape(out *[]byte, data []byte, l *layer) (escaped, numeric bool) {
 	if bytes.IndexByte(data, '\\') < 0 && bytes.IndexByte(data, '%') < 0 && bytes.IndexByte(data, '&') < 0 {
-		return false
+		return false, false
 	}
-	b, copied := *out, 0
+	b, copied, doubtful := *out, 0, 0
 	flush := func(end int) {
 		b = append(b, data[copied:end]...)
 		for i := copied; l != nil && i < end; i++ {
@@ -51,6 +52,9 @@ func unescape(out *[]byte, data []byte, l *layer) bool {
 		if size == 0 {
 			continue
 		}
+		if kind == urlEscape || r == '\b' || r == '\f' {
+			doubtful++
+		}
 		flush(i)
 		if isByte {
 			b = append(b, byte(r))
@@ -64,14 +68,14 @@ func unescape(out *[]byte, data []byte, l *layer) bool {
 		i = copied - 1
 	}
 	if copied == 0 {
-		return false
+		return false, false
 	}
 	flush(len(data))
 	if l != nil {
 		l.offsets = append(l.offsets, int32(len(data)))
 	}
 	*out = b
-	return true
+	return true, doubtful > 0
 }
 
 // readEscape decodes the escape that b starts with. Its size is 0 if there is none.
@@ -144,4 +148,32 @@ func number(b []byte, n int, base rune) (value rune, ok bool) {
 		value = value*base + d
 	}
 	return value, true
+}
+
+// turnedMarks holds the starts of numeric escapes in each orientation.
+var turnedMarks = func() (marks [orientations][2][]byte) {
+	for o := range marks {
+		marks[o] = [2][]byte{orientation(o).apply(nil, []byte("&#x")), orientation(o).apply(nil, []byte(`\u00`))}
+	}
+	return marks
+}()
+
+// turnEscapes enters escapes that were reversed or rotated, the right way round.
+func (s *search) turnEscapes(data []byte) {
+	if len(data) < 5*gramSize || bytes.IndexByte(data, '#') < 0 && bytes.IndexByte(data, '\\') < 0 {
+		return
+	}
+	for o := backwards; o < orientations; o++ {
+		for _, mark := range turnedMarks[o] {
+			if bytes.Count(data, mark) < gramSize {
+				continue
+			}
+			const digits = 3
+			start := max(0, bytes.Index(data, mark)-digits)
+			end := min(len(data), bytes.LastIndex(data, mark)+len(mark)+digits)
+			out := s.scratch(0)
+			*out = o.apply(*out, data[start:end])
+			s.enter(layer{data: *out, orientation: o, start: start, end: end})
+		}
+	}
 }

@@ -122,8 +122,8 @@ func (m *Matcher) Redact(text string, label func(token int) string) string {
 	})
 	var out strings.Builder
 	done, last := 0, -1
-	for _, span := range spans {
-		if span.End <= done {
+	for i, span := range spans {
+		if span.End <= done || slices.ContainsFunc(spans[i+1:min(len(spans), i+16)], span.hasTighter) {
 			continue
 		}
 		if span.Start >= done || span.Token != last {
@@ -134,6 +134,13 @@ func (m *Matcher) Redact(text string, label func(token int) string) string {
 	}
 	out.WriteString(text[done:])
 	return out.String()
+}
+
+// hasTighter reports whether other is the same occurrence, in a slightly smaller span.
+func (m Match) hasTighter(other Match) bool {
+	spare := (m.End - m.Start) - (other.End - other.Start)
+	return other.Token == m.Token && other.Length >= m.Length &&
+		other.Start >= m.Start && other.End <= m.End && spare > 0 && spare < gramSize
 }
 
 // The names of the steps.
@@ -158,7 +165,8 @@ const (
 )
 
 // Covered names the transformations that a token is followed through, alone or
-// in a stack of three. "part" is eight or more of its characters.
+// in any stack of three that Missed does not rule out. "part" is eight or more of
+// its characters.
 func Covered() []string {
 	return []string{
 		plain, "part", base64Step, base32Step, hexStep, urlStep, jsonStep, htmlStep, decimal, utf16Step,
@@ -166,16 +174,17 @@ func Covered() []string {
 	}
 }
 
-// Missed names transformations that are known to hide a token.
+// Missed names transformations that can hide a token.
 func Missed() []string {
 	return []string{
 		"hashing",
 		"encryption",
 		"XOR with a key of several bytes",
-		"XOR over escapes, separators or byte lists",
 		"substitution other than ROT13",
 		"compression other than gzip and zlib",
-		"a case change that destroys base64 or compressed data",
+		"a case change that destroys base64, compressed or XORed data",
+		"separators, UTF-16, reversal or ROT13 applied directly to compressed or XORed data",
+		"separators that cut through escapes, byte lists or other separators",
 		"fragments of one or two characters, and encoded fragments under eight",
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 )
 
 const (
@@ -12,6 +13,8 @@ const (
 	// The layers of one input may add up to workFactor times its size, plus workFloor.
 	workFactor = 64
 	workFloor  = 1 << 20
+	// guessFactor is the same for layers under a guessed XOR key.
+	guessFactor = 8
 	// maxInflated bounds all that one input's compressed streams expand to.
 	maxInflated = 8 << 20
 	// maxPooled is the largest input whose buffers are kept for the next search.
@@ -38,9 +41,10 @@ type search struct {
 	layers []layer
 	// buffers holds two scratch buffers for each depth.
 	buffers [maxDepth + 2][2][]byte
-	// work and inflatable are the bytes that may still be decoded and inflated.
-	work, inflatable int
-	found            []Match
+	// These are the bytes that may still be decoded, tried under XOR, and inflated.
+	work, guesswork, inflatable int
+
+	found []Match
 	// index finds a token's entry in found, unless keepAll is set.
 	index     map[int]int
 	keepAll   bool
@@ -53,7 +57,7 @@ var searches = sync.Pool{New: func() any { return &search{index: map[int]int{}} 
 func (m *Matcher) newSearch(data []byte) *search {
 	s := searches.Get().(*search)
 	s.Matcher, s.large = m, len(data) > maxPooled
-	s.work, s.inflatable = workFactor*len(data)+workFloor, maxInflated
+	s.work, s.guesswork, s.inflatable = workFactor*len(data)+workFloor, guessFactor*len(data)+workFloor, maxInflated
 	return s
 }
 
@@ -82,7 +86,9 @@ func (s *search) scratch(i int) *[]byte {
 
 // enter searches a layer, and then all that can be decoded from it.
 func (s *search) enter(l layer) {
-	if len(l.data) < gramSize && s.assembler == nil || s.work < 0 {
+	// The input with its escapes undone is searched whatever has been spent.
+	due := len(s.layers) == 0 || l.escaped && s.onlyEscaped()
+	if !due && (len(l.data) < gramSize || s.work < 0) {
 		return
 	}
 	s.work -= len(l.data)
@@ -92,18 +98,38 @@ func (s *search) enter(l layer) {
 	s.scanLiterals(l.data)
 	if len(s.layers) <= maxDepth {
 		s.inflate(l.data)
-		s.guessKey(l.data)
-		// Undoing escapes leaves other encodings whole, so they are sought once.
-		if out := s.scratch(0); unescape(out, l.data, nil) {
+		s.guessKeys(l.data)
+	}
+	if len(s.layers) <= maxDepth && (l.step == "" || l.step == xorStep || !isNoise(l.data)) {
+		s.turnEscapes(l.data)
+		out := s.scratch(0)
+		escaped, numeric := unescape(out, l.data, nil)
+		if escaped {
 			s.enter(layer{data: *out, escaped: true})
-		} else {
+		}
+		// Undoing the escapes of ordinary JSON leaves other encodings whole, so
+		// the next layer has shown them all.
+		if !escaped || numeric {
 			s.decodeSpans(l.data)
-			if s.assembler != nil && s.onlyEscaped() {
-				s.scanWords(l.data)
-			}
+		}
+		if !escaped && s.assembler != nil && s.onlyEscaped() {
+			s.scanWords(l.data)
 		}
 	}
 	s.layers = s.layers[:len(s.layers)-1]
+}
+
+// isNoise reports whether data looks like random bytes, as most wrong guesses
+// at an encoding do. It then holds no encoded text.
+func isNoise(data []byte) bool {
+	const samples = 32
+	binary, step := 0, len(data)/samples+1
+	for i := 0; i < len(data); i += step {
+		if isBinary(data[i]) {
+			binary += step
+		}
+	}
+	return 5*binary > 2*len(data) && !utf8.Valid(data)
 }
 
 func (s *search) onlyEscaped() bool {

@@ -69,37 +69,50 @@ const (
 	alnum    = lower | upper | digit
 )
 
-var (
-	classes [256]class
-	// folded holds a letter or digit in lower case, and 0 for any other byte.
-	folded [256]byte
-	// stride is 8 for a letter or digit, and 0 for any other byte.
-	stride [256]uint8
-	rot13  [256]byte
-)
-
-func init() {
-	for i := range classes {
-		c := byte(i)
-		rot13[c] = c
-		switch {
-		case 'a' <= c && c <= 'z':
-			classes[c], rot13[c] = lower, 'a'+(c-'a'+13)%26
-		case 'A' <= c && c <= 'Z':
-			classes[c], rot13[c] = upper, 'A'+(c-'A'+13)%26
-		case '0' <= c && c <= '9':
-			classes[c] = digit
-		case c == '+' || c == '/' || c == '-' || c == '_':
-			classes[c] = symbol64
-		}
-		if isAlnum(c) {
-			folded[c], stride[c] = c|0x20, 8
-			if folded[c] <= 'f' {
-				classes[c] |= hexDigit
-			}
-		}
+func tabulate[T any](f func(c byte) T) (table [256]T) {
+	for i := range table {
+		table[i] = f(byte(i))
 	}
+	return table
 }
+
+var classes = tabulate(func(c byte) (k class) {
+	if '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'f' {
+		k = hexDigit
+	}
+	switch {
+	case 'a' <= c && c <= 'z':
+		k |= lower
+	case 'A' <= c && c <= 'Z':
+		k |= upper
+	case '0' <= c && c <= '9':
+		k |= digit
+	case c == '+' || c == '/' || c == '-' || c == '_':
+		k = symbol64
+	}
+	return k
+})
+
+// folded holds a letter or digit in lower case, and 0 for any other byte.
+var folded = tabulate(func(c byte) byte {
+	if isAlnum(c) {
+		return c | 0x20
+	}
+	return 0
+})
+
+// stride is 8 for a letter or digit, and 0 for any other byte.
+var stride = tabulate(func(c byte) uint8 { return 8 * min(folded[c], 1) })
+
+var rot13 = tabulate(func(c byte) byte {
+	switch {
+	case folded[c] > 'm':
+		return c - 13
+	case folded[c] >= 'a':
+		return c + 13
+	}
+	return c
+})
 
 func isAlnum(c byte) bool { return classes[c]&alnum != 0 }
 

@@ -134,11 +134,20 @@ func (t *token) weigh() {
 	}
 	overall := alphabetBits(raw)
 	t.hex = overall <= 4
+	// Beside a long random word, short ones are a prefix that other keys share.
+	hasCore := false
+	for start, end := range words(raw) {
+		hasCore = hasCore || end-start >= longToken && !isGuessable(raw[start:end])
+	}
+	perLetter := 1.5
+	if strings.Contains(t.value, "://") {
+		perLetter = 0.5
+	}
 	seen := map[string]bool{}
 	for start, end := range words(raw) {
 		word, each := raw[start:end], overall
-		if len(word) >= 12 {
-			each = alphabetBits(word)
+		if own := alphabetBits(word); len(word) >= 12 || own < 4 && overall > 4 {
+			each = own
 		}
 		guessable := isGuessable(word)
 		for i := start; i < end; i++ {
@@ -150,7 +159,9 @@ func (t *token) weigh() {
 			case guessable && i > start && raw[i] == raw[i-1]+1:
 				t.strength++
 			case guessable:
-				t.strength += 1.5
+				t.strength += perLetter
+			case hasCore && len(word) < 12:
+				t.strength += each
 			default:
 				bits[i] = float32(each)
 				t.strength += each

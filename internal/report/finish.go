@@ -41,7 +41,7 @@ func (r *Report) Finish() {
 	if anchor.File == "" {
 		anchor.File = cmp.Or(r.Dir, ".")
 	}
-	r.excerpts = map[rules.Location]excerpt{}
+	r.excerpts = map[string]excerpt{}
 	for i := range findings {
 		at := &findings[i].Location
 		exact := at.Line > 0
@@ -49,8 +49,8 @@ func (r *Report) Finish() {
 			*at = anchor
 		}
 		*at = src.complete(*at)
-		if _, done := r.excerpts[*at]; exact && !done {
-			r.excerpts[*at] = src.excerpt(*at, r.Mask)
+		if exact {
+			r.excerpts[findings[i].Fingerprint()] = src.excerpt(*at, r.Mask)
 		}
 	}
 	slices.SortStableFunc(findings, compare)

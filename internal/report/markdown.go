@@ -78,7 +78,7 @@ func WriteMarkdown(w io.Writer, r *Report) error {
 			left += len(g)
 			continue
 		}
-		p.flaw(g, r.excerpts[g[0].Location])
+		p.flaw(g, r.excerpts[g[0].Fingerprint()])
 	}
 	p.more(left)
 
@@ -124,7 +124,7 @@ func (p *page) flaw(g group, e excerpt) {
 	}
 	for i, step := range f.Flow {
 		if i < maxItems || i == len(f.Flow)-1 {
-			p.printf("- **Step %d:** %s %s\n", i+1, step.Message, place(step.Location))
+			p.printf("- **Step %d:** %s\n", i+1, describeStep(step))
 		}
 	}
 	if f.Call != nil {

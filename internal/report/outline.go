@@ -19,7 +19,7 @@ func isNote(f rules.Finding) bool { return f.Severity == rules.Info || f.Confide
 type group []rules.Finding
 
 // outline sorts findings into groups of flaws and groups of notes.
-func outline(findings []rules.Finding, excerpts map[rules.Location]excerpt) (flaws, notes []group) {
+func outline(findings []rules.Finding, excerpts map[string]excerpt) (flaws, notes []group) {
 	type cause struct {
 		rule           string
 		severity       rules.Severity
@@ -38,7 +38,7 @@ func outline(findings []rules.Finding, excerpts map[rules.Location]excerpt) (fla
 		}
 		causes := []cause{byShape}
 		// A note shows one message only, and a guessed location is no common cause.
-		if _, exact := excerpts[f.Location]; exact && !isNote(f) {
+		if _, exact := excerpts[f.Fingerprint()]; exact && !isNote(f) {
 			causes = append(causes, byPlace)
 		}
 		i := len(groups)
@@ -129,6 +129,13 @@ func place(at rules.Location) string {
 		return fmt.Sprintf("%s:%d", at.File, at.Line)
 	}
 	return fmt.Sprintf("%s:%d:%d", at.File, at.Line, at.Column)
+}
+
+func describeStep(s rules.Step) string {
+	if s.Location.File == "" {
+		return s.Message
+	}
+	return s.Message + ", at " + place(s.Location)
 }
 
 func describeCall(c *rules.Call) string {

@@ -32,8 +32,8 @@ type Report struct {
 	// Mask, if set, hides secrets in the source that the report quotes.
 	Mask func(string) string
 
-	// excerpts holds the source at each location whose line was known.
-	excerpts map[rules.Location]excerpt
+	// excerpts holds the source of each finding whose line was known, by fingerprint.
+	excerpts map[string]excerpt
 }
 
 // Coverage says how much of the server was exercised.

@@ -98,10 +98,10 @@ func (p *printer) list(c colour, title string, items []string) {
 	p.more(2, len(items)-maxNotes)
 }
 
-func (p *printer) findings(findings []rules.Finding, excerpts map[rules.Location]excerpt) {
+func (p *printer) findings(findings []rules.Finding, excerpts map[string]excerpt) {
 	flaws, notes := outline(findings, excerpts)
 	for _, g := range flaws {
-		p.flaw(g, excerpts[g[0].Location])
+		p.flaw(g, excerpts[g[0].Fingerprint()])
 	}
 	if len(notes) == 0 {
 		return
@@ -158,7 +158,7 @@ func (p *printer) flaw(g group, source excerpt) {
 	p.field("tool", who(f))
 	var steps []string
 	for i, step := range f.Flow {
-		steps = append(steps, strings.TrimSuffix(fmt.Sprintf("%d. %s, at %s", i+1, step.Message, place(step.Location)), ", at "))
+		steps = append(steps, fmt.Sprintf("%d. %s", i+1, describeStep(step)))
 	}
 	if n := len(steps); n > maxItems {
 		// The sink matters more than the middle.

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"compress/flate"
 	"io"
-	"math/bits"
 	"sync"
 )
 
@@ -82,62 +81,4 @@ func (s *search) inflateStream(l layer, stream []byte, offset int) {
 	}
 	s.large = s.large || n > maxPooled
 	s.enter(l)
-}
-
-// keysToText holds, for each byte, the set of keys that XOR it into base64's alphabets.
-var keysToText = func() (sets [256][4]uint64) {
-	for b := range sets {
-		for key := 1; key < 256; key++ {
-			if c := b ^ key; base64Values[c] != invalid || c == '=' || c == '\n' {
-				sets[b][key/64] |= 1 << (key % 64)
-			}
-		}
-	}
-	return sets
-}()
-
-// guessKey enters data under each key that turns all of it into encoded text or
-// a compressed stream. An XORed token itself needs no guess: see scanDeltas.
-func (s *search) guessKey(data []byte) {
-	if len(data) < minJoined {
-		return
-	}
-	keys := keysToText[data[0]]
-	for _, c := range data[1:] {
-		set := &keysToText[c]
-		keys = [4]uint64{keys[0] & set[0], keys[1] & set[1], keys[2] & set[2], keys[3] & set[3]}
-		if keys[0]|keys[1]|keys[2]|keys[3] == 0 {
-			break
-		}
-	}
-	if key := data[0] ^ 0x1f; key != 0 && data[1]^key == 0x8b && data[2]^key == 8 {
-		keys[key/64] |= 1 << (key % 64)
-	}
-	if key := data[0] ^ 0x78; key != 0 && (data[1]^key == 0x9c || data[1]^key == 0xda) {
-		keys[key/64] |= 1 << (key % 64)
-	}
-	if keys == [4]uint64{} {
-		return
-	}
-	// Only a layer that was decoded as bytes, or the input, is worth the guesses.
-	for i := range s.layers {
-		if s.layers[i].step == xorStep {
-			return
-		}
-	}
-	if len(s.layers) > 3 || s.layers[len(s.layers)-1].step == separators {
-		return
-	}
-	// Trying wrong keys must not use up the work that the rest of the input is due.
-	before := s.work
-	for word, set := range keys {
-		for ; set != 0 && before-s.work < workFloor/4+8*len(data); set &= set - 1 {
-			key := byte(word*64 + bits.TrailingZeros64(set))
-			out := s.scratch(0)
-			for _, c := range data {
-				*out = append(*out, c^key)
-			}
-			s.enter(layer{data: *out, step: xorStep, end: len(data)})
-		}
-	}
 }

@@ -1,0 +1,60 @@
+package rules
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestEveryIDHasOneCompleteEntry(t *testing.T) {
+	source, err := os.ReadFile("rule.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ids := regexp.MustCompile(`= "([a-z-]+)"`).FindAllStringSubmatch(string(source), -1)
+	if len(ids) != len(All()) {
+		t.Errorf("%d ids and %d entries", len(ids), len(All()))
+	}
+	for _, id := range ids {
+		r, ok := Lookup(id[1])
+		texts := []string{r.Title, r.Description, r.Grading, r.Fix, r.Example.Language, r.Example.Flawed, r.Example.Fixed}
+		if !ok || slices.Contains(texts, "") || len(r.CWE) == 0 || !strings.HasPrefix(r.OWASP, "MCP") || r.Example.Flawed == r.Example.Fixed {
+			t.Errorf("%s is missing or incomplete: %+v", id[1], r)
+		}
+		if len(r.Description) > 1024 {
+			t.Errorf("%s: GitHub takes a description of 1,024 characters", r.ID)
+		}
+	}
+}
+
+func TestLookup(t *testing.T) {
+	if r, ok := Lookup("path-traversal/medium"); !ok || r.ID != PathTraversal || r.Severity != Medium {
+		t.Errorf("got %s at %s", r.ID, r.Severity)
+	}
+	if r, _ := Lookup(PathTraversal); r.Severity != High {
+		t.Errorf("the default became %s", r.Severity)
+	}
+	for _, id := range []string{"", "path", "path-traversal/", "path-traversal/dire", "/high"} {
+		if _, ok := Lookup(id); ok {
+			t.Errorf("found %q", id)
+		}
+	}
+}
+
+func TestSignaturesCoverEachCategoryInEachLanguage(t *testing.T) {
+	ids, covered := map[string]bool{}, map[Category]bool{}
+	for _, s := range Signatures() {
+		if ids[s.ID] || s.Title == "" || slices.Contains(slices.Concat(s.JS, s.Python, s.Go, s.WasmImports, s.WasmData), "") {
+			t.Errorf("%s is repeated, untitled or matches everything", s.ID)
+		}
+		ids[s.ID] = true
+		covered[s.Category] = covered[s.Category] || len(s.JS) > 0 && len(s.Python) > 0 && len(s.Go) > 0
+	}
+	for _, c := range []Category{Environment, File, Network, Process, Eval, Prompt} {
+		if !covered[c] {
+			t.Errorf("%s lacks a language", c)
+		}
+	}
+}
