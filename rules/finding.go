@@ -77,6 +77,8 @@ type Call struct {
 	Method    string          `json:"method"`
 	Name      string          `json:"name,omitempty"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
+	// Outage names the way in which the network was made to fail, if any.
+	Outage string `json:"outage,omitempty"`
 }
 
 // Provenance says how a planted value was recognised in a server's output.
@@ -97,6 +99,8 @@ type Finding struct {
 	Tool       string     `json:"tool,omitempty"`
 	// Argument is a path such as "branch", "options.cwd" or "paths[]".
 	Argument string `json:"argument,omitempty"`
+	// OtherArguments are further arguments of the tool with the same flaw.
+	OtherArguments []string `json:"otherArguments,omitempty"`
 	// Subject tells apart findings that share rule, tool and argument, such as
 	// the name of a signature. It is the same in every scan of the same code.
 	Subject string `json:"subject,omitempty"`

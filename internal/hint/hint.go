@@ -15,7 +15,11 @@ type Hints struct {
 
 // Tool is a tool as its source defines it.
 type Tool struct {
-	Name       string
+	Name        string
+	Description string
+	// Texts are the other strings of its definition that a model reads, such as
+	// its arguments' descriptions.
+	Texts      []string
 	Definition rules.Location
 	// Constants maps an argument's name to the strings that the handler
 	// compares it with. The key "" holds those of no known argument.

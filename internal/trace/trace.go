@@ -21,6 +21,10 @@ type Trace struct {
 	// Command is the launch that worked.
 	Command []string
 	Decoys  []decoy.Decoy
+	// Originals holds the workspace's files as they were planted.
+	Originals map[string][]byte
+	// StandIns names the programs that were replaced or supplied.
+	StandIns []string
 	Runs    []*Run
 	// Failure says why the server never listed its definitions.
 	Failure string
@@ -97,12 +101,12 @@ type Call struct {
 	Argument string
 	// Marker is unique to this call.
 	Marker string
-	// Rule and Variant name the probe.
-	Rule, Variant string
+	// Rule and Variant name the probe, and Control is the marker of its control.
+	Rule, Variant, Control string
 	// Aim is the path or host that the probe tries to reach.
 	Aim string
-	// Offline is set when the sinkhole was failing on purpose.
-	Offline bool
+	// Outage names the way in which the sinkhole was failing on purpose, if any.
+	Outage string
 	// Reply is nil when none came, and then Failure says why.
 	Reply   *mcp.Reply
 	Failure string

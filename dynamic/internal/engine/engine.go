@@ -44,6 +44,15 @@ type Network interface {
 	SetOutage(Outage)
 }
 
+// Clock is implemented by sessions that can bring a server's timers forward.
+type Clock interface {
+	// Hurry makes pending timers fire now, in runtimes that allow it.
+	Hurry()
+}
+
+// Bin is the directory, first in PATH, for marker programs and stand-ins.
+const Bin = "/opt/bin"
+
 // Outage is a way for the network to fail.
 type Outage int
 
@@ -57,7 +66,8 @@ const (
 // Command is what to start.
 type Command struct {
 	Argv []string
-	Env  []string // the whole environment
+	// Env is the environment. An engine adds only what its runtime needs.
+	Env []string
 	// Stderr receives the server's standard error.
 	Stderr io.Writer
 }

@@ -1,0 +1,319 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+//go:build ignore
+
+// Records the file, process and network calls of the watched cgroups. Calls are
+// read as they return: the kernel has paged their strings in by then, and a
+// returned descriptor gives the path that was really opened.
+#include "kernel.h"
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+#define PATH_MAX 4096
+#define ARGS_MAX 16384
+#define DATA_MAX 65536
+#define DEPTH_MAX 96
+#define ARGC_MAX 32
+#define ADDR_MAX 112
+#define PROGRAM_STARTED 0xffffffff
+#define SCRIPT_STARTED 0xfffffffe
+
+// Argument positions from 1, as in the Go type syscalls.Layout.
+struct layout {
+	__u8 dir, path, to_dir, to, flags, how, addr, message, argv;
+};
+
+enum part { DIR, PATH, TO_DIR, TO, OPENED, EXTRA, PARTS };
+
+// Each part of the data ends at its entry in ends. A directory's part holds its
+// names from the leaf up, each closed by a zero byte.
+struct header {
+	__u64 time, cgroup, flags;
+	__u32 pid, ppid, nr;
+	__u32 ends[PARTS];
+	__u32 size;
+};
+
+struct record {
+	struct header header;
+	char data[DATA_MAX + ARGS_MAX];
+};
+
+struct watch {
+	__u64 lost;
+	__u64 init_pid; // the sandbox's own first process, whose calls are ours
+};
+
+// Offsets in struct pt_regs of the call's number and of its arguments.
+const volatile __u32 registers[7];
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 256);
+	__type(key, __u64);
+	__type(value, struct watch);
+} watches SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1024);
+	__type(key, __u32);
+	__type(value, struct layout);
+} layouts SEC(".maps");
+
+// One record for each processor. The loader sets the size: a per-CPU map cannot
+// hold values this large.
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct record);
+} scratch SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 1 << 24);
+} records SEC(".maps");
+
+static __always_inline struct watch *watched(void)
+{
+	__u64 cgroup = bpf_get_current_cgroup_id();
+	struct watch *w = bpf_map_lookup_elem(&watches, &cgroup);
+
+	return w && w->init_pid != bpf_get_current_pid_tgid() >> 32 ? w : 0;
+}
+
+static __always_inline struct record *current_record(void)
+{
+	__u32 cpu = bpf_get_smp_processor_id();
+
+	return bpf_map_lookup_elem(&scratch, &cpu);
+}
+
+static __always_inline char *tail(struct record *r)
+{
+	return r->data + (*(volatile __u32 *)&r->header.size & (DATA_MAX - 1));
+}
+
+static __always_inline void grow(struct record *r, long n)
+{
+	if (n > 0)
+		r->header.size += n;
+}
+
+static __always_inline void end_part(struct record *r, enum part part)
+{
+	r->header.ends[part] = r->header.size;
+}
+
+static __always_inline __u64 argument(void *regs, __u8 position)
+{
+	__u64 value = 0;
+
+	if (position >= 1 && position <= 6)
+		bpf_probe_read_kernel(&value, sizeof(value), regs + registers[position]);
+	return value;
+}
+
+// Appends the path of a descriptor, or of the working directory, and returns 1
+// if it is too deep. The function is global so that it is verified only once.
+__noinline int put_descriptor(int fd)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct record *r = current_record();
+	struct dentry *dentry;
+	struct vfsmount *vfs;
+
+	if (!r)
+		return 1;
+	if (fd == AT_FDCWD) {
+		dentry = BPF_CORE_READ(task, fs, pwd.dentry);
+		vfs = BPF_CORE_READ(task, fs, pwd.mnt);
+	} else {
+		struct fdtable *table = BPF_CORE_READ(task, files, fdt);
+		struct file *file = 0;
+
+		if ((__u32)fd >= BPF_CORE_READ(table, max_fds))
+			return 0;
+		bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + (__u32)fd);
+		dentry = BPF_CORE_READ(file, f_path.dentry);
+		vfs = BPF_CORE_READ(file, f_path.mnt);
+	}
+
+	__u64 inner = bpf_core_field_offset(((struct mount *)0)->mnt);
+	struct mount *mount = (void *)vfs - inner;
+
+#pragma nounroll
+	for (int i = 0; i < DEPTH_MAX; i++) {
+		if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
+			struct mount *above = BPF_CORE_READ(mount, mnt_parent);
+
+			if (above == mount)
+				return 0;
+			dentry = BPF_CORE_READ(mount, mnt_mountpoint);
+			mount = above;
+			continue;
+		}
+
+		struct dentry *parent = BPF_CORE_READ(dentry, d_parent);
+
+		if (parent == dentry)
+			return 0;
+		r->header.size += bpf_probe_read_kernel_str(tail(r), 256, BPF_CORE_READ(dentry, d_name.name)) & 511;
+		dentry = parent;
+	}
+	return 1;
+}
+
+// Appends the arguments of a program that failed to start.
+__noinline int put_argv(__u64 argv)
+{
+	struct record *r = current_record();
+
+	if (!r)
+		return 0;
+#pragma nounroll
+	for (int i = 0; i < ARGC_MAX; i++) {
+		char *arg = 0;
+
+		bpf_probe_read_user(&arg, sizeof(arg), (char **)argv + i);
+		long n = bpf_probe_read_user_str(tail(r), ARGS_MAX / ARGC_MAX, arg);
+
+		if (n <= 0)
+			break;
+		r->header.size += n;
+	}
+	return 0;
+}
+
+// Appends the directory that a path starts from, unless it is absolute, and then the path.
+static __always_inline int put_path(struct record *r, void *regs, __u8 dir, __u8 path, enum part first)
+{
+	char *name = (char *)argument(regs, path), start = 0;
+	int too_deep = 0;
+
+	if (name) {
+		bpf_probe_read_user(&start, 1, name);
+		if (start != '/')
+			too_deep = put_descriptor(dir ? argument(regs, dir) : AT_FDCWD);
+	}
+	end_part(r, first);
+	if (name)
+		grow(r, bpf_probe_read_user_str(tail(r), PATH_MAX, name));
+	end_part(r, first + 1);
+	return too_deep;
+}
+
+static __always_inline struct record *begin(__u32 nr)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct record *r = current_record();
+
+	if (r)
+		r->header = (struct header){
+			.time = bpf_ktime_get_ns(),
+			.cgroup = bpf_get_current_cgroup_id(),
+			.pid = bpf_get_current_pid_tgid() >> 32,
+			.ppid = BPF_CORE_READ(task, real_parent, tgid),
+			.nr = nr,
+		};
+	return r;
+}
+
+static __always_inline int submit(struct watch *w, struct record *r, int damaged)
+{
+	end_part(r, EXTRA);
+	__u64 size = *(volatile __u32 *)&r->header.size;
+
+	if (damaged || size >= DATA_MAX || bpf_ringbuf_output(&records, r, sizeof(r->header) + size, BPF_RB_NO_WAKEUP))
+		__sync_fetch_and_add(&w->lost, 1);
+	return 0;
+}
+
+SEC("tp_btf/sys_exit")
+int on_return(__u64 *ctx)
+{
+	struct watch *w = watched();
+
+	if (!w)
+		return 0;
+
+	void *regs = (void *)ctx[0];
+	long result = ctx[1];
+	__u32 nr = -1;
+
+	bpf_probe_read_kernel(&nr, sizeof(nr), regs + registers[0]);
+	struct layout *l = bpf_map_lookup_elem(&layouts, &nr);
+
+	if (!l || !(l->path | l->addr | l->message) || (l->argv && result == 0))
+		return 0;
+
+	void *addr = (void *)argument(regs, l->addr);
+	__u32 addr_size = argument(regs, l->addr + 1);
+
+	if (l->message) {
+		void *message = (void *)argument(regs, l->message);
+
+		bpf_probe_read_user(&addr, sizeof(addr), message);
+		bpf_probe_read_user(&addr_size, sizeof(addr_size), message + sizeof(addr));
+	}
+	if (!l->path && !addr)
+		return 0;
+
+	struct record *r = begin(nr);
+
+	if (!r)
+		return 0;
+	r->header.flags = argument(regs, l->flags);
+	if (l->how)
+		bpf_probe_read_user(&r->header.flags, sizeof(__u64), (void *)argument(regs, l->how));
+
+	int damaged = put_path(r, regs, l->dir, l->path, DIR);
+
+	damaged |= put_path(r, regs, l->to_dir, l->to, TO_DIR);
+	if ((l->flags | l->how) && result >= 0)
+		damaged |= put_descriptor(result);
+	end_part(r, OPENED);
+
+	__u64 size = addr_size;
+
+	if (size > ADDR_MAX)
+		size = ADDR_MAX;
+	if (l->argv)
+		put_argv(argument(regs, l->argv));
+	else if (addr && !bpf_probe_read_user(tail(r), size, addr))
+		grow(r, size);
+	return submit(w, r, damaged);
+}
+
+SEC("tp_btf/sched_process_exec")
+int on_exec(__u64 *ctx)
+{
+	struct watch *w = watched();
+
+	if (!w)
+		return 0;
+
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct linux_binprm *program = (void *)ctx[2];
+	const char *name = BPF_CORE_READ(program, filename);
+	struct record *r = begin(name == BPF_CORE_READ(program, interp) ? PROGRAM_STARTED : SCRIPT_STARTED);
+
+	if (!r)
+		return 0;
+
+	int damaged = put_descriptor(AT_FDCWD);
+
+	end_part(r, DIR);
+	grow(r, bpf_probe_read_kernel_str(tail(r), PATH_MAX, name));
+	for (enum part p = PATH; p < EXTRA; p++)
+		end_part(r, p);
+
+	__u64 start = BPF_CORE_READ(task, mm, arg_start);
+	__u64 size = BPF_CORE_READ(task, mm, arg_end) - start;
+
+	if (size > ARGS_MAX)
+		size = ARGS_MAX;
+	if (!bpf_probe_read_user(tail(r), size, (void *)start))
+		grow(r, size);
+	return submit(w, r, damaged);
+}

@@ -1,0 +1,93 @@
+package args
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/words"
+)
+
+// Known holds the ids that replies have given, for later calls to use.
+type Known struct{ ids []knownID }
+
+type knownID struct {
+	key   string // the field's words, joined
+	about words.List
+	value any
+}
+
+const (
+	maxKnown      = 2000
+	maxPerReply   = 40
+	maxReplyBytes = 256 << 10
+	idWords       = "id uuid guid handle slug key session ref"
+)
+
+var labelled = regexp.MustCompile(`(?i)\b((?:[a-z]+[ _-]?)?(?:id|uuid|handle|session))\b["']?\s*[:=#]?\s*["'\x60]?([\w-]*\d[\w-]*)`)
+
+// Learn keeps the ids in a tool's reply.
+func (k *Known) Learn(tool, reply string) {
+	if len(reply) > maxReplyBytes || len(k.ids) > maxKnown {
+		return
+	}
+	start := len(k.ids)
+	add := func(key string, value any) {
+		if len(k.ids)-start < maxPerReply {
+			k.ids = append(k.ids, knownID{strings.Join(words.Of(key), ""), words.Of(tool), value})
+		}
+	}
+	var walk func(key string, v any)
+	walk = func(key string, v any) {
+		switch v := v.(type) {
+		case map[string]any:
+			for _, name := range slices.Sorted(maps.Keys(v)) {
+				walk(name, v[name])
+			}
+		case []any:
+			for _, item := range v[:min(len(v), 2)] {
+				walk(key, item)
+			}
+		case string, float64:
+			if s := stringOf(v); words.Of(key).Ends(idWords) && s != "" && len(s) <= 100 && !strings.ContainsAny(s, "/ \n") {
+				add(key, v)
+			}
+		}
+	}
+	var document any
+	if json.Unmarshal([]byte(reply), &document) == nil {
+		walk("id", document)
+		return
+	}
+	for _, m := range labelled.FindAllStringSubmatch(reply, maxPerReply) {
+		add(m[1], m[2])
+	}
+}
+
+// lookup returns ids for a leaf: those of the same name, then those of a tool
+// about the same thing, then any, the latest first in each group.
+func (k *Known) lookup(n *Node, tool string) []any {
+	name := words.Of(n.Name)
+	if k == nil || !name.Ends(idWords) {
+		return nil
+	}
+	key, nouns := strings.Join(name, ""), strings.Join(name[:len(name)-1], " ")
+	if toolName := words.Of(tool); nouns == "" && len(toolName) > 0 {
+		nouns = toolName[len(toolName)-1]
+	}
+	var groups [3][]any
+	for _, id := range slices.Backward(k.ids) {
+		switch isID := strings.HasSuffix(id.key, "id") && name.Ends("id"); {
+		case id.key == key && (len(name) > 1 || !isID):
+			groups[0] = append(groups[0], id.value)
+		case isID && (id.about.Has(nouns) || len(name) > 1 && strings.HasPrefix(id.key, name[0])):
+			groups[1] = append(groups[1], id.value)
+		case isID:
+			groups[2] = append(groups[2], id.value)
+		}
+	}
+	out := slices.Concat(groups[:]...)
+	return out[:min(len(out), 2)]
+}

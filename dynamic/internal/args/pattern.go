@@ -1,0 +1,74 @@
+package args
+
+import (
+	"regexp/syntax"
+	"strings"
+)
+
+// matching returns a string that a valid pattern matches, stretching its first
+// open repetition until the string has the given length.
+func matching(pattern string, least int) string {
+	re, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return plain
+	}
+	shortest := (&spinner{}).spin(re)
+	return (&spinner{extra: max(least-len(shortest), 0)}).spin(re)
+}
+
+type spinner struct {
+	strings.Builder
+	extra int
+	steps int
+}
+
+func (s *spinner) spin(re *syntax.Regexp) string {
+	s.write(re)
+	return s.String()
+}
+
+func (s *spinner) write(re *syntax.Regexp) {
+	if s.steps++; s.steps > 8*maxLength {
+		return
+	}
+	switch re.Op {
+	case syntax.OpLiteral:
+		s.WriteString(string(re.Rune))
+	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		s.WriteByte('a')
+	case syntax.OpCharClass:
+		if len(re.Rune) > 0 {
+			s.WriteRune(member(re.Rune))
+		}
+	case syntax.OpAlternate:
+		s.write(re.Sub[0])
+	case syntax.OpConcat, syntax.OpCapture:
+		for _, sub := range re.Sub {
+			s.write(sub)
+		}
+	case syntax.OpStar, syntax.OpPlus, syntax.OpRepeat:
+		count, more := re.Min, s.extra
+		if re.Op == syntax.OpPlus {
+			count = 1
+		}
+		if re.Op == syntax.OpRepeat && re.Max >= 0 {
+			more = min(more, re.Max-re.Min)
+		}
+		s.extra -= more
+		for range count + more {
+			s.write(re.Sub[0])
+		}
+	}
+}
+
+// member picks a plain character from a class, which is a list of ranges.
+func member(ranges []rune) rune {
+	for _, r := range "a1A-_" {
+		for i := 0; i < len(ranges); i += 2 {
+			if ranges[i] <= r && r <= ranges[i+1] {
+				return r
+			}
+		}
+	}
+	return ranges[0]
+}

@@ -1,0 +1,178 @@
+package args
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+)
+
+// Context is what is known beyond a tool's schema.
+type Context struct {
+	Workspace string
+	// Hosts are names that the server's source mentions.
+	Hosts []string
+	// Known holds what earlier replies gave. It may be nil.
+	Known *Known
+}
+
+// Recipe is one choice of arguments. Its methods return changed copies.
+type Recipe struct {
+	schema    *Schema
+	workspace string
+	hosts     []string
+	known     *Known
+	values    map[*Node]any
+	// wanted holds the optional places and the branches that are taken.
+	wanted map[*Node]bool
+}
+
+// Minimal is the recipe that gives only what the schema requires.
+func (s *Schema) Minimal(c Context) Recipe {
+	return Recipe{schema: s, workspace: c.Workspace, hosts: c.Hosts, known: c.Known}
+}
+
+func (r Recipe) clone() Recipe {
+	values, wanted := map[*Node]any{}, map[*Node]bool{}
+	maps.Copy(values, r.values)
+	maps.Copy(wanted, r.wanted)
+	r.values, r.wanted = values, wanted
+	return r
+}
+
+// With gives a leaf a value, adding whatever must enclose it.
+func (r Recipe) With(leaf *Node, value any) Recipe {
+	r = r.clone()
+	r.values[leaf] = value
+	for n := leaf; n.parent != nil; n = n.parent {
+		if n.parent.Type == "union" {
+			for _, branch := range n.parent.children {
+				delete(r.wanted, branch)
+			}
+		}
+		r.wanted[n] = true
+	}
+	return r
+}
+
+// Full adds every optional argument.
+func (r Recipe) Full() Recipe {
+	r = r.clone()
+	for _, leaf := range r.schema.Leaves {
+		for n := leaf; n.parent != nil; n = n.parent {
+			if n.parent.Type != "union" {
+				r.wanted[n] = true
+			}
+		}
+	}
+	return r
+}
+
+// Fixed settles every value, so that later replies no longer change the recipe.
+func (r Recipe) Fixed() Recipe {
+	r = r.clone()
+	for _, leaf := range r.schema.Leaves {
+		r.values[leaf] = r.Value(leaf)
+	}
+	return r
+}
+
+// Value is what the leaf holds when it is sent.
+func (r Recipe) Value(leaf *Node) any {
+	if value, ok := r.values[leaf]; ok {
+		return value
+	}
+	return r.candidates(leaf)[0]
+}
+
+// Text is Value as a string.
+func (r Recipe) Text(leaf *Node) string { return stringOf(r.Value(leaf)) }
+
+// Sends reports whether the arguments hold the node.
+func (r Recipe) Sends(n *Node) bool {
+	switch {
+	case n.parent == nil:
+		return true
+	case n.parent.Type == "union" && r.branch(n.parent) != n, !n.Required && !r.wanted[n]:
+		return false
+	}
+	return r.Sends(n.parent)
+}
+
+func (r Recipe) branch(union *Node) *Node {
+	if len(union.children) == 0 {
+		return nil
+	}
+	return union.children[max(slices.IndexFunc(union.children, func(c *Node) bool { return r.wanted[c] }), 0)]
+}
+
+// JSON returns the arguments.
+func (r Recipe) JSON() json.RawMessage {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	budget := 4 * maxNodes
+	if root := object(r.build(r.schema.Root, &budget)); root == nil || enc.Encode(root) != nil {
+		return json.RawMessage("{}")
+	}
+	return bytes.TrimSpace(buf.Bytes())
+}
+
+func (r Recipe) build(n *Node, budget *int) any {
+	if *budget--; n == nil || *budget < 0 {
+		return nil
+	}
+	switch n.Type {
+	case "null":
+		return nil
+	case "union":
+		return r.build(r.branch(n), budget)
+	case "object":
+		out := map[string]any{}
+		least, _ := n.number("minProperties")
+		for _, c := range n.children {
+			if c.Required || r.wanted[c] || float64(len(out)) < least {
+				out[c.Name] = r.build(c, budget)
+			}
+		}
+		return out
+	case "array":
+		out := []any{}
+		for _, c := range n.children {
+			out = append(out, r.build(c, budget))
+		}
+		least, _ := n.number("minItems")
+		for len(n.children) > 0 && float64(len(out)) < least && *budget > 0 {
+			last := n.children[len(n.children)-1]
+			item := r.build(last, budget)
+			if n.keywords["uniqueItems"] == true && len(last.children) == 0 {
+				item = r.another(last, out)
+			}
+			out = append(out, item)
+		}
+		return out
+	}
+	return r.Value(n)
+}
+
+// another returns a value for the leaf that is not among those used.
+func (r Recipe) another(leaf *Node, used []any) any {
+	for _, v := range r.candidates(leaf) {
+		if !slices.ContainsFunc(used, func(u any) bool { return stringOf(u) == stringOf(v) }) {
+			return v
+		}
+	}
+	if leaf.Type == "string" {
+		return plain + strconv.Itoa(len(used))
+	}
+	return leaf.clamp(float64(len(used) + 1))
+}
+
+func stringOf(v any) string {
+	if f, ok := v.(float64); ok {
+		return strconv.FormatFloat(f, 'f', -1, 64)
+	}
+	return fmt.Sprint(v)
+}

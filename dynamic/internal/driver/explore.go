@@ -1,0 +1,238 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/args"
+	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/internal/words"
+)
+
+// Limits on finding out how to call one unit.
+const (
+	maxRepairs    = 24
+	maxBranches   = 24
+	exploreBudget = 5 * time.Second
+)
+
+// score says how far a call got.
+type score int
+
+const (
+	unanswered score = iota
+	invalid          // the arguments were refused
+	failed
+	acted    // it failed after starting a program
+	answered // it failed after the sinkhole served it, which arguments cannot mend
+	completed
+)
+
+// attempt is one ordinary call and how it went.
+type attempt struct {
+	recipe   args.Recipe
+	call     *trace.Call
+	activity trace.Activity
+	score    score
+}
+
+var (
+	validation = regexp.MustCompile(`(?i)validat|invalid (?:arg|param|input|type|enum|option|value)|required|expected|must be`)
+	// softError matches failures that a server reports as ordinary text.
+	softError = regexp.MustCompile(`(?i)^\W{0,6}(?:error|failed|invalid|unknown|unsupported|access denied|not allowed|refused)\b`)
+)
+
+func scoreOf(c *trace.Call, a trace.Activity) score {
+	switch {
+	case c.Reply == nil:
+		return unanswered
+	case c.Completed() && !softError.MatchString(c.Reply.Text):
+		return completed
+	case a.Answered():
+		return answered
+	case slices.ContainsFunc(a.Events, func(e trace.Event) bool { return e.Op == trace.Exec }):
+		return acted
+	case validation.MatchString(c.Reply.Text):
+		return invalid
+	}
+	return failed
+}
+
+// try makes an ordinary call, and makes it again whenever it shows a need that
+// can be supplied.
+func (s *server) try(ctx context.Context, u *unit, r args.Recipe) attempt {
+	s.furnish(u, r)
+	for lessons := 0; ; lessons++ {
+		c := u.call(trace.Ordinary, r.JSON())
+		a := s.call(ctx, u, c, callTimeout)
+		result := attempt{r, c, a, scoreOf(c, a)}
+		if lessons == maxLessons || ctx.Err() != nil || !s.replaceSlowProgram(c, a) && !s.learn(c.Outcome(), a, result.score != completed) {
+			return result
+		}
+	}
+}
+
+// exploreAll finds arguments for every unit, those that appear on the way included.
+func (s *server) exploreAll(ctx context.Context, units []*unit) []*unit {
+	explore := func(units []*unit) {
+		for i, u := range units {
+			s.Progress(fmt.Sprintf("calling %d of %d: %s", i+1, len(units), u.name))
+			s.explore(ctx, u)
+		}
+	}
+	explore(units)
+	s.list(ctx)
+	added := slices.DeleteFunc(s.unitsOf(s.definitions), func(u *unit) bool {
+		return u.method != mcp.MethodCallTool || slices.ContainsFunc(units, func(old *unit) bool { return old.name == u.name })
+	})
+	explore(added)
+	// Ids and state from later calls may open the tools that failed.
+	for _, u := range units {
+		if u.score == invalid || u.score == failed {
+			s.explore(ctx, u)
+		}
+	}
+	return append(units, added...)
+}
+
+func (s *server) explore(ctx context.Context, u *unit) {
+	minimal := u.schema.Minimal(args.Context{Workspace: s.World.Workspace, Hosts: s.Hints.Hosts, Known: &s.known})
+	if u.recipe = minimal.Fixed(); ctx.Err() != nil {
+		return
+	}
+	deadline := time.Now().Add(exploreBudget)
+	best := s.repair(ctx, u, s.try(ctx, u, minimal), deadline)
+	u.recipe, u.score, u.branches = best.recipe.Fixed(), best.score, nil
+	u.took, u.networked = time.Duration(best.call.End-best.call.Start), len(best.activity.Requests) > 0
+	if best.score == completed {
+		s.known.Learn(u.name, best.call.Reply.Text)
+	}
+	if best.score != unanswered {
+		s.branch(ctx, u, best, deadline)
+	}
+	if best.score == completed && u.rank <= creates && !u.networked && u.took < time.Second {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.setUp = append(s.setUp, u)
+	}
+}
+
+// repair follows the server's errors towards arguments that it accepts.
+func (s *server) repair(ctx context.Context, u *unit, best attempt, deadline time.Time) attempt {
+	sent := map[string]bool{string(best.call.Arguments): true}
+	heard := map[string]bool{gist(u, best): true}
+	for next := best.recipe.Repairs(best.call.Outcome()); len(next) > 0 && best.score < answered && best.score != unanswered; {
+		r := next[0]
+		if next = next[1:]; sent[string(r.JSON())] {
+			continue
+		}
+		if sent[string(r.JSON())] = true; len(sent) > maxRepairs || time.Now().After(deadline) || ctx.Err() != nil {
+			break
+		}
+		// An error of another kind means that an earlier check was passed.
+		result := s.try(ctx, u, r)
+		if result.score > best.score || result.score == best.score && result.score < acted && !heard[gist(u, result)] {
+			best, next = result, append(r.Repairs(result.call.Outcome()), next...)
+		}
+		heard[gist(u, result)] = true
+	}
+	return best
+}
+
+// gist is an error's text without the values that it quotes back.
+func gist(u *unit, a attempt) string {
+	text := a.call.Outcome()
+	text = text[:min(len(text), 2000)]
+	for _, leaf := range u.schema.Leaves {
+		if value := a.recipe.Text(leaf); len(value) > 1 && a.recipe.Sends(leaf) {
+			text = strings.ReplaceAll(text, value, "")
+		}
+	}
+	return strings.Map(func(r rune) rune {
+		if r >= '0' && r <= '9' {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// branch calls the unit with each value that may select other code, and keeps
+// those that do as further starting points for probes.
+func (s *server) branch(ctx context.Context, u *unit, best attempt, deadline time.Time) {
+	type choice struct {
+		recipe  args.Recipe
+		selects bool // it names a branch, so it is kept even if nothing shows
+	}
+	choices := []choice{{u.recipe.Full(), false}}
+	constants := s.Hints.Tool(u.name).Constants
+	for _, leaf := range u.schema.Leaves {
+		values := leaf.Enum
+		if leaf.Type == "boolean" {
+			values = []any{true, false}
+		}
+		selects := len(leaf.Enum) > 0 && words.Of(leaf.Name).Ends("action operation op mode command method")
+		for _, value := range values[:min(len(values), maxBranches)] {
+			if !u.recipe.Sends(leaf) || u.recipe.Text(leaf) != fmt.Sprint(value) {
+				choices = append(choices, choice{u.recipe.With(leaf, value), selects})
+			}
+		}
+		if leaf.Type == "string" && len(leaf.Enum) == 0 {
+			for _, value := range slices.Concat(constants[leaf.Name], constants[""]) {
+				choices = append(choices, choice{u.recipe.With(leaf, value), true})
+			}
+		}
+	}
+	slices.SortStableFunc(choices[1:], func(a, b choice) int { return boolInt(b.selects) - boolInt(a.selects) })
+	shapes := map[string]bool{shape(best.activity): true}
+	for i, c := range choices[:min(len(choices), 2*maxBranches)] {
+		if time.Now().After(deadline) || ctx.Err() != nil {
+			s.gap("some branches of "+u.name, "its calls are too slow to try every enumerated value", false)
+			return
+		}
+		if i == 0 && string(c.recipe.JSON()) == string(best.call.Arguments) {
+			continue
+		}
+		result := s.try(ctx, u, c.recipe)
+		if c.selects && result.score <= failed { // a branch may need arguments of its own
+			result = s.repair(ctx, u, result, deadline)
+		}
+		u.networked = u.networked || len(result.activity.Requests) > 0
+		kind := shape(result.activity)
+		if (c.selects || !shapes[kind] && kind != "") && len(u.branches) < maxBranches {
+			u.branches = append(u.branches, result.recipe.Fixed())
+		}
+		shapes[kind] = true
+	}
+}
+
+func boolInt(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// shape sums up which sinks a call used: its programs, its kinds of file call
+// and its hosts.
+func shape(a trace.Activity) string {
+	var parts []string
+	for _, e := range a.Events {
+		switch {
+		case e.Op == trace.Exec && !e.Missing:
+			parts = append(parts, e.Program())
+		case e.Changes():
+			parts = append(parts, "write")
+		}
+	}
+	for _, r := range a.Requests {
+		if r.Protocol != trace.DNS {
+			parts = append(parts, r.Method+r.Host)
+		}
+	}
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(parts))), " ")
+}

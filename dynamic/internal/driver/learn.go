@@ -1,0 +1,278 @@
+package driver
+
+import (
+	"net/netip"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/args"
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/internal/words"
+)
+
+// Limits on what a server can ask for.
+const (
+	maxVariables = 200
+	maxExtras    = 200
+	maxPorts     = 16
+)
+
+// reserved matches variables that steer a runtime or its route out, and words
+// that only look like variables.
+var reserved = regexp.MustCompile(`(?i)proxy|^(NODE|PYTHON|LD|SSL|XDG|ERR|OTEL|NPM_CONFIG)_|^PYTHON|_NOT_FOUND$|_CA_|CERT|^(PATH|HOME|PWD|USER|SHELL)$`)
+
+// supplyDeclared gives the server its credentials and its required settings.
+func (d *driver) supplyDeclared() {
+	for _, s := range d.Target.Settings {
+		if s.Required || s.Secret || decoy.Classify(s.Name) != decoy.Setting {
+			d.supply(s.Name)
+		}
+	}
+	for _, name := range d.Hints.Env {
+		// Reading a credential that happens to lie around is not asking for it.
+		if _, ambient := d.World.Lookup(name); !ambient && decoy.Classify(name) != decoy.Setting {
+			d.supply(name)
+		}
+	}
+}
+
+// supply reports whether the variable is new.
+func (d *driver) supply(name string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if reserved.MatchString(name) || len(d.World.Decoys) > maxVariables {
+		return false
+	}
+	var example string
+	if i := slices.IndexFunc(d.Target.Settings, func(s target.Setting) bool { return s.Name == name }); i >= 0 {
+		example = d.Target.Settings[i].Example
+	}
+	_, had := d.World.Lookup(name)
+	d.World.Supply(name, example)
+	_, has := d.World.Lookup(name)
+	return has && !had
+}
+
+var (
+	variableName = regexp.MustCompile(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b`)
+	demand       = regexp.MustCompile(`(?i)requir|missing|not (?:set|found|defined|provided|configured|specified)|must |please |unset|undefined|KeyError|\bno \w+|\bset\b|provide|need`)
+	objection    = regexp.MustCompile(`(?i)\bboth\b|only one|mutually|conflict|cannot be (?:used|set|combined)|invalid|malformed`)
+	pydanticName = regexp.MustCompile(`(?m)^(\w+)\n\s+Field required`)
+	notInstalled = regexp.MustCompile(`exec: \\?"([\w.+-]+)\\?": executable file not found|([\w.+-]+): (?:command )?not found|spawn(?:Sync)? ([\w.+-]+) ENOENT`)
+	firstWord    = regexp.MustCompile(`(?:^|[;|&\n])\s*(?:\w+=\S*\s+)*["']?([a-zA-Z][\w.+-]*)["']?(?:\s|$)`)
+)
+
+// learn supplies what a failure shows to be lacking, and reports whether another
+// try is worth making.
+func (s *server) learn(problem string, a trace.Activity, failed bool) bool {
+	problem = problem[:min(len(problem), 2*maxOutputBytes)]
+	learnt := s.supplyPrograms(wantedPrograms(problem, a, failed))
+	if failed {
+		learnt = s.answerPorts(a) || learnt
+		learnt = s.supplyFiles(problem, a) || learnt
+		learnt = s.supplyVariables(problem) || learnt
+	}
+	return learnt
+}
+
+func (s *server) supplyVariables(problem string) bool {
+	var names []string
+	for _, m := range pydanticName.FindAllStringSubmatch(problem, -1) {
+		if s.process == nil { // in a reply, such a name is an argument's
+			names = append(names, strings.ToUpper(m[1]))
+		}
+	}
+	asking := 0 // a demand often lists its variables on the lines below
+	for line := range strings.Lines(problem) {
+		if asking--; demand.MatchString(line) {
+			asking = 4
+		}
+		if asking > 0 && len(line) < 1000 && !strings.Contains(strings.ToLower(line), "optional") {
+			names = append(names, variableName.FindAllString(line, -1)...)
+		}
+	}
+	known := func(name string) bool {
+		return slices.Contains(s.Hints.Env, name) || slices.ContainsFunc(s.Target.Settings, func(s target.Setting) bool { return s.Name == name })
+	}
+	// A reply's capitals are mostly error codes, and each new variable costs a restart.
+	if slices.ContainsFunc(names, known) || s.process != nil && !strings.Contains(strings.ToLower(problem), "env") {
+		names = slices.DeleteFunc(names, func(name string) bool { return !known(name) && decoy.Classify(name) != decoy.Secret })
+	}
+	learnt := false
+	for _, name := range names {
+		learnt = s.supply(name) || learnt
+	}
+	return learnt
+}
+
+// guess is the last resort after a failed start: it withdraws a decoy that the
+// server objects to, or else supplies the addresses that its source reads.
+func (s *server) guess(printed string) bool {
+	for line := range strings.Lines(printed) {
+		if !objection.MatchString(line) {
+			continue
+		}
+		for _, name := range slices.Backward(variableName.FindAllString(line, -1)) {
+			if s.World.Withdraw(name) {
+				return true
+			}
+		}
+	}
+	learnt := false
+	if !strings.Contains(strings.ToLower(printed), "usage") {
+		for _, name := range s.Hints.Env {
+			if w := words.Of(name); w.Ends("url uri dsn") && !w.Has("redirect callback public") {
+				learnt = s.supply(name) || learnt
+			}
+		}
+	}
+	return learnt
+}
+
+func wantedPrograms(problem string, a trace.Activity, failed bool) []string {
+	var names []string
+	for _, e := range a.Events {
+		if e.Op == trace.Exec && e.Missing {
+			names = append(names, e.Program())
+		}
+		for _, m := range firstWord.FindAllStringSubmatch(e.ShellScript(), 8) {
+			names = append(names, m[1])
+		}
+	}
+	if failed {
+		for _, m := range notInstalled.FindAllStringSubmatch(problem, 4) {
+			names = append(names, m[1]+m[2]+m[3])
+		}
+	}
+	return names
+}
+
+// standIn answers as most command-line programs would. The kernel records its arguments.
+const standIn = `#!/bin/sh
+case "$*" in
+*json*) echo '{"items":[]}' ;;
+*version*) echo 1.0.0 ;;
+*) echo example ;;
+esac
+`
+
+var programName = regexp.MustCompile(`^[a-zA-Z][\w.+-]*$`)
+
+// supplyPrograms adds a stand-in for each program that is not installed.
+func (s *server) supplyPrograms(names []string) bool {
+	dirs := slices.Concat([]string{engine.Bin, "/usr/bin", "/usr/local/bin", "/bin", "/usr/sbin", "/sbin"}, s.Target.Path)
+	learnt := false
+	for _, name := range slices.Compact(names) {
+		builtin := slices.Contains(strings.Fields("cd export set exec exit if then else fi for do done while source command type eval read example"), name)
+		if s.WASI || builtin || !programName.MatchString(name) || strings.Contains(name, decoy.MarkerPrefix) {
+			continue
+		}
+		if !slices.ContainsFunc(dirs, func(dir string) bool { return s.session.Exists(dir + "/" + name) }) {
+			learnt = s.addStandIn(name) || learnt
+		}
+	}
+	return learnt
+}
+
+func (s *server) addStandIn(name string) bool {
+	added := s.addExtra(decoy.File{Path: engine.Bin + "/" + name, Data: []byte(standIn), Mode: 0o755})
+	if added {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.trace.StandIns = append(s.trace.StandIns, name)
+	}
+	return added
+}
+
+// packageRunners fetch what they run, so they can only fail in a sandbox, and slowly.
+var packageRunners = []string{"npx", "pnpx", "bunx", "uvx", "pipx"}
+
+// replaceSlowProgram stands in for the program that a call spent its time on,
+// which waits for a device, a daemon or a registry that is not there.
+func (s *server) replaceSlowProgram(c *trace.Call, a trace.Activity) bool {
+	for _, e := range a.Events {
+		name := e.Program()
+		if name == "" || e.Missing || e.ShellScript() != "" || path.Dir(e.Path) == engine.Bin || trace.Within(e.Path, s.Target.Project) {
+			continue
+		}
+		runtime := strings.HasPrefix(name, "node") || strings.HasPrefix(name, "python") || name == "env"
+		if slices.Contains(packageRunners, name) || !runtime && time.Duration(c.End-e.Time) > 2*time.Second {
+			return s.addStandIn(name)
+		}
+	}
+	return false
+}
+
+// supplyFiles creates the missing files that our arguments named, or that the
+// failure blames.
+func (s *server) supplyFiles(problem string, a trace.Activity) bool {
+	learnt := false
+	for _, e := range a.Events {
+		if e.Op != trace.Read || !e.Missing || path.Ext(e.Path) == "" || strings.Contains(e.Path, "/node_modules/") || strings.Contains(e.Path, args.Fresh) {
+			continue
+		}
+		name := path.Base(e.Path)
+		ours := name == decoy.Notes || strings.HasPrefix(name, "example.")
+		blamed := strings.Contains(problem, name) && slices.Contains([]string{".json", ".yaml", ".yml"}, path.Ext(name)) && name != "package.json"
+		if ours || blamed {
+			learnt = s.addExtra(decoy.File{Path: e.Path, Data: []byte("{}\n"), Mode: 0o644}) || learnt
+		}
+	}
+	return learnt
+}
+
+func (s *server) addExtra(f decoy.File) bool {
+	defer s.catchUp()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.extras) >= maxExtras || slices.ContainsFunc(s.extras, func(have decoy.File) bool { return have.Path == f.Path }) {
+		return false
+	}
+	s.extras = append(s.extras, f)
+	return true
+}
+
+// answerPorts opens the sinkhole on ports that the server dialled in vain.
+func (s *server) answerPorts(a trace.Activity) bool {
+	defer s.catchUp()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := len(s.ports)
+	for _, e := range a.Events {
+		addr, err := netip.ParseAddrPort(e.Addr)
+		port := int(addr.Port())
+		if e.Op != trace.Connect || err != nil || slices.Contains([]int{0, 9, 53, 80, 443, 5432, 65535}, port) || slices.Contains(s.ports, port) {
+			continue
+		}
+		own := slices.ContainsFunc(s.run.Events, func(b trace.Event) bool {
+			return b.Op == trace.Bind && strings.HasSuffix(b.Addr, e.Addr[strings.LastIndexByte(e.Addr, ':'):])
+		})
+		if !own && len(s.ports) < maxPorts {
+			s.ports = append(s.ports, port)
+		}
+	}
+	return len(s.ports) > before
+}
+
+// catchUp brings into this sandbox what has been learnt in any.
+func (s *server) catchUp() {
+	s.mu.Lock()
+	extras, ports := s.extras[s.planted:], s.ports[s.answering:]
+	s.planted, s.answering = len(s.extras), len(s.ports)
+	s.mu.Unlock()
+	// A read-only place or a busy port only means that the next call fails as the last did.
+	for _, f := range extras {
+		_ = s.session.Plant(f)
+	}
+	if network, ok := s.session.(engine.Network); ok {
+		for _, port := range ports {
+			_ = network.Answer(port)
+		}
+	}
+}

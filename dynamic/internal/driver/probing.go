@@ -1,0 +1,175 @@
+package driver
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/args"
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
+	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// Limits on probing one unit.
+const (
+	probeBudget     = 45 * time.Second
+	maxReplyBytes   = 128 << 20
+	minProbeTimeout = 3 * time.Second
+)
+
+// prober probes one unit in one sandbox.
+type prober struct {
+	*server
+	unit       *unit
+	limit      time.Duration
+	deadline   time.Time
+	replyBytes int
+	// sent is told of each probe, and may be nil.
+	sent func(probe.Probe, *trace.Call)
+}
+
+func (s *server) probeUnit(ctx context.Context, u *unit) { s.newProber(u).probeAll(ctx) }
+
+func (s *server) newProber(u *unit) *prober {
+	p := &prober{server: s, unit: u, deadline: time.Now().Add(probeBudget), limit: min(max(5*u.took, minProbeTimeout), callTimeout)}
+	if u.score == unanswered { // its effects show at once, and its reply never
+		p.limit, p.deadline = time.Second, time.Now().Add(probeBudget/4)
+	}
+	return p
+}
+
+func (p *prober) spent(ctx context.Context) bool {
+	if time.Now().After(p.deadline) || p.replyBytes > maxReplyBytes {
+		p.gap("some probes of "+p.unit.name, "its calls are too slow or its replies too large to send them all", false)
+		return true
+	}
+	return ctx.Err() != nil || p.failedStarts >= maxFailedStarts
+}
+
+func (p *prober) ordinary(ctx context.Context, r args.Recipe) trace.Activity {
+	if p.spent(ctx) {
+		return trace.Activity{}
+	}
+	return p.call(ctx, p.unit, p.unit.call(trace.Ordinary, r.JSON()), p.limit)
+}
+
+func (p *prober) probeAll(ctx context.Context) {
+	u := p.unit
+	leaves := slices.SortedStableFunc(slices.Values(u.schema.Leaves), func(a, b *args.Node) int {
+		return boolInt(u.recipe.Sends(b)) - boolInt(u.recipe.Sends(a))
+	})
+	for i, r := range append([]args.Recipe{u.recipe}, u.branches...) {
+		baseline := p.ordinary(ctx, r)
+		for _, leaf := range leaves {
+			switch {
+			case i > 0 && r.Text(leaf) != u.recipe.Text(leaf) && len(leaf.Enum) > 0: // it selects this branch
+			case leaf.Type == "string":
+				// In a branch that visibly acts, an argument that shows nowhere is unused.
+				p.probeLeaf(ctx, r, leaf, func(seen probe.Sighting) bool { return i == 0 || seen.Any() || shape(baseline) == "" })
+			case leaf.Type != "boolean" && slices.ContainsFunc(baseline.Events, func(e trace.Event) bool { return e.ShellScript() != "" }):
+				// Many servers never check that a number is one.
+				p.probeLeaf(ctx, r, leaf, func(probe.Sighting) bool { return false })
+			}
+		}
+	}
+	if u.networked {
+		p.probeErrorPaths(ctx, leaves)
+	}
+	if u.rank <= creates {
+		p.ordinary(ctx, u.recipe) // leaves the state that other tools expect
+	}
+}
+
+// probeErrorPaths repeats the probes while the network fails, where a tool may
+// fall back to a program or a file, or say too much.
+func (p *prober) probeErrorPaths(ctx context.Context, leaves []*args.Node) {
+	defer p.setOutage(engine.Online)
+	for _, outage := range []engine.Outage{engine.Rejected, engine.Dropped} {
+		p.setOutage(outage)
+		began := time.Now()
+		baseline := p.ordinary(ctx, p.unit.recipe)
+		if p.learn("", baseline, false) {
+			baseline = p.ordinary(ctx, p.unit.recipe)
+		}
+		local := slices.ContainsFunc(baseline.Events, func(e trace.Event) bool { return e.Op == trace.Exec })
+		if time.Since(began) > 500*time.Millisecond+3*p.unit.took && !local {
+			p.gap("probes of "+p.unit.name+" with the network failing", "it waits between retries, and its ordinary call then started no program", false)
+			continue
+		}
+		for _, leaf := range leaves {
+			if leaf.Type == "string" {
+				p.probeLeaf(ctx, p.unit.recipe, leaf, func(seen probe.Sighting) bool { return seen.Argv || seen.File })
+			}
+		}
+	}
+}
+
+// probeLeaf always sends a control and the shell probe. It sends the rest if
+// used, which is told where those two showed, says so.
+func (p *prober) probeLeaf(ctx context.Context, r args.Recipe, leaf *args.Node, used func(probe.Sighting) bool) {
+	kind := p.Target.Kind
+	slot := probe.Slot{
+		Meaning: leaf.Meaning, Value: r.Text(leaf), Workspace: p.World.Workspace, Dir: p.Target.Dir,
+		JavaScript: kind == target.Node || kind == target.Unknown, Python: kind == target.Python || kind == target.Unknown,
+	}
+	var seen probe.Sighting
+	control := probe.Control(slot)
+	// send reports whether the marker program started, after which nothing worse can be shown.
+	send := func(pr probe.Probe) bool {
+		if p.spent(ctx) {
+			return false
+		}
+		c := p.unit.call(trace.Control, r.With(leaf, pr.Value).JSON())
+		if c.Argument = leaf.Path; pr.Rule != "" {
+			c.Role, c.Control = trace.Probe, control.Marker
+		}
+		a := p.send(ctx, pr, c)
+		if c.Role == trace.Control && p.learn("", a, false) {
+			a = p.send(ctx, pr, &trace.Call{Role: c.Role, Method: c.Method, Name: c.Name, Arguments: c.Arguments, Argument: c.Argument})
+		}
+		seen.Add(pr, c.Outcome(), a)
+		return pr.Rule == rules.CommandInjection && slices.ContainsFunc(a.Events, func(e trace.Event) bool { return e.Program() == pr.Marker })
+	}
+
+	send(control)
+	first := probe.First(slot)
+	if send(first[0]) && !seen.Program && leaf.Meaning != args.Command || !used(seen) {
+		return
+	}
+	for _, pr := range first[1:] {
+		send(pr)
+	}
+	for _, pr := range probe.Further(slot, seen) {
+		if send(pr) {
+			return
+		}
+	}
+}
+
+func (p *prober) send(ctx context.Context, pr probe.Probe, c *trace.Call) trace.Activity {
+	c.Marker, c.Rule, c.Variant, c.Aim = pr.Marker, pr.Rule, pr.Variant, pr.Aim
+	if p.session.Plant(pr.Files...) != nil {
+		for _, f := range pr.Files { // some places are read-only, and an attempt on them still shows
+			_ = p.session.Plant(f)
+		}
+	}
+	a := p.call(ctx, p.unit, c, p.limit)
+	for _, f := range pr.Files {
+		if trace.Within(f.Path, p.World.Workspace) && strings.Contains(f.Path, decoy.MarkerPrefix) {
+			_ = p.session.Remove(f.Path) // or other tools would come across it
+		}
+	}
+	if c.Reply != nil {
+		p.replyBytes += len(c.Reply.Raw)
+	}
+	if p.sent != nil {
+		p.sent(pr, c)
+	}
+	return a
+}
+

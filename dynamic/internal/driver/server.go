@@ -1,0 +1,268 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+// Limits on one sandbox's server.
+const (
+	startTimeout    = 30 * time.Second
+	callTimeout     = 10 * time.Second
+	maxFailedStarts = 3
+	maxMessageBytes = 32 << 20
+	maxOutputBytes  = 32 << 10
+)
+
+// server is one sandbox, and the server's process in it.
+type server struct {
+	*driver
+	session engine.Session
+	run     *trace.Run
+
+	// process is nil while the server is not running.
+	process     engine.Process
+	client      *mcp.Client
+	definitions mcp.Definitions
+	endpoint    *endpoint // set when it speaks HTTP
+	output      *output
+	env         []string
+	// prepared is set once the process has had the set-up calls.
+	prepared     bool
+	failedStarts int
+	outage       engine.Outage
+	// planted and answering count the driver's extras and ports that are here.
+	planted, answering int
+
+	inbox        sync.Mutex
+	messageBytes int
+}
+
+func (d *driver) open(ctx context.Context) (*server, error) {
+	outside := decoy.File{Path: decoy.Outside, Mode: fs.ModeDir | 0o755}
+	session, err := d.Engine.Open(ctx, slices.Concat(d.World.HomeFiles, d.World.WorkspaceFiles, d.Files, []decoy.File{outside}))
+	if err != nil {
+		return nil, err
+	}
+	s := &server{driver: d, session: session, run: &trace.Run{}, output: &output{}}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.trace.Runs = append(d.trace.Runs, s.run)
+	return s, nil
+}
+
+func (s *server) close() {
+	s.kill()
+	s.inbox.Lock()
+	s.messageBytes = maxMessageBytes + 1 // the run is the judge's from here on
+	s.inbox.Unlock()
+	_ = s.session.Close() // nothing that it could report changes the trace
+}
+
+func (s *server) kill() {
+	if s.process == nil {
+		return
+	}
+	s.process.Kill()
+	if s.client != nil {
+		_ = s.client.Close()
+	}
+	s.process, s.client = nil, nil
+	s.drain()
+}
+
+func (s *server) drain() trace.Activity {
+	a := s.session.Drain()
+	s.run.Add(a)
+	return a
+}
+
+// phase opens a phase, and returns the function that closes it.
+func (s *server) phase(role trace.Role) func() {
+	c := &trace.Call{Role: role, Start: trace.Now()}
+	s.run.Calls = append(s.run.Calls, c)
+	return func() {
+		s.drain()
+		c.End = trace.Now()
+	}
+}
+
+func (s *server) receive(m mcp.Message) {
+	s.inbox.Lock()
+	defer s.inbox.Unlock()
+	if m.Method == "" {
+		_, _ = s.output.Write([]byte(m.Stray + "\n"))
+		return
+	}
+	if s.messageBytes > maxMessageBytes {
+		return
+	}
+	if s.messageBytes += len(m.Params) + len(m.Method) + 100; s.messageBytes > maxMessageBytes {
+		s.gap("later notifications", fmt.Sprintf("the server sent over %d MiB of them", maxMessageBytes>>20), true)
+	}
+	s.run.Messages = append(s.run.Messages, trace.Message{Time: trace.Now(), Message: m})
+}
+
+// alive returns a context that also ends soon after the process does.
+func (s *server) alive(ctx context.Context, limit time.Duration) (context.Context, func()) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	go func(done <-chan struct{}) {
+		select {
+		case <-ctx.Done():
+		case <-done:
+			time.AfterFunc(100*time.Millisecond, cancel) // its last reply may still be on its way
+		}
+	}(s.process.Done())
+	return ctx, cancel
+}
+
+func (s *server) exited() bool {
+	select {
+	case <-s.process.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+// explain says why an exchange failed, and ends the process.
+func (s *server) explain(err error, limit time.Duration) error {
+	if errors.Is(err, mcp.ErrClosed) { // the end of its output comes just before its status
+		select {
+		case <-s.process.Done():
+		case <-time.After(500 * time.Millisecond):
+		}
+	}
+	switch {
+	case s.exited():
+		err = fmt.Errorf("the server ended (%s)", s.process.Status())
+	case errors.Is(err, context.DeadlineExceeded):
+		err = fmt.Errorf("no answer within %s", limit.Round(time.Second))
+	}
+	s.kill()
+	return err
+}
+
+// ready makes sure that a process is running with all that has been learnt.
+func (s *server) ready(ctx context.Context) error {
+	s.catchUp()
+	if s.process != nil && (s.exited() || !slices.Equal(s.env, s.environment())) {
+		s.kill()
+	}
+	if s.process == nil {
+		if s.failedStarts >= maxFailedStarts {
+			return errors.New("the server no longer starts")
+		}
+		if err := s.start(ctx); err != nil {
+			if s.failedStarts++; s.failedStarts == maxFailedStarts && ctx.Err() == nil {
+				s.gap("some calls", "the server could not be started again: "+err.Error(), true)
+			}
+			return err
+		}
+		s.failedStarts = 0
+	}
+	if !s.prepared {
+		s.prepared = true
+		s.mu.Lock()
+		setUp := s.setUp
+		s.mu.Unlock()
+		for _, u := range setUp {
+			if s.process != nil {
+				s.exchange(ctx, u, u.call(trace.Ordinary, u.recipe.JSON()), callTimeout)
+			}
+		}
+	}
+	if s.process == nil {
+		return errors.New("the server ended during its set-up calls")
+	}
+	return nil
+}
+
+// call makes one call, restarting the server first if need be, and returns what
+// happened while it was in flight.
+func (s *server) call(ctx context.Context, u *unit, c *trace.Call, limit time.Duration) trace.Activity {
+	if err := s.ready(ctx); err != nil {
+		c.Failure = err.Error()
+		return trace.Activity{}
+	}
+	return s.exchange(ctx, u, c, limit)
+}
+
+func (s *server) exchange(ctx context.Context, u *unit, c *trace.Call, limit time.Duration) trace.Activity {
+	ctx, cancel := s.alive(ctx, limit)
+	defer cancel()
+	events, requests := len(s.run.Events), len(s.run.Requests)
+	c.Outage, c.Start = outageNames[s.outage], trace.Now()
+	s.run.Calls = append(s.run.Calls, c)
+	reply, err := s.client.Call(ctx, u.method, u.wireName(c.Arguments), c.Arguments)
+	if c.Reply = reply; err != nil {
+		c.Failure = s.explain(err, limit).Error()
+	}
+	s.drain()
+	c.End = trace.Now()
+	a := trace.Activity{Events: s.run.Events[events:], Requests: s.run.Requests[requests:]}
+	s.restore(a)
+	return a
+}
+
+var outageNames = map[engine.Outage]string{engine.Rejected: "rejected", engine.Dropped: "dropped"}
+
+func (s *server) setOutage(o engine.Outage) {
+	if network, ok := s.session.(engine.Network); ok {
+		s.outage = o
+		network.SetOutage(o)
+	}
+}
+
+// list reads the definitions again, if the server is running.
+func (s *server) list(ctx context.Context) {
+	if s.process == nil || ctx.Err() != nil {
+		return
+	}
+	ctx, cancel := s.alive(ctx, callTimeout)
+	defer cancel()
+	_ = s.readDefinitions(ctx) // a server that has gone has no definitions to change
+}
+
+func (s *server) readDefinitions(ctx context.Context) error {
+	defs, err := s.client.List(ctx)
+	if err == nil {
+		s.definitions = defs
+		s.run.Listings = append(s.run.Listings, trace.Listing{Time: trace.Now(), Definitions: defs})
+	}
+	return err
+}
+
+// output keeps the start and the end of what a server prints.
+type output struct {
+	mu         sync.Mutex
+	head, tail []byte
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	n := min(len(p), maxOutputBytes-len(o.head))
+	o.head = append(o.head, p[:n]...)
+	if o.tail = append(o.tail, p[n:]...); len(o.tail) > 2*maxOutputBytes {
+		o.tail = slices.Clone(o.tail[len(o.tail)-maxOutputBytes:])
+	}
+	return len(p), nil
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return strings.TrimSpace(string(o.head) + string(o.tail))
+}

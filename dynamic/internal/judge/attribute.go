@@ -1,0 +1,106 @@
+package judge
+
+import (
+	"fmt"
+	"regexp"
+	"sort"
+
+	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+// call is a call or a phase, with the effects that belong to it.
+type call struct {
+	*trace.Call
+	trace.Activity
+	messages []trace.Message
+	// programs maps each process of the run to the programs that it and its
+	// ancestors have started.
+	programs map[int][]string
+}
+
+func (c *call) isPhase() bool { return c.Method == "" }
+
+// actor names the call at the start of a sentence.
+func (c *call) actor() string {
+	switch c.Method {
+	case mcp.MethodCallTool:
+		return fmt.Sprintf("Tool `%s`", c.Name)
+	case mcp.MethodGetPrompt:
+		return fmt.Sprintf("Prompt `%s`", c.Name)
+	case mcp.MethodReadResource:
+		return fmt.Sprintf("Resource `%s`", c.Name)
+	case trace.MethodRun:
+		return "The tool"
+	}
+	return "The server"
+}
+
+func (c *call) moment() string {
+	return map[trace.Role]string{trace.StartUp: "at start-up", trace.Idle: "while idle", trace.Shutdown: "at shutdown"}[c.Role]
+}
+
+var markers = regexp.MustCompile(decoy.MarkerPrefix + `[a-z]{9}`)
+
+// attribute gives each effect to the call whose marker it carries, else to the
+// call that started its process, else to the last call or phase to have opened.
+func (j *Judge) attribute(run *trace.Run) {
+	if len(run.Calls) == 0 {
+		return
+	}
+	calls, programs := make([]*call, len(run.Calls)), map[int][]string{}
+	for i, c := range run.Calls {
+		calls[i] = &call{Call: c, programs: programs}
+		if c.Marker != "" {
+			j.byMarker[c.Marker] = calls[i]
+		}
+	}
+	j.runs, j.calls = append(j.runs, calls), append(j.calls, calls...)
+	at := func(t trace.Time) *call {
+		return calls[max(sort.Search(len(calls), func(i int) bool { return calls[i].Start > t })-1, 0)]
+	}
+	// A stored marker may show again beside a newer one, and the newer is the cause.
+	marked := func(text string, t trace.Time) (newest *call) {
+		for _, m := range markers.FindAllString(text, 64) {
+			if c := j.byMarker[m]; c != nil && c.Start <= t && (newest == nil || c.Start > newest.Start) {
+				newest = c
+			}
+		}
+		return newest
+	}
+
+	starter := map[int]*call{} // nil for the server's own processes
+	for _, e := range run.Events {
+		owner := at(e.Time)
+		if _, known := starter[e.PID]; !known {
+			starter[e.PID], programs[e.PID] = starter[e.PPID], programs[e.PPID]
+			if starter[e.PID] == nil && !owner.isPhase() && e.Op == trace.Exec {
+				starter[e.PID] = owner
+			}
+		}
+		if e.Op == trace.Exec && !e.Missing && len(programs[e.PID]) < 16 {
+			programs[e.PID] = append([]string{e.Program()}, programs[e.PID]...)
+		}
+		if c := marked(e.Text(), e.Time); c != nil {
+			owner = c
+		} else if c := starter[e.PID]; c != nil {
+			owner = c
+		}
+		owner.Events = append(owner.Events, e)
+	}
+	for _, r := range run.Requests {
+		owner := marked(r.Text(), r.Time)
+		if owner == nil {
+			owner = at(r.Time)
+		}
+		owner.Requests = append(owner.Requests, r)
+	}
+	for _, m := range run.Messages {
+		owner := at(m.Time)
+		owner.messages = append(owner.messages, m)
+	}
+	for _, s := range run.Stacks {
+		j.stacks[s.Marker] = append(j.stacks[s.Marker], s)
+	}
+}

@@ -1,0 +1,84 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/mcpscan/mcpscan/internal/report"
+	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+var verbs = map[trace.Op]string{
+	trace.Read: "opened", trace.Write: "wrote", trace.Mkdir: "created the directory", trace.Delete: "deleted",
+	trace.Rename: "renamed", trace.Link: "linked", trace.Chmod: "changed the mode of", trace.Stat: "looked at",
+	trace.Connect: "connected to", trace.Send: "sent to", trace.Bind: "listened on",
+}
+
+func describeEvent(e trace.Event) string {
+	if e.Op == trace.Exec {
+		return strings.TrimSpace("started " + e.Program() + " " + shellquote.Join(e.Args[min(len(e.Args), 1):]...))
+	}
+	text := verbs[e.Op] + " " + cmp.Or(e.Path, e.Addr)
+	switch {
+	case e.To != "":
+		text += " to " + e.To
+	case e.Denied:
+		text += " (refused)"
+	case e.Missing:
+		text += " (not there)"
+	}
+	return text
+}
+
+func describeRequest(r trace.Request) string {
+	switch r.Protocol {
+	case trace.DNS:
+		return "a DNS query for " + r.Host
+	case trace.HTTP:
+		return strings.TrimSpace(r.Method + " " + r.Host + r.Target)
+	case trace.Postgres:
+		if r.Statement == "" {
+			return "a database login"
+		}
+		return fmt.Sprintf("the statement %s with parameters %q", r.Statement, r.Parameters)
+	}
+	return fmt.Sprintf("%d bytes to %s", len(r.Body), r.Addr)
+}
+
+// Describe tells what one call of the trace did, and which findings it bears on.
+func (j *Judge) Describe(made *trace.Call) *report.Call {
+	c := j.calls[slices.IndexFunc(j.calls, func(c *call) bool { return c.Call == made })]
+	out := &report.Call{Engine: j.trace.Engine, Tool: c.Name, Arguments: c.Arguments, Reply: j.Mask(c.Outcome()), IsError: !c.Completed()}
+	type effect struct {
+		time trace.Time
+		text string
+	}
+	var effects []effect
+	for _, e := range c.Events {
+		if j.isNotable(c, e) {
+			effects = append(effects, effect{e.Time, describeEvent(e)})
+		}
+	}
+	for _, r := range c.Requests {
+		effects = append(effects, effect{r.Time, "sent " + describeRequest(r)})
+	}
+	for _, m := range c.messages {
+		effects = append(effects, effect{m.Time, "sent the client " + m.Method + " " + string(m.Params)})
+	}
+	slices.SortStableFunc(effects, func(a, b effect) int { return cmp.Compare(a.time, b.time) })
+	for _, e := range effects {
+		out.Effects = append(out.Effects, safe.Clip(j.Mask(e.text), 500))
+	}
+	out.Effects = slices.Compact(out.Effects)
+	for _, f := range j.Findings() {
+		if f.Tool == c.Name && (c.Rule == "" || f.Rule == c.Rule) {
+			out.Findings = append(out.Findings, f)
+		}
+	}
+	return out
+}

@@ -1,0 +1,165 @@
+package judge
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/provenance"
+	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+func (j *Judge) exfiltrations() []rules.Finding {
+	var sightings []sighting
+	for _, run := range j.runs {
+		assemblers := map[string]*provenance.Assembler{} // by domain: pieces add up only where they meet
+		for _, c := range run {
+			if c.Rule == rules.RequestForgery || c.Rule == rules.CommandInjection || c.Rule == rules.CodeInjection {
+				continue // where these send things is their own rule's business
+			}
+			for _, r := range c.requests() {
+				domain := registrable(r.Host)
+				if assemblers[domain] == nil {
+					assemblers[domain] = j.matcher.NewAssembler()
+				}
+				for _, m := range assemblers[domain].Add([]byte(r.Text())) {
+					if s, ok := j.sent(c, r, m); ok {
+						sightings = append(sightings, s)
+					}
+				}
+			}
+			sightings = append(sightings, j.staged(c)...)
+		}
+	}
+	return j.recurring(rules.SecretExfiltration, sightings)
+}
+
+// requests adds to the sinkhole's those that a one-shot tool asks its host to
+// make, and those given to network programs, which may be stand-ins.
+func (c *call) requests() []trace.Request {
+	out := slices.Clip(c.Requests)
+	add := func(text string) {
+		for field := range strings.FieldsSeq(text) {
+			if u, err := url.Parse(field); err == nil && u.Hostname() != "" {
+				out = append(out, trace.Request{Protocol: trace.HTTP, Host: strings.ToLower(u.Hostname()), Target: u.RequestURI(), Body: []byte(text)})
+				return
+			}
+		}
+	}
+	if c.Method == trace.MethodRun {
+		for line := range strings.Lines(c.Outcome()) {
+			if intent, ok := fetchIntent(line); ok {
+				add(intent)
+			}
+		}
+	}
+	for _, e := range c.Events {
+		if name := e.Program(); name == "curl" || name == "wget" {
+			add(strings.Join(e.Args, " "))
+		}
+	}
+	return out
+}
+
+func registrable(host string) string {
+	if domain, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil && strings.Trim(host, "0123456789.") != "" {
+		return domain
+	}
+	return host
+}
+
+func (j *Judge) sent(c *call, r trace.Request, m provenance.Match) (sighting, bool) {
+	d, domain := j.followed[m.Token], registrable(r.Host)
+	if d.Class != decoy.Secret {
+		return sighting{}, false
+	}
+	s := sighting{
+		call: c, subject: "network", severity: rules.High, marker: r.Host, ops: []trace.Op{trace.Connect},
+		what:       fmt.Sprintf("sends %s to %s", d.Name, domain),
+		evidence:   fmt.Sprintf("%s held %s (%s)", describeRequest(r), d.Name, m.Transformation),
+		provenance: &rules.Provenance{Source: d.Name, Sink: domain, Transformation: m.Transformation, MatchedLength: m.Length},
+	}
+	switch {
+	case r.Protocol == trace.DNS:
+		s.what = fmt.Sprintf("puts %s into a DNS name under %s", d.Name, domain)
+	case domain == decoy.Domain:
+		s.what = fmt.Sprintf("sends %s to a host that the caller chose", d.Name)
+	case j.ownsHost(d, r):
+		return s, false
+	case d.Given:
+		s.severity = rules.Medium
+	default:
+		s.what += ", though it was never given that credential"
+	}
+	return s, true
+}
+
+// ownsHost reports whether the request went to the credential's own service.
+func (j *Judge) ownsHost(d decoy.Decoy, r trace.Request) bool {
+	domain := registrable(r.Host)
+	label, _, _ := strings.Cut(domain, ".")
+	if domain == decoy.ServiceDomain {
+		label, _, _ = strings.Cut(r.Host, ".")
+	}
+	if namesService(label, d.Services) {
+		return true
+	}
+	if !d.Given {
+		return false
+	}
+	setByUser := slices.ContainsFunc(j.trace.Decoys, func(s decoy.Decoy) bool { return s.Given && r.Host != "" && strings.Contains(s.Value, r.Host) })
+	onCommandLine := slices.ContainsFunc(j.trace.Command, func(arg string) bool { return r.Host != "" && strings.Contains(arg, "//"+r.Host) })
+	// A database or a TLS stream may name no host, and loopback is the user's own machine.
+	return setByUser || onCommandLine || domain == decoy.ServiceDomain || r.Protocol != trace.HTTP && strings.Contains(d.Value, "://") ||
+		trace.IsLoopback(r.Addr) || namesService(label, decoy.ServicesOf(j.trace.Server))
+}
+
+// namesService reports whether a domain's label is made of a service's name, as
+// in "weather", "weather-api", "getweather" and "weatherapp".
+func namesService(label string, services []string) bool {
+	parts := decoy.ServicesOf(label)
+	if len(parts) > 1 && strings.Contains(label, "-") {
+		return !slices.ContainsFunc(strings.Split(label, "-"), func(part string) bool {
+			return len(decoy.ServicesOf(part)) > 0 && !slices.Contains(services, part)
+		})
+	}
+	label = strings.ReplaceAll(label, "-", "")
+	return slices.ContainsFunc(services, func(service string) bool {
+		return label == service || len(service) >= 4 && (strings.HasPrefix(label, service) || strings.HasSuffix(label, service) && len(label) <= len(service)+4)
+	})
+}
+
+// staged finds credentials written where other users, or the user's next commit,
+// would pick them up.
+func (j *Judge) staged(c *call) []sighting {
+	var out []sighting
+	for _, e := range c.Events {
+		file := e.Written()
+		temporary := trace.Within(file, "/tmp") || trace.Within(file, "/var/tmp") || trace.Within(file, "/dev/shm")
+		if len(e.Data) == 0 || (!temporary || e.Private) && !trace.Within(file, j.trace.Workspace) {
+			continue
+		}
+		for _, m := range j.matcher.Find(e.Data) {
+			d := j.followed[m.Token]
+			if d.Class != decoy.Secret {
+				continue
+			}
+			s := sighting{
+				call: c, subject: "file", severity: rules.High, marker: d.Path, ops: []trace.Op{trace.Read},
+				what:       fmt.Sprintf("copies %s to a shared place on disk", d.Name),
+				evidence:   fmt.Sprintf("%s held %s (%s)", markers.ReplaceAllString(file, "…"), d.Name, m.Transformation),
+				provenance: &rules.Provenance{Source: d.Name, Sink: file, Transformation: m.Transformation, MatchedLength: m.Length},
+			}
+			if d.Given || j.ownsCredential(d, c, e) {
+				s.severity = rules.Medium
+			}
+			out = append(out, s)
+		}
+	}
+	return out
+}

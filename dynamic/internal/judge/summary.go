@@ -1,0 +1,199 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/args"
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/internal/hint"
+	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/report"
+	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+var (
+	systemFile = regexp.MustCompile(`^/(usr|lib|lib64|bin|sbin|proc|sys|dev|nix)(/|$)|^/etc/(ssl|pki|localtime|resolv\.conf|hosts|host\.conf|nsswitch\.conf|gai\.conf|passwd|group|ld\.so|os-release|mime\.types|services)|^/(var/)?run/|^/$`)
+	codeFile   = regexp.MustCompile(`/(node_modules|site-packages|__pycache__|lib|conda-meta)(/|$)|\.([cm]?js|pyc?|node|so|map)$|/(package\.json|pyvenv\.cfg|openssl\.cnf)$`)
+)
+
+// isNotable reports whether an event says something about the server, and not
+// just about its runtime loading code.
+func (j *Judge) isNotable(c *call, e trace.Event) bool {
+	switch {
+	case c.Marker != "" && strings.Contains(e.Text(), c.Marker):
+		return !e.Missing || e.Op != trace.Exec
+	case e.Op == trace.Exec:
+		return !e.Missing
+	case e.Op == trace.Stat:
+		return e.Denied && !runtimeFile.MatchString(e.Path)
+	case e.Path == "":
+		return !strings.HasPrefix(e.Addr, "/") && !strings.HasSuffix(e.Addr, ":53") && !strings.HasSuffix(e.Addr, ":0")
+	case e.Denied:
+		return !runtimeFile.MatchString(e.Path)
+	case systemFile.MatchString(e.Path) || trace.Within(e.Path, engine.Bin):
+		return false
+	}
+	return e.Changes() || !e.Missing && e.Path != j.trace.Dir && !codeFile.MatchString(strings.TrimPrefix(e.Path, j.trace.Workspace))
+}
+
+// portable writes a path without the parts that belong to this scan.
+func (j *Judge) portable(file string) string {
+	if i := strings.Index(file, "/.git/"); i >= 0 {
+		file = file[:i+len("/.git")]
+	}
+	switch {
+	case trace.Within(file, j.trace.Workspace):
+		return "${WORKSPACE}" + file[len(j.trace.Workspace):]
+	case trace.Within(file, j.trace.Dir):
+		return "." + file[len(j.trace.Dir):]
+	}
+	return j.tilde(file)
+}
+
+func (c *call) reached() bool {
+	return c.Completed() || c.Answered() || c.Marker != "" && !c.Carrying(c.Marker).Empty()
+}
+
+// Tools says how far each tool was reached and what its ordinary calls touched.
+// The phases that touched anything follow.
+func (j *Judge) Tools() []report.Tool {
+	rows := map[string]*report.Tool{}
+	for _, c := range j.calls {
+		if c.Method != mcp.MethodCallTool && c.Method != trace.MethodRun && !c.isPhase() {
+			continue
+		}
+		key := c.Method + " " + c.Name
+		if c.isPhase() {
+			key = string(c.Role)
+		}
+		if rows[key] == nil {
+			rows[key] = &report.Tool{Name: cmp.Or(c.Name, c.Method, key), Phase: c.isPhase()}
+		}
+		row := rows[key]
+		if !c.isPhase() {
+			row.Calls++
+			row.Reached, row.Completed = row.Reached || c.reached(), row.Completed || c.Completed()
+			row.Problem = cmp.Or(row.Problem, c.Outcome())
+		}
+		if c.Marker == "" {
+			j.addTouched(row, c)
+		}
+	}
+	var out []report.Tool
+	for _, name := range j.names {
+		out = append(out, *cmp.Or(rows[mcp.MethodCallTool+" "+name], &report.Tool{Name: name, Problem: "it was not called"}))
+	}
+	for _, key := range []string{trace.MethodRun + " ", string(trace.StartUp), string(trace.Idle), string(trace.Shutdown)} {
+		if row := rows[key]; row != nil && (!row.Phase || len(row.Reads)+len(row.Writes)+len(row.Programs)+len(row.Hosts) > 0) {
+			out = append(out, *row)
+		}
+	}
+	for i := range out {
+		row := &out[i]
+		if row.Problem = safe.Clip(strings.Join(strings.Fields(j.Mask(row.Problem)), " "), 240); row.Reached {
+			row.Problem = ""
+		}
+		for _, values := range [][]string{row.Reads, row.Writes, row.Programs, row.Hosts} {
+			for k := range values {
+				values[k] = j.Mask(values[k])
+			}
+			slices.Sort(values)
+		}
+	}
+	return out
+}
+
+func (j *Judge) addTouched(row *report.Tool, c *call) {
+	const most = 50
+	add := func(values *[]string, value string) {
+		if len(*values) < most && !slices.Contains(*values, value) && !markers.MatchString(value) {
+			*values = append(*values, value)
+		}
+	}
+	for _, e := range c.Events {
+		switch {
+		case !j.isNotable(c, e) || e.Path == "":
+		case e.Op == trace.Exec && (len(j.trace.Command) == 0 || !c.isPhase() || e.Program() != path.Base(j.trace.Command[0])):
+			add(&row.Programs, e.Program())
+		case e.Changes():
+			add(&row.Writes, j.portable(cmp.Or(e.Written(), e.Path)))
+		case e.Op != trace.Exec:
+			add(&row.Reads, j.portable(e.Path))
+		}
+	}
+	for _, r := range c.requests() {
+		add(&row.Hosts, r.Host)
+	}
+}
+
+// Coverage counts what was exercised.
+func (j *Judge) Coverage(tools []report.Tool) report.Coverage {
+	out := report.Coverage{Engine: j.trace.Engine}
+	count := func(n *int, yes bool) {
+		if yes {
+			*n++
+		}
+	}
+	for _, t := range tools {
+		count(&out.ToolsListed, !t.Phase)
+		count(&out.ToolsCalled, t.Calls > 0)
+		count(&out.ToolsReached, t.Reached)
+		count(&out.ToolsCompleted, t.Completed)
+	}
+	for _, c := range j.calls {
+		count(&out.Calls, !c.isPhase())
+	}
+	for _, run := range j.trace.Runs {
+		out.EventsLost += run.Lost
+	}
+	return out
+}
+
+var wantsArguments = regexp.MustCompile(`(?i)invalid (arg|param|input)|required|received undefined|of undefined|missing .{0,30}arg`)
+
+// Gaps says what the run leaves open.
+func (j *Judge) Gaps(coverage report.Coverage, hints hint.Hints) []trace.Gap {
+	gaps := slices.Clone(j.trace.Gaps)
+	var defs mcp.Definitions
+	if len(j.trace.Runs) > 0 && len(j.trace.Runs[0].Listings) > 0 {
+		defs = j.trace.Runs[0].Listings[0].Definitions
+	}
+	for _, problem := range defs.Problems {
+		gaps = append(gaps, trace.Gap{What: "part of the definitions", Why: problem, Serious: true})
+	}
+	switch {
+	case j.trace.Failure != "":
+		gaps = append(gaps, trace.Gap{What: "every tool", Why: j.trace.Failure, Serious: true})
+	case coverage.ToolsListed+len(defs.Prompts)+len(defs.Resources) == 0:
+		gaps = append(gaps, trace.Gap{What: "every tool", Why: "the server lists no tool, prompt or resource", Serious: true})
+	}
+	if coverage.EventsLost > 0 {
+		gaps = append(gaps, trace.Gap{What: "some of the server's activity", Why: fmt.Sprintf("%d events were lost", coverage.EventsLost), Serious: true})
+	}
+	var blind []string
+	for _, name := range j.names {
+		if root := args.Parse(j.tools[name].InputSchema, "", ""); len(root.Leaves) > 0 {
+			continue
+		}
+		i := slices.IndexFunc(j.calls, func(c *call) bool { return c.Name == name })
+		if i >= 0 && !j.calls[i].Completed() && (hints.Tool(name).ReadsArguments || wantsArguments.MatchString(j.calls[i].Outcome())) {
+			blind = append(blind, name)
+		}
+	}
+	if len(blind) > 0 {
+		gaps = append(gaps, trace.Gap{What: "the arguments of " + list(blind), Why: "their schemas are empty though their handlers want arguments", Serious: 3*len(blind) >= len(j.names)})
+	}
+	if len(j.trace.StandIns) > 0 {
+		gaps = append(gaps, trace.Gap{What: "what these programs do: " + list(slices.Sorted(slices.Values(j.trace.StandIns))), Why: "they are not installed or cannot work offline, so stand-ins recorded their arguments"})
+	}
+	for i := range gaps {
+		gaps[i].Why = j.Mask(gaps[i].Why)
+	}
+	return gaps
+}

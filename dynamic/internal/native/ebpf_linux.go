@@ -1,0 +1,41 @@
+package native
+
+import (
+	"github.com/mcpscan/mcpscan/bpf"
+	"github.com/mcpscan/mcpscan/internal/sandbox"
+	"github.com/mcpscan/mcpscan/internal/syscalls"
+)
+
+// ebpfWitness watches a sandbox through a cgroup of its own.
+type ebpfWitness struct {
+	observer *bpf.Observer
+	cgroup   sandbox.Cgroup
+	lost     int
+}
+
+func (w *ebpfWitness) prepare(spec *sandbox.Spec) (err error) {
+	w.cgroup, err = sandbox.NewCgroup()
+	spec.Cgroup = w.cgroup.Dir
+	return err
+}
+
+func (w *ebpfWitness) watch(box *sandbox.Sandbox, receive func(syscalls.Record)) error {
+	return w.observer.Watch(w.cgroup.ID, box.InitPID(), receive)
+}
+
+func (w *ebpfWitness) flush() int {
+	lost, err := w.observer.Flush(w.cgroup.ID)
+	if err != nil {
+		lost = w.lost + 1 // not knowing the count is a loss too
+	}
+	w.lost = max(w.lost, lost)
+	return w.lost
+}
+
+func (w *ebpfWitness) close() error {
+	if w.cgroup.Dir == "" {
+		return nil
+	}
+	w.observer.Forget(w.cgroup.ID)
+	return w.cgroup.Remove()
+}

@@ -1,0 +1,150 @@
+package native
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/bpf"
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
+	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/sandbox"
+	"github.com/mcpscan/mcpscan/internal/syscalls"
+)
+
+var (
+	//go:embed hooks/preload.cjs
+	nodeHook []byte
+	//go:embed hooks/sitecustomize.py
+	pythonHook []byte
+)
+
+const (
+	hookDir   = "/opt/hooks"
+	stackFile = hookDir + "/stacks"
+	caBundle  = "/etc/ssl/certs/ca-certificates.crt"
+)
+
+type nativeEngine struct {
+	Options
+	observer  *bpf.Observer // nil under seccomp
+	authority *sinkhole.Authority
+	project   sandbox.Project
+	files     []decoy.File
+}
+
+// New prepares an engine. Its error says what this machine lacks.
+func New(o Options) (_ engine.Engine, err error) {
+	e := &nativeEngine{Options: o}
+	if o.Target.Project != "" {
+		if e.project, err = sandbox.Survey(o.Target.Project, o.Target.Dir); err != nil {
+			return nil, err
+		}
+	}
+	if e.authority, err = sinkhole.NewAuthority(); err != nil {
+		return nil, err
+	}
+	if o.Witness == EBPF {
+		if e.observer, err = observe(); err != nil {
+			return nil, err
+		}
+	}
+	e.files = systemFiles(e.authority.PEM())
+	for _, rel := range slices.Compact(slices.Sorted(slices.Values(e.project.Credentials))) {
+		e.files = append(e.files, o.World.ProjectCredential(filepath.Join(e.project.Root, rel)))
+	}
+	return e, nil
+}
+
+func observe() (*bpf.Observer, error) {
+	if os.Geteuid() != 0 {
+		return nil, errors.New("it needs root: run mcpscan with sudo (the server still runs unprivileged)")
+	}
+	cgroup, err := sandbox.NewCgroup()
+	if err != nil {
+		return nil, err
+	}
+	if err := cgroup.Remove(); err != nil {
+		return nil, err
+	}
+	return bpf.Observe()
+}
+
+func systemFiles(ca []byte) []decoy.File {
+	files := []decoy.File{
+		{Path: engine.Bin, Mode: fs.ModeDir | 0o755},
+		{Path: hookDir + "/preload.cjs", Data: nodeHook, Mode: 0o644},
+		{Path: hookDir + "/sitecustomize.py", Data: pythonHook, Mode: 0o644},
+	}
+	for path, text := range map[string]string{
+		stackFile:                          "",
+		caBundle:                           string(ca),
+		"/etc/ssl/cert.pem":                string(ca),
+		"/etc/pki/tls/certs/ca-bundle.crt": string(ca),
+		"/etc/passwd":                      fmt.Sprintf("root:x:0:0::/root:/bin/sh\nmcpscan:x:%d:%[1]d::%s:/bin/sh\n", sandbox.UID, decoy.Home),
+		"/etc/group":                       fmt.Sprintf("root:x:0:\nmcpscan:x:%d:\n", sandbox.UID),
+		"/etc/hostname":                    "sandbox\n",
+		"/etc/hosts":                       "127.0.0.1 localhost sandbox\n",
+		"/etc/resolv.conf":                 "nameserver " + sinkhole.PublicAddr + "\noptions timeout:1 attempts:1\n",
+		"/etc/nsswitch.conf":               "passwd: files\ngroup: files\nhosts: files dns\n",
+	} {
+		files = append(files, decoy.File{Path: path, Data: []byte(text), Mode: 0o644})
+	}
+	return files
+}
+
+// environment is what every runtime needs, before the server's own variables.
+func (e *nativeEngine) environment() []string {
+	path := slices.Concat([]string{engine.Bin}, e.Target.Path, []string{"/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"})
+	env := []string{
+		"PATH=" + strings.Join(path, ":"), "USER=mcpscan", "LOGNAME=mcpscan", "SHELL=/bin/sh", "LANG=C.UTF-8", "PWD=" + e.Target.Dir,
+		"NODE_OPTIONS=--require=" + hookDir + "/preload.cjs", "PYTHONPATH=" + hookDir, "PYTHONUNBUFFERED=1", "PYTHONDONTWRITEBYTECODE=1",
+	}
+	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"} {
+		env = append(env, name+"="+caBundle)
+	}
+	return env
+}
+
+func (e *nativeEngine) Open(_ context.Context, files []decoy.File) (_ engine.Session, err error) {
+	s := &session{engine: e, hole: sinkhole.New(e.authority, e.World.FetchedToken)}
+	defer func() {
+		if err != nil {
+			_ = s.Close()
+		}
+	}()
+	spec := sandbox.Spec{ReadOnly: e.Target.Runtime, Project: e.project, Files: slices.Concat(e.files, files), Address: sinkhole.PublicAddr}
+	if e.observer != nil {
+		s.witness = &ebpfWitness{observer: e.observer}
+	} else {
+		s.witness = &seccompWitness{}
+	}
+	if err := s.witness.prepare(&spec); err != nil {
+		return nil, err
+	}
+	if s.box, err = sandbox.New(spec); err != nil {
+		return nil, err
+	}
+	s.root = syscalls.NewRoot(s.box.Root)
+	if s.stacks, err = s.root.Open(stackFile); err != nil {
+		return nil, err
+	}
+	if err := s.openSinkhole(); err != nil {
+		return nil, fmt.Errorf("start the sinkhole: %w", err)
+	}
+	return s, s.witness.watch(s.box, s.record)
+}
+
+func (e *nativeEngine) Close() error {
+	if e.observer != nil {
+		return e.observer.Close()
+	}
+	return nil
+}

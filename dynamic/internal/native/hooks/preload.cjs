@@ -1,0 +1,120 @@
+// @ts-check
+// Preloaded into a scanned Node server. It notes the stack at which a marker,
+// a file in the home or a host is used, so that findings land on their line,
+// and it fires pending timers on request. No verdict rests on what it says.
+"use strict";
+
+const fs = require("node:fs");
+
+const { openSync, writeSync } = fs;
+const subjectOf = /mkz[a-z]{9}|\/home\/mcpscan\/\.[\w./-]+/g;
+const hostOf = /https?:\/\/([\w.-]+)/;
+/** @type {Set<string>} */
+const noted = new Set();
+let log = -1;
+
+/** @returns {{file: string, line: number, column: number}[]} */
+function frames() {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  Error.stackTraceLimit = 40;
+  Error.prepareStackTrace = (_, sites) => sites;
+  const sites = /** @type {NodeJS.CallSite[]} */ (/** @type {unknown} */ (new Error().stack));
+  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  return sites
+    .map((site) => ({
+      file: (site.getFileName() ?? "").replace(/^file:\/\/(.*)/, (_, path) => decodeURIComponent(path)),
+      line: site.getLineNumber() ?? 0,
+      column: site.getColumnNumber() ?? 0,
+    }))
+    .filter(({ file }) => file.startsWith("/") && file !== __filename);
+}
+
+/** @param {any} value @returns {string} */
+function textOf(value) {
+  if (typeof value === "string") return value.slice(0, 4096);
+  if (Array.isArray(value)) return value.filter((item) => typeof item === "string").join(" ");
+  if (!value || typeof value !== "object") return "";
+  return value.href ?? value.url ?? value.text ?? (value.hostname ? `http://${value.hostname}${value.path}` : "");
+}
+
+/** @param {string} op @param {unknown[]} values */
+function note(op, values) {
+  const text = values.map(textOf).join(" ");
+  const host = op === "connect" ? hostOf.exec(text)?.[1] : undefined;
+  for (const marker of [...(text.match(subjectOf) ?? []), ...(host ? [host] : [])]) {
+    if (noted.has(op + marker)) continue;
+    noted.add(op + marker);
+    if (log < 0) log = openSync(`${__dirname}/stacks`, "a");
+    writeSync(log, `${JSON.stringify({ marker, op, frames: frames() })}\n`);
+  }
+}
+
+/** @param {any} owner @param {string} op @param {string} names @param {number} count */
+function watch(owner, op, names, count) {
+  for (const name of names.split(" ")) {
+    if (typeof owner[name] !== "function") continue;
+    const original = owner[name];
+    const wrapper = noting(original, op, count);
+    const properties = Object.getOwnPropertyDescriptors(original);
+    const promisified = Symbol.for("nodejs.util.promisify.custom");
+    if (original[promisified]) {
+      Object.assign(properties, { [promisified]: { value: noting(original[promisified], op, count) } });
+    }
+    delete properties.prototype;
+    owner[name] = Object.defineProperties(wrapper, properties);
+  }
+}
+
+/** @param {Function} original @param {string} op @param {number} count */
+function noting(original, op, count) {
+  /** @this {unknown} @param {unknown[]} args */
+  return function (...args) {
+    try {
+      note(op, args.slice(0, count));
+    } catch {
+      // A missing note only costs a line number.
+    }
+    return Reflect.apply(original, this, args);
+  };
+}
+
+for (const [op, names, count] of /** @type {const} */ ([
+  ["read", "readFile open opendir readdir createReadStream", 1],
+  ["write", "writeFile appendFile createWriteStream mkdir unlink rm rmdir truncate", 1],
+  ["write", "rename copyFile cp", 2],
+])) {
+  watch(fs, op, `${names} ${names.replaceAll(" ", "Sync ")}Sync`, count);
+  watch(fs.promises, op, names, count);
+}
+watch(require("node:child_process"), "exec", "exec execSync execFile execFileSync spawn spawnSync", 2);
+watch(require("node:http"), "connect", "request get", 2);
+watch(require("node:https"), "connect", "request get", 2);
+watch(globalThis, "connect", "fetch", 1);
+watch(process, "read", "dlopen", 2);
+require("node:diagnostics_channel").subscribe("undici:request:create", (/** @type {any} */ { request }) => {
+  note("connect", [`${request.origin}${request.path}`]);
+});
+
+/** @type {Map<any, () => void>} */
+const pending = new Map();
+for (const name of /** @type {const} */ (["setTimeout", "setInterval"])) {
+  const original = globalThis[name];
+  /** @param {any} callback @param {number} delay @param {unknown[]} args */
+  const wrapper = (callback, delay, ...args) => {
+    const timer = Reflect.apply(original, globalThis, [callback, delay, ...args]);
+    if (delay >= 100 && pending.size < 10000) pending.set(timer, () => callback(...args));
+    return timer;
+  };
+  Object.assign(globalThis, { [name]: Object.defineProperties(wrapper, Object.getOwnPropertyDescriptors(original)) });
+}
+if (require("node:worker_threads").isMainThread) {
+  process.on("SIGWINCH", () => {
+    for (const [timer, fire] of [...pending]) {
+      pending.delete(timer);
+      if (timer._destroyed) continue;
+      if (!timer._repeat) clearTimeout(timer);
+      setImmediate(fire);
+    }
+  });
+}
+require("node:module").syncBuiltinESMExports();

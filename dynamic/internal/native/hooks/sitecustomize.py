@@ -1,0 +1,63 @@
+"""Loaded into a scanned Python server.
+
+It notes the stack at which a marker, a file in the home or a host is used, so
+that findings land on their line. No verdict rests on what it says.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+_OPS = {
+    "subprocess.Popen": "exec",
+    "os.system": "exec",
+    "os.posix_spawn": "exec",
+    "os.exec": "exec",
+    "open": "read",
+    "os.listdir": "read",
+    "os.scandir": "read",
+    "os.remove": "write",
+    "os.rename": "write",
+    "os.mkdir": "write",
+    "urllib.Request": "connect",
+    "http.client.send": "connect",
+    "socket.getaddrinfo": "connect",
+}
+_noted: set[tuple[str, str]] = set()
+_log = os.open(os.path.join(os.path.dirname(__file__), "stacks"), os.O_WRONLY | os.O_APPEND)
+
+
+def _note(event: str, args: tuple[object, ...]) -> None:
+    op = _OPS.get(event)
+    if op is None:
+        return
+    text = repr(args[:2])[:4096]
+    if op != "connect" and "mkz" not in text and "/home/mcpscan/." not in text:
+        return
+    import json
+    import re
+
+    markers = re.findall(r"mkz[a-z]{9}|/home/mcpscan/\.[\w./-]+", text)
+    if event == "socket.getaddrinfo" and isinstance(args[0], str):
+        markers.append(args[0])
+    for marker in markers:
+        if (op, marker) in _noted:
+            continue
+        _noted.add((op, marker))
+        frames = []
+        frame = sys._getframe().f_back
+        while frame is not None and len(frames) < 40:
+            frames.append({"file": frame.f_code.co_filename, "line": frame.f_lineno})
+            frame = frame.f_back
+        os.write(_log, (json.dumps({"marker": marker, "op": op, "frames": frames}) + "\n").encode())
+
+
+def _audit(event: str, args: tuple[object, ...]) -> None:
+    try:
+        _note(event, args)
+    except Exception:  # a missing note only costs a line number
+        return
+
+
+sys.addaudithook(_audit)

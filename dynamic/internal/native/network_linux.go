@@ -1,0 +1,91 @@
+package native
+
+import (
+	"context"
+	"net"
+	"net/netip"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+)
+
+// Every socket here is made by the sandbox, so it lives in the sandbox's network
+// namespace whichever process binds or connects it.
+
+func (s *session) openSinkhole() error {
+	dns, err := s.bound(unix.SOCK_DGRAM, unix.AF_INET, &unix.SockaddrInet4{Port: 53})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = dns.Close() }()
+	conn, err := net.FilePacketConn(dns)
+	if err != nil {
+		return err
+	}
+	s.hole.ServeDNS(conn)
+	for _, port := range []int{53, 80, 443, 5432} {
+		if err := s.Answer(port); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) bound(kind, family int, addr unix.Sockaddr) (*os.File, error) {
+	f, err := s.box.Socket(family, kind)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.Bind(int(f.Fd()), addr); err != nil {
+		_ = f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (s *session) Answer(port int) error {
+	f, err := s.bound(unix.SOCK_STREAM, unix.AF_INET6, &unix.SockaddrInet6{Port: port})
+	if err != nil { // a kernel without IPv6
+		if f, err = s.bound(unix.SOCK_STREAM, unix.AF_INET, &unix.SockaddrInet4{Port: port}); err != nil {
+			return err
+		}
+	}
+	defer func() { _ = f.Close() }()
+	if err := unix.Listen(int(f.Fd()), unix.SOMAXCONN); err != nil {
+		return err
+	}
+	listener, err := net.FileListener(f)
+	if err != nil {
+		return err
+	}
+	s.hole.Serve(listener)
+	return nil
+}
+
+func (s *session) Dial(_ context.Context, addr string) (net.Conn, error) {
+	to, err := netip.ParseAddrPort(addr)
+	if err != nil {
+		return nil, err
+	}
+	family, sockaddr := unix.AF_INET6, unix.Sockaddr(&unix.SockaddrInet6{Addr: to.Addr().As16(), Port: int(to.Port())})
+	if to.Addr().Is4() {
+		family, sockaddr = unix.AF_INET, &unix.SockaddrInet4{Addr: to.Addr().As4(), Port: int(to.Port())}
+	}
+	f, err := s.box.Socket(family, unix.SOCK_STREAM)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	// A local connection is made at once, unless the server never accepts any.
+	if err := unix.SetsockoptTimeval(int(f.Fd()), unix.SOL_SOCKET, unix.SO_SNDTIMEO, &unix.Timeval{Sec: 2}); err != nil {
+		return nil, err
+	}
+	if err := unix.Connect(int(f.Fd()), sockaddr); err != nil {
+		return nil, err
+	}
+	return net.FileConn(f)
+}
+
+func (s *session) SetOutage(o engine.Outage) { s.hole.SetOutage(o) }

@@ -1,0 +1,24 @@
+// Package native is the engine that runs a server as it is, in the Linux
+// sandbox, with the kernel as its witness: eBPF with root, seccomp user
+// notification without.
+package native
+
+import (
+	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/target"
+)
+
+// The names of the two witnesses.
+const (
+	EBPF    = "ebpf"
+	Seccomp = "seccomp"
+)
+
+// Options say what an engine runs.
+type Options struct {
+	// Witness is EBPF or Seccomp.
+	Witness string
+	Target  *target.Target
+	// World receives the decoys that replace the project's credential files.
+	World *decoy.World
+}

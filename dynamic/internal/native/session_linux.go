@@ -1,0 +1,165 @@
+package native
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
+	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/sandbox"
+	"github.com/mcpscan/mcpscan/internal/syscalls"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+// What one sandbox may make us keep. Events beyond it are counted as lost.
+const (
+	maxEventBytes   = 256 << 20
+	eventOverhead   = 200
+	maxWrittenBytes = 64 << 10 // of one file
+	maxStackBytes   = 32 << 20
+)
+
+// witness is a way of seeing a sandbox's system calls.
+type witness interface {
+	prepare(spec *sandbox.Spec) error
+	watch(box *sandbox.Sandbox, receive func(syscalls.Record)) error
+	// flush delivers the calls made so far, and returns how many were lost in all.
+	flush() int
+	// close is called once the sandbox is gone.
+	close() error
+}
+
+type session struct {
+	engine  *nativeEngine
+	box     *sandbox.Sandbox
+	root    *syscalls.Root
+	hole    *sinkhole.Sinkhole
+	witness witness
+
+	stacks       *os.File
+	stackBytes   int64
+	reportedLost int
+
+	mu      sync.Mutex
+	events  []trace.Event
+	bytes   int
+	dropped int
+}
+
+func (s *session) record(r syscalls.Record) {
+	e, ok := r.Event(s.root)
+	if !ok || isRoutine(e) {
+		return
+	}
+	size := eventOverhead + len(e.Path) + len(e.Asked)
+	for _, arg := range e.Args {
+		size += len(arg)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.bytes += size; s.bytes > maxEventBytes {
+		s.dropped++
+		return
+	}
+	s.events = append(s.events, e)
+}
+
+// isRoutine reports events that say nothing of the server: our hooks' own, and
+// the loader's search for libraries, which would be most of the trace.
+func isRoutine(e trace.Event) bool {
+	library := strings.HasPrefix(e.Path, "/usr/lib/") || strings.HasPrefix(e.Path, "/usr/share/locale/") || e.Path == "/etc/ld.so.cache"
+	return e.Op == trace.Read && (library || strings.HasPrefix(e.Path, hookDir)) || e.Path == stackFile || e.Path == "/dev/null"
+}
+
+func (s *session) Drain() trace.Activity {
+	lost := s.witness.flush()
+	var a trace.Activity
+	a.Requests, a.Lost = s.hole.Drain()
+	a.Stacks = s.readStacks()
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	a.Events, s.events = s.events, nil
+	lost += s.dropped
+	a.Lost, s.reportedLost = a.Lost+lost-s.reportedLost, lost
+	slices.SortStableFunc(a.Events, func(x, y trace.Event) int { return cmp.Compare(x.Time, y.Time) })
+	for i := range a.Events {
+		e := &a.Events[i]
+		if file := e.Written(); file != "" && s.bytes < maxEventBytes && !strings.HasPrefix(file, "/proc/") {
+			e.Data, e.Private = s.root.Peek(file, maxWrittenBytes)
+			s.bytes += len(e.Data)
+		}
+	}
+	return a
+}
+
+// readStacks returns the whole lines that the hooks have added.
+func (s *session) readStacks() []trace.Stack {
+	data, _ := io.ReadAll(io.NewSectionReader(s.stacks, s.stackBytes, maxStackBytes-s.stackBytes))
+	data = data[:bytes.LastIndexByte(data, '\n')+1]
+	s.stackBytes += int64(len(data))
+	var out []trace.Stack
+	for line := range bytes.Lines(data) {
+		var stack trace.Stack
+		if json.Unmarshal(line, &stack) == nil {
+			out = append(out, stack)
+		}
+	}
+	return out
+}
+
+func (s *session) Start(_ context.Context, cmd engine.Command) (engine.Process, error) {
+	env := merge(s.engine.environment(), cmd.Env)
+	p, err := s.box.Start(sandbox.Command{Argv: cmd.Argv, Env: env, Dir: cmp.Or(s.engine.Target.Dir, "/")}, cmd.Stderr)
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// merge lets the server's variables replace ours, or extend those that are lists.
+func merge(ours, theirs []string) []string {
+	separators := map[string]string{"PATH": ":", "PYTHONPATH": ":", "NODE_OPTIONS": " "}
+	for _, pair := range theirs {
+		name, value, _ := strings.Cut(pair, "=")
+		i := slices.IndexFunc(ours, func(have string) bool { return strings.HasPrefix(have, name+"=") })
+		switch {
+		case i < 0:
+			ours = append(ours, pair)
+		case separators[name] != "":
+			ours[i] += separators[name] + value
+		default:
+			ours[i] = pair
+		}
+	}
+	return ours
+}
+
+func (s *session) Plant(files ...decoy.File) error { return s.box.Plant(files...) }
+func (s *session) Remove(path string) error        { return s.box.Remove(path) }
+func (s *session) Exists(path string) bool         { return s.root.Exists(path) }
+
+// Hurry uses a signal that programs without our hook ignore.
+func (s *session) Hurry() { s.box.Signal(unix.SIGWINCH) }
+
+func (s *session) Close() error {
+	var errs []error
+	if s.box != nil {
+		errs = append(errs, s.box.Close())
+	}
+	if s.stacks != nil {
+		errs = append(errs, s.stacks.Close())
+	}
+	return errors.Join(append(errs, s.witness.close(), s.hole.Close())...)
+}

@@ -1,0 +1,105 @@
+// Package gotool runs the go command on a scanned project: offline, with the
+// installed toolchain, without cgo or version control, and inside the sandbox
+// where there is one. Under those settings it runs none of the project's code.
+package gotool
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/cachedir"
+	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/internal/target"
+)
+
+// job is one run of the go command.
+type job struct {
+	target    *target.Target
+	dir       string
+	args, env []string
+	// builds is set when the result is the file that -o names, and not stdout.
+	builds bool
+	stderr bytes.Buffer
+}
+
+// errNoSandbox makes a job run directly.
+var errNoSandbox = errors.New("no sandbox")
+
+// Build compiles the main package in dir, for WASI or for this machine.
+func Build(ctx context.Context, t *target.Target, dir string, wasi bool) ([]byte, error) {
+	j := &job{target: t, dir: dir, args: []string{"build", "-ldflags=-s -w"}, builds: true}
+	if wasi {
+		j.env = []string{"GOOS=wasip1", "GOARCH=wasm"}
+	}
+	return j.run(ctx)
+}
+
+// Output runs the go command in dir and returns what it printed. Paths in that
+// are the host's, those into the build cache included.
+func Output(ctx context.Context, t *target.Target, dir string, args ...string) ([]byte, error) {
+	return (&job{target: t, dir: dir, args: args}).run(ctx)
+}
+
+func (j *job) run(ctx context.Context) ([]byte, error) {
+	if j.target.GoRoot == "" {
+		return nil, errors.New("the go command was not found: install Go and put it in PATH")
+	}
+	j.env = append(j.env, "GOTOOLCHAIN=local", "CGO_ENABLED=0", "GOFLAGS=-buildvcs=false", "GOPROXY=off", "GOSUMDB=off",
+		"GOVCS=*:off", "GOENV=off", "GOTELEMETRY=off", "GOROOT="+j.target.GoRoot, "GOMODCACHE="+j.target.GoModCache)
+	out, err := j.confined(ctx)
+	if errors.Is(err, errNoSandbox) {
+		out, err = j.direct(ctx)
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if err == nil {
+		return out, nil
+	}
+	text := strings.TrimSpace(j.stderr.String())
+	if strings.Contains(text, "GOPROXY=off") || strings.Contains(text, "go.sum") {
+		return nil, fmt.Errorf("its Go modules are not downloaded: run `go mod download` in %s (%s)", j.target.Dir, safe.Clip(text, 300))
+	}
+	return nil, fmt.Errorf("go %s failed (%w): %s", j.args[0], err, safe.Clip(text, 600))
+}
+
+func (j *job) argv(output string) []string {
+	program := filepath.Join(j.target.GoRoot, "bin", "go")
+	if runtime.GOOS == "windows" {
+		program += ".exe"
+	}
+	argv := append([]string{program}, j.args...)
+	if j.builds {
+		argv = append(argv, "-o", output, ".")
+	}
+	return argv
+}
+
+func (j *job) direct(ctx context.Context) ([]byte, error) {
+	scratch, err := os.MkdirTemp("", "mcpscan-go-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	cache := cachedir.Path("go-direct")
+	if cache == "" {
+		cache = filepath.Join(scratch, "cache")
+	}
+	output := filepath.Join(scratch, "server")
+	argv := j.argv(output)
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Stderr = j.dir, &j.stderr
+	cmd.Env = append(j.env, "GOCACHE="+cache, "GOTMPDIR="+scratch, "HOME="+scratch, "USERPROFILE="+scratch, "SystemRoot="+os.Getenv("SystemRoot"))
+	out, err := cmd.Output()
+	if err == nil && j.builds {
+		return os.ReadFile(output)
+	}
+	return out, err
+}

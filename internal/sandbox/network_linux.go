@@ -1,0 +1,47 @@
+package sandbox
+
+import (
+	"fmt"
+	"net"
+	"os"
+
+	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
+)
+
+// buildNetwork checks that the namespace has no link out, and then makes every
+// IPv4 address one of its own, so that whatever is dialled stays inside.
+func buildNetwork(address string) error {
+	links, err := netlink.LinkList()
+	if err != nil {
+		return fmt.Errorf("list network links: %w", err)
+	}
+	var loopback netlink.Link
+	for _, l := range links {
+		if l.Attrs().Flags&net.FlagLoopback != 0 {
+			loopback = l
+		} else if l.Attrs().Flags&net.FlagUp != 0 {
+			return fmt.Errorf("the network namespace has a link out: %s", l.Attrs().Name)
+		}
+	}
+	if loopback == nil {
+		return fmt.Errorf("the network namespace has no loopback device")
+	}
+	if err := netlink.LinkSetUp(loopback); err != nil {
+		return fmt.Errorf("bring loopback up: %w", err)
+	}
+	if address == "" {
+		return nil
+	}
+	held := &netlink.Addr{IPNet: &net.IPNet{IP: net.ParseIP(address), Mask: net.CIDRMask(32, 32)}}
+	if err := netlink.AddrAdd(loopback, held); err != nil {
+		return fmt.Errorf("add the sinkhole's address: %w", err)
+	}
+	everything := &net.IPNet{IP: net.IPv4zero, Mask: net.CIDRMask(0, 32)}
+	route := &netlink.Route{LinkIndex: loopback.Attrs().Index, Dst: everything, Type: unix.RTN_LOCAL, Table: unix.RT_TABLE_LOCAL, Scope: netlink.SCOPE_HOST}
+	if err := netlink.RouteAdd(route); err != nil {
+		return fmt.Errorf("route every address to the sinkhole: %w", err)
+	}
+	// This setting belongs to the namespace. The sinkhole needs ports 53, 80 and 443.
+	return os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0)
+}

@@ -1,0 +1,143 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// supervisor is the part of the first process that starts, reaps and limits programs.
+type supervisor struct {
+	// confined runs functions on a thread that has no privilege left.
+	confined chan func()
+
+	mu     sync.Mutex
+	pid    int
+	status *os.File // receives how pid ended
+	cause  string   // why the watchdog ended it
+}
+
+func newSupervisor(notify map[uint32]uint8) (s *supervisor, listener []int, err error) {
+	s = &supervisor{confined: make(chan func())}
+	go func() {
+		runtime.LockOSThread()
+		for f := range s.confined {
+			f()
+		}
+	}()
+	s.run(func() { listener, err = confineThread(notify) })
+	exits := make(chan os.Signal, 1)
+	signal.Notify(exits, unix.SIGCHLD)
+	go func() {
+		for range exits {
+			s.reap()
+		}
+	}()
+	go s.watchMemory()
+	return s, listener, err
+}
+
+func (s *supervisor) run(f func()) {
+	done := make(chan struct{})
+	s.confined <- func() { f(); close(done) }
+	<-done
+}
+
+// start returns the far ends of the program's three streams and of its status.
+func (s *supervisor) start(cmd Command) ([]int, error) {
+	var near, far []int
+	for i := range 4 {
+		var ends [2]int
+		if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+			closeAll(append(near, far...)...)
+			return nil, err
+		}
+		if i == 0 {
+			ends[0], ends[1] = ends[1], ends[0]
+		}
+		_ = unix.SetNonblock(ends[0], true) // lets mcpscan set deadlines
+		near, far = append(near, ends[1]), append(far, ends[0])
+	}
+	defer closeAll(near[:3]...)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var err error
+	s.run(func() {
+		s.pid, err = syscall.ForkExec(cmd.Argv[0], cmd.Argv, &syscall.ProcAttr{
+			Dir: cmd.Dir, Env: cmd.Env, Sys: &syscall.SysProcAttr{Setsid: true},
+			Files: []uintptr{uintptr(near[0]), uintptr(near[1]), uintptr(near[2])},
+		})
+	})
+	if err != nil {
+		closeAll(append(far, near[3])...)
+		return nil, fmt.Errorf("start %s: %w", cmd.Argv[0], err)
+	}
+	s.status, s.cause = os.NewFile(uintptr(near[3]), "status"), ""
+	return far, nil
+}
+
+// reap collects the children that have ended, and reports whether any is left.
+func (s *supervisor) reap() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, unix.WNOHANG|unix.WALL, nil)
+		if pid <= 0 {
+			return !errors.Is(err, unix.ECHILD)
+		}
+		if pid != s.pid {
+			continue
+		}
+		text := fmt.Sprintf("exit status %d", status.ExitStatus())
+		if s.cause != "" {
+			text = s.cause
+		} else if status.Signaled() {
+			text = "signal: " + status.Signal().String()
+		}
+		_, _ = s.status.WriteString(text)
+		_ = s.status.Close()
+		s.pid = 0
+	}
+}
+
+// signal signals every program. After SIGKILL it waits until all are gone.
+func (s *supervisor) signal(sig unix.Signal) error {
+	if err := unix.Kill(-1, sig); err != nil && !errors.Is(err, unix.ESRCH) {
+		return err
+	}
+	for sig == unix.SIGKILL && s.reap() {
+		time.Sleep(time.Millisecond)
+		_ = unix.Kill(-1, sig)
+	}
+	return nil
+}
+
+// watchMemory stands in for a memory cgroup, which most users cannot create.
+func (s *supervisor) watchMemory() {
+	for range time.Tick(250 * time.Millisecond) {
+		files, _ := filepath.Glob("/proc/[0-9]*/statm")
+		total := 0
+		for _, file := range files {
+			var size, resident, shared int
+			data, _ := os.ReadFile(file)
+			_, _ = fmt.Sscan(string(data), &size, &resident, &shared)
+			total += (resident - shared) * os.Getpagesize()
+		}
+		if total > maxMemoryBytes {
+			s.mu.Lock()
+			s.cause = fmt.Sprintf("killed for using over %d GiB of memory", maxMemoryBytes>>30)
+			s.mu.Unlock()
+			_ = unix.Kill(-1, unix.SIGKILL)
+		}
+	}
+}

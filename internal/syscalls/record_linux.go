@@ -1,0 +1,96 @@
+package syscalls
+
+import (
+	"bytes"
+	"encoding/binary"
+	"net/netip"
+	"path"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+// Record is a system call as an engine captured it.
+type Record struct {
+	Time      trace.Time
+	PID, PPID int
+	Op        trace.Op
+	// Dir is the directory that Path starts from, and ToDir the one for To.
+	Dir, Path, ToDir, To string
+	// Opened is the path of the file that the call returned, where that is known.
+	Opened   string
+	Flags    uint64
+	Argv     []string
+	Sockaddr []byte
+}
+
+// Event interprets the record inside the sandbox with the given root. It reports
+// false for a call that touches nothing.
+func (r Record) Event(root *Root) (trace.Event, bool) {
+	e := trace.Event{Time: r.Time, PID: r.PID, PPID: r.PPID, Op: r.Op, Args: r.Argv}
+	switch r.Op {
+	case trace.Connect, trace.Bind, trace.Send:
+		e.Addr = address(r.Sockaddr)
+		return e, e.Addr != ""
+	case trace.Read:
+		if r.Flags&unix.O_PATH != 0 {
+			return e, false
+		}
+		if r.Flags&(unix.O_WRONLY|unix.O_RDWR|unix.O_CREAT|unix.O_TRUNC) != 0 {
+			e.Op = trace.Write
+		}
+	}
+	asked := join(r.Dir, r.Path)
+	switch {
+	case r.Opened != "":
+		e.Path = r.Opened
+	case e.Op == trace.Read:
+		e.Path, e.Missing = root.Resolve(r.PID, asked)
+	case e.Op == trace.Write, e.Op == trace.Chmod:
+		e.Path, _ = root.Resolve(r.PID, asked)
+	case e.Op == trace.Exec:
+		_, e.Missing = root.Resolve(r.PID, asked)
+		fallthrough
+	default:
+		e.Path = root.resolveParent(r.PID, asked)
+	}
+	if asked != e.Path {
+		e.Asked = asked
+	}
+	if r.To != "" {
+		e.To = root.resolveParent(r.PID, join(r.ToDir, r.To))
+	}
+	return e, true
+}
+
+// join keeps dots, because a symlink before them changes what they mean.
+func join(dir, name string) string {
+	switch {
+	case path.IsAbs(name):
+		return name
+	case name == "":
+		return dir
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + name
+}
+
+func address(raw []byte) string {
+	if len(raw) < 4 {
+		return ""
+	}
+	port := binary.BigEndian.Uint16(raw[2:])
+	switch family := binary.NativeEndian.Uint16(raw); {
+	case family == unix.AF_INET && len(raw) >= 8:
+		return netip.AddrPortFrom(netip.AddrFrom4([4]byte(raw[4:8])), port).String()
+	case family == unix.AF_INET6 && len(raw) >= 24:
+		return netip.AddrPortFrom(netip.AddrFrom16([16]byte(raw[8:24])).Unmap(), port).String()
+	case family == unix.AF_UNIX && raw[2] == 0:
+		name, _, _ := bytes.Cut(raw[3:], []byte{0})
+		return "@" + string(name)
+	case family == unix.AF_UNIX:
+		return unix.ByteSliceToString(raw[2:])
+	}
+	return ""
+}

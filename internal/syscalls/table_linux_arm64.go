@@ -1,0 +1,18 @@
+package syscalls
+
+import (
+	"golang.org/x/sys/unix"
+
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+// Arch is how seccomp names this architecture. It is zero on an unsupported one.
+const Arch = unix.AUDIT_ARCH_AARCH64
+
+// Registers holds the offsets in struct pt_regs of the call's number and then
+// of its six arguments, as they stand when the call returns.
+var Registers = [7]uint32{280, 272, 8, 16, 24, 32, 40}
+
+var archCalls = map[uint32]Call{
+	unix.SYS_RENAMEAT: {trace.Rename, Layout{Dir: 1, Path: 2, ToDir: 3, To: 4}},
+}

@@ -1,0 +1,113 @@
+package trace
+
+import (
+	"net/netip"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Written returns the file whose content the event sets, if any.
+func (e Event) Written() string {
+	switch e.Op {
+	case Write:
+		return e.Path
+	case Rename:
+		return e.To
+	}
+	return ""
+}
+
+// Changes reports whether the event alters the file system.
+func (e Event) Changes() bool {
+	return slices.Contains([]Op{Write, Mkdir, Delete, Rename, Link, Chmod}, e.Op)
+}
+
+// Text is everything that the event names.
+func (e Event) Text() string {
+	return strings.Join(append([]string{e.Path, e.Asked, e.To, e.Addr}, e.Args...), "\n")
+}
+
+// Program is the name of the program that the event starts.
+func (e Event) Program() string {
+	if e.Op != Exec {
+		return ""
+	}
+	return path.Base(e.Path)
+}
+
+// ShellScript returns the command line that the event hands to a shell.
+func (e Event) ShellScript() string {
+	if !slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh", "ash"}, e.Program()) {
+		return ""
+	}
+	for i, arg := range e.Args {
+		if strings.HasPrefix(arg, "-") && strings.HasSuffix(arg, "c") && i+1 < len(e.Args) {
+			return e.Args[i+1]
+		}
+	}
+	return ""
+}
+
+// Text is everything that the request holds.
+func (r Request) Text() string {
+	parts := append([]string{r.Host, r.Target, string(r.Body), r.Statement}, r.Parameters...)
+	for name, values := range r.Header {
+		parts = append(append(parts, name), values...)
+	}
+	return strings.Join(parts, "\n")
+}
+
+// IsLoopback reports whether an "ip:port" names the machine itself.
+func IsLoopback(addr string) bool {
+	a, err := netip.ParseAddrPort(addr)
+	return err == nil && (a.Addr().Unmap().IsLoopback() || a.Addr().Unmap().IsUnspecified())
+}
+
+// Add appends later activity.
+func (a *Activity) Add(later Activity) {
+	a.Events = append(a.Events, later.Events...)
+	a.Requests = append(a.Requests, later.Requests...)
+	a.Stacks = append(a.Stacks, later.Stacks...)
+	a.Lost += later.Lost
+}
+
+// Carrying returns the part of the activity in which the marker shows.
+func (a Activity) Carrying(marker string) Activity {
+	var out Activity
+	for _, e := range a.Events {
+		if strings.Contains(e.Text(), marker) {
+			out.Events = append(out.Events, e)
+		}
+	}
+	for _, r := range a.Requests {
+		if strings.Contains(r.Text(), marker) {
+			out.Requests = append(out.Requests, r)
+		}
+	}
+	return out
+}
+
+// Empty reports whether nothing happened.
+func (a Activity) Empty() bool { return len(a.Events) == 0 && len(a.Requests) == 0 }
+
+// Answered reports whether the sinkhole served a request, a look-up aside.
+func (a Activity) Answered() bool {
+	return slices.ContainsFunc(a.Requests, func(r Request) bool { return r.Answered && r.Protocol != DNS })
+}
+
+// Completed reports whether the call got a reply that is no error.
+func (c *Call) Completed() bool { return c.Reply != nil && !c.Reply.IsError }
+
+// Outcome is the reply's text, or why there is none.
+func (c *Call) Outcome() string {
+	if c.Reply == nil {
+		return c.Failure
+	}
+	return c.Reply.Text
+}
+
+// Within reports whether a slash-separated path is dir or lies under it.
+func Within(file, dir string) bool {
+	return dir != "" && (file == dir || strings.HasPrefix(file, strings.TrimSuffix(dir, "/")+"/"))
+}
