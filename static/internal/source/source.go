@@ -13,4 +13,6 @@ type Result struct {
 	Hints    hint.Hints
 	// Skipped names what it could not read.
 	Skipped []report.Skip
+	// FilesRead counts the source files and modules that were read.
+	FilesRead int
 }

@@ -1,0 +1,125 @@
+// Package static reads a server without running it: baseline signatures, the
+// tools that its source defines, and where their arguments flow.
+package static
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/mcpscan/mcpscan/internal/report"
+	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/textfile"
+	"github.com/mcpscan/mcpscan/rules"
+	"github.com/mcpscan/mcpscan/static/internal/baseline"
+	"github.com/mcpscan/mcpscan/static/internal/files"
+	"github.com/mcpscan/mcpscan/static/internal/source"
+)
+
+// Result is what reading a target found, and what it left out.
+type Result = source.Result
+
+const (
+	maxModuleSize = 256 << 20
+	maxHints      = 1000
+)
+
+// Analyze reads the target. It fails only when ctx ends or the target itself
+// cannot be read; lesser trouble is listed in the result's Skipped.
+func Analyze(ctx context.Context, t *target.Target) (Result, error) {
+	analyze := analyzeSource
+	if t.Kind == target.Wasm {
+		analyze = analyzeModule
+	}
+	result, err := analyze(ctx, t)
+	if ctx.Err() != nil {
+		return Result{}, ctx.Err()
+	}
+	if err != nil {
+		return Result{}, fmt.Errorf("cannot read the target: %w", err)
+	}
+	h := &result.Hints
+	for _, names := range []*[]string{&h.Env, &h.Hosts, &h.Paths, &h.Programs} {
+		*names = distinct(*names)
+	}
+	return result, nil
+}
+
+// Signatures applies the baseline alone to one source file or WebAssembly module.
+func Signatures(name string, data []byte) []rules.Finding {
+	if baseline.IsModule(data) {
+		module, _ := baseline.ParseModule(data) // what precedes any damage still counts
+		return module.Signatures(name)
+	}
+	return baseline.Signatures([]files.File{{Path: name, Language: files.LanguageOf(name), Text: textfile.Decode(data)}})
+}
+
+func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
+	reader := &files.Reader{Root: t.Dir}
+	paths := []string{t.File}
+	if t.File == "" {
+		var err error
+		if paths, err = reader.Select(ctx, t.Repository); err != nil {
+			return Result{}, err
+		}
+	} else if _, err := os.Stat(t.File); err != nil {
+		return Result{}, err
+	}
+	var sources []files.File
+	for _, path := range paths {
+		if ctx.Err() != nil {
+			break
+		}
+		if file, ok := reader.Read(path); ok {
+			sources = append(sources, file)
+		}
+	}
+
+	var result Result
+	for _, file := range sources {
+		baseline.Hints(&result.Hints, file.Text)
+	}
+	result.Findings = append(result.Findings, baseline.Signatures(sources)...)
+	result.Skipped = append(result.Skipped, reader.Skipped...)
+	if result.FilesRead = len(sources); len(sources) == 0 {
+		result.Skipped = append(result.Skipped, report.Skip{What: "source code", Why: "no Go, JavaScript, TypeScript or Python file was found"})
+	}
+	return result, nil
+}
+
+func analyzeModule(_ context.Context, t *target.Target) (Result, error) {
+	if info, err := os.Stat(t.File); err != nil {
+		return Result{}, err
+	} else if !info.Mode().IsRegular() {
+		return Result{}, fmt.Errorf("%s: %w", t.File, textfile.ErrNotRegular)
+	}
+	f, err := os.Open(t.File)
+	if err != nil {
+		return Result{}, err
+	}
+	defer func() { _ = f.Close() }()
+	data, err := io.ReadAll(io.LimitReader(f, maxModuleSize))
+	if err != nil {
+		return Result{}, err
+	}
+	module, damage := baseline.ParseModule(data)
+	result := Result{Findings: module.Signatures(t.File), Hints: module.Hints(), FilesRead: 1}
+	if damage != nil {
+		result.Skipped = append(result.Skipped, report.Skip{What: "signatures in part of the module", Why: damage.Error()})
+	}
+	return result, nil
+}
+
+// distinct drops repeats and keeps the order, since earlier hints are surer.
+func distinct(names []string) []string {
+	seen := map[string]bool{"": true}
+	return slices.DeleteFunc(names, func(name string) bool {
+		drop := seen[name] || len(seen) > maxHints
+		if !drop {
+			seen[name] = true
+		}
+		return drop
+	})
+}
