@@ -186,5 +186,6 @@ func Missed() []string {
 		"separators, UTF-16, reversal or ROT13 applied directly to compressed or XORed data",
 		"separators that cut through escapes, byte lists or other separators",
 		"fragments of one or two characters, and encoded fragments under eight",
+		"encoded values after 8 MiB of inflated data, or in input built to use up the decoder's work limit",
 	}
 }

@@ -167,6 +167,16 @@ func TestABombNeitherExplodesNorHidesALeak(t *testing.T) {
 	}
 }
 
+func TestRepetitiveInputIsSearchedToItsEnd(t *testing.T) {
+	m := New([]string{key, hexKey})
+	for _, unit := range []string{"a", "1 ", "%25", "x\x9c", "\x1f\x8b\x08\x08", key[:9] + `\n`, toBase64(key), "\xff\xfe"} {
+		text := strings.Repeat(unit, (256<<10)/len(unit)) + " " + eachByte(`\u%04x`, "")(hexKey)
+		if !finds(m, 1, hexKey, text) {
+			t.Errorf("a leak was missed after much %q", unit)
+		}
+	}
+}
+
 func TestAssembler(t *testing.T) {
 	for _, value := range []string{key, hexKey} {
 		m := New([]string{value})

@@ -33,6 +33,11 @@ type layer struct {
 	escaped bool
 	offsets []int32
 	escapes []escapeKind
+	// traced remembers the last span traced, as every match in a decoded span shares it.
+	traced struct {
+		start, end int
+		kinds      escapeKind
+	}
 }
 
 // search is the state of one look at one input.
@@ -157,11 +162,13 @@ func (s *search) trace(start, end int, steps []string) (int, int, []string) {
 		if l.offsets == nil {
 			unescape(new([]byte), s.layers[i-1].data, l)
 		}
-		var kinds escapeKind
-		for _, kind := range l.escapes[start:end] {
-			kinds |= kind
+		if t := &l.traced; t.start != start || t.end != end {
+			t.start, t.end, t.kinds = start, end, 0
+			for _, kind := range l.escapes[start:end] {
+				t.kinds |= kind
+			}
 		}
-		steps = kinds.appendSteps(steps)
+		steps = l.traced.kinds.appendSteps(steps)
 		start, end = int(l.offsets[start]), int(l.offsets[end])
 	}
 	return start, end, steps
@@ -170,14 +177,10 @@ func (s *search) trace(start, end int, steps []string) (int, int, []string) {
 // report records that a span of the current layer holds length bytes of a token.
 func (s *search) report(token, length, start, end int, steps []string) {
 	match := Match{Token: token, Length: length, Transformation: plain}
-	// Tracing can cost as much as the span that is traced, which hostile input can repeat.
 	if i, ok := s.index[token]; ok && s.found[i].Length > length {
 		return
 	}
 	match.Start, match.End, steps = s.trace(start, end, steps)
-	if len(s.layers) > 1 {
-		s.work -= (match.End - match.Start) / 16
-	}
 	if len(steps) > 0 {
 		match.Transformation = strings.Join(steps, "+")
 	}

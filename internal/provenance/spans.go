@@ -95,9 +95,14 @@ func (s *search) decodeRun(data []byte, start, end int) {
 		return
 	}
 	run := data[start:end]
-	var uppers, lowers, digits, hexes, word, longest int
-	for _, c := range run {
+	var uppers, lowers, digits, hexes, word, longest, pairs, expected int
+	for i, c := range run {
 		k := classes[c]
+		if k&lower != 0 && word > 0 {
+			if pairs++; follows(run[i-1], c) {
+				expected++
+			}
+		}
 		lowers += int(k & lower)
 		uppers += int(k & upper >> 1)
 		digits += int(k & digit >> 2)
@@ -107,10 +112,13 @@ func (s *search) decodeRun(data []byte, start, end int) {
 		}
 		longest = max(longest, word)
 	}
-	// Words and identifiers have few capitals or digits, and are seldom long.
+	// Words and identifiers have few capitals or digits, and letters in a usual order.
+	if 2*expected > len(run) && 4*expected >= 3*pairs {
+		return
+	}
 	onlyHex := hexes == uppers+lowers+digits
 	as64 := !onlyHex && lowers > 0 && uppers > 0 && (uppers+digits >= 3 || longest >= longToken)
-	as32 := !onlyHex && longest >= 13 && (digits > 0 || lowers == 0 || longest >= longToken)
+	as32 := !onlyHex && longest >= 13 && (digits > 0 || lowers == 0 || longest > longToken+4)
 	as16 := digits >= 4 && longest >= 2*gramSize
 	if !as64 && !as32 && !as16 {
 		return
@@ -134,7 +142,9 @@ func (s *search) decodeRun(data []byte, start, end int) {
 		// Base32 has one case. A longer run may have a word stuck to it.
 		if as32 && (uppers == 0 || lowers == 0 || hasOneCaseStretch(*text)) {
 			s.decodeAs(l, base32Step, *text, &base32Values, 5, 13)
-			s.decodeAs(l, base32Step, *text, &hex32Values, 5, longToken)
+			if digits > 0 {
+				s.decodeAs(l, base32Step, *text, &hex32Values, 5, longToken)
+			}
 		}
 	}
 }
@@ -266,6 +276,9 @@ func (s *search) joinChunks(data []byte, floor, start, end int) int {
 	if chunks := (to - from) / period; chunks < 2 || (chunks+1)*size < minJoined {
 		return floor
 	}
+	if size > 1 && isProse(data[from:to], (to-from)/period*size) {
+		return to - period
+	}
 	out := s.scratch(0)
 	// The chunk at either end may be short, and has a separator on one side only.
 	first := from
@@ -290,4 +303,16 @@ func (s *search) joinChunks(data []byte, floor, start, end int) int {
 	}
 	s.enter(layer{data: *out, step: step, start: first, end: last})
 	return to
+}
+
+// isProse reports whether text, which has that many characters between its
+// separators, is words that happen to be equally long.
+func isProse(text []byte, size int) bool {
+	expected := 0
+	for i := 1; i < len(text); i++ {
+		if follows(text[i-1], text[i]) {
+			expected++
+		}
+	}
+	return 2*expected > size
 }

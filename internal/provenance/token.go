@@ -212,6 +212,18 @@ var followers = [26]string{
 	"aehilopr", "u", "adeimnorsty", "acehiopstuw", "aehiorstuy", "bcelmnprst", "aei", "aehio", "apt", "op", "e",
 }
 
+var followerSets = tabulate(func(a byte) (set uint32) {
+	if folded[a] >= 'a' {
+		for _, b := range followers[folded[a]-'a'] {
+			set |= 1 << (b - 'a')
+		}
+	}
+	return set
+})
+
+// follows reports whether b is a lower-case letter that often comes after the letter a.
+func follows(a, b byte) bool { return followerSets[a]>>(b-'a')&1 != 0 }
+
 // isGuessable reports whether a run of letters and digits reads like a word, a
 // count or a repetition.
 func isGuessable(word []byte) bool {
@@ -222,8 +234,7 @@ func isGuessable(word []byte) bool {
 		switch {
 		case b == a || b == a+1:
 			expected++
-		case (classes[a]|classes[b])&digit != 0, classes[a]&lower != 0 && classes[b]&upper != 0:
-		case strings.IndexByte(followers[folded[a]-'a'], folded[b]) >= 0:
+		case follows(a, b), classes[a]&classes[b]&upper != 0 && follows(a, folded[b]):
 			expected++
 		}
 	}

@@ -37,15 +37,15 @@ func WriteRule(w io.Writer, rule rules.Rule, style Style) error {
 // RuleHelp explains one rule in Markdown, without a heading.
 func RuleHelp(rule rules.Rule) string {
 	var p page
-	fmt.Fprintf(&p, "%s\n\n%s\n\n**Fix.** %s\n\nBefore:\n", rule.Description, rule.Grading, rule.Fix)
+	fmt.Fprintf(&p.Builder, "%s\n\n%s\n\n**Fix.** %s\n\nBefore:\n", rule.Description, rule.Grading, rule.Fix)
 	p.code(rule.Example.Language, strings.Split(rule.Example.Flawed, "\n")...)
 	p.WriteString("\nAfter:\n")
 	p.code(rule.Example.Language, strings.Split(rule.Example.Fixed, "\n")...)
 	p.WriteString("\nSee ")
 	for _, cwe := range rule.CWE {
-		fmt.Fprintf(&p, "[CWE-%d](https://cwe.mitre.org/data/definitions/%[1]d.html), ", cwe)
+		fmt.Fprintf(&p.Builder, "[CWE-%d](https://cwe.mitre.org/data/definitions/%[1]d.html), ", cwe)
 	}
-	fmt.Fprintf(&p, "OWASP %s.\n", rule.OWASP)
+	fmt.Fprintf(&p.Builder, "OWASP %s.\n", rule.OWASP)
 	return p.String()
 }
 

@@ -24,7 +24,7 @@ func (p *page) printf(format string, values ...any) {
 			values[i] = safe.Markdown(safe.Clip(text, maxText))
 		}
 	}
-	fmt.Fprintf(p, format, values...)
+	fmt.Fprintf(&p.Builder, format, values...)
 }
 
 // code writes lines in a fence that they cannot close.
@@ -41,7 +41,7 @@ func (p *page) code(language string, lines ...string) {
 		}
 	}
 	fence := strings.Repeat("`", longest+1)
-	fmt.Fprintf(p, "\n%s%s\n%s\n%s\n", fence, language, strings.Join(lines, "\n"), fence)
+	fmt.Fprintf(&p.Builder, "\n%s%s\n%s\n%s\n", fence, language, strings.Join(lines, "\n"), fence)
 }
 
 func (p *page) list(title string, items []string) {
