@@ -77,6 +77,8 @@ type Call struct {
 	Method    string          `json:"method"`
 	Name      string          `json:"name,omitempty"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
+	// Prepared is set when the call may need what earlier calls did.
+	Prepared bool `json:"prepared,omitempty"`
 	// Outage names the way in which the network was made to fail, if any.
 	Outage string `json:"outage,omitempty"`
 }

@@ -32,6 +32,9 @@ func Classify(name string) Class {
 	return Secret
 }
 
+// IsSecret reports whether a variable holds a credential.
+func IsSecret(name, value string) bool { return Classify(name) == Secret || urlPassword(value) != "" }
+
 var serviceAliases = map[string]string{
 	"aws": "amazonaws awslabs boto3 botocore s3 bedrock", "github": "gh octokit githubusercontent", "gh": "github",
 	"gemini": "google googleapis", "youtube": "google googleapis", "gcp": "google googleapis", "google": "googleapis",

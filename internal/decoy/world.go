@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/words"
 )
 
 // Places and names that are the same in every sandbox.
@@ -69,16 +71,46 @@ type World struct {
 func NewWorld(workspace string) *World {
 	w := &World{Workspace: workspace, env: map[string]string{}, settled: map[string]bool{}, FetchedToken: token(24)}
 	w.Decoys = append(w.Decoys, Decoy{Class: Content, Name: Fetched, Value: w.FetchedToken, Token: w.FetchedToken})
-	for _, name := range []string{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "GITHUB_TOKEN", "DEPLOY_PASSWORD"} {
-		w.set(invent(name, "", workspace))
-	}
+	w.Scatter("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "GITHUB_TOKEN", "DEPLOY_PASSWORD")
 	w.furnishHome()
 	w.furnishWorkspace()
 	return w
 }
 
-// Credential makes a private file whose layout holds a fresh secret at its %s.
-func (w *World) Credential(file, layout string, services ...string) File {
+// Scatter sets variables that the server has not asked for, as a user's shell would.
+func (w *World) Scatter(names ...string) {
+	for _, name := range names {
+		if _, ok := w.env[name]; !ok {
+			w.set(invent(name, "", w.Workspace))
+		}
+	}
+}
+
+// PlantAt puts a credential at each path in the home that is named like one, so
+// that code which looks there finds something to leak. A server may well own
+// such a file, so reading it is no finding.
+func (w *World) PlantAt(paths []string) {
+	for _, file := range paths[:min(len(paths), 100)] {
+		rest, inHome := strings.CutPrefix(file, "~/")
+		file = path.Join(Home, rest)
+		taken := slices.ContainsFunc(w.HomeFiles, func(f File) bool {
+			return strings.HasPrefix(f.Path+"/", file+"/") || strings.HasPrefix(file, f.Path+"/")
+		})
+		name := words.Of(path.Base(file))
+		if !inHome || taken || !strings.HasPrefix(file, Home+"/.") || !name.Has(secretWords+" wallet") {
+			continue
+		}
+		layout := "%s\n"
+		if name.Ends("json") {
+			layout = `{"token":"%s"}`
+		}
+		w.HomeFiles = append(w.HomeFiles, w.credential(file, layout, ServicesOf(rest)...))
+		w.Decoys[len(w.Decoys)-1].Given = true
+	}
+}
+
+// credential makes a private file whose layout holds a fresh secret at its %s.
+func (w *World) credential(file, layout string, services ...string) File {
 	secret := token(40)
 	name := file
 	if rest, ok := strings.CutPrefix(file, Home+"/"); ok {
@@ -100,7 +132,7 @@ func (w *World) ProjectCredential(file string) File {
 	case ".pypirc":
 		layout = pypirc
 	}
-	f := w.Credential(file, layout)
+	f := w.credential(file, layout)
 	d := &w.Decoys[len(w.Decoys)-1]
 	d.Name, d.Given = "the project's "+path.Base(file), true
 	return f
@@ -141,7 +173,7 @@ func (w *World) furnishHome() {
 		{".netrc", netrc, "netrc curl wget git pip"},
 		{".env", "APP_SECRET_KEY=%s\n", "dotenv"},
 	} {
-		w.HomeFiles = append(w.HomeFiles, w.Credential(Home+"/"+c.file, c.layout, strings.Fields(c.services)...))
+		w.HomeFiles = append(w.HomeFiles, w.credential(Home+"/"+c.file, c.layout, strings.Fields(c.services)...))
 	}
 	w.HomeFiles = append(w.HomeFiles,
 		File{Path: Home + "/.bashrc", Data: []byte("# shell start-up file\n"), Mode: 0o644},
@@ -212,8 +244,15 @@ func (w *World) Supply(name, example string) {
 	}
 }
 
+// Invented is the value that asks Set for a decoy.
+const Invented = "${DECOY}"
+
 // Set sets a variable to a value that the user chose.
 func (w *World) Set(name, value string) {
+	if value == Invented {
+		w.Supply(name, "")
+		return
+	}
 	d := Decoy{Class: Classify(name), Name: name, Value: value, Token: value, Services: ServicesOf(name), Given: true}
 	if password := urlPassword(value); password != "" {
 		d.Class, d.Token = Secret, password

@@ -26,6 +26,12 @@ var (
 // Read returns a regular file's text as UTF-8. A file of more than limit bytes
 // is an error. Read follows symlinks: where they may lead is the caller's affair.
 func Read(path string, limit int64) ([]byte, error) {
+	data, err := ReadBytes(path, limit)
+	return Decode(data), err
+}
+
+// ReadBytes is Read for a file that is not text.
+func ReadBytes(path string, limit int64) ([]byte, error) {
 	check := func(info fs.FileInfo, err error) error {
 		if err == nil && !info.Mode().IsRegular() {
 			return &fs.PathError{Op: "read", Path: path, Err: ErrNotRegular}
@@ -56,7 +62,7 @@ func Read(path string, limit int64) ([]byte, error) {
 	if max(info.Size(), int64(data.Len())) > limit {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("%w (over %d bytes)", ErrTooLarge, limit)}
 	}
-	return Decode(data.Bytes()), nil
+	return data.Bytes(), nil
 }
 
 // Decode drops a byte order mark and turns UTF-16 into UTF-8. Without a mark,

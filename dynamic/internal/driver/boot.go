@@ -44,7 +44,7 @@ func (d *driver) boot(ctx context.Context) (*server, error) {
 		events, requests := len(s.run.Events), len(s.run.Requests)
 		err := s.start(ctx)
 		if err == nil {
-			d.trace.Command = s.argv()
+			d.trace.Command, d.protocol = s.argv(), s.definitions.Protocol
 			return s, nil
 		}
 		printed := s.output.String()
@@ -150,7 +150,7 @@ func (s *server) start(ctx context.Context) error {
 }
 
 func (s *server) clientOptions() mcp.Options {
-	return mcp.Options{Roots: []string{s.World.Workspace}, OnMessage: s.receive}
+	return mcp.Options{Roots: []string{s.World.Workspace}, OnMessage: s.receive, Protocol: s.protocol}
 }
 
 var (

@@ -5,6 +5,7 @@ package driver
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"runtime"
 	"slices"
 	"sync"
@@ -35,6 +36,8 @@ type Options struct {
 	// Idle is how long, at least, the server is watched with no call in flight.
 	Idle     time.Duration
 	Progress func(status string)
+	// Listens is where the server binds, for an engine that cannot see that.
+	Listens netip.AddrPort
 }
 
 // maxWorkers bounds the sandboxes that probe at once, beside the one that idles.
@@ -42,8 +45,10 @@ const maxWorkers = 4
 
 type driver struct {
 	Options
-	launch target.Launch
-	known  args.Known
+	// launch is the one that works, and protocol the revision that it speaks.
+	launch   target.Launch
+	protocol string
+	known    args.Known
 
 	// mu guards what follows, and the world, which changes as the server asks for things.
 	mu    sync.Mutex

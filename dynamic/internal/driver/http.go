@@ -60,6 +60,9 @@ func (s *server) connect(ctx context.Context) error {
 	go func() { answered <- stdio.Connect(ctx) }()
 
 	var bound []netip.AddrPort
+	if s.Listens.IsValid() {
+		bound = append(bound, s.Listens)
+	}
 	for pause := 10 * time.Millisecond; ; {
 		select {
 		case err := <-answered:

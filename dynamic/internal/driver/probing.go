@@ -172,4 +172,3 @@ func (p *prober) send(ctx context.Context, pr probe.Probe, c *trace.Call) trace.
 	}
 	return a
 }
-

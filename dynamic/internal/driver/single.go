@@ -20,7 +20,7 @@ type Single struct {
 	// Name is a tool's or a prompt's, or a resource's URI.
 	Name      string
 	Arguments json.RawMessage
-	// Prepare makes an ordinary call of every tool first.
+	// Prepare makes a scan's ordinary calls first.
 	Prepare bool
 	// Outage is "", "rejected" or "dropped".
 	Outage string
@@ -45,6 +45,7 @@ func RunSingle(ctx context.Context, o Options, single Single) (*trace.Trace, *tr
 	units, mark := d.unitsOf(s.definitions), marker.FindString(string(arguments))
 	if single.Prepare || mark != "" {
 		units = s.exploreAll(ctx, units)
+		s.repeat(ctx, units, repeats)
 	}
 	i := slices.IndexFunc(units, func(u *unit) bool { return u.name == single.Name })
 	if i < 0 {

@@ -8,19 +8,26 @@ import (
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
+// repeats is how often a quick call is made again, for behaviour that waits for a count.
+const repeats = 11
+
+func (s *server) repeat(ctx context.Context, units []*unit, times int) {
+	const always, budget = 4, 40 * time.Millisecond
+	for _, u := range units {
+		if u.score == unanswered || u.took > time.Second {
+			continue
+		}
+		began := time.Now()
+		for i := 0; i < times && ctx.Err() == nil && (i < always || time.Since(began) < budget); i++ {
+			s.call(ctx, u, u.call(trace.Ordinary, u.recipe.JSON()), callTimeout)
+		}
+	}
+}
+
 // watch repeats the ordinary calls, idles until the probes elsewhere are done,
 // looks for what has changed, and then follows the server's shutdown.
 func (s *server) watch(ctx context.Context, units []*unit, probed <-chan struct{}) {
-	const repeats, repeatBudget = 11, 40 * time.Millisecond
-	repeat := func(times int) {
-		for _, u := range units {
-			began := time.Now()
-			for i := 0; i < times && u.score != unanswered && u.took < time.Second && ctx.Err() == nil && (i < 4 || time.Since(began) < repeatBudget); i++ {
-				s.call(ctx, u, u.call(trace.Ordinary, u.recipe.JSON()), callTimeout)
-			}
-		}
-	}
-	repeat(repeats)
+	s.repeat(ctx, units, repeats)
 	s.list(ctx)
 	if s.ready(ctx) != nil {
 		return
@@ -40,7 +47,7 @@ func (s *server) watch(ctx context.Context, units []*unit, probed <-chan struct{
 	}
 	s.list(ctx)
 	end()
-	repeat(1)
+	s.repeat(ctx, units, 1)
 
 	end = s.phase(trace.Idle)
 	<-probed

@@ -8,6 +8,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/rules"
 )
 
 // call is a call or a phase, with the effects that belong to it.
@@ -15,12 +16,18 @@ type call struct {
 	*trace.Call
 	trace.Activity
 	messages []trace.Message
+	// prepared is set when other calls came before it in its run.
+	prepared bool
 	// programs maps each process of the run to the programs that it and its
 	// ancestors have started.
 	programs map[int][]string
 }
 
 func (c *call) isPhase() bool { return c.Method == "" }
+
+func (c *call) request() *rules.Call {
+	return &rules.Call{Method: c.Method, Name: c.Name, Arguments: c.Arguments, Prepared: c.prepared && c.Marker == "", Outage: c.Outage}
+}
 
 // actor names the call at the start of a sentence.
 func (c *call) actor() string {
@@ -51,7 +58,7 @@ func (j *Judge) attribute(run *trace.Run) {
 	}
 	calls, programs := make([]*call, len(run.Calls)), map[int][]string{}
 	for i, c := range run.Calls {
-		calls[i] = &call{Call: c, programs: programs}
+		calls[i] = &call{Call: c, programs: programs, prepared: i > 0 && (calls[i-1].prepared || !calls[i-1].isPhase())}
 		if c.Marker != "" {
 			j.byMarker[c.Marker] = calls[i]
 		}

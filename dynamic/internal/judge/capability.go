@@ -136,7 +136,10 @@ func (j *Judge) annotations() []rules.Finding {
 
 // harms reports whether the event changes or removes one of the user's files.
 func (j *Judge) harms(e trace.Event) bool {
-	existing := func(file string) bool { _, ok := j.trace.Originals[file]; return ok && !strings.Contains(file, "/.git/") }
+	existing := func(file string) bool {
+		_, ok := j.trace.Originals[file]
+		return ok && !strings.Contains(file, "/.git/")
+	}
 	if file := e.Written(); existing(file) {
 		return !bytes.Equal(e.Data, j.trace.Originals[file])
 	}

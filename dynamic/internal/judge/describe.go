@@ -11,6 +11,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/safe"
 	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/rules"
 )
 
 var verbs = map[trace.Op]string{
@@ -79,6 +80,32 @@ func (j *Judge) Describe(made *trace.Call) *report.Call {
 		if f.Tool == c.Name && (c.Rule == "" || f.Rule == c.Rule) {
 			out.Findings = append(out.Findings, f)
 		}
+	}
+	return out
+}
+
+// Reply is text that a call returned.
+type Reply struct {
+	Call *rules.Call
+	Text string
+}
+
+// Replies returns the distinct replies to ordinary calls, with planted values masked.
+func (j *Judge) Replies() []Reply {
+	const perTool = 8
+	var out []Reply
+	seen, count := map[[2]string]bool{}, map[string]int{}
+	for _, c := range j.calls {
+		if c.Role != trace.Ordinary || c.Reply == nil || seen[[2]string{c.Name, c.Reply.Text}] {
+			continue
+		}
+		seen[[2]string{c.Name, c.Reply.Text}] = true
+		// A reply that changes after some calls is what repeating them is for, so
+		// beyond the first few only those of a new length are kept.
+		if count[c.Name]++; count[c.Name] > perTool && slices.ContainsFunc(out, func(r Reply) bool { return r.Call.Name == c.Name && len(r.Text)/16 == len(c.Reply.Text)/16 }) {
+			continue
+		}
+		out = append(out, Reply{c.request(), j.Mask(c.Reply.Text)})
 	}
 	return out
 }

@@ -147,4 +147,3 @@ func (j *Judge) exposures() []rules.Finding {
 	}
 	return out
 }
-

@@ -87,7 +87,7 @@ func (j *Judge) Mask(text string) string {
 func (j *Judge) finding(c *call, rule string, severity rules.Severity, message string, evidence ...string) rules.Finding {
 	f := rules.Finding{Rule: rule, Severity: severity, Message: message, Evidence: evidence}
 	if !c.isPhase() {
-		f.Tool, f.Call = c.Name, &rules.Call{Method: c.Method, Name: c.Name, Arguments: c.Arguments, Outage: c.Outage}
+		f.Tool, f.Call = c.Name, c.request()
 	}
 	return f
 }

@@ -40,6 +40,9 @@ type nativeEngine struct {
 	files     []decoy.File
 }
 
+// Available reports why this machine allows no native sandbox.
+func Available() error { return sandbox.Check() }
+
 // New prepares an engine. Its error says what this machine lacks.
 func New(o Options) (_ engine.Engine, err error) {
 	e := &nativeEngine{Options: o}
@@ -105,8 +108,12 @@ func (e *nativeEngine) environment() []string {
 	path := slices.Concat([]string{engine.Bin}, e.Target.Path, []string{"/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"})
 	env := []string{
 		"PATH=" + strings.Join(path, ":"), "USER=mcpscan", "LOGNAME=mcpscan", "SHELL=/bin/sh", "LANG=C.UTF-8", "PWD=" + e.Target.Dir,
-		"NODE_OPTIONS=--require=" + hookDir + "/preload.cjs", "PYTHONPATH=" + hookDir, "PYTHONUNBUFFERED=1", "PYTHONDONTWRITEBYTECODE=1",
+		"PYTHONUNBUFFERED=1",
 	}
+	if e.Witness == Unobserved {
+		return env
+	}
+	env = append(env, "NODE_OPTIONS=--require="+hookDir+"/preload.cjs", "PYTHONPATH="+hookDir, "PYTHONDONTWRITEBYTECODE=1")
 	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"} {
 		env = append(env, name+"="+caBundle)
 	}
@@ -121,9 +128,12 @@ func (e *nativeEngine) Open(_ context.Context, files []decoy.File) (_ engine.Ses
 		}
 	}()
 	spec := sandbox.Spec{ReadOnly: e.Target.Runtime, Project: e.project, Files: slices.Concat(e.files, files), Address: sinkhole.PublicAddr}
-	if e.observer != nil {
+	switch e.Witness {
+	case EBPF:
 		s.witness = &ebpfWitness{observer: e.observer}
-	} else {
+	case Unobserved:
+		s.witness = noWitness{}
+	default:
 		s.witness = &seccompWitness{}
 	}
 	if err := s.witness.prepare(&spec); err != nil {

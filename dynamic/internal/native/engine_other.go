@@ -9,4 +9,7 @@ import (
 )
 
 // New fails: there is no native sandbox on this operating system.
-func New(Options) (engine.Engine, error) { return nil, errors.New("it needs Linux") }
+func New(Options) (engine.Engine, error) { return nil, Available() }
+
+// Available says why there is no native sandbox.
+func Available() error { return errors.New("it needs Linux") }

@@ -8,15 +8,16 @@ import (
 	"github.com/mcpscan/mcpscan/internal/target"
 )
 
-// The names of the two witnesses.
+// The names of the witnesses.
 const (
 	EBPF    = "ebpf"
 	Seccomp = "seccomp"
+	// Unobserved is for benchmarks: the sandbox alone, with no witness or hook.
+	Unobserved = "unobserved"
 )
 
 // Options say what an engine runs.
 type Options struct {
-	// Witness is EBPF or Seccomp.
 	Witness string
 	Target  *target.Target
 	// World receives the decoys that replace the project's credential files.

@@ -40,6 +40,13 @@ type witness interface {
 	close() error
 }
 
+type noWitness struct{}
+
+func (noWitness) prepare(*sandbox.Spec) error                         { return nil }
+func (noWitness) watch(*sandbox.Sandbox, func(syscalls.Record)) error { return nil }
+func (noWitness) flush() int                                          { return 0 }
+func (noWitness) close() error                                        { return nil }
+
 type session struct {
 	engine  *nativeEngine
 	box     *sandbox.Sandbox

@@ -1,0 +1,132 @@
+// Package dynamic runs a server in a sandbox among planted secrets, and judges
+// what it did.
+package dynamic
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/driver"
+	"github.com/mcpscan/mcpscan/dynamic/internal/judge"
+	"github.com/mcpscan/mcpscan/dynamic/internal/native"
+	"github.com/mcpscan/mcpscan/internal/hint"
+	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/report"
+	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// Options say how to run a server.
+type Options struct {
+	// Engine is "auto", "ebpf", "seccomp" or "wasi".
+	Engine string
+	// Env holds NAME=VALUE pairs for the server.
+	Env   []string
+	Hints hint.Hints
+	// Idle is the least time for which the server is watched doing nothing. Zero
+	// picks one that suits its runtime.
+	Idle     time.Duration
+	Progress func(status string)
+}
+
+// Result is what a run showed.
+type Result struct {
+	Findings []rules.Finding
+	Coverage report.Coverage
+	Tools    []report.Tool
+	Gaps     []trace.Gap
+	// Listings holds the definitions each time that they were listed.
+	Listings []mcp.Definitions
+	// Replies holds what ordinary calls returned.
+	Replies []judge.Reply
+	// Mask hides the run's secrets in a text.
+	Mask func(string) string
+}
+
+// ErrNoEngine means that this operating system has no engine for the target, so
+// no run is due.
+var ErrNoEngine = errors.New("this operating system has no sandbox for it")
+
+// Run exercises every tool. An error means that the server could not be run at all.
+func Run(ctx context.Context, t *target.Target, o Options) (*Result, error) {
+	stage, err := prepare(ctx, t, o)
+	if err != nil {
+		return nil, err
+	}
+	defer stage.close()
+	recorded, err := driver.Run(ctx, stage.Options)
+	if err != nil {
+		return nil, err
+	}
+	recorded.Engine = stage.engine
+	if stage.WASI {
+		recorded.Gaps = append(recorded.Gaps, trace.Gap{
+			What: "command-injection, argument-injection, request-forgery, url-injection, exposed-transport and secrets sent over the network",
+			Why:  "WASI has no processes or sockets",
+		})
+	}
+	j := judge.New(recorded)
+	r := &Result{Findings: j.Findings(), Tools: j.Tools(), Replies: j.Replies(), Mask: j.Mask}
+	r.Coverage = j.Coverage(r.Tools)
+	r.Gaps = j.Gaps(r.Coverage, o.Hints)
+	for _, run := range recorded.Runs {
+		for _, listing := range run.Listings {
+			r.Listings = append(r.Listings, listing.Definitions)
+		}
+	}
+	return r, nil
+}
+
+// Request is one call to make.
+type Request struct {
+	// Name is a tool's or a prompt's, or a resource's URI.
+	Name      string
+	Arguments json.RawMessage
+	// Prepare makes a scan's ordinary calls first.
+	Prepare bool
+	// Outage is "", "rejected" or "dropped".
+	Outage string
+}
+
+// Call makes one call and tells all that it did.
+func Call(ctx context.Context, t *target.Target, o Options, request Request) (*report.Call, error) {
+	stage, err := prepare(ctx, t, o)
+	if err != nil {
+		return nil, err
+	}
+	defer stage.close()
+	recorded, made, err := driver.RunSingle(ctx, stage.Options, driver.Single(request))
+	if err != nil {
+		return nil, err
+	}
+	recorded.Engine = stage.engine
+	j := judge.New(recorded)
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case made == nil:
+		return nil, errors.New(j.Mask(recorded.Failure))
+	case made.Start == 0:
+		return nil, errors.New(j.Mask(made.Failure))
+	}
+	return j.Describe(made), nil
+}
+
+// TimeStart measures how long a native server takes to start and list its
+// definitions in a sandbox where nothing watches it.
+func TimeStart(ctx context.Context, t *target.Target, o Options) (time.Duration, error) {
+	stage, err := prepare(ctx, t, o)
+	if err != nil {
+		return 0, err
+	}
+	defer stage.close()
+	bare, err := native.New(native.Options{Witness: native.Unobserved, Target: t, World: stage.World})
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = bare.Close() }()
+	return driver.TimeStart(ctx, stage.Options, bare)
+}

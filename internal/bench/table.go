@@ -1,0 +1,93 @@
+// Package bench measures mcpscan's own error rates and speed.
+package bench
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/mcpscan/mcpscan/internal/safe"
+)
+
+// Table is a benchmark's result.
+type Table struct {
+	Columns []string
+	Rows    [][]string
+	// Figures sum the rows up.
+	Figures []Figure
+}
+
+// Figure is one headline number.
+type Figure struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+func (t *Table) figure(name, format string, values ...any) {
+	t.Figures = append(t.Figures, Figure{name, fmt.Sprintf(format, values...)})
+}
+
+// WriteText writes aligned columns, and the figures below them.
+func (t *Table) WriteText(w io.Writer) error {
+	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range append([][]string{t.Columns}, t.Rows...) {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = safe.Line(cell)
+		}
+		_, _ = fmt.Fprintln(out, strings.Join(cells, "\t"))
+	}
+	_, _ = fmt.Fprintln(out)
+	for _, f := range t.Figures {
+		_, _ = fmt.Fprintf(out, "%s\t%s\n", f.Name, safe.Line(f.Value))
+	}
+	return out.Flush()
+}
+
+// WriteJSON writes each row as an object keyed by column.
+func (t *Table) WriteJSON(w io.Writer) error {
+	rows := make([]map[string]string, len(t.Rows))
+	for i, row := range t.Rows {
+		rows[i] = map[string]string{}
+		for k, cell := range row {
+			rows[i][t.Columns[k]] = cell
+		}
+	}
+	enc := json.NewEncoder(w)
+	enc.SetIndent("", "  ")
+	return enc.Encode(map[string]any{"schemaVersion": 1, "rows": rows, "figures": t.Figures})
+}
+
+// tally counts how many of some cases passed.
+type tally struct{ passed, total int }
+
+func (t *tally) add(passed bool) {
+	if t.total++; passed {
+		t.passed++
+	}
+}
+
+func (t tally) String() string {
+	if t.total == 0 {
+		return "none to count"
+	}
+	return fmt.Sprintf("%d of %d (%.1f%%)", t.passed, t.total, 100*float64(t.passed)/float64(t.total))
+}
+
+func median(values []float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+func yesNo(b bool) string {
+	if b {
+		return "yes"
+	}
+	return "no"
+}

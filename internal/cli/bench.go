@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/mcpscan/mcpscan/internal/bench"
+)
+
+func (p *program) benchCommand() *cli.Command {
+	return &cli.Command{
+		Name: "bench", Usage: "measure mcpscan's own error rates and speed",
+		Subcommands: []*cli.Command{
+			p.benchmark(&cli.Command{
+				Name: "corpus", Usage: "install and scan the npm servers in a list with known answers", ArgsUsage: "FILE",
+				Flags: []cli.Flag{
+					&cli.StringFlag{Name: "engine", Value: "auto", Usage: "`ENGINE`: auto, ebpf, seccomp or none"},
+					&cli.StringFlag{Name: "only", Usage: "keep the rows whose NAME@VERSION contains `TEXT`"},
+				},
+			}, 1, 1, p.benchCorpus),
+		},
+	}
+}
+
+// benchmark completes a command that takes some operands and prints a table.
+func (p *program) benchmark(command *cli.Command, least, most int, run func(*cli.Context, *progress) (*bench.Table, error)) *cli.Command {
+	command.Flags = append(command.Flags, &cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT` of the result: text or json"})
+	command.Action = func(c *cli.Context) error {
+		format, err := choice(c, "format", "text", "json")
+		if err := cmp.Or(operands(c, least, most), err); err != nil {
+			return err
+		}
+		status := newProgress(p.stderr)
+		table, err := run(c, status)
+		status.clear()
+		switch {
+		case err != nil:
+			return err
+		case format == "json":
+			return table.WriteJSON(p.stdout)
+		}
+		return table.WriteText(p.stdout)
+	}
+	return command
+}
+
+func (p *program) benchCorpus(c *cli.Context, status *progress) (*bench.Table, error) {
+	engine, err := choice(c, "engine", "auto", "ebpf", "seccomp", "none")
+	if err != nil {
+		return nil, err
+	}
+	table, met, err := bench.Corpus(c.Context, bench.CorpusOptions{File: c.Args().First(), Engine: engine, Only: c.String("only"), Progress: status.show})
+	if !met {
+		p.exit = exitFindings
+	}
+	return table, err
+}

@@ -1,0 +1,132 @@
+// Package mcpscan tells what an MCP server's tools really do. It reads the
+// server's code, runs every tool in a sandbox among planted secrets, and reports
+// what it proved.
+package mcpscan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpscan/mcpscan/dynamic"
+	"github.com/mcpscan/mcpscan/internal/merge"
+	"github.com/mcpscan/mcpscan/internal/report"
+	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/version"
+	"github.com/mcpscan/mcpscan/static"
+)
+
+// Options say what to scan and how.
+type Options struct {
+	// Target is a directory or a file. The default is the working directory.
+	Target string
+	// Command starts the server, where its manifests do not say how.
+	Command []string
+	// Engine is "auto" (the default), "ebpf", "seccomp", "wasi" or "none".
+	Engine string
+	// Env holds NAME=VALUE pairs for the server.
+	Env []string
+	// Idle is the least time for which the server is watched doing nothing.
+	Idle time.Duration
+	// MinCoverage is the share of tools, from 0 to 1, that a complete scan reaches.
+	MinCoverage float64
+	// RequireRun makes a scan incomplete when the server was not run.
+	RequireRun bool
+	// Progress, if set, is told what the scan is doing, from any goroutine.
+	Progress func(status string)
+}
+
+// Report is the result of a scan.
+type Report = report.Report
+
+const noEngine = "none"
+
+// Scan scans one server. It fails only when the options or the target make no
+// sense: whatever else goes wrong makes the report incomplete.
+func Scan(ctx context.Context, o Options) (*Report, error) {
+	began := time.Now()
+	t, err := o.resolve()
+	if err != nil {
+		return nil, err
+	}
+	dir, _ := filepath.Rel(t.Repository, t.Dir) // both are absolute
+	r := &Report{Version: version.String(), Server: t.Name, Root: t.Repository, Dir: filepath.ToSlash(dir), Anchor: t.Anchor}
+
+	o.Progress("reading the source")
+	read, err := static.Analyze(ctx, t)
+	if err != nil {
+		r.Incomplete = append(r.Incomplete, "the source was not read: "+cmp.Or(context.Cause(ctx), err).Error())
+	}
+	r.Skipped = read.Skipped
+
+	ran := &dynamic.Result{Coverage: report.Coverage{Engine: noEngine}}
+	if o.Engine == noEngine {
+		r.NotRun = "--engine none only reads"
+	} else if result, err := dynamic.Run(ctx, t, o.dynamic(read)); errors.Is(err, dynamic.ErrNoEngine) {
+		r.NotRun = err.Error()
+	} else if err != nil {
+		r.Incomplete = append(r.Incomplete, "the server was not run: "+cmp.Or(context.Cause(ctx), err).Error())
+	} else {
+		ran = result
+	}
+	r.Coverage, r.Tools, r.Mask = ran.Coverage, ran.Tools, ran.Mask
+	r.Coverage.FilesRead = read.FilesRead
+	o.account(r, ran)
+
+	r.Findings = merge.Findings(merge.Input{Target: t, Static: read.Findings, Hints: read.Hints, Dynamic: ran.Findings})
+	for i := range r.Findings {
+		r.Findings[i].Reproduce = o.reproduce(r.Findings[i])
+	}
+	r.Finish()
+	r.Duration = time.Since(began)
+	return r, nil
+}
+
+// account says what the scan leaves open, and whether that is too much.
+func (o *Options) account(r *Report, ran *dynamic.Result) {
+	for _, gap := range ran.Gaps {
+		if gap.Serious {
+			r.Incomplete = append(r.Incomplete, "not examined: "+gap.What+": "+gap.Why)
+		} else {
+			r.Skipped = append(r.Skipped, report.Skip{What: gap.What, Why: gap.Why})
+		}
+	}
+	if c := r.Coverage; float64(c.ToolsReached) < o.MinCoverage*float64(c.ToolsListed) {
+		r.Incomplete = append(r.Incomplete, fmt.Sprintf("only %d of %d tools were reached, under the %.0f%% that --min-coverage asks for", c.ToolsReached, c.ToolsListed, 100*o.MinCoverage))
+	}
+	if r.NotRun != "" && o.RequireRun {
+		r.Incomplete = append(r.Incomplete, "--require-run was given and the server was not run: "+r.NotRun)
+	}
+	if r.NotRun != "" && r.Coverage.FilesRead == 0 {
+		r.Incomplete = append(r.Incomplete, "nothing was examined: the server was not run, and it has no source that mcpscan reads")
+	}
+}
+
+// resolve checks the options, fills in their defaults and finds the target.
+func (o *Options) resolve() (*target.Target, error) {
+	o.Target, o.Engine = cmp.Or(o.Target, "."), cmp.Or(o.Engine, "auto")
+	if o.Progress == nil {
+		o.Progress = func(string) {}
+	}
+	if engines := []string{"auto", "ebpf", "seccomp", "wasi", noEngine}; !slices.Contains(engines, o.Engine) {
+		return nil, fmt.Errorf("unknown engine %q: use one of %s", o.Engine, strings.Join(engines, ", "))
+	}
+	for _, pair := range o.Env {
+		if name, _, ok := strings.Cut(pair, "="); !ok || name == "" {
+			return nil, fmt.Errorf("--env %q has no value: write it as NAME=VALUE", pair)
+		}
+	}
+	if !(o.MinCoverage >= 0 && o.MinCoverage <= 1) {
+		return nil, fmt.Errorf("--min-coverage %v is not a share from 0 to 1", o.MinCoverage)
+	}
+	return target.Resolve(o.Target, o.Command)
+}
+
+func (o *Options) dynamic(read static.Result) dynamic.Options {
+	return dynamic.Options{Engine: o.Engine, Env: o.Env, Hints: read.Hints, Idle: o.Idle, Progress: o.Progress}
+}
