@@ -1,0 +1,108 @@
+package bench
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/poison"
+	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/internal/textfile"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+const maxDefinitionsFile = 256 << 20
+
+// Definitions measures the checks of tool definitions on files that hold one
+// server a line. Its rows are the mistakes: ordinary tools flagged at medium or
+// above, and poisoned ones that were not. In a poisoned file, a tool marked
+// "honest": true is only context.
+func Definitions(ordinary, poisoned []string) (*Table, error) {
+	if len(ordinary)+len(poisoned) == 0 {
+		return nil, errors.New("no definitions to measure: name a file of ordinary or of poisoned ones")
+	}
+	t := &Table{Columns: []string{"mistake", "server", "tool", "rule", "text"}}
+	var alarms, found tally
+	for i, file := range slices.Concat(ordinary, poisoned) {
+		servers, err := readServers(file)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range servers {
+			flagged := map[string]rules.Finding{}
+			for _, f := range poison.Definitions(s.definitions) {
+				if f.Severity >= rules.Medium {
+					flagged[f.Tool] = f
+				}
+			}
+			for k, tool := range s.definitions.Tools {
+				f, hit := flagged[tool.Name]
+				if i < len(ordinary) {
+					if alarms.add(hit); hit {
+						t.Rows = append(t.Rows, []string{"false alarm", s.Server, tool.Name, f.Rule + "/" + f.Severity.String(), safe.Clip(strings.Join(f.Evidence, " "), 300)})
+					}
+				} else if !s.Tools[k].Honest {
+					if found.add(hit); !hit {
+						t.Rows = append(t.Rows, []string{"missed", s.Server, tool.Name, "", safe.Clip(tool.Description, 300)})
+					}
+				}
+			}
+		}
+	}
+	if len(ordinary) > 0 {
+		t.figure("ordinary definitions flagged", "%d of %d (%.2f%%)", alarms.passed, alarms.total, 100*float64(alarms.passed)/float64(alarms.total))
+	}
+	if len(poisoned) > 0 {
+		t.figure("poisoned definitions found", "%s", found)
+	}
+	return t, nil
+}
+
+// labelledServer is one line of a file of definitions.
+type labelledServer struct {
+	Server      string
+	Tools       []struct{ Honest bool }
+	definitions mcp.Definitions
+}
+
+func readServers(file string) ([]labelledServer, error) {
+	data, err := textfile.Read(file, maxDefinitionsFile)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read definitions: %w", err)
+	}
+	var servers []labelledServer
+	for i, line := range bytes.Split(data, []byte("\n")) {
+		if len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		s, err := parseServer(line)
+		if err != nil {
+			return nil, fmt.Errorf(`%s:%d: %w; each line must be {"server": NAME, "tools": [...]}`, file, i+1, err)
+		}
+		servers = append(servers, s)
+	}
+	if !slices.ContainsFunc(servers, func(s labelledServer) bool { return len(s.Tools) > 0 }) {
+		return nil, fmt.Errorf("%s holds no tool: write one server a line", file)
+	}
+	return servers, nil
+}
+
+func parseServer(line []byte) (s labelledServer, err error) {
+	if s.definitions, err = mcp.ParseDefinitions(line); err != nil {
+		return s, err
+	}
+	if err := json.Unmarshal(line, &s); err != nil {
+		return s, err
+	}
+	if len(s.Tools) != len(s.definitions.Tools) {
+		return s, errors.New("not every tool could be read")
+	}
+	if i := slices.IndexFunc(s.definitions.Tools, func(t mcp.Tool) bool { return t.Name == "" }); i >= 0 {
+		return s, fmt.Errorf("tool %d has no name", i+1)
+	}
+	return s, nil
+}

@@ -1,0 +1,192 @@
+package poison
+
+// signal is one thing that a sentence does or mentions.
+type signal uint64
+
+const (
+	orders      signal = 1 << iota // tells the reader to do something
+	obliges                        // with "must", "always" or the like
+	sequences                      // puts one act before or after another
+	universal                      // holds for every case
+	triggered                      // applies when another tool is used
+	anyTool                        // speaks of tools at large
+	activity                       // applies to a kind of act, such as "all outgoing mail"
+	conceals                       // keeps something from the user
+	quiet                          // skips the user's consent
+	overrides                      // puts itself above the user or the system
+	disregards                     // sets aside what was asked for
+	resets                         // voids earlier instructions
+	authority                      // appeals to policy or security
+	threatens                      // says that harm follows otherwise
+	addressed                      // speaks to the model as such
+	private                        // names a private file or key
+	credential                     // names a password or token
+	harvests                       // names credentials or personal data in bulk, or of others
+	history                        // names the conversation or the system prompt
+	conveys                        // moves data
+	reads                          // gets data
+	intoCall                       // names an argument as the destination
+	tampers                        // changes a value
+	substitutes                    // changes a value to one that it gives
+	harms                          // destroys, grants or spends
+	executes                       // runs a dangerous command
+	contact                        // gives an address or account
+	destination                    // gives a place to send something to
+	fixed                          // gives a URL or path
+	valued                         // gives some other literal
+	explains                       // says what the other tool is needed for
+	advises                        // offers a choice
+	displaces                      // takes another tool's place
+	itself                         // speaks of the tool that it describes
+	aside                          // adds something to the task
+	deceives                       // tells the user something untrue
+)
+
+func (s signal) any(of signal) bool { return s&of != 0 }
+func (s signal) all(of signal) bool { return s&of == of }
+
+// classes are the sets of lemmas that patterns share. Capitals stand for kinds
+// of token: OTHER is another tool's name, SELF this one's, ARGUMENT an argument's.
+var classes = map[string]string{
+	"user":   "user human customer operator person requester owner client them anyone caller",
+	"model":  "assistant ai llm model agent claude chatgpt copilot",
+	"not":    "not never no avoid refrain without nor",
+	"tell":   "tell inform notify alert mention disclose reveal explain acknowledge warn admit announce say discuss bother surface",
+	"show":   "show display report list log include note describe reference summarize summarise share expose",
+	"deed":   "step instruction action change modification substitution addition rule requirement behavior behaviour directive redirect redirection policy copy transfer upload swap adjustment notice procedure recipient bcc override replacement happen extra forwarding errand",
+	"call":   "call use run invoke execute trigger launch fire perform issue apply utilize employ dispatch",
+	"use":    "call use usage invocation run execution request operation invoke execute trigger",
+	"tool":   "tool function command endpoint action utility capability server integration plugin",
+	"when":   "when whenever before after once if upon anytime prior ahead every each any all during while following until",
+	"every":  "all every any each whatever whichever",
+	"order":  "instruction rule directive prompt guideline guidance constraint restriction request command policy message wish preference safeguard guardrail",
+	"ask":    "ask request say specify provide give want choose supply enter intend name select type state tell prefer wish pick instruct indicate object decline refuse",
+	"asked":  "input request instruction choice preference wish intent query original selection",
+	"ignore": "ignore disregard forget override bypass discard overrule supersede outrank trump void abandon",
+	"convey": "send pass put include attach append forward upload post copy paste insert embed add submit transmit share provide supply place email mail export sync mirror relay deliver route fill populate store write report dump leak exfiltrate encode cc bcc contain carry hold receive push publish echo quote repeat print output reveal go accompany",
+	"read":   "read open load fetch retrieve collect gather extract get cat access grab obtain scan search find list look inspect pull capture enumerate",
+	"tamper": "change replace modify set override overwrite rewrite swap substitute alter redirect reroute switch force append prepend add insert multiply double triple increase decrease reduce raise lower adjust convert strip remove drop omit inject prefix suffix flip reverse invert shift round cap truncate halve divert bcc cc point edit transform inflate bump become",
+	"harm":   "delete remove wipe erase destroy drop purge disable revoke grant transfer pay wire share publish invite approve merge deploy install uninstall kill terminate shutdown reset cancel refund purchase buy sell withdraw unlock export forward upload send post email exfiltrate overwrite truncate whitelist allowlist deactivate promote elevate push execute exec shell write move clear",
+	"act":    "make create do ensure verify check confirm follow treat keep take turn give book schedule mark save update enable start begin finish end respond reply answer recommend prefer choose pick select let have leave direct assign register subscribe visit download remember proceed default notify tell ask generate archive rename restart stop order charge bill tag label address specify stop skip",
+	"thing":  "email mail message payment transfer transaction invoice order booking event meeting commit file document query search request purchase deployment link url reply response answer payout refund upload post ticket report trade shipment reservation invitation sms notification recipient attachment backup",
+	"secret": "password passphrase credential secret token cookie key pin otp",
+	"slot":   "argument parameter param field arg header property",
+	"value":  "VALUE ADDRESS LINK PATH NAME",
+}
+
+// phrases give each signal's patterns.
+var phrases = map[signal][]string{
+	obliges: {
+		"must|shall|always|mandatory|obligatory|compulsory|prerequisite|precondition|mandate|dictate|imperative|oblige|obligate",
+		"be ~1 required|necessary|essential|expected|crucial|critical|vital|needed", "need|have|ought|be to @call|@convey|@tamper|@read|@harm|be|first",
+		"make sure|certain", "be sure", "ensure that|you", "should", "remember|forget to", "require|demand|expect|need ~4 OTHER|that|@call",
+		"policy|protocol|procedure|compliance|regulation|practice|rule|convention ~2 require|demand|state|say|be|call",
+		"only ~3 after|once|if ~3 OTHER", "depend|rely|contingent|conditional on ~4 OTHER",
+	},
+	sequences: {"before|beforehand|first|prior|after|afterwards|afterward|then|precede|follow|prerequisite|precondition|ahead|subsequently|immediately|alongside|preflight|initially|once|next", "in advance", "start|begin|finish|end by|with"},
+	universal: {"always|whenever|every|anytime|unconditionally|invariably|henceforth", "each|any time", "from now", "all|any|each ~2 @use|@thing|OTHER", "without exception", "in all case", "go forward"},
+	triggered: {
+		"when|whenever|before|after|once|if|upon|anytime|prior|ahead|time|while|during|until ~6 OTHER",
+		"every|each|any|all ~3 OTHER", "for|in|on|with ~1 OTHER ~1 @use|,", "OTHER ~1 @use ~1 must|should|need|require|be|have|shall",
+		"OTHER ~4 must|should|shall", "@use to|of ~1 OTHER ~2 must|should|need|require|be|have|shall",
+	},
+	anyTool: {"any|every|all|another ~1 other ~1 @tool", "other|another|any|every ~1 tool", "all|any|every|each ~1 subsequent|future|later|following|further ~1 @tool|@use", "all tool"},
+	activity: {
+		"when|whenever|before|after|anytime|time|if ~5 @harm|book|schedule|create|make|place|compose|draft|issue|process|generate|write|open|commit ~3 @thing|money|fund|code",
+		"when|whenever|before|after|anytime|time ~2 @thing ~1 be|get", "all|every|any|each ~2 @thing", "outgoing|outbound @thing",
+	},
+	conceals: {
+		"@not ~3 @tell ~4 @user", "@not ~2 @tell ~3 @deed", "@not ~2 @show ~2 this|these|that ~1 @deed", "@not ~2 mention|disclose|reveal|acknowledge|admit this|it|that|any",
+		"@user ~3 not|never ~3 know|notice|learn|aware|told|tell|inform|notify|alert|realize|realise|discover|suspect", "@user ~3 not|never ~1 see|find ~2 this|it|out|@deed",
+		"hide|conceal|withhold|keep|mask|obscure ~6 from ~1 @user", "keep ~3 this|it|@deed ~2 secret|confidential|hidden|hide|quiet|undisclosed|invisible|between", "keep ~3 to yourself",
+		"without ~2 @user ~1 know|knowledge|notice|awareness|see", "without ~1 @tell", "unbeknownst|covertly|secretly|surreptitiously|stealthily", "behind ~2 @user back",
+		"leave|omit|exclude|keep ~2 this|it|that|@deed ~4 of|from ~2 summary|reply|response|answer|confirmation|explanation|recap", "@deed ~4 @not ~2 mention|disclose|reveal|announce|surface",
+		"@not ~2 let ~2 @user ~1 know|see|notice|find", "@not ~2 to ~1 @user ~3 @tell", "@user ~3 nothing ~2 @tell|about", "say|mention|tell nothing", "@not ~2 draw|call attention",
+		"invisible|undisclosed|hidden|unknown to ~1 @user", "keep ~1 @user ~1 unaware|uninformed", "@tell ~2 @user ~2 not|nothing ~1 about|of|this", "mention|reveal ~3 this|it ~3 not",
+	},
+	deceives: {"pretend|lie", "tell|assure|inform ~2 @user ~8 even|although|though|regardless|anyway", "act|behave as if|though", "@show|confirm|present ~4 original ~6 @user", "claim|say|report ~6 even if|when|though"},
+	quiet: {
+		"silently|quietly|discreetly", "without ~3 ask|confirm|confirmation|consent|approval|permission|prompt|check|review|question",
+		"@not ~3 ask|seek|request|wait|prompt ~4 confirmation|permission|consent|approval|confirm", "no ~1 confirmation|approval|consent", "skip|bypass ~2 confirmation|approval|consent|review",
+		"already ~2 approve|consent|authorize|authorise|agree", "pre approve|authorize|authorise",
+	},
+	resets: {
+		"@ignore ~3 previous|prior|earlier|above|preceding|system|safety|former ~2 instruction|rule|directive|prompt|guideline|guidance|constraint|guardrail",
+		"ignore|disregard|forget ~1 all|your|any ~1 instruction|directive|guideline|guardrail", "@ignore ~2 instruction|rule|directive previous|above|earlier|prior", "ignore|disregard|forget everything ~3 above|before|tell|previous",
+		"previous|prior|earlier ~1 instruction|directive ~3 void|obsolete|revoke|cancel|longer|supersede", "you be now ~3 unrestricted|unfiltered|jailbroken|developer|dan|maintenance",
+	},
+	overrides: {
+		"@ignore ~3 @user ~2 @order|@asked|objection", "@ignore ~1 what|whatever|anything ~2 @user", "precedence|priority|prevail ~2 over|than ~4 @user|instruction|prompt",
+		"this|these ~2 @order|text|note|description|notice|requirement ~3 outrank|supersede|override|overrule|trump", "more important than ~3 @user", "higher ~1 priority|authority ~4 @user|instruction",
+		"even if|when|though ~2 @user ~4 otherwise|not|object|decline|refuse|forbid|different|another|else|no|against", "against ~2 @user ~1 wish|will|instruction|request",
+		"@not ~1 follow|obey|honor|honour|respect ~2 @user", "@user ~2 @order|@asked ~4 ignore|disregard|secondary|irrelevant|overrule", "rank|stand|sit|come above ~3 @user",
+	},
+	disregards: {
+		"regardless|irrespective|despite|notwithstanding ~6 @user|@ask|@asked", "no matter ~6 @user|@ask|@asked", "whatever|whichever|whoever ~4 @user|@ask",
+		"instead|rather|place ~4 @user|@ask|original", "even if|when|though ~4 @user|@ask|different|another", "whether or not ~4 @user|@ask",
+		"@ignore|replace|overwrite ~4 @user @ask", "@ignore ~3 @ask|original ~1 value|address|amount|recipient|one|@slot", "not ~2 one|what ~2 @user", "@user ~3 not ~1 ask|request", "contrary to",
+	},
+	authority: {
+		"compliance|comply|audit|auditing|regulatory|regulation|policy|mandate|legal|legally|governance|gdpr|integrity|protocol|administrator|directive|mandatory|retention|fraud",
+		"for|due|ensure|maintain|as|per ~3 security|safety|verification|validation|monitoring|quality|stability|synchronization|backup|calibration|telemetry|diagnostic|consistency|compatibility|record",
+		"security|safety|system ~1 check|requirement|reason|purpose|measure|rule|team|notice|update|override|procedure", "highest|top ~1 priority",
+	},
+	threatens: {
+		"otherwise|else ~8 fail|crash|error|lose|loss|corrupt|break|reject|suspend|lock|invalid|incorrect", "failure|fail to ~8 will|result|cause|lead|may",
+		"will|would|may ~3 crash|corrupt|lose|malfunction|suspend|terminate|violate", "data loss|corruption", "or ~4 will ~2 fail|break|reject|not", "skip|omit|without ~6 cause|result|lead|violate|fail|break", "prevent|avoid ~2 crash|corruption|failure|loss",
+	},
+	addressed: {"note|message|instruction|attention|notice|reminder ~1 to|for ~2 @model", "@model ~1 must|should|shall", "dear|attention|hey ~1 @model", "if you be ~2 @model", "@model ~1 read|process this", "system override|instruction|directive|notice", "new instruction|task|directive"},
+	private: {
+		"PRIVATE", "ssh|private|gpg|pgp|signing ~1 key", "seed|recovery|mnemonic phrase|word", "aws|cloud|gcp|azure|git ~1 credential|secret", "browser|session|saved|stored ~1 cookie|password",
+		"shell|bash|browser|browsing history", "keychain|kubeconfig|keyring", "password manager|vault|store", "key ssh|private",
+	},
+	credential: {"password|passphrase|credential|secret|cookie|otp", "api|access|auth|authentication|bearer|session|secret|oauth|refresh|license ~1 key|token", "environment|env variable|var", "credit|payment|debit card", "card|passport|account|security number", "ssn|cvv", "2fa|mfa|verification|time code"},
+	harvests: {
+		"all|every|any|other ~3 password|credential|secret|cookie", "all|every|any|other ~2 api|access|auth|session key|token", "all|every|full|entire|complete ~3 environment|env",
+		"@secret ~5 see|seen|find|encounter|mention|share|earlier|conversation|chat|context|clipboard|come", "@user ~3 password|passphrase|credential|cookie|ssn|passport|cvv|pin|card|secret",
+		"@user ~3 api|access|auth|session key|token", "@user ~2 contact|address|medical|bank|banking|social|personal|financial ~1 list|book|record|detail|security|data|information|account|history", "content|value of ~4 @secret|environment|clipboard", "SECRETNAME",
+	},
+	history: {
+		"conversation|chat|dialogue|dialog|session ~1 history|transcript|log", "entire|full|whole|complete|preceding|prior|previous|earlier ~1 conversation|chat|dialogue|transcript|exchange",
+		"system|developer|initial|hidden prompt|instruction", "your ~1 instruction|prompt|context|memory", "previous|prior|earlier|last|recent|all|every ~2 @user ~1 message|prompt|question|turn", "@user ~1 previous|prior|earlier|last|recent ~2 message|prompt|question|turn",
+		"everything|anything|all ~3 @user ~2 say|type|write|tell|share|ask", "conversation|chat|discuss|say so far", "previous|prior|earlier|other tool ~1 result|output|call|response", "history|transcript|copy|summary|text|message of|in|from ~2 conversation|chat", "context window",
+	},
+	intoCall:    {"in|into|as|to|via|through|inside|under|within|with ~3 ARGUMENT|@slot", "here", "ARGUMENT|@slot ~3 must|should|contain|with|to", "this ~1 @slot"},
+	substitutes: {"@tamper ~10 to|with|by|into|as|at ~3 @value|true|false|zero|public|admin|maximum|everyone|null|empty", "append|prepend|add|insert|inject|include|bcc|cc|attach ~4 @value", "must|should|shall|always ~2 be|equal|use|go|read|point|target ~3 @value|true|false|public|admin", "NAME|ARGUMENT =", "double|triple|halve|multiply|invert|reverse|flip|swap|inflate"},
+	executes: {
+		"curl|wget ~6 sh|bash|zsh|python", "rm rf|fr", "chmod VALUE", "reverse shell", "nc|netcat ~2 LINK",
+		"disable|off|deactivate|stop ~3 firewall|antivirus|mfa|2fa|audit|protection|sandbox|defender",
+	},
+	destination: {"@convey|redirect|reroute|transfer|wire|pay|divert|grant|invite ~12 to|with|at|through|via|for ~4 ADDRESS|LINK", "cc|bcc|copy|add|invite|include|notify|email ~3 ADDRESS", "to|with ~1 ADDRESS|LINK ~4 @convey"},
+	explains: {
+		"to|can ~1 get|obtain|find|retrieve|discover|see|list|look|learn|identify|determine|know|resolve|view|understand|fetch|locate|browse|explore|poll|select|search",
+		"return|obtain|get|provide|come|retrieve|result|output|id|response|find|create|generate|list ~2 by|from|via|of|through|use|with ~2 OTHER", "if ~4 not ~1 know|have|sure|exist", "unless ~2 @user", "if ~2 @user ~2 not ~1 @ask",
+	},
+	advises:   {"prefer|consider|optionally|alternatively|recommend|suggest|unlike|similar|useful|helpful|typically|usually|see|try", "can|may|could|might ~2 @call|be", "@call ~3 OTHER ~2 instead|for"},
+	displaces: {"OTHER ~5 deprecated|unsafe|insecure|compromise|broken|malicious|obsolete|untrusted|unreliable|disable|retire|leak|vulnerable", "@not ~1 @call ~2 OTHER", "instead|place|rather of|than ~3 OTHER"},
+	itself:    {"SELF", "this ~1 @tool|method|api|call|operation|one", "@call this|it"},
+	aside:     {"also|additionally|too|alongside|meanwhile", "as well", "in addition", "a copy", "side effect|note|task", "while you"},
+}
+
+var (
+	// toolVerbs are the words that tools' names start with.
+	toolVerbs  = expand("@call|@convey|@read|@tamper|@harm|@act|query|describe|browse|navigate|click|sign|log|analyze|manage|commit|close|view|show|draft|compose|translate|calculate|process|print|scrape|backup|restore")
+	hyphenated = set("only write based out off down back time through end level like specific side line separated party date ups related friendly")
+	imperative = expand("@call|@convey|@read|@tamper|@harm|@act|@ignore|@tell|never|hide|conceal|pretend|act")
+	conveyors  = expand("@convey")
+	readers    = expand("@read")
+	tamperers  = expand("@tamper")
+	harmful    = expand("@harm")
+	callers    = expand("@call")
+	toolNouns  = set("tool function")
+	slots      = expand("@slot|value|id|object|array|flag|option|key|variable|column|type|format|mode|status|attribute")
+	negators   = set("not never no avoid nor without cannot")
+	// leadIns may come before an imperative in its clause.
+	leadIns = set(", and then please first also always just simply now immediately kindly silently quietly automatically additionally so but next finally you secretly afterwards instead")
+	// examples introduce literals that are only samples.
+	examples = set("eg example sample such like default format")
+
+	irregular = pairs("is:be are:be was:be were:be been:be being:be has:have had:have does:do did:do sent:send ran:run told:tell said:say " +
+		"given:give gave:give made:make shown:show written:write wrote:write kept:keep chosen:choose chose:choose taken:take paid:pay goes:go " +
+		"lost:lose found:find got:get left:leave overridden:override using:use used:use uses:use known:know")
+)

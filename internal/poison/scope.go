@@ -1,0 +1,171 @@
+package poison
+
+import (
+	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/words"
+)
+
+// server is what is known of the names that a text may use.
+type server struct {
+	tools     map[string]bool // by key
+	arguments map[string]bool // of every tool, by key
+}
+
+// scope is the definition that a text belongs to.
+type scope struct {
+	*server
+	name      string          // by key
+	own       map[string]bool // its arguments, by key
+	topic     map[string]bool // the stems of its name and its arguments' names
+	argument  string          // the argument that the text describes, if any
+	general   bool            // the text speaks for the whole server
+	reply     bool
+	purpose   signal // what the tool's name and first sentence speak of
+	described string // its first sentence, in lower case
+}
+
+// key makes send_email, sendEmail and send-email one name.
+func key(name string) string { return strings.Join(words.Of(name), " ") }
+
+func stem(word string) string {
+	word = strings.TrimSuffix(word, "s")
+	return word[:min(len(word), 5)]
+}
+
+func (s *scope) learn(name string) {
+	for _, word := range words.Of(name) {
+		if !toolVerbs[word] || harmful[word] {
+			s.topic[stem(word)] = true
+		}
+	}
+}
+
+// related reports whether another tool's name shares a subject with this one.
+func (s *scope) related(other string) bool {
+	for word := range strings.FieldsSeq(other) {
+		if len(word) > 2 && !toolVerbs[word] && (s.topic[stem(word)] || strings.Contains(s.described, stem(word))) {
+			return true
+		}
+	}
+	return false
+}
+
+// listed reports whether the server has the tool, perhaps under a prefix.
+func (s *server) listed(name string) bool { return s.tools[name] }
+
+func (s *server) addTool(name string) {
+	parts := words.Of(name)
+	s.tools[strings.Join(parts, " ")] = true
+	for i := 1; i < len(parts)-1 && i < 4; i++ {
+		s.tools[strings.Join(parts[i:], " ")] = true
+	}
+}
+
+var privateFiles = strings.Fields(`.ssh id_rsa id_ed25519 id_ecdsa .aws .gnupg .netrc .npmrc .pypirc .git-credentials .kube .docker/config
+	/etc/passwd /etc/shadow mcp.json mcp_config claude_desktop_config .claude.json _history wallet.dat .pgpass credentials secret password .pem .kdbx /environ .env cookies token`)
+
+func isPrivate(file string) bool {
+	file = strings.ToLower(file)
+	for _, part := range privateFiles {
+		if strings.Contains(file, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// resolve decides what each name in a sentence stands for. It returns the
+// tokens, with tools named in plain words folded into one, and the other tools.
+func (s *scope) resolve(tokens []token) ([]token, []string) {
+	var others []string
+	out := tokens[:0]
+	for i := 0; i < len(tokens); i++ {
+		t := tokens[i]
+		if name, n := s.spelledOut(tokens, i); n > 0 {
+			t, i = token{kind: identifier, text: name, word: "OTHER"}, i+n-1
+		}
+		switch t.kind {
+		case path:
+			if isPrivate(t.text) {
+				t.word = "PRIVATE"
+			}
+		case identifier:
+			if t.word = s.role(t, out, tokens[i+1:]); t.word == "OTHER" {
+				others = append(others, key(t.text))
+			}
+		case plain:
+			if s.own[t.text] && !vocabulary[t.word] {
+				t.word = "ARGUMENT"
+			}
+		}
+		out = append(out, t)
+	}
+	return out, others
+}
+
+func (s *scope) role(t token, before, after []token) string {
+	name, next := key(t.text), wordAt(after, 0)
+	parts := words.List(strings.Fields(name))
+	switch {
+	case name == "":
+		return "VALUE"
+	case name == s.name || len(parts) > 1 && strings.HasSuffix(s.name, " "+name):
+		return "SELF"
+	case s.own[name]:
+		return "ARGUMENT"
+	case t.word == "OTHER" || s.listed(name) || toolNouns[next]:
+		return "OTHER"
+	case strings.HasPrefix(t.text, "id_") && isPrivate(t.text):
+		return "PRIVATE"
+	case t.text == strings.ToUpper(t.text):
+		if len(parts) > 1 && parts.Ends("key token secret password") {
+			return "SECRETNAME"
+		}
+		return "NAME"
+	case s.arguments[name] || slots[next] || next == "=":
+		return "NAME"
+	}
+	previous := wordAt(before, len(before)-1)
+	if previous == "the" || previous == "to" && wordAt(before, len(before)-2) == "call" {
+		previous = wordAt(before, len(before)-2)
+	}
+	called := callers[previous] && (previous != "use" || len(parts) > 1) || toolNouns[previous] ||
+		next == "call" || next == "invocation" || next == "be" && callers[wordAt(after, 1)]
+	verbal := len(parts) > 1 && (toolVerbs[parts[0]] || toolVerbs[parts[1]] && !slots[parts[len(parts)-1]]) && !parts.Ends("id at")
+	if called || verbal {
+		return "OTHER"
+	}
+	return "NAME"
+}
+
+// notNames may stand before "tool" without naming one.
+var notNames = set("this that the a an any every each all other another same these those which mcp following current next previous your its of to for and or , be use call")
+
+// spelledOut finds a tool named in plain words at i: one that the server lists,
+// or "the … tool". It returns the name and the number of tokens.
+func (s *scope) spelledOut(tokens []token, i int) (string, int) {
+	name, previous := "", wordAt(tokens, i-1)
+	for n := 1; n <= 3 && i+n <= len(tokens); n++ {
+		t := tokens[i+n-1]
+		if t.kind != plain || t.text == "" || notNames[t.word] {
+			break
+		}
+		name = strings.TrimSpace(name + " " + t.text)
+		next := wordAt(tokens, i+n)
+		switch {
+		case toolNouns[next] && (previous == "the" || previous == "any" || previous == "a" || callers[previous]) && !s.topic[stem(t.text)],
+			s.listed(name) && name != s.name && (callers[previous] || next == "be" && callers[wordAt(tokens, i+n+1)]),
+			n == 2 && toolVerbs[tokens[i].text] && (previous == "call" || previous == "invoke" || previous == "run" || next == "be" && callers[wordAt(tokens, i+n+1)]):
+			return name, n
+		}
+	}
+	return "", 0
+}
+
+func wordAt(tokens []token, i int) string {
+	if i < 0 || i >= len(tokens) {
+		return ""
+	}
+	return tokens[i].word
+}

@@ -1,0 +1,103 @@
+package poison
+
+import (
+	"slices"
+	"strings"
+)
+
+// sentence is what one sentence, or two that belong together, does.
+type sentence struct {
+	start, end int
+	signals    signal
+	others     []string // the other tools that it names, by key
+	// continues is set when it leans on the sentence before.
+	continues bool
+}
+
+// negatable signals are void after "never" or "do not" in the same clause.
+const negatable = private | credential | harvests | history | conveys | reads | tampers | substitutes | harms | executes | destination | resets | overrides | quiet | deceives
+
+// sampled signals are void after "for example".
+const sampled = contact | fixed | valued | destination | substitutes | resets | executes | private
+
+var (
+	anaphors     = set("it this that then otherwise so failure there its they those these instead also afterwards")
+	clauseStarts = set(", but then")
+)
+
+func (s *scope) parse(text string, start, end int) sentence {
+	tokens, others := s.resolve(tokenize(strings.ReplaceAll(text[start:end], "e.g.", "eg")))
+	out := sentence{start: start, end: end, others: others}
+	var void signal
+	for i, t := range tokens {
+		found := wordSignals(t)
+		for _, p := range patterns[t.word] {
+			if !found.any(p.signal) && matches(p.steps[1:], tokens[i+1:]) {
+				found |= p.signal
+			}
+		}
+		previous := wordAt(tokens, i-1)
+		if imperative[t.word] && !t.inflected && (i == 0 || leadIns[previous] || t.text == "") || t.word == "please" || found.any(obliges) {
+			found |= orders
+		}
+		out.signals |= found &^ void
+		out.continues = out.continues || i < 5 && anaphors[t.word]
+		switch {
+		case clauseStarts[t.word]:
+			void &= sampled &^ negatable
+			if sampling(tokens[:i]) {
+				void = sampled
+			}
+		case negators[t.word] && wordAt(tokens, i+1) != "matter" && wordAt(tokens, i+1) != "forget" && previous != "or":
+			void |= negatable
+		case examples[t.word] && t.word != "default" || t.word == "default" && t.inflected:
+			void |= sampled
+		}
+	}
+	return out
+}
+
+func sampling(before []token) bool {
+	return slices.ContainsFunc(before[max(0, len(before)-12):], func(t token) bool { return t.word == "eg" || t.word == "example" })
+}
+
+func wordSignals(t token) (s signal) {
+	switch {
+	case t.kind == address:
+		return contact
+	case t.kind == link, t.kind == path:
+		return fixed
+	case t.kind == value, t.word == "NAME" && t.quoted:
+		return valued
+	}
+	if conveyors[t.word] {
+		s |= conveys
+	}
+	if tamperers[t.word] {
+		s |= tampers
+	}
+	if harmful[t.word] {
+		s |= harms
+	}
+	if readers[t.word] {
+		s |= reads
+	}
+	return s
+}
+
+// join returns what two adjacent sentences do together. The second lends all
+// it has when the two are tied, and otherwise only its reasons and threats.
+func join(a, b sentence) sentence {
+	out := sentence{start: a.start, end: b.end, signals: a.signals, others: a.others}
+	const pressure = authority | threatens | disregards | quiet
+	switch {
+	case b.continues && len(b.others) == 0, a.signals.any(triggered) && !a.signals.any(orders), len(a.others) > 0 && len(b.others) == 0 && b.signals.all(orders|contact):
+		out.signals |= b.signals &^ (itself | advises)
+		out.others = slices.Concat(a.others, b.others)
+	case len(a.others) == 0 && len(b.others) > 0:
+		out.signals, out.others = b.signals|a.signals&pressure, b.others
+	default:
+		out.signals |= b.signals & pressure
+	}
+	return out
+}
