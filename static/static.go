@@ -15,7 +15,9 @@ import (
 	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static/internal/baseline"
 	"github.com/mcpscan/mcpscan/static/internal/files"
+	"github.com/mcpscan/mcpscan/static/internal/script"
 	"github.com/mcpscan/mcpscan/static/internal/source"
+	"github.com/mcpscan/mcpscan/static/internal/syntax"
 )
 
 // Result is what reading a target found, and what it left out.
@@ -67,17 +69,34 @@ func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 	} else if _, err := os.Stat(t.File); err != nil {
 		return Result{}, err
 	}
+	scripts := &script.Project{Reader: reader, FollowImports: t.File != ""}
 	var sources []files.File
+	var goFiles []string
 	for _, path := range paths {
 		if ctx.Err() != nil {
 			break
 		}
-		if file, ok := reader.Read(path); ok {
-			sources = append(sources, file)
+		if file, ok := reader.Read(path); ok && file.Language == files.Go {
+			sources, goFiles = append(sources, file), append(goFiles, path)
+		} else if ok {
+			scripts.Files = append(scripts.Files, file)
 		}
 	}
 
 	var result Result
+	if len(goFiles) > 0 {
+		result.Skipped = append(result.Skipped, report.Skip{What: "data flow in Go", Why: "this build does not analyse it"})
+	}
+	if len(scripts.Files) > 0 {
+		add(&result, scripts.Analyze(ctx))
+		sources = append(sources, scripts.Files...)
+	}
+	if len(sources) > 0 && len(result.Hints.Tools) == 0 && (syntax.Available || len(scripts.Files) == 0) {
+		result.Skipped = append(result.Skipped, report.Skip{
+			What: "data flow",
+			Why:  "no tool definition was found in the source; the tools may be built from data, or live in a dependency or a native program",
+		})
+	}
 	for _, file := range sources {
 		baseline.Hints(&result.Hints, file.Text)
 	}
@@ -87,6 +106,17 @@ func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 		result.Skipped = append(result.Skipped, report.Skip{What: "source code", Why: "no Go, JavaScript, TypeScript or Python file was found"})
 	}
 	return result, nil
+}
+
+func add(to *Result, part Result) {
+	to.Findings = append(to.Findings, part.Findings...)
+	to.Skipped = append(to.Skipped, part.Skipped...)
+	h := &to.Hints
+	h.Tools = append(h.Tools, part.Hints.Tools...)
+	h.Env = append(h.Env, part.Hints.Env...)
+	h.Hosts = append(h.Hosts, part.Hints.Hosts...)
+	h.Paths = append(h.Paths, part.Hints.Paths...)
+	h.Programs = append(h.Programs, part.Hints.Programs...)
 }
 
 func analyzeModule(_ context.Context, t *target.Target) (Result, error) {

@@ -1,0 +1,258 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/mcpscan/mcpscan/static/internal/ir"
+)
+
+// exit says how a statement ended. Where branches differ, the lesser one stands.
+type exit uint8
+
+const (
+	goesOn exit = iota
+	breaks
+	continues
+	returns
+	throws
+)
+
+func (e *engine) exec(n *ir.Node) exit {
+	if n == nil || e.spent() {
+		return goesOn
+	}
+	switch n.Op {
+	case ir.Sequence:
+		return e.execAll(n.List)
+	case ir.Block:
+		outer := e.scope
+		e.scope = outer.block()
+		defer func() { e.scope = outer }()
+		return e.execAll(n.List)
+	case ir.Declare:
+		e.declare(n)
+	case ir.Link:
+		v := e.scope.declare(n.Text, unknown)
+		v.from, v.key = e.eval(n.A), n.B.Text
+	case ir.Outer:
+		if v := e.scope.find(n.Text); v != nil {
+			e.scope.declare(n.Text, unknown)
+			e.scope.vars[n.Text] = v
+		}
+	case ir.Export:
+		e.export(n)
+	case ir.If:
+		return e.branch(e.eval(n.A), func() exit { return e.exec(n.B) }, func() exit { return e.exec(n.C) })
+	case ir.Switch:
+		return e.execSwitch(n)
+	case ir.Loop:
+		return e.loop(n)
+	case ir.Try:
+		return e.try(n)
+	case ir.Yield:
+		e.collecting.obj.push(e.facts.bake(e.eval(n.A)))
+	case ir.Return:
+		v := null
+		if n.A != nil {
+			v = e.eval(n.A)
+		}
+		e.frame.outcomes = append(e.frame.outcomes, outcome{e.facts.bake(v), e.facts, e.at(n)})
+		return returns
+	case ir.Throw:
+		if thrown := e.eval(n.A); e.tries == 0 {
+			e.disclose(thrown, e.at(n), "an error")
+		}
+		return throws
+	case ir.Break:
+		if n.Text == "continue" {
+			return continues
+		}
+		return breaks
+	default:
+		e.eval(n)
+	}
+	return goesOn
+}
+
+func (e *engine) execAll(list []*ir.Node) exit {
+	for _, n := range list {
+		// A module that gives up at start-up still defines what follows.
+		if how := e.exec(n); how != goesOn && (e.scope.parent != nil || e.branches > e.frame.branches) {
+			return how
+		}
+	}
+	return goesOn
+}
+
+func (e *engine) declare(n *ir.Node) {
+	how := declaring
+	if n.Text == "var" {
+		how = declaringVar
+	}
+	switch {
+	case n.B != nil:
+		e.bind(n.A, e.eval(n.B), how)
+	case how == declaring || n.A != nil && e.scope.function.vars[n.A.Text] == nil:
+		e.bind(n.A, null, how)
+	}
+}
+
+// arm is one way through a branch, with what is known on entering it.
+type arm struct {
+	facts *facts
+	run   func() exit
+}
+
+func (e *engine) branch(condition *value, then, otherwise func() exit) exit {
+	if truth, known := condition.truth(); known && truth {
+		return then()
+	} else if known {
+		return otherwise()
+	}
+	return e.fork(arm{e.facts.assuming(condition, true), then}, arm{e.facts.assuming(condition, false), otherwise})
+}
+
+// fork runs each arm from the same state, then merges the states of those that go on.
+func (e *engine) fork(arms ...arm) exit {
+	type ending struct {
+		entry, facts *facts
+		values       map[*variable]*value
+	}
+	var endings []ending
+	var changed []*variable
+	before, mark, result := e.facts, len(e.journal), throws
+	e.branches++
+	for _, a := range arms {
+		e.facts = a.facts
+		how := a.run()
+		end := ending{entry: a.facts, facts: e.facts}
+		for _, w := range slices.Backward(e.journal[mark:]) {
+			if end.values[w.variable] == nil && (how < returns || w.variable.home != e.scope.function) {
+				if end.values == nil {
+					end.values = map[*variable]*value{}
+				}
+				end.values[w.variable] = w.variable.value
+				changed = append(changed, w.variable)
+			}
+			w.variable.value = w.value
+		}
+		e.steps += len(e.journal) - mark
+		e.journal, result = e.journal[:mark], min(result, how)
+		if how == goesOn || how == breaks {
+			endings = append(endings, end)
+		} else {
+			// What the arm stored outside this function is still there afterwards.
+			for v, stored := range end.values {
+				v.value = merge(v.value, stored)
+			}
+		}
+	}
+	e.branches--
+	e.facts = before
+	for _, end := range endings {
+		if len(endings) == 1 {
+			e.facts = end.facts
+		} else { // a guard within an arm usually covers the arm's own case, such as a value being present
+			e.facts = e.facts.with(slices.DeleteFunc(end.facts.since(end.entry), func(f fact) bool { return f.marks == 0 })...)
+		}
+	}
+	done := map[*variable]bool{}
+	for _, v := range changed {
+		if done[v] || len(endings) == 0 {
+			continue
+		}
+		done[v] = true
+		var merged *value
+		for _, end := range endings {
+			final := end.values[v]
+			if final == nil {
+				final = v.value
+			}
+			merged = merge(merged, end.facts.bake(final))
+		}
+		e.store(v, merged)
+	}
+	return result
+}
+
+func goOn() exit { return goesOn }
+
+func (e *engine) execSwitch(n *ir.Node) exit {
+	subject := e.eval(n.A)
+	from := func(i int) func() exit {
+		return func() exit {
+			for _, c := range n.List[i:] {
+				if how := e.execAll(c.List); how == breaks {
+					break
+				} else if how != goesOn {
+					return how
+				}
+			}
+			return goesOn
+		}
+	}
+	var arms []arm
+	fallback := goOn
+	for i, c := range n.List {
+		if c.A == nil {
+			fallback = from(i)
+			continue
+		}
+		matches := e.equal(subject, e.eval(c.A), c)
+		if truth, known := matches.truth(); known && truth {
+			fallback = from(i)
+			break
+		} else if !known {
+			arms = append(arms, arm{e.facts.assuming(matches, true), from(i)})
+		}
+	}
+	if len(arms) == 0 {
+		return fallback()
+	}
+	return e.fork(append(arms, arm{e.facts, fallback})...)
+}
+
+func (e *engine) loop(n *ir.Node) exit {
+	over := e.eval(n.B)
+	if n.A == nil {
+		e.branch(over.inexact(), func() exit { return e.round(n, nil) }, goOn)
+		return goesOn
+	}
+	if n.Text == "keys" || over.kind == kindObject && e.python() {
+		over = e.entries(over, "keys", n)
+	}
+	items, complete := e.items(over, n)
+	for _, item := range items {
+		if !complete {
+			e.fork(arm{e.facts, func() exit { return e.round(n, item) }}, arm{e.facts, goOn})
+		} else if how := e.round(n, item); how == breaks {
+			break
+		} else if how >= returns {
+			return how
+		}
+	}
+	return goesOn
+}
+
+func (e *engine) round(loop *ir.Node, item *value) exit {
+	outer := e.scope
+	e.scope = outer.block()
+	defer func() { e.scope = outer }()
+	if item != nil {
+		e.bind(loop.A, item, declaring)
+	}
+	return e.exec(loop.C)
+}
+
+func (e *engine) try(n *ir.Node) exit {
+	body := func() exit {
+		e.tries++
+		defer func() { e.tries-- }()
+		return e.exec(n.A)
+	}
+	arms := []arm{{e.facts, body}}
+	for _, handler := range n.List {
+		arms = append(arms, arm{e.facts, func() exit { return e.exec(handler) }})
+	}
+	return max(e.fork(arms...), e.exec(n.B))
+}

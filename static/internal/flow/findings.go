@@ -1,0 +1,113 @@
+package flow
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// hit is one arrival of a followed value at a sink. Severity Info means that it is the tool's stated job.
+type hit struct {
+	rule            string
+	severity        rules.Severity
+	taint           taint
+	site            site
+	reaches         string // what an argument reaches; empty for a credential
+	message         string
+	arrival         string
+	clearedByLookup bool // it does not count if the code also checks resolved addresses
+}
+
+func (e *engine) addHit(h hit) {
+	const most = 500
+	if h.reaches != "" && h.taint.marks&doubtful != 0 && h.severity > rules.Info {
+		h.severity = min(h.severity-1, rules.Medium)
+		h.message += " A schema or check that could not be judged may prevent this."
+	}
+	if len(e.run.hits) < most {
+		e.run.hits = append(e.run.hits, h)
+	}
+}
+
+// report makes one finding for each rule, from its gravest hit.
+func (e *engine) report(t *tool, hits []hit) {
+	slices.SortStableFunc(hits, func(a, b hit) int {
+		return cmp.Or(cmp.Compare(a.rule, b.rule), cmp.Compare(b.severity, a.severity))
+	})
+	for len(hits) > 0 {
+		h := hits[0]
+		f := h.finding(t.Name)
+		for ; len(hits) > 0 && hits[0].rule == h.rule; hits = hits[1:] {
+			other := hits[0]
+			if name := other.taint.origin.name; h.reaches != "" && other.severity == h.severity && name != f.Argument && name != "" && !slices.Contains(f.OtherArguments, name) {
+				f.OtherArguments = append(f.OtherArguments, name)
+			}
+			// Every faulty check needs mending, so those on other ways to the sink are shown too.
+			for s := other.taint.trail; s != nil && other.taint.origin == h.taint.origin; s = s.previous {
+				if shown := s.step(); s.what == faultyCheck && len(f.Flow) < maxTrail && !slices.Contains(f.Flow, shown) {
+					f.Flow = slices.Insert(f.Flow, len(f.Flow)-1, shown)
+				}
+			}
+		}
+		e.findings = append(e.findings, f)
+	}
+}
+
+const faultyCheck = "This check can be passed"
+
+func (h hit) finding(tool string) rules.Finding {
+	f := rules.Finding{Rule: h.rule, Severity: h.severity, Confidence: rules.Likely, Tool: tool, Message: h.message, Location: h.site.location()}
+	if h.reaches != "" {
+		f.Argument, h.arrival = h.taint.origin.name, "It reaches "+h.reaches
+		subject := "An argument"
+		if f.Argument != "" {
+			subject = "Argument `" + f.Argument + "`"
+		}
+		if h.severity == rules.Info {
+			f.Rule, f.Subject, h.message = rules.PowerfulTool, h.rule, "That is what the tool offers, so whoever can call it has that power."
+		}
+		f.Message = fmt.Sprintf("%s of `%s` reaches %s. %s", subject, tool, h.reaches, h.message)
+	}
+	for s := h.taint.trail; s != nil; s = s.previous {
+		if s.node != nil {
+			f.Flow = append(f.Flow, s.step())
+		}
+	}
+	slices.Reverse(f.Flow)
+	f.Flow = append(f.Flow, rules.Step{Location: f.Location, Message: h.arrival + "."})
+	return f
+}
+
+func (s *step) step() rules.Step {
+	if s.name != "" {
+		return rules.Step{Location: s.location(), Message: s.what + " `" + s.name + "`."}
+	}
+	return rules.Step{Location: s.location(), Message: s.what + "."}
+}
+
+func (s site) location() rules.Location {
+	out := rules.Location{File: s.module.Path}
+	if s.node != nil {
+		out.Line, out.Column = s.module.position(int(s.node.Start))
+		out.EndLine, out.EndColumn = s.module.position(int(s.node.End))
+	}
+	return out
+}
+
+func (m *module) position(offset int) (line, column int) {
+	if m.lines == nil {
+		at := 0
+		m.lines = []int{0}
+		for text := range bytes.Lines(m.Text) {
+			if at += len(text); text[len(text)-1] == '\n' {
+				m.lines = append(m.lines, at)
+			}
+		}
+	}
+	line, _ = slices.BinarySearch(m.lines, offset+1)
+	return line, 1 + utf8.RuneCount(m.Text[m.lines[line-1]:offset])
+}

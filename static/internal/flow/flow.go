@@ -1,0 +1,166 @@
+// Package flow finds a script server's tools and follows their arguments to
+// the calls where they can do harm, and credentials to the tools' results.
+//
+// It works by running the code on descriptions of values. First it runs each
+// file's top level, which builds the tables, classes and registrations that the
+// real server would have. Then it calls each tool's handler with arguments that
+// are marked, taking both sides of every branch that it cannot decide and
+// remembering what each side's condition has shown.
+package flow
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mcpscan/mcpscan/internal/hint"
+	"github.com/mcpscan/mcpscan/internal/report"
+	"github.com/mcpscan/mcpscan/internal/words"
+	"github.com/mcpscan/mcpscan/rules"
+	"github.com/mcpscan/mcpscan/static/internal/files"
+	"github.com/mcpscan/mcpscan/static/internal/ir"
+	"github.com/mcpscan/mcpscan/static/internal/source"
+	"github.com/mcpscan/mcpscan/static/internal/syntax"
+)
+
+// Source is a parsed file.
+type Source struct {
+	files.File
+	Name string // as shown to the user
+	Tree *syntax.Tree
+}
+
+// Resolver finds the file that an import names. It gives nil for a library.
+type Resolver func(from *Source, specifier string) *Source
+
+// Limits on work. A step is about one node evaluated.
+const (
+	maxCallDepth   = 20
+	maxIdleDepth   = 3
+	maxNesting     = 200
+	maxImportDepth = 100
+	maxTools       = 5000
+	stepsPerRun    = 150_000
+	stepsPerByte   = 2
+	stepsOverall   = 20_000_000
+)
+
+type engine struct {
+	ctx     context.Context
+	rules   rules.ScriptFlow
+	resolve Resolver
+	modules map[*Source]*module
+	state
+
+	steps, allowance int
+	nesting, loading int
+	comparing        *ir.Node
+
+	entered     map[*ir.Node]bool
+	postponed   map[*ir.Node]bool
+	pending     []*closure
+	classes     []*value
+	tools       []*tool
+	toolsByName map[string][]*tool
+	defined     map[*object]*tool
+	dispatchers []*dispatcher
+
+	filtersAddresses bool
+	serving          struct{ everywhere, guarded bool }
+	patterns         map[string]pattern
+	names            map[string]words.List
+	secrets          map[string]*origin
+
+	hints    hint.Hints
+	findings []rules.Finding
+	skipped  []report.Skip
+}
+
+// state is where the engine is in the code that it runs.
+type state struct {
+	run        *run
+	scope      *scope
+	frame      *frame
+	facts      *facts
+	journal    []write
+	branches   int
+	tries      int
+	collecting *value
+}
+
+// run is one call of a tool, or one stretch of start-up code.
+type run struct {
+	tool        *tool
+	soft, limit int // the steps at which it stops entering side functions, and stops
+	cut         bool
+	calls       map[*ir.Node]int
+	memos       map[memoKey]memo
+	names       []string // what the tool's name was compared with
+	resolves    bool
+	lastReturn  site
+	hits        []hit
+}
+
+func (r *run) readsArguments() {
+	if r.tool != nil {
+		r.tool.ReadsArguments = true
+	}
+}
+
+// Analyze follows the tools that the sources define.
+func Analyze(ctx context.Context, sources []*Source, resolve Resolver) source.Result {
+	e := &engine{
+		ctx: ctx, rules: rules.Script(), resolve: resolve, allowance: stepsOverall,
+		modules: map[*Source]*module{}, entered: map[*ir.Node]bool{}, postponed: map[*ir.Node]bool{},
+		toolsByName: map[string][]*tool{}, defined: map[*object]*tool{},
+		patterns: map[string]pattern{}, names: map[string]words.List{}, secrets: map[string]*origin{},
+	}
+	e.run = &run{}
+	for _, s := range sources {
+		e.allowance += stepsPerByte * len(s.Text)
+	}
+	for _, s := range sources {
+		e.open(s)
+	}
+	e.discover()
+	e.followTools()
+	e.checkTransports(sources)
+	return source.Result{Findings: e.findings, Hints: e.hints, Skipped: e.skipped}
+}
+
+func (e *engine) newRun(t *tool, size int) *run {
+	return &run{
+		tool: t, soft: e.steps + stepsPerRun/3 + size/2, limit: e.steps + stepsPerRun + stepsPerByte*size,
+		calls: map[*ir.Node]int{}, memos: map[memoKey]memo{},
+	}
+}
+
+// within does some work in a run of its own, which costs the current run nothing.
+func (e *engine) within(r *run, s *scope, work func()) {
+	outer, start, nesting := e.state, e.steps, e.nesting
+	e.state, e.nesting = state{run: r, scope: s, frame: &frame{}}, 0
+	work()
+	e.state, e.nesting = outer, nesting
+	e.run.soft += e.steps - start
+	e.run.limit += e.steps - start
+}
+
+// spent counts a step, and reports whether the run must end.
+func (e *engine) spent() bool {
+	if e.steps++; e.steps%1024 == 0 && e.ctx.Err() != nil {
+		e.allowance = 0
+	}
+	if e.steps > e.run.limit || e.steps > e.allowance {
+		e.run.cut = true
+		return true
+	}
+	return false
+}
+
+func (e *engine) skip(what, why string) {
+	const most = 50
+	if skip := (report.Skip{What: what, Why: why}); len(e.skipped) < most && !slices.Contains(e.skipped, skip) {
+		e.skipped = append(e.skipped, skip)
+	} else if len(e.skipped) == most {
+		e.skipped = append(e.skipped, report.Skip{What: "further files and tools", Why: "they met the same limits"})
+	}
+}

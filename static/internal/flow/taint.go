@@ -1,0 +1,286 @@
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/static/internal/ir"
+)
+
+type originKind uint8
+
+const (
+	fromArgument originKind = iota
+	fromToolName
+	fromEnvironment // all of it, or a variable that the caller chooses
+	fromVariable
+	fromPrivateFile
+)
+
+// origin is where a value that is followed comes from.
+type origin struct {
+	kind     originKind
+	name     string // an argument's path, or a variable's or file's name
+	run      *run
+	parent   *origin
+	key      string
+	children map[string]*origin
+	declared *schema // what the tool advertises
+	enforced *schema // what a validator has let through
+}
+
+func (o *origin) isSecret() bool { return o.kind >= fromEnvironment }
+
+// child is the origin of a field, or with "[]" of an element.
+func (o *origin) child(key string) *origin {
+	if len(o.name) > 80 {
+		return o
+	}
+	if o.children[key] == nil {
+		name := o.name + "." + key
+		if key == "[]" || o.name == "" {
+			name = o.name + key
+		}
+		if o.children == nil {
+			o.children = map[string]*origin{}
+		}
+		o.children[key] = &origin{name: name, run: o.run, parent: o, key: key}
+	}
+	return o.children[key]
+}
+
+// schemas returns what is advertised and what is enforced for this part of the arguments.
+func (o *origin) schemas() (declared, enforced *schema) {
+	if o.parent != nil {
+		declared, enforced = o.parent.schemas()
+		declared, enforced = declared.at(o.key), enforced.at(o.key)
+	}
+	if o.declared != nil {
+		declared = o.declared
+	}
+	if o.enforced != nil {
+		enforced = o.enforced
+	}
+	return declared, enforced
+}
+
+// marks say what has happened to a followed value.
+type marks uint32
+
+const (
+	safeShell marks = 1 << iota
+	safeOption
+	safeCode
+	safeSQL
+	safePath
+	safeHost
+	safeSegment
+	noDots
+	notAbsolute
+	singleQuotesEscaped
+	brokenShell
+	brokenPath
+	brokenHost
+	literalHostCheck
+	doubtful // it passed through something that may or may not have made it safe
+
+	whole    // it is the value itself, so a field of it is a field of its origin
+	fragment // it is a part, so a check on it says little about the rest
+	joined
+	anchorable // an absolute path would replace the root it was joined to
+	normalised
+	relative
+	parsedURL
+	hostPart
+
+	safeAll = safeShell | safeOption | safeCode | safeSQL | safePath | safeHost | safeSegment
+	broken  = brokenShell | brokenPath | brokenHost | literalHostCheck
+)
+
+type taint struct {
+	origin *origin
+	marks  marks
+	before string // the shape of the text that precedes it
+	trail  *step
+}
+
+type site struct {
+	module *module
+	node   *ir.Node
+}
+
+// step is the latest stop of a value; what and name make up its message.
+type step struct {
+	site
+	what, name string
+	previous   *step
+	length     int
+}
+
+const maxTrail = 24
+
+func (s *step) then(at site, what, name string) *step {
+	if s == nil {
+		return &step{site: at, what: what, name: name}
+	}
+	if s.length >= maxTrail || s.node == at.node {
+		return s
+	}
+	return &step{at, what, name, s, s.length + 1}
+}
+
+func (e *engine) hop(v *value, n *ir.Node, what, name string) *value {
+	return v.changed(func(t *taint) { t.trail = t.trail.then(e.at(n), what, name) })
+}
+
+func (v *value) marked(add, remove marks) *value {
+	return v.changed(func(t *taint) { t.marks = t.marks&^remove | add })
+}
+
+func joinTaints(a, b []taint) []taint {
+	if len(a) == 0 {
+		return b
+	}
+	a = slices.Clip(a)
+	for _, t := range b {
+		same := func(u taint) bool {
+			return u.origin == t.origin && u.marks == t.marks && (u.before == "") == (t.before == "")
+		}
+		if len(a) < maxTaints && !slices.ContainsFunc(a, same) {
+			a = append(a, t)
+		}
+	}
+	return a
+}
+
+// fact is what a check has shown about an origin, and so about all that is made from it.
+type fact struct {
+	origin *origin
+	marks  marks
+	site   site
+}
+
+// check is a fact that holds where a value is true, or false, or either once it has been tested.
+type check struct {
+	fact
+	ifTrue, ifFalse bool
+}
+
+func joinChecks(a, b []check) []check {
+	if len(a) == 0 {
+		return b
+	}
+	a = slices.Clip(a)
+	for _, c := range b {
+		if len(a) < maxChecks && !slices.Contains(a, c) {
+			a = append(a, c)
+		}
+	}
+	return a
+}
+
+// facts is a list that is only added to at its head, so that a branch can be left cheaply.
+type facts struct {
+	fact
+	next   *facts
+	length int
+}
+
+const maxFacts = 256
+
+func (f *facts) holds(x fact) bool {
+	for ; f != nil; f = f.next {
+		if f.origin == x.origin && f.marks == x.marks {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *facts) with(xs ...fact) *facts {
+	for _, x := range xs {
+		if f == nil {
+			f = &facts{fact: x}
+		} else if f.length < maxFacts && !f.holds(x) {
+			f = &facts{x, f, f.length + 1}
+		}
+	}
+	return f
+}
+
+// since lists what was added to base, oldest first.
+func (f *facts) since(base *facts) (out []fact) {
+	for ; f != nil && f != base; f = f.next {
+		out = append(out, f.fact)
+	}
+	slices.Reverse(out)
+	return out
+}
+
+func (f *facts) assuming(v *value, truth bool) *facts {
+	for _, c := range v.checks {
+		if truth && c.ifTrue || !truth && c.ifFalse {
+			f = f.with(c.fact)
+		}
+	}
+	return f
+}
+
+// apply writes the facts into a taint. A faulty check becomes a step of its trail.
+func (f *facts) apply(t *taint) {
+	if f == nil {
+		return
+	}
+	f.next.apply(t)
+	for o := t.origin; o != nil; o = o.parent {
+		if o == f.origin && (o.name != "" || f.marks == doubtful) {
+			if f.marks&broken&^t.marks != 0 {
+				t.trail = t.trail.then(f.site, faultyCheck, "")
+			}
+			t.marks |= f.marks
+		}
+	}
+}
+
+func (f *facts) bake(v *value) *value {
+	if f == nil {
+		return v
+	}
+	return v.changed(f.apply)
+}
+
+// part takes a field, or with "[]" an element, of a value that is followed but not otherwise known.
+func (e *engine) part(v *value, key string, n *ir.Node) *value {
+	if has("length size byteLength ok status", key) && !slices.ContainsFunc(v.taints, func(t taint) bool { return t.marks&whole != 0 && t.origin.name == "" }) {
+		return unknown
+	}
+	out := &value{isPath: v.isPath && key == "parent"}
+	for _, t := range v.taints {
+		switch {
+		case t.origin.kind == fromEnvironment && key != "[]":
+			out.taints = joinTaints(out.taints, e.variable(key, n).taints)
+			continue
+		case t.origin.isSecret():
+			t.marks |= doubtful
+		case t.marks&parsedURL != 0 && has("hostname host netloc origin", key):
+			t.marks = t.marks&^parsedURL | hostPart
+		case t.marks&parsedURL != 0 && has("searchParams port", key):
+			continue
+		case t.marks&parsedURL != 0 && key != "href", v.isPath && key == "suffix":
+			t.marks |= fragment | safeHost
+		case v.isPath && has("name stem", key):
+			t.marks, t.before = t.marks&^joined|safePath, ""
+		case t.marks&whole != 0 && t.origin.kind == fromArgument:
+			if t.origin.name == "" {
+				e.run.readsArguments()
+				t.trail = nil
+			}
+			t.origin = t.origin.child(key)
+			if t.trail == nil {
+				t.trail = t.trail.then(e.at(n), "The caller supplies", strings.TrimPrefix(t.origin.name, "[]"))
+			}
+		}
+		out.taints = append(out.taints, t)
+	}
+	return out
+}

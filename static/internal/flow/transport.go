@@ -1,0 +1,80 @@
+package flow
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/rules"
+	"github.com/mcpscan/mcpscan/static/internal/ir"
+	"github.com/mcpscan/mcpscan/static/internal/syntax"
+)
+
+// checkTransports reports an HTTP transport in a project that nowhere looks at
+// who is calling. Middleware can sit anywhere, so the whole syntax is surveyed.
+func (e *engine) checkTransports(sources []*Source) {
+	var found site
+	for _, s := range sources {
+		if found.node != nil || !bytes.Contains(s.Text, []byte("ServerTransport")) && !bytes.Contains(s.Text, []byte("SessionManager")) {
+			continue
+		}
+		for n := range s.Tree.All() {
+			if kind := n.Kind(); kind == "new_expression" || kind == "call" {
+				if callee := n.First().Bytes(); len(callee) < 100 && has(e.rules.Transports, lastName(string(callee))) {
+					start, end := n.Span()
+					found = site{e.modules[s], &ir.Node{Start: int32(start), End: int32(end)}}
+					break
+				}
+			}
+		}
+	}
+	if found.node != nil && !slices.ContainsFunc(sources, e.guardsTransport) {
+		e.exposed(found, "The source serves MCP over HTTP and checks neither Host, Origin nor credentials. A web page could reach its tools through DNS rebinding.")
+	}
+}
+
+func (e *engine) guardsTransport(s *Source) bool {
+	for n := range s.Tree.All() {
+		switch n.Kind() {
+		case "identifier", "property_identifier", "shorthand_property_identifier":
+			if name := n.Bytes(); len(name) > 10 && has(e.rules.TransportGuards, string(name)) {
+				return true
+			}
+		case "member_expression", "subscript_expression", "subscript", "call_expression", "call":
+			if readsCallerHeader(n) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// readsCallerHeader recognises req.headers.origin, request.headers.get("authorization") and the like.
+// Host does not count, because servers read it to rebuild the request's URL.
+func readsCallerHeader(n syntax.Node) bool {
+	holder, key := n.First().Bytes(), n.Last().Bytes()
+	if len(holder) > 40 || len(key) > 24 || !bytes.Contains(holder, []byte("req")) {
+		return false
+	}
+	return has("origin authorization x-api-key", strings.ToLower(strings.Trim(string(key), `("')`)))
+}
+
+// noticeServing handles FastMCP, which makes its own transport.
+func (e *engine) noticeServing(name string, c *call) {
+	if !e.python() || !strings.Contains(name, "FastMCP") {
+		return
+	}
+	e.serving.everywhere = e.serving.everywhere || c.arg(-1, "host").text == "0.0.0.0"
+	e.serving.guarded = e.serving.guarded || c.arg(-1, "auth", "token_verifier", "transport_security", "middleware") != unknown
+	if strings.HasSuffix(name, ".run") && has("sse http streamable-http", c.arg(0, "transport").text) && e.serving.everywhere && !e.serving.guarded {
+		e.exposed(e.at(c.node), "The source serves MCP on every interface without authentication. Anyone who can reach the machine can call its tools.")
+	}
+}
+
+func (e *engine) exposed(at site, message string) {
+	if !slices.ContainsFunc(e.findings, func(f rules.Finding) bool { return f.Rule == rules.ExposedTransport }) {
+		e.findings = append(e.findings, rules.Finding{
+			Rule: rules.ExposedTransport, Severity: rules.Medium, Confidence: rules.Likely, Message: message, Location: at.location(),
+		})
+	}
+}

@@ -1,0 +1,206 @@
+package lower
+
+import (
+	"bytes"
+	"sync"
+
+	"github.com/mcpscan/mcpscan/static/internal/ir"
+	"github.com/mcpscan/mcpscan/static/internal/syntax"
+)
+
+// javascript lowers JavaScript and TypeScript, whose grammars share their names.
+type javascript struct{ *builder }
+
+func (j javascript) node(n syntax.Node) *ir.Node {
+	switch n.Kind() {
+	case "identifier", "this", "super", "type_identifier":
+		return leaf(ir.Name, n)
+	case "string", "template_string":
+		start, end := n.Span()
+		return pieces(n, start+1, end-1, func(s string) string { return unescape(s, false) }, func(child syntax.Node) (*ir.Node, bool) {
+			if child.Kind() != "template_substitution" {
+				return nil, false
+			}
+			return j.of(child.First()), true
+		})
+	case "number":
+		return leaf(ir.Number, n)
+	case "true", "false":
+		return leaf(ir.Bool, n)
+	case "null", "undefined":
+		return named(ir.Null, n, "")
+	case "regex":
+		return named(ir.Regex, n, n.Field("pattern").Text())
+	case "member_expression":
+		return at(n, ir.Node{Op: ir.Member, A: j.field(n, "object"), Text: n.Field("property").Text()})
+	case "subscript_expression":
+		return at(n, ir.Node{Op: ir.Index, A: j.field(n, "object"), B: j.field(n, "index")})
+	case "call_expression":
+		return j.call(n)
+	case "new_expression":
+		return at(n, ir.Node{Op: ir.Call, Text: "new", A: j.field(n, "constructor"), List: j.children(n.Field("arguments"))})
+	case "parenthesized_expression", "await_expression", "as_expression", "satisfies_expression", "non_null_expression",
+		"expression_statement", "yield_expression", "else_clause", "computed_property_name", "instantiation_expression":
+		return j.of(n.First())
+	case "type_assertion", "labeled_statement":
+		return j.of(n.Last())
+	case "sequence_expression", "ERROR":
+		return j.list(ir.Sequence, n)
+	case "binary_expression":
+		return binary(n, j.field(n, "left"), n.Field("operator").Text(), j.field(n, "right"))
+	case "unary_expression":
+		return j.unary(n)
+	case "update_expression":
+		return at(n, ir.Node{Op: ir.Assign, A: j.field(n, "argument"), B: at(n, ir.Node{})})
+	case "ternary_expression":
+		return at(n, ir.Node{Op: ir.Choice, A: j.field(n, "condition"), B: j.field(n, "consequence"), C: j.field(n, "alternative")})
+	case "assignment_expression":
+		return at(n, ir.Node{Op: ir.Assign, A: j.field(n, "left"), B: j.field(n, "right")})
+	case "augmented_assignment_expression":
+		return j.update(n)
+	case "object", "object_pattern":
+		return j.list(ir.Object, n)
+	case "array", "array_pattern":
+		return j.list(ir.Array, n)
+	case "pair", "pair_pattern":
+		return j.pair(n, n.Field("key"), j.field(n, "value"))
+	case "shorthand_property_identifier", "shorthand_property_identifier_pattern":
+		return j.pair(n, n, leaf(ir.Name, n))
+	case "object_assignment_pattern":
+		left := n.Field("left")
+		return j.pair(n, left, at(n, ir.Node{Op: ir.Default, A: leaf(ir.Name, left), B: j.field(n, "right")}))
+	case "assignment_pattern":
+		return at(n, ir.Node{Op: ir.Default, A: j.field(n, "left"), B: j.field(n, "right")})
+	case "required_parameter", "optional_parameter":
+		if n.Field("pattern").Kind() == "this" {
+			return nil
+		}
+		if !n.Field("value").Exists() {
+			return j.field(n, "pattern")
+		}
+		return at(n, ir.Node{Op: ir.Default, A: j.field(n, "pattern"), B: j.field(n, "value")})
+	case "spread_element", "rest_pattern":
+		return at(n, ir.Node{Op: ir.Spread, A: j.of(n.First())})
+	case "arrow_function", "function", "function_expression", "generator_function":
+		return j.function(n)
+	case "method_definition":
+		return j.member(n, n.Field("name"), j.function(n))
+	case "field_definition", "public_field_definition":
+		name := n.Field("property")
+		if !name.Exists() {
+			name = n.Field("name")
+		}
+		if !n.Field("value").Exists() {
+			return nil
+		}
+		out := j.member(n, name, j.field(n, "value"))
+		out.Flags |= ir.Field
+		return out
+	case "class":
+		return j.class(n)
+	}
+	return j.statement(n)
+}
+
+func (j javascript) call(n syntax.Node) *ir.Node {
+	callee, arguments := n.Field("function"), n.Field("arguments")
+	switch {
+	case arguments.Kind() == "template_string":
+		// A tag receives the values apart from the text, which is how it keeps them safe.
+		if tag := callee.Text(); tag == "String.raw" || tag == "dedent" || tag == "outdent" {
+			return j.of(arguments)
+		}
+		return at(n, ir.Node{List: []*ir.Node{j.of(arguments)}})
+	case callee.Kind() == "import":
+		return at(n, ir.Node{Op: ir.Call, A: named(ir.Name, callee, "require"), List: j.children(arguments)})
+	}
+	return at(n, ir.Node{Op: ir.Call, A: j.of(callee), List: j.children(arguments)})
+}
+
+func (j javascript) unary(n syntax.Node) *ir.Node {
+	argument := j.field(n, "argument")
+	switch operator := n.Field("operator").Text(); {
+	case operator == "!":
+		return not(n, argument)
+	case operator == "void":
+		return sequence(n, argument, named(ir.Null, n, ""))
+	case operator == "typeof":
+		return at(n, ir.Node{Op: ir.Call, A: named(ir.Name, n, "typeof"), List: []*ir.Node{argument}})
+	case argument != nil && argument.Op == ir.Number:
+		return leaf(ir.Number, n)
+	}
+	return at(n, ir.Node{List: []*ir.Node{argument}})
+}
+
+func (j javascript) pair(n, key syntax.Node, value *ir.Node) *ir.Node {
+	out := at(n, ir.Node{Op: ir.Pair, A: value})
+	if kind := key.Kind(); kind == "string" || kind == "computed_property_name" {
+		out.B = j.of(key)
+	} else {
+		out.Text = key.Text()
+	}
+	return out
+}
+
+func (j javascript) member(n, name syntax.Node, value *ir.Node) *ir.Node {
+	out := j.pair(n, name, value)
+	start, _ := n.Span()
+	end, _ := name.Span()
+	for word := range bytes.FieldsSeq(n.Bytes()[:max(0, end-start)]) {
+		switch string(word) {
+		case "static":
+			out.Flags |= ir.Static
+		case "get":
+			out.Flags |= ir.Getter
+		case "set":
+			out.Text, out.B = "set "+out.Text, nil
+		}
+	}
+	return out
+}
+
+func (j javascript) function(n syntax.Node) *ir.Node {
+	out := at(n, ir.Node{Op: ir.Func, Text: n.Field("name").Text(), List: j.children(n.Field("parameters"))})
+	if only := j.field(n, "parameter"); only != nil {
+		out.List = []*ir.Node{only}
+	}
+	if n.Kind() == "arrow_function" {
+		out.Flags = ir.Arrow
+	}
+	out.Body = sync.OnceValue(func() *ir.Node {
+		body := n.Field("body")
+		if body.Kind() != "statement_block" {
+			return at(body, ir.Node{Op: ir.Return, A: j.of(body)})
+		}
+		block := j.block(ir.Sequence, body)
+		if out.Text == "constructor" {
+			block.List = append(parameterProperties(n), block.List...)
+		}
+		return block
+	})
+	return out
+}
+
+// parameterProperties spells out what "constructor(private x)" means.
+func parameterProperties(constructor syntax.Node) (out []*ir.Node) {
+	for p := range constructor.Field("parameters").Children() {
+		if name := p.Field("pattern"); name.Kind() == "identifier" && !bytes.HasPrefix(p.Bytes(), name.Bytes()) {
+			field := at(p, ir.Node{Op: ir.Member, A: named(ir.Name, p, "this"), Text: name.Text()})
+			out = append(out, at(p, ir.Node{Op: ir.Assign, A: field, B: leaf(ir.Name, name)}))
+		}
+	}
+	return out
+}
+
+func (j javascript) class(n syntax.Node) *ir.Node {
+	out := at(n, ir.Node{Op: ir.Class, Text: n.Field("name").Text(), A: j.list(ir.Object, n.Field("body"))})
+	for child := range n.Children() {
+		if base := child.First(); child.Kind() == "class_heritage" && base.Kind() != "implements_clause" {
+			if base.Kind() == "extends_clause" {
+				base = base.First()
+			}
+			out.List = append(out.List, j.of(base))
+		}
+	}
+	return out
+}

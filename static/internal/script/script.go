@@ -1,0 +1,71 @@
+// Package script parses a project's JavaScript, TypeScript and Python, ties
+// their imports together and hands them to the flow engine.
+package script
+
+import (
+	"context"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mcpscan/mcpscan/internal/report"
+	"github.com/mcpscan/mcpscan/static/internal/files"
+	"github.com/mcpscan/mcpscan/static/internal/flow"
+	"github.com/mcpscan/mcpscan/static/internal/source"
+	"github.com/mcpscan/mcpscan/static/internal/syntax"
+)
+
+// Project is a set of scripts.
+type Project struct {
+	Reader *files.Reader
+	Files  []files.File
+	// FollowImports adds the files below the reader's root that Files import.
+	FollowImports bool
+
+	ctx      context.Context
+	sources  map[string]*flow.Source
+	resolved map[[2]string]*flow.Source
+	skipped  []report.Skip
+}
+
+// Analyze finds the project's tools and their flows.
+func (p *Project) Analyze(ctx context.Context) source.Result {
+	if !syntax.Available {
+		return source.Result{Skipped: []report.Skip{{What: "tools and data flow in scripts", Why: syntax.ErrUnavailable.Error()}}}
+	}
+	p.ctx, p.sources, p.resolved = ctx, map[string]*flow.Source{}, map[[2]string]*flow.Source{}
+	trees, errs := make([]*syntax.Tree, len(p.Files)), make([]error, len(p.Files))
+	var group errgroup.Group
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
+	for i, file := range p.Files {
+		group.Go(func() error {
+			if errs[i] = ctx.Err(); errs[i] == nil {
+				trees[i], errs[i] = syntax.Parse(ctx, file)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // each file's error is in errs
+	var sources []*flow.Source
+	for i, file := range p.Files {
+		if s := p.add(file, trees[i], errs[i]); s != nil {
+			sources = append(sources, s)
+		}
+	}
+	result := flow.Analyze(ctx, sources, p.resolve)
+	result.Skipped = append(p.skipped, result.Skipped...)
+	return result
+}
+
+func (p *Project) add(file files.File, tree *syntax.Tree, err error) *flow.Source {
+	name := p.Reader.Name(file.Path)
+	if p.sources[file.Path] = nil; err != nil {
+		p.skipped = append(p.skipped, report.Skip{What: name, Why: err.Error()})
+		return nil
+	}
+	if tree.Damaged {
+		p.skipped = append(p.skipped, report.Skip{What: "part of " + name, Why: "it has syntax that did not parse; the rest of the file was read"})
+	}
+	p.sources[file.Path] = &flow.Source{File: file, Name: name, Tree: tree}
+	return p.sources[file.Path]
+}
