@@ -69,6 +69,10 @@ func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 	} else if _, err := os.Stat(t.File); err != nil {
 		return Result{}, err
 	}
+	// Where several servers in one package define a tool, the entry point's comes first.
+	if i := slices.Index(paths, t.Anchor); i > 0 {
+		paths = slices.Concat(paths[i:i+1], paths[:i], paths[i+1:])
+	}
 	scripts := &script.Project{Reader: reader, FollowImports: t.File != ""}
 	var sources []files.File
 	var goFiles []string
@@ -88,7 +92,15 @@ func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 		result.Skipped = append(result.Skipped, report.Skip{What: "data flow in Go", Why: "this build does not analyse it"})
 	}
 	if len(scripts.Files) > 0 {
-		add(&result, scripts.Analyze(ctx))
+		part := guarded(ctx, scripts)
+		if len(part.Hints.Tools)+len(result.Hints.Tools) == 0 && isLauncher(scripts.Files) && t.Project != "" {
+			wider := &script.Project{Reader: &files.Reader{Root: t.Project}, Files: scripts.Files, FollowImports: true, Launcher: t.Dir}
+			if found := guarded(ctx, wider); len(found.Hints.Tools) > 0 {
+				part, scripts = found, wider
+				part.Skipped = append(part.Skipped, wider.Reader.Skipped...)
+			}
+		}
+		add(&result, part)
 		sources = append(sources, scripts.Files...)
 	}
 	if len(sources) > 0 && len(result.Hints.Tools) == 0 && (syntax.Available || len(scripts.Files) == 0) {
@@ -106,6 +118,26 @@ func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 		result.Skipped = append(result.Skipped, report.Skip{What: "source code", Why: "no Go, JavaScript, TypeScript or Python file was found"})
 	}
 	return result, nil
+}
+
+// guarded keeps a fault that strange code brings out in the analysis from ending the whole scan.
+func guarded(ctx context.Context, scripts *script.Project) (result Result) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			result.Skipped = []report.Skip{{What: "tools and data flow in scripts", Why: fmt.Sprint("the analysis failed, which is a bug in mcpscan: ", fault)}}
+		}
+	}()
+	return scripts.Analyze(ctx)
+}
+
+// isLauncher reports whether there is so little code that the server is probably in a dependency.
+func isLauncher(scripts []files.File) bool {
+	const most = 16 << 10
+	size := 0
+	for _, file := range scripts {
+		size += len(file.Text)
+	}
+	return size <= most
 }
 
 func add(to *Result, part Result) {

@@ -136,6 +136,7 @@ func (r *Reader) Select(ctx context.Context, repository string) ([]string, error
 	w := walker{ctx: ctx, reader: r}
 	paths := w.walk(r.Root, above, 0)
 	if len(paths) == 0 { // the target itself is ignored, and was asked for all the same
+		w.ignoreNothing = true
 		paths = w.walk(r.Root, nil, 0)
 	}
 	slices.Sort(paths)
@@ -143,9 +144,10 @@ func (r *Reader) Select(ctx context.Context, repository string) ([]string, error
 }
 
 type walker struct {
-	ctx     context.Context
-	reader  *Reader
-	entries int
+	ctx           context.Context
+	reader        *Reader
+	entries       int
+	ignoreNothing bool
 }
 
 func (w *walker) walk(dir string, ignored ignores, depth int) []string {
@@ -168,7 +170,9 @@ func (w *walker) walk(dir string, ignored ignores, depth int) []string {
 	if depth > 0 && (names["pyvenv.cfg"] || names["conda-meta"]) {
 		return nil
 	}
-	ignored = slices.Concat(ignored, readIgnores(dir))
+	if !w.ignoreNothing {
+		ignored = slices.Concat(ignored, readIgnores(dir))
+	}
 	var paths, built []string
 	for _, e := range entries {
 		name := e.Name()
@@ -193,7 +197,8 @@ func (w *walker) walk(dir string, ignored ignores, depth int) []string {
 			}
 		}
 	}
-	hasSource := slices.ContainsFunc(paths, func(path string) bool { return isSource(dir, path) })
+	builds := names["tsconfig.json"] || names["pyproject.toml"] || names["setup.py"] || names["go.mod"]
+	hasSource := len(built) > 0 && slices.ContainsFunc(paths, func(path string) bool { return isSource(dir, path, builds) })
 	for _, path := range built {
 		switch {
 		case !hasSource:
@@ -214,13 +219,13 @@ var (
 
 // isSource tells code that a build starts from, from the launchers and
 // scripts that are published beside its output.
-func isSource(dir, path string) bool {
+func isSource(dir, path string, hasBuildSettings bool) bool {
 	rel := filepath.ToSlash(strings.TrimPrefix(path, dir))
 	first, _, _ := strings.Cut(strings.TrimPrefix(rel, "/"), "/")
 	if slices.Contains([]string{"scripts", "bin", "docs"}, first) || strings.Contains(first, ".config.") {
 		return false
 	}
-	return first == "src" || LanguageOf(path) != JavaScript && strings.Count(rel, "/") <= 2
+	return first == "src" || LanguageOf(path) != JavaScript && (hasBuildSettings || strings.Count(rel, "/") == 1)
 }
 
 func isTest(name string) bool {

@@ -1,9 +1,7 @@
 package flow
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/words"
 	"github.com/mcpscan/mcpscan/static/internal/ir"
@@ -114,7 +112,7 @@ func (e *engine) callMethod(receiver *value, c *call) *value {
 			result = e.schemaMethod(v.schema, c)
 		case v.kind == kindFunc && has("call apply bind", c.name), v.kind == kindLibrary && has("call bind", c.name) && !e.python():
 			result = e.indirect(v, c)
-		case v.kind == kindLibrary && len(v.taints) == 0 && !has("then catch finally", c.name),
+		case v.kind == kindLibrary && len(v.taints) == 0 && !has("then catch finally map flatMap forEach filter find some every includes has", c.name),
 			v.obj != nil && (v.obj.module != nil && !has("then catch", c.name) || v.field(c.name) != unknown):
 			result = e.invoke(e.member(v, c.name, c.node), c)
 		default:
@@ -192,42 +190,6 @@ func (e *engine) callUnknown(c *call) *value {
 	return orUnknown(out).inexact()
 }
 
-type memoKey struct {
-	function  *ir.Node
-	scope     *scope
-	arguments string
-}
-
-type memo struct {
-	value  *value
-	gained []fact
-}
-
-func (e *engine) callClosure(f *closure, c *call) *value {
-	if !e.mayEnter(f, c) {
-		return unknown
-	}
-	// Helpers that are called over and over would otherwise cost exponential time.
-	const freshCalls = 3
-	var key memoKey
-	if e.run.calls[f.node]++; e.run.calls[f.node] > freshCalls && e.run.tool != nil {
-		key = memoKey{f.node, f.scope, e.fingerprint(f, c)}
-		if m, ok := e.run.memos[key]; ok {
-			e.facts = e.facts.with(m.gained...)
-			return m.value
-		}
-	}
-	before := e.facts
-	out := e.enter(f, c)
-	if len(c.args) > 0 && e.run.tool != nil {
-		out = e.judgeByName(f.node.Text, c, out, e.facts != before)
-	}
-	if key.function != nil {
-		e.run.memos[key] = memo{out, e.facts.since(before)}
-	}
-	return out
-}
-
 func (e *engine) mayEnter(f *closure, c *call) bool {
 	active := 0
 	for fr := e.frame; fr != nil; fr = fr.caller {
@@ -245,21 +207,6 @@ func (e *engine) mayEnter(f *closure, c *call) bool {
 		return false
 	}
 	return true
-}
-
-func (e *engine) fingerprint(f *closure, c *call) string {
-	var b strings.Builder
-	for _, v := range slices.Concat(c.args, []*value{orUnknown(f.self), orUnknown(c.keywords)}) {
-		fmt.Fprintf(&b, "|%d%t%.80s%p", v.kind, v.exact, v.text, v.fn)
-		if v.obj != nil && v.obj.run != e.run {
-			fmt.Fprintf(&b, "%p", v.obj)
-		}
-		for _, t := range e.taintsOf(v) {
-			e.facts.apply(&t)
-			fmt.Fprintf(&b, "%p%x%s", t.origin, t.marks, t.before)
-		}
-	}
-	return b.String()
 }
 
 func (e *engine) enter(f *closure, c *call) *value {

@@ -153,10 +153,10 @@ func forbidding(s string) marks {
 
 func (e *engine) search(text, needle *value, n *ir.Node) *value {
 	e.compared(text, needle)
+	if e.python() && n != nil && n.B != nil && n.B.Text == "parents" {
+		return e.checked(text, n, true, confined)
+	}
 	if slices.ContainsFunc(text.taints, func(t taint) bool { return t.marks&normalised != 0 }) && !needle.exact {
-		if e.python() && n.B != nil && n.B.Text == "parents" {
-			return e.checked(text, n, true, always(safePath))
-		}
 		return e.checked(text, n, true, always(brokenPath))
 	}
 	out := e.checked(text, n, false, always(forbidding(needle.text)))

@@ -40,17 +40,16 @@ func (e *engine) report(t *tool, hits []hit) {
 	})
 	for len(hits) > 0 {
 		h := hits[0]
-		f := h.finding(t.Name)
+		f, shown := h.finding(t.Name), []site{h.site}
 		for ; len(hits) > 0 && hits[0].rule == h.rule; hits = hits[1:] {
 			other := hits[0]
 			if name := other.taint.origin.name; h.reaches != "" && other.severity == h.severity && name != f.Argument && name != "" && !slices.Contains(f.OtherArguments, name) {
 				f.OtherArguments = append(f.OtherArguments, name)
 			}
-			// Every faulty check needs mending, so those on other ways to the sink are shown too.
-			for s := other.taint.trail; s != nil && other.taint.origin == h.taint.origin; s = s.previous {
-				if shown := s.step(); s.what == faultyCheck && len(f.Flow) < maxTrail && !slices.Contains(f.Flow, shown) {
-					f.Flow = slices.Insert(f.Flow, len(f.Flow)-1, shown)
-				}
+			// One finding stands for them all, so it shows the other places that the same value gets to.
+			if other.taint.origin.name == h.taint.origin.name && other.severity == h.severity && !slices.Contains(shown, other.site) && len(shown) < 4 {
+				shown = append(shown, other.site)
+				f.Flow = slices.Insert(f.Flow, len(f.Flow)-1, rules.Step{Location: other.site.location(), Message: "It also reaches this call."})
 			}
 		}
 		e.findings = append(e.findings, f)

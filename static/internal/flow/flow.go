@@ -10,6 +10,7 @@ package flow
 
 import (
 	"context"
+	"hash/maphash"
 	"slices"
 
 	"github.com/mcpscan/mcpscan/internal/hint"
@@ -49,11 +50,16 @@ type engine struct {
 	rules   rules.ScriptFlow
 	resolve Resolver
 	modules map[*Source]*module
+	sources []*Source // in the order of opening
 	state
 
 	steps, allowance int
 	nesting, loading int
 	comparing        *ir.Node
+
+	seed   maphash.Seed
+	costly map[*ir.Node]bool
+	shared map[memoKey]*value
 
 	entered     map[*ir.Node]bool
 	postponed   map[*ir.Node]bool
@@ -111,6 +117,7 @@ func Analyze(ctx context.Context, sources []*Source, resolve Resolver) source.Re
 	e := &engine{
 		ctx: ctx, rules: rules.Script(), resolve: resolve, allowance: stepsOverall,
 		modules: map[*Source]*module{}, entered: map[*ir.Node]bool{}, postponed: map[*ir.Node]bool{},
+		seed: maphash.MakeSeed(), costly: map[*ir.Node]bool{}, shared: map[memoKey]*value{},
 		toolsByName: map[string][]*tool{}, defined: map[*object]*tool{},
 		patterns: map[string]pattern{}, names: map[string]words.List{}, secrets: map[string]*origin{},
 	}
@@ -123,7 +130,7 @@ func Analyze(ctx context.Context, sources []*Source, resolve Resolver) source.Re
 	}
 	e.discover()
 	e.followTools()
-	e.checkTransports(sources)
+	e.checkTransports()
 	return source.Result{Findings: e.findings, Hints: e.hints, Skipped: e.skipped}
 }
 

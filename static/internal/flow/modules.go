@@ -42,6 +42,8 @@ func (e *engine) marked(f *closure) bool {
 	return i < len(marks) && marks[i] < f.node.End
 }
 
+const startUpCut = "its start-up code is too intricate to follow in full, so tools may have been missed"
+
 // open runs a file's top level, once.
 func (e *engine) open(source *Source) *module {
 	if m := e.modules[source]; m != nil {
@@ -50,6 +52,7 @@ func (e *engine) open(source *Source) *module {
 	m := &module{Source: source, names: map[string]string{}, value: e.newObject(), commonJS: e.newObject()}
 	m.holdsValidators = sync.OnceValue(func() bool { return bytes.Contains(source.Text, []byte("ZodString")) })
 	e.modules[source], m.value.obj.module = m, m
+	e.sources = append(e.sources, source)
 	for _, word := range landmarks {
 		for at := 0; ; at++ {
 			i := bytes.Index(source.Text[at:], []byte(word))
@@ -71,7 +74,7 @@ func (e *engine) open(source *Source) *module {
 	body := lower.File(source.Tree, source.Language, func() { e.skip(source.Name, "part of it is nested too deeply to follow") })
 	r := e.newRun(nil, len(source.Text))
 	if e.within(r, m.scope, func() { e.exec(body) }); r.cut {
-		e.skip(source.Name, "its start-up code is too intricate to follow in full, so tools may have been missed")
+		e.skip(source.Name, startUpCut)
 	}
 	return m
 }

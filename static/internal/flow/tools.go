@@ -219,14 +219,17 @@ func (e *engine) force(f *closure) {
 		return
 	}
 	e.loading++
-	e.within(e.newRun(nil, int(f.node.End-f.node.Start)), f.scope, func() {
+	r := e.newRun(nil, int(f.node.End-f.node.Start))
+	e.within(r, f.scope, func() {
 		bound := *f
 		if f.owner != nil && f.self == nil {
 			bound.self = e.construct(&value{kind: kindClass, exact: true, obj: f.owner}, unknownCall())
 		}
 		e.enter(&bound, unknownCall())
 	})
-	e.loading--
+	if e.loading--; r.cut {
+		e.skip(f.scope.module.Name, startUpCut)
+	}
 }
 
 func unknownCall() *call { return &call{supply: func(int, *ir.Node) *value { return unknown }} }

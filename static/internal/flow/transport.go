@@ -12,9 +12,9 @@ import (
 
 // checkTransports reports an HTTP transport in a project that nowhere looks at
 // who is calling. Middleware can sit anywhere, so the whole syntax is surveyed.
-func (e *engine) checkTransports(sources []*Source) {
+func (e *engine) checkTransports() {
 	var found site
-	for _, s := range sources {
+	for _, s := range e.sources {
 		if found.node != nil || !bytes.Contains(s.Text, []byte("ServerTransport")) && !bytes.Contains(s.Text, []byte("SessionManager")) {
 			continue
 		}
@@ -28,12 +28,18 @@ func (e *engine) checkTransports(sources []*Source) {
 			}
 		}
 	}
-	if found.node != nil && !slices.ContainsFunc(sources, e.guardsTransport) {
+	if found.node != nil && !slices.ContainsFunc(e.sources, e.guardsTransport) {
 		e.exposed(found, "The source serves MCP over HTTP and checks neither Host, Origin nor credentials. A web page could reach its tools through DNS rebinding.")
 	}
 }
 
+var serverWords = strings.Fields("ServerTransport SessionManager req.header request.header req.get( express hono fastify starlette fastapi")
+
 func (e *engine) guardsTransport(s *Source) bool {
+	// Elsewhere, a list of allowed hosts is about the requests that the server makes.
+	if !slices.ContainsFunc(serverWords, func(word string) bool { return bytes.Contains(s.Text, []byte(word)) }) {
+		return false
+	}
 	for n := range s.Tree.All() {
 		switch n.Kind() {
 		case "identifier", "property_identifier", "shorthand_property_identifier":

@@ -35,7 +35,7 @@ func (p python) node(n syntax.Node) *ir.Node {
 		return out
 	case "subscript":
 		parts := p.children(n)
-		if n.Last().Kind() == "slice" {
+		if n.Last().Kind() == "slice" && len(parts) > 0 {
 			return method(n, parts[0], "slice")
 		}
 		return subscript(n, parts)

@@ -70,6 +70,8 @@ func (p *Project) nodeCandidates(dir, specifier string) (out []string) {
 			bases = append(bases, filepath.Join(root, "src", rest))
 		}
 		bases = append(bases, filepath.Join(p.Reader.Root, rest))
+	case p.Launcher != "":
+		bases = p.dependency(dir, specifier)
 	}
 	for _, base := range bases {
 		if stem, ok := strings.CutSuffix(base, "js"); ok {

@@ -21,6 +21,9 @@ type Project struct {
 	Files  []files.File
 	// FollowImports adds the files below the reader's root that Files import.
 	FollowImports bool
+	// Launcher is the directory of a package whose server lives in a dependency.
+	// The packages that its files import are followed, but not those that they import.
+	Launcher string
 
 	ctx      context.Context
 	sources  map[string]*flow.Source

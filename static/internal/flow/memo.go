@@ -1,0 +1,108 @@
+package flow
+
+import (
+	"hash/maphash"
+	"slices"
+
+	"github.com/mcpscan/mcpscan/static/internal/ir"
+)
+
+// Helpers that are called over and over would cost exponential time, and those
+// that every tool calls would be followed once for each tool.
+const (
+	freshCalls  = 3  // in one run, before results are reused
+	costlySteps = 60 // what a call must cost to be worth sharing between tools
+)
+
+type memoKey struct {
+	function  *ir.Node
+	scope     *scope
+	arguments uint64
+}
+
+type memo struct {
+	value  *value
+	gained []fact
+}
+
+func (e *engine) callClosure(f *closure, c *call) *value {
+	if !e.mayEnter(f, c) {
+		return unknown
+	}
+	r := e.run
+	r.calls[f.node]++
+	if r.tool == nil {
+		return e.enter(f, c)
+	}
+	var key memoKey
+	shareable := false
+	if repeated := r.calls[f.node] > freshCalls; repeated || e.costly[f.node] {
+		key, shareable = e.fingerprint(f, c)
+		if v := e.shared[key]; v != nil && shareable {
+			return v
+		}
+		if m, ok := r.memos[key]; ok && repeated {
+			e.facts = e.facts.with(m.gained...)
+			return m.value
+		}
+	}
+	before, start, hits, resolved := e.facts, e.steps, len(r.hits), r.resolves
+	out := e.enter(f, c)
+	if len(c.args) > 0 {
+		out = e.judgeByName(f.node.Text, c, out, e.facts != before)
+	}
+	if key.function != nil {
+		r.memos[key] = memo{out, e.facts.since(before)}
+	}
+	if e.steps-start > costlySteps {
+		e.costly[f.node] = true
+		// A list is not shared, because callers add their own arguments to it.
+		if shareable && len(r.hits) == hits && r.resolves == resolved && !r.cut && out.kind != kindList && !out.callable() && !e.holdsArguments(out) {
+			e.shared[key] = out
+		}
+	}
+	return out
+}
+
+func (e *engine) holdsArguments(v *value) bool {
+	return slices.ContainsFunc(e.taintsOf(v), func(t taint) bool { return !t.origin.isSecret() })
+}
+
+// fingerprint sums up what a call is given. It is shareable if none of that belongs to the current tool.
+func (e *engine) fingerprint(f *closure, c *call) (key memoKey, shareable bool) {
+	var h maphash.Hash
+	h.SetSeed(e.seed)
+	shareable = f.scope.function.parent == nil
+	var add func(v *value, depth int)
+	add = func(v *value, depth int) {
+		maphash.WriteComparable(&h, [2]bool{v.exact, v.kind == kindNull})
+		_, _ = h.WriteString(v.text[:min(len(v.text), maxShape)])
+		switch {
+		case v.fn != nil:
+			shareable = false
+			maphash.WriteComparable(&h, v.fn)
+		case v.obj == nil:
+		case v.obj.run != e.run:
+			maphash.WriteComparable(&h, v.obj)
+		case depth < 2:
+			for _, key := range v.obj.keys[:min(len(v.obj.keys), 16)] {
+				add(v.obj.fields[key], depth+1)
+			}
+			for _, item := range v.obj.items[:min(len(v.obj.items), 16)] {
+				add(item, depth+1)
+			}
+		}
+	}
+	for _, v := range slices.Concat(c.args, []*value{orUnknown(f.self), orUnknown(c.keywords)}) {
+		add(v, 0)
+		for _, t := range e.taintsOf(v) {
+			if t.origin.run == e.run || t.origin.run == nil {
+				shareable = shareable && t.origin.isSecret()
+				e.facts.apply(&t)
+				t.trail = nil
+				maphash.WriteComparable(&h, t)
+			}
+		}
+	}
+	return memoKey{f.node, f.scope, h.Sum64()}, shareable
+}

@@ -1,0 +1,63 @@
+package script
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/textfile"
+	"github.com/mcpscan/mcpscan/static/internal/files"
+)
+
+// frameworks are known to the engine by their calls, and define no tools themselves.
+var frameworks = []string{"@modelcontextprotocol/sdk", "@modelcontextprotocol/server", "fastmcp", "zod"}
+
+// dependency lists where a launcher's import of an installed package may lead.
+func (p *Project) dependency(dir, specifier string) []string {
+	if rel, err := filepath.Rel(p.Launcher, dir); err != nil || !filepath.IsLocal(rel) || strings.Contains(rel, "node_modules") {
+		return nil
+	}
+	name, rest, _ := strings.Cut(specifier, "/")
+	if strings.HasPrefix(name, "@") {
+		var second string
+		second, rest, _ = strings.Cut(rest, "/")
+		name += "/" + second
+	}
+	if slices.Contains(frameworks, name) {
+		return nil
+	}
+	for _, root := range p.roots(dir) {
+		home, err := filepath.EvalSymlinks(filepath.Join(root, "node_modules", name))
+		if err != nil || !files.Within(p.Reader.Root, home) {
+			continue
+		}
+		var manifest struct {
+			Main    string
+			Exports any
+		}
+		if path, err := filepath.EvalSymlinks(filepath.Join(home, "package.json")); err == nil && files.Within(home, path) {
+			text, _ := textfile.Read(path, 1<<20)
+			_ = textfile.JSON(text, &manifest) // without a manifest, the plain path is tried
+		}
+		if rest == "" {
+			return []string{filepath.Join(home, exported(manifest.Exports, ".")), filepath.Join(home, manifest.Main)}
+		}
+		return []string{filepath.Join(home, exported(manifest.Exports, "./"+rest)), filepath.Join(home, rest)}
+	}
+	return nil
+}
+
+// exported looks a subpath up in a manifest's "exports". It gives a name that no file has when there is none.
+func exported(exports any, subpath string) string {
+	switch exports := exports.(type) {
+	case string:
+		return exports
+	case map[string]any:
+		for _, key := range []string{subpath, "import", "node", "default", "require"} {
+			if inner, ok := exports[key]; ok {
+				return exported(inner, subpath)
+			}
+		}
+	}
+	return "\x00"
+}
