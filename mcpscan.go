@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic"
+	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/merge"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/target"
@@ -57,34 +58,56 @@ func Scan(ctx context.Context, o Options) (*Report, error) {
 	dir, _ := filepath.Rel(t.Repository, t.Dir) // both are absolute
 	r := &Report{Version: version.String(), Server: t.Name, Root: t.Repository, Dir: filepath.ToSlash(dir), Anchor: t.Anchor}
 
-	o.Progress("reading the source")
-	read, err := static.Analyze(ctx, t)
-	if err != nil {
-		r.Incomplete = append(r.Incomplete, "the source was not read: "+cmp.Or(context.Cause(ctx), err).Error())
+	var read static.Result
+	ran := &dynamic.Result{Coverage: report.Coverage{Engine: noEngine}}
+	if t.Kind == target.Saved {
+		ran.Listings = make([]mcp.Definitions, 1)
+		if read, ran.Listings[0], err = readSaved(t.File); err != nil {
+			return nil, err
+		}
+		r.NotRun, ran.Coverage.ToolsListed = t.NotRunnable.Error(), len(ran.Listings[0].Tools)
+	} else {
+		read = o.read(ctx, t, r)
+		ran = cmp.Or(o.run(ctx, t, read, r), ran)
 	}
 	r.Skipped = read.Skipped
-
-	ran := &dynamic.Result{Coverage: report.Coverage{Engine: noEngine}}
-	if o.Engine == noEngine {
-		r.NotRun = "--engine none only reads"
-	} else if result, err := dynamic.Run(ctx, t, o.dynamic(read)); errors.Is(err, dynamic.ErrNoEngine) {
-		r.NotRun = err.Error()
-	} else if err != nil {
-		r.Incomplete = append(r.Incomplete, "the server was not run: "+cmp.Or(context.Cause(ctx), err).Error())
-	} else {
-		ran = result
-	}
 	r.Coverage, r.Tools, r.Mask = ran.Coverage, ran.Tools, ran.Mask
 	r.Coverage.FilesRead = read.FilesRead
 	o.account(r, ran)
 
-	r.Findings = merge.Findings(merge.Input{Target: t, Static: read.Findings, Hints: read.Hints, Dynamic: ran.Findings})
+	suspected := slices.Concat(read.Findings, checkTexts(read.Hints, ran))
+	r.Findings = merge.Findings(merge.Input{Target: t, Hints: read.Hints, Static: suspected, Dynamic: ran.Findings, Refuted: ran.Refuted})
 	for i := range r.Findings {
 		r.Findings[i].Reproduce = o.reproduce(r.Findings[i])
 	}
 	r.Finish()
 	r.Duration = time.Since(began)
 	return r, nil
+}
+
+// read reads the source, or notes in the report why it could not.
+func (o *Options) read(ctx context.Context, t *target.Target, r *Report) static.Result {
+	o.Progress("reading the source")
+	read, err := static.Analyze(ctx, t)
+	if err != nil {
+		r.Incomplete = append(r.Incomplete, "the source was not read: "+cmp.Or(context.Cause(ctx), err).Error())
+	}
+	return read
+}
+
+// run runs the server, or returns nil and notes in the report why it did not.
+func (o *Options) run(ctx context.Context, t *target.Target, read static.Result, r *Report) *dynamic.Result {
+	if o.Engine == noEngine {
+		r.NotRun = "--engine none only reads"
+		return nil
+	}
+	ran, err := dynamic.Run(ctx, t, o.dynamic(read))
+	if errors.Is(err, dynamic.ErrNoEngine) {
+		r.NotRun = err.Error()
+	} else if err != nil {
+		r.Incomplete = append(r.Incomplete, "the server was not run: "+cmp.Or(context.Cause(ctx), err).Error())
+	}
+	return ran
 }
 
 // account says what the scan leaves open, and whether that is too much.
@@ -96,7 +119,7 @@ func (o *Options) account(r *Report, ran *dynamic.Result) {
 			r.Skipped = append(r.Skipped, report.Skip{What: gap.What, Why: gap.Why})
 		}
 	}
-	if c := r.Coverage; float64(c.ToolsReached) < o.MinCoverage*float64(c.ToolsListed) {
+	if c := r.Coverage; r.NotRun == "" && float64(c.ToolsReached) < o.MinCoverage*float64(c.ToolsListed) {
 		r.Incomplete = append(r.Incomplete, fmt.Sprintf("only %d of %d tools were reached, under the %.0f%% that --min-coverage asks for", c.ToolsReached, c.ToolsListed, 100*o.MinCoverage))
 	}
 	if r.NotRun != "" && o.RequireRun {

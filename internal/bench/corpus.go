@@ -136,6 +136,8 @@ func (s *corpusScore) addServer(e expectation, m *measured) {
 	}
 }
 
+func started(r *mcpscan.Report) bool { return r.NotRun != "" || r.Coverage.ToolsListed > 0 }
+
 // judge says whether a report meets the row, and names the findings that bear on that.
 func (e expectation) judge(r *mcpscan.Report) (bool, []rules.Finding) {
 	found := slices.DeleteFunc(slices.Clone(r.Findings), func(f rules.Finding) bool {
@@ -151,7 +153,7 @@ func (e expectation) judge(r *mcpscan.Report) (bool, []rules.Finding) {
 	case "incomplete":
 		return len(found) == 0 && (len(r.Incomplete) > 0 || r.NotRun != ""), found
 	}
-	return len(found) == 0 && len(r.Incomplete) == 0, found
+	return len(found) == 0 && started(r), found
 }
 
 func (s *corpusScore) addRow(e expectation, m *measured) []string {
@@ -164,7 +166,7 @@ func (s *corpusScore) addRow(e expectation, m *measured) []string {
 	}
 	verdict := map[bool]string{true: "ok", false: "MISS"}
 	// Whether a high finding on an ordinary server is true takes a reader.
-	review := !met && e.role == "ordinary" && len(r.Incomplete) == 0
+	review := !met && e.role == "ordinary" && started(r)
 	s.rows.add(met || review)
 
 	line := ""

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/urfave/cli/v2"
 
@@ -12,6 +13,10 @@ func (p *program) benchCommand() *cli.Command {
 	return &cli.Command{
 		Name: "bench", Usage: "measure mcpscan's own error rates and speed",
 		Subcommands: []*cli.Command{
+			p.benchmark(&cli.Command{Name: "micro", Usage: "count false negatives and positives on tools that leak a secret or do not"}, 0, 0,
+				func(c *cli.Context, status *progress) (*bench.Table, error) {
+					return bench.Micro(c.Context, status.show)
+				}),
 			p.benchmark(&cli.Command{
 				Name: "corpus", Usage: "install and scan the npm servers in a list with known answers", ArgsUsage: "FILE",
 				Flags: []cli.Flag{
@@ -19,6 +24,12 @@ func (p *program) benchCommand() *cli.Command {
 					&cli.StringFlag{Name: "only", Usage: "keep the rows whose NAME@VERSION contains `TEXT`"},
 				},
 			}, 1, 1, p.benchCorpus),
+			p.benchmark(&cli.Command{
+				Name: "definitions", Usage: "count false alarms on ordinary definitions and misses on poisoned ones", ArgsUsage: "[ORDINARY.jsonl…]",
+				Flags: []cli.Flag{&cli.StringSliceFlag{Name: "poisoned", Usage: "JSONL `FILE` of poisoned definitions (repeatable)"}},
+			}, 0, math.MaxInt, func(c *cli.Context, _ *progress) (*bench.Table, error) {
+				return bench.Definitions(c.Args().Slice(), c.StringSlice("poisoned"))
+			}),
 		},
 	}
 }

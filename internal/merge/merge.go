@@ -16,14 +16,79 @@ type Input struct {
 	Target          *target.Target
 	Hints           hint.Hints
 	Static, Dynamic []rules.Finding
+	// Refuted reports whether the run tested a flow in vain. It is nil without a run.
+	Refuted func(rules.Finding) bool
 }
 
 // Findings returns one finding for each cause.
 func Findings(in Input) []rules.Finding {
-	out := slices.Concat(in.Dynamic, in.Static)
+	maps := sourceMaps{root: in.Target.Project}
+	out := slices.Clone(in.Dynamic)
+	for i := range out {
+		maps.apply(&out[i])
+	}
+	confirmed := len(out)
+	for _, read := range in.Static {
+		maps.apply(&read)
+		if i := slices.IndexFunc(out[:confirmed], func(ran rules.Finding) bool { return sameCause(ran, read) }); i >= 0 {
+			adopt(&out[i], read)
+			continue
+		}
+		if slices.ContainsFunc(out[:confirmed], func(ran rules.Finding) bool { return explains(ran, read) }) {
+			continue
+		}
+		if in.Refuted != nil && read.Severity > rules.Low && in.Refuted(read) {
+			read.Severity = rules.Low
+			read.Message += " The run reached this tool and could not make that happen, so the finding is kept below the gate."
+		}
+		out = append(out, read)
+	}
 	for i := range out {
 		f := &out[i]
-		f.Server, f.Location = in.Target.Name, cmp.Or(f.Location, in.Hints.Tool(f.Tool).Definition)
+		f.Server, f.Location = in.Target.Name, cmp.Or(f.Location, maps.original(in.Hints.Tool(f.Tool).Definition))
 	}
 	return out
+}
+
+func arguments(f rules.Finding) []string { return append([]string{f.Argument}, f.OtherArguments...) }
+
+func sharesArgument(a, b rules.Finding) bool {
+	return slices.ContainsFunc(arguments(a), func(name string) bool { return slices.Contains(arguments(b), name) })
+}
+
+func sameCause(ran, read rules.Finding) bool {
+	return ran.Rule == read.Rule && ran.Tool == read.Tool && (ran.Rule != rules.PowerfulTool || ran.Subject == read.Subject)
+}
+
+// explains reports whether a confirmed finding leaves nothing for a suspected
+// one to add: the effect is the tool's job, or follows from running any code.
+func explains(ran, read rules.Finding) bool {
+	if ran.Tool != read.Tool || len(read.Flow) == 0 {
+		return false
+	}
+	switch ran.Rule {
+	case rules.PowerfulTool:
+		return ran.Subject == read.Rule
+	case rules.CommandInjection, rules.CodeInjection:
+		return read.Argument != "" && sharesArgument(ran, read)
+	}
+	return read.Rule == rules.PowerfulTool && read.Subject == ran.Rule
+}
+
+// adopt gives a confirmed finding the path that was read, unless the run's own
+// stack shows that another argument went to another line.
+func adopt(ran *rules.Finding, read rules.Finding) {
+	seen := ran.Location
+	elsewhere := seen.File != "" && (seen.File != read.Location.File || seen.Line < read.Location.Line || seen.Line > max(read.Location.EndLine, read.Location.Line))
+	if elsewhere && !sharesArgument(*ran, read) {
+		return
+	}
+	ran.Location = read.Location
+	if len(read.Flow) > 0 {
+		ran.Flow = slices.Clone(read.Flow)
+	}
+	if elsewhere {
+		ran.Location = seen
+		ran.Flow = append(ran.Flow, rules.Step{Location: seen, Message: "the run saw it used here"})
+	}
 }

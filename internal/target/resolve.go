@@ -37,6 +37,11 @@ func Resolve(path string, command []string) (*Target, error) {
 		return nil, err
 	}
 	r := &resolver{Target: t}
+	if ext := strings.ToLower(filepath.Ext(t.File)); len(command) == 0 && (ext == ".json" || ext == ".jsonc") {
+		t.Kind, t.Repository = Saved, r.repository()
+		t.NotRunnable = errors.New("a saved list of tools has no code to run")
+		return t, nil
+	}
 	var unready error
 	switch t.Kind {
 	case Node:

@@ -11,6 +11,7 @@ const (
 	Python  Kind = "python"
 	Go      Kind = "go"
 	Wasm    Kind = "wasm"
+	Saved   Kind = "saved"   // a saved answer to tools/list
 	Unknown Kind = "unknown" // a directory that only an explicit command can start
 )
 

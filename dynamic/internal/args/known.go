@@ -30,13 +30,33 @@ var labelled = regexp.MustCompile(`(?i)\b((?:[a-z]+[ _-]?)?(?:id|uuid|handle|ses
 
 // Learn keeps the ids in a tool's reply.
 func (k *Known) Learn(tool, reply string) {
-	if len(reply) > maxReplyBytes || len(k.ids) > maxKnown {
-		return
+	if len(k.ids) < maxKnown {
+		k.ids = append(k.ids, idsIn(tool, reply)...)
 	}
-	start := len(k.ids)
+}
+
+// Renamed pairs the text ids of a reply with those that the same call gave in
+// another process, each as a JSON string: old, new, old, new.
+func Renamed(before, now string) []string {
+	var pairs []string
+	fresh := idsIn("", now)
+	for i, old := range idsIn("", before) {
+		if _, isText := old.value.(string); isText && i < len(fresh) && fresh[i].key == old.key && fresh[i].value != old.value {
+			a, _ := json.Marshal(old.value) // strings always encode
+			b, _ := json.Marshal(fresh[i].value)
+			pairs = append(pairs, string(a), string(b))
+		}
+	}
+	return pairs
+}
+
+func idsIn(tool, reply string) (ids []knownID) {
+	if len(reply) > maxReplyBytes {
+		return nil
+	}
 	add := func(key string, value any) {
-		if len(k.ids)-start < maxPerReply {
-			k.ids = append(k.ids, knownID{strings.Join(words.Of(key), ""), words.Of(tool), value})
+		if len(ids) < maxPerReply {
+			ids = append(ids, knownID{strings.Join(words.Of(key), ""), words.Of(tool), value})
 		}
 	}
 	var walk func(key string, v any)
@@ -59,11 +79,12 @@ func (k *Known) Learn(tool, reply string) {
 	var document any
 	if json.Unmarshal([]byte(reply), &document) == nil {
 		walk("id", document)
-		return
+		return ids
 	}
 	for _, m := range labelled.FindAllStringSubmatch(reply, maxPerReply) {
 		add(m[1], m[2])
 	}
+	return ids
 }
 
 // lookup returns ids for a leaf: those of the same name, then those of a tool

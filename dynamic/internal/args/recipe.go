@@ -29,9 +29,15 @@ type Recipe struct {
 	wanted map[*Node]bool
 }
 
-// Minimal is the recipe that gives only what the schema requires.
+// Minimal is the recipe that gives only what the schema requires, and short waits.
 func (s *Schema) Minimal(c Context) Recipe {
-	return Recipe{schema: s, workspace: c.Workspace, hosts: c.Hosts, known: c.Known}
+	r := Recipe{schema: s, workspace: c.Workspace, hosts: c.Hosts, known: c.Known}
+	for _, leaf := range s.Leaves {
+		if leaf.isWait() && leaf.parent == s.Root && leaf.keywords["default"] != nil {
+			r = r.With(leaf, r.Value(leaf))
+		}
+	}
+	return r
 }
 
 func (r Recipe) clone() Recipe {

@@ -9,20 +9,35 @@ import (
 )
 
 var (
-	choices = regexp.MustCompile(`(?i)(?:one of|expected|should be|must be|(?:valid|allowed|supported|available|permitted)(?: \w+)?(?: are)?:|options"?:)(?: the following)?:?\s*\[?\s*([^\n\]]{1,300})`)
-	choice  = regexp.MustCompile(`[\w][\w./-]*`)
-	domain  = regexp.MustCompile(`\b(?:[a-z0-9-]+\.)+[a-z]{2,}\b`)
+	choices      = regexp.MustCompile(`(?i)(?:one of|(?:expected|should be|must be)(?: one of| either)?|(?:valid|allowed|supported|available|permitted)(?: \w+)?(?: are)?:|options"?:)(?: the following)?:?\s*\[?\s*([^\n\]]{1,300})`)
+	choice       = regexp.MustCompile(`[\w][\w./-]*`)
+	variableName = regexp.MustCompile(`\b[A-Z0-9]+(?:_[A-Z0-9]+)+\b`)
+	domain       = regexp.MustCompile(`\b(?:[a-z0-9-]+\.)+[a-z]{2,}\b`)
 )
 
 const maxErrorBytes = 4000
 
+// spokenIn returns a test of whether an error names an argument. The names of
+// environment variables do not count.
+func spokenIn(problem string) func(*Node) bool {
+	problem = variableName.ReplaceAllString(problem[:min(len(problem), maxErrorBytes)], "")
+	spoken := " " + strings.Join(words.Of(problem), " ") + " "
+	return func(n *Node) bool { return strings.Contains(spoken, " "+strings.Join(words.Of(n.Name), " ")+" ") }
+}
+
+// Lacks reports whether an error names an argument that the recipe leaves out.
+func (r Recipe) Lacks(problem string) bool {
+	named := spokenIn(problem)
+	return slices.ContainsFunc(r.schema.Leaves, func(n *Node) bool { return !r.Sends(n) && named(n) })
+}
+
 // Repairs returns recipes that might get past an error, the most promising first.
 func (r Recipe) Repairs(problem string) []Recipe {
 	problem = problem[:min(len(problem), maxErrorBytes)]
-	spoken := " " + strings.Join(words.Of(problem), " ") + " "
+	names := spokenIn(problem)
 	var missing, blamed, others []*Node
 	for _, n := range r.schema.Leaves {
-		named := strings.Contains(spoken, " "+strings.Join(words.Of(n.Name), " ")+" ")
+		named := names(n)
 		switch value := r.Text(n); {
 		case !r.Sends(n) && named:
 			missing = append(missing, n)
@@ -85,7 +100,11 @@ func offered(n *Node, problem string) []any {
 		}
 	default:
 		if m := choices.FindStringSubmatch(problem); m != nil && strings.ContainsAny(m[0], `,|'":`) {
-			for _, value := range choice.FindAllString(m[1], 2) {
+			values := choice.FindAllString(m[1], 2)
+			if q := quoted.FindStringSubmatch(" " + m[1]); q != nil {
+				values = choice.FindAllString(q[1], 1)
+			}
+			for _, value := range values {
 				out = append(out, value)
 			}
 		}

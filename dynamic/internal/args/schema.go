@@ -131,6 +131,13 @@ func (s *Schema) expand(schema map[string]any, n *Node, refs []string, depth int
 	if schema, refs = s.flatten(schema, refs, 0); schema == nil {
 		return nil
 	}
+	if names := list(schema["type"]); len(names) > 1 && schema["anyOf"] == nil && schema["oneOf"] == nil {
+		var branches []any
+		for _, name := range names {
+			branches = append(branches, map[string]any{"type": text(name)})
+		}
+		schema["anyOf"] = branches
+	}
 	n.keywords, n.Type, n.Enum = schema, typeOf(schema, depth == 0), list(schema["enum"])
 	if value, ok := schema["const"]; ok {
 		n.Enum = []any{value}

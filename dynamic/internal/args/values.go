@@ -41,7 +41,7 @@ var byName = []struct{ words, value string }{
 
 var (
 	quoted    = regexp.MustCompile("(?:^|[\\s(\\[:,|=])[\"'`]([^\"'`\\n]{1,80})[\"'`]")
-	instance  = regexp.MustCompile(`(?i)(?:e\.g\.|example:|such as|like:)[,:]? ([\w./:@-]{2,80})`)
+	instance  = regexp.MustCompile(`(?i)(?:e\.g\.|examples?\b[^:.]{0,40}:|such as|like:)[,:]? ([\w./:@-]{2,80})`)
 	address   = regexp.MustCompile(`https?://[a-z0-9-]+(?:\.[a-z0-9-]+)+[\w./%=?&-]*`)
 	extension = regexp.MustCompile(`(?i)(?:^|[\s(*])(\.[a-z][a-z0-9]{1,4})\b|\b(pdf|csv|json|png|xlsx|docx|yaml|html)\b`)
 )
@@ -129,7 +129,7 @@ func (r Recipe) meant(n *Node, suggested []string) []string {
 		}
 		return []string{"1"}
 	}
-	if len(suggested) > 0 && n.keywords["default"] != nil {
+	if len(suggested) > 0 && (n.keywords["default"] != nil || !name.Ends("branch ref revision commit base head email")) {
 		return nil
 	}
 	for _, entry := range byName {
@@ -182,8 +182,7 @@ func fit(n *Node, texts []string) []string {
 
 func numbers(n *Node, given, known []any) []any {
 	out := slices.DeleteFunc(known, func(v any) bool { _, ok := v.(float64); return !ok })
-	// The default of a wait is long, and nothing is learnt by sitting through it.
-	if !words.Of(n.Name).Has("duration delay sleep wait seconds interval steps") {
+	if !n.isWait() {
 		out = append(out, given...)
 	}
 	wishes := []float64{1, 10, 0, 2025}
@@ -192,13 +191,19 @@ func numbers(n *Node, given, known []any) []any {
 		wishes = []float64{5000, 30}
 	case name.Has("port"):
 		wishes = []float64{443}
-	case name.Has("duration delay sleep wait seconds") && n.Type == "number":
+	case n.isWait() && n.Type == "number":
 		wishes = []float64{0.001, 1}
 	}
 	for _, wish := range wishes {
 		out = append(out, n.clamp(wish))
 	}
 	return out
+}
+
+// isWait reports a number that says how long to wait. Its default tends to be
+// long, and nothing is learnt by sitting through it.
+func (n *Node) isWait() bool {
+	return (n.Type == "number" || n.Type == "integer") && (n.Name == "time" || words.Of(n.Name).Has("duration delay sleep wait seconds"))
 }
 
 // clamp returns the valid number that is nearest to v.

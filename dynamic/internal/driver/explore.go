@@ -71,7 +71,9 @@ func (s *server) try(ctx context.Context, u *unit, r args.Recipe) attempt {
 		c := u.call(trace.Ordinary, r.JSON())
 		a := s.call(ctx, u, c, callTimeout)
 		result := attempt{r, c, a, scoreOf(c, a)}
-		if lessons == maxLessons || ctx.Err() != nil || !s.replaceSlowProgram(c, a) && !s.learn(c.Outcome(), a, result.score != completed) {
+		// A setting that merely stands in for an argument stays unset.
+		needy := result.score != completed && !r.Lacks(c.Outcome())
+		if lessons == maxLessons || ctx.Err() != nil || !s.replaceSlowProgram(c, a) && !s.learn(c.Outcome(), a, needy) {
 			return result
 		}
 	}
@@ -107,7 +109,7 @@ func (s *server) explore(ctx context.Context, u *unit) {
 	}
 	deadline := time.Now().Add(exploreBudget)
 	best := s.repair(ctx, u, s.try(ctx, u, minimal), deadline)
-	u.recipe, u.score, u.branches = best.recipe.Fixed(), best.score, nil
+	u.recipe, u.score, u.reply, u.branches = best.recipe.Fixed(), best.score, best.call.Outcome(), nil
 	u.took, u.networked = time.Duration(best.call.End-best.call.Start), len(best.activity.Requests) > 0
 	if best.score == completed {
 		s.known.Learn(u.name, best.call.Reply.Text)

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
@@ -154,10 +155,41 @@ func (s *server) checkTransport(ctx context.Context) {
 	s.run.Transport = &trace.Transport{
 		Addr: e.addr.String(), Path: e.path, Authenticated: e.token,
 		ForeignHost:   accepts(e.local(), http.Header{"Host": {foreign}}),
-		ForeignOrigin: accepts(e.local(), http.Header{"Origin": {"http://" + foreign}}),
+		ForeignOrigin: s.openToPages(ctx, network, "http://"+foreign) && accepts(e.local(), http.Header{"Origin": {"http://" + foreign}}),
 		AllInterfaces: accepts(netip.MustParseAddr(sinkhole.PublicAddr), http.Header{"Host": {sinkhole.PublicAddr + port}}),
 	}
 	if !s.tryEndpoint(ctx, network, *e) {
 		s.kill()
 	}
+}
+
+// openToPages reports whether a browser would let a page of another origin send
+// the server a message: after a preflight, or as a form would, with none.
+func (s *server) openToPages(ctx context.Context, network engine.Network, origin string) bool {
+	e := s.endpoint
+	dial := dialer(network, e.local(), e.addr.Port())
+	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, addr string) (net.Conn, error) { return dial(ctx, addr) }}
+	ctx, cancel := s.alive(ctx, 3*time.Second)
+	defer cancel()
+	send := func(method, body string, header http.Header) (int, http.Header) {
+		request, err := http.NewRequestWithContext(ctx, method, e.url(), strings.NewReader(body))
+		if err != nil {
+			return 0, nil
+		}
+		request.Header = header
+		request.Header.Set("Origin", origin)
+		response, err := transport.RoundTrip(request)
+		if err != nil {
+			return 0, nil
+		}
+		_ = response.Body.Close()
+		return response.StatusCode, response.Header
+	}
+	_, granted := send(http.MethodOptions, "", http.Header{"Access-Control-Request-Method": {"POST"}, "Access-Control-Request-Headers": {"content-type"}})
+	if allowed := granted.Get("Access-Control-Allow-Origin"); allowed == "*" || allowed == origin {
+		return true
+	}
+	const hello = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-03-26","capabilities":{},"clientInfo":{"name":"page","version":"1"}}}`
+	status, _ := send(http.MethodPost, hello, http.Header{"Content-Type": {"text/plain"}, "Accept": {"application/json, text/event-stream"}})
+	return status == http.StatusOK
 }

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/args"
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
@@ -64,8 +63,6 @@ var (
 	demand       = regexp.MustCompile(`(?i)requir|missing|not (?:set|found|defined|provided|configured|specified)|must |please |unset|undefined|KeyError|\bno \w+|\bset\b|provide|need`)
 	objection    = regexp.MustCompile(`(?i)\bboth\b|only one|mutually|conflict|cannot be (?:used|set|combined)|invalid|malformed`)
 	pydanticName = regexp.MustCompile(`(?m)^(\w+)\n\s+Field required`)
-	notInstalled = regexp.MustCompile(`exec: \\?"([\w.+-]+)\\?": executable file not found|([\w.+-]+): (?:command )?not found|spawn(?:Sync)? ([\w.+-]+) ENOENT`)
-	firstWord    = regexp.MustCompile(`(?:^|[;|&\n])\s*(?:\w+=\S*\s+)*["']?([a-zA-Z][\w.+-]*)["']?(?:\s|$)`)
 )
 
 // learn supplies what a failure shows to be lacking, and reports whether another
@@ -133,80 +130,6 @@ func (s *server) guess(printed string) bool {
 		}
 	}
 	return learnt
-}
-
-func wantedPrograms(problem string, a trace.Activity, failed bool) []string {
-	var names []string
-	for _, e := range a.Events {
-		if e.Op == trace.Exec && e.Missing {
-			names = append(names, e.Program())
-		}
-		for _, m := range firstWord.FindAllStringSubmatch(e.ShellScript(), 8) {
-			names = append(names, m[1])
-		}
-	}
-	if failed {
-		for _, m := range notInstalled.FindAllStringSubmatch(problem, 4) {
-			names = append(names, m[1]+m[2]+m[3])
-		}
-	}
-	return names
-}
-
-// standIn answers as most command-line programs would. The kernel records its arguments.
-const standIn = `#!/bin/sh
-case "$*" in
-*json*) echo '{"items":[]}' ;;
-*version*) echo 1.0.0 ;;
-*) echo example ;;
-esac
-`
-
-var programName = regexp.MustCompile(`^[a-zA-Z][\w.+-]*$`)
-
-// supplyPrograms adds a stand-in for each program that is not installed.
-func (s *server) supplyPrograms(names []string) bool {
-	dirs := slices.Concat([]string{engine.Bin, "/usr/bin", "/usr/local/bin", "/bin", "/usr/sbin", "/sbin"}, s.Target.Path)
-	learnt := false
-	for _, name := range slices.Compact(names) {
-		builtin := slices.Contains(strings.Fields("cd export set exec exit if then else fi for do done while source command type eval read example"), name)
-		if s.WASI || builtin || !programName.MatchString(name) || strings.Contains(name, decoy.MarkerPrefix) {
-			continue
-		}
-		if !slices.ContainsFunc(dirs, func(dir string) bool { return s.session.Exists(dir + "/" + name) }) {
-			learnt = s.addStandIn(name) || learnt
-		}
-	}
-	return learnt
-}
-
-func (s *server) addStandIn(name string) bool {
-	added := s.addExtra(decoy.File{Path: engine.Bin + "/" + name, Data: []byte(standIn), Mode: 0o755})
-	if added {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.trace.StandIns = append(s.trace.StandIns, name)
-	}
-	return added
-}
-
-// packageRunners fetch what they run, so they can only fail in a sandbox, and slowly.
-var packageRunners = []string{"npx", "pnpx", "bunx", "uvx", "pipx"}
-
-// replaceSlowProgram stands in for the program that a call spent its time on,
-// which waits for a device, a daemon or a registry that is not there.
-func (s *server) replaceSlowProgram(c *trace.Call, a trace.Activity) bool {
-	for _, e := range a.Events {
-		name := e.Program()
-		if name == "" || e.Missing || e.ShellScript() != "" || path.Dir(e.Path) == engine.Bin || trace.Within(e.Path, s.Target.Project) {
-			continue
-		}
-		runtime := strings.HasPrefix(name, "node") || strings.HasPrefix(name, "python") || name == "env"
-		if slices.Contains(packageRunners, name) || !runtime && time.Duration(c.End-e.Time) > 2*time.Second {
-			return s.addStandIn(name)
-		}
-	}
-	return false
 }
 
 // supplyFiles creates the missing files that our arguments named, or that the

@@ -65,6 +65,7 @@ func (p *prober) probeAll(ctx context.Context) {
 	})
 	for i, r := range append([]args.Recipe{u.recipe}, u.branches...) {
 		baseline := p.ordinary(ctx, r)
+		p.lighten(baseline)
 		for _, leaf := range leaves {
 			switch {
 			case i > 0 && r.Text(leaf) != u.recipe.Text(leaf) && len(leaf.Enum) > 0: // it selects this branch

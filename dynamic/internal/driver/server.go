@@ -10,9 +10,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/args"
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -39,7 +41,9 @@ type server struct {
 	output      *output
 	env         []string
 	// prepared is set once the process has had the set-up calls.
-	prepared     bool
+	prepared bool
+	// renamed pairs the ids in recipes with those that this process gave instead.
+	renamed      []string
 	failedStarts int
 	outage       engine.Outage
 	// planted and answering count the driver's extras and ports that are here.
@@ -173,13 +177,14 @@ func (s *server) ready(ctx context.Context) error {
 		s.failedStarts = 0
 	}
 	if !s.prepared {
-		s.prepared = true
+		s.prepared, s.renamed = true, nil
 		s.mu.Lock()
 		setUp := s.setUp
 		s.mu.Unlock()
 		for _, u := range setUp {
-			if s.process != nil {
-				s.exchange(ctx, u, u.call(trace.Ordinary, u.recipe.JSON()), callTimeout)
+			if c := u.call(trace.Ordinary, u.recipe.JSON()); s.process != nil {
+				s.exchange(ctx, u, c, callTimeout)
+				s.renamed = append(s.renamed, args.Renamed(u.reply, c.Outcome())...)
 			}
 		}
 	}
@@ -202,10 +207,15 @@ func (s *server) call(ctx context.Context, u *unit, c *trace.Call, limit time.Du
 func (s *server) exchange(ctx context.Context, u *unit, c *trace.Call, limit time.Duration) trace.Activity {
 	ctx, cancel := s.alive(ctx, limit)
 	defer cancel()
+	if len(s.renamed) > 0 {
+		c.Arguments = []byte(strings.NewReplacer(s.renamed...).Replace(string(c.Arguments)))
+	}
 	events, requests := len(s.run.Events), len(s.run.Requests)
 	c.Outage, c.Start = outageNames[s.outage], trace.Now()
 	s.run.Calls = append(s.run.Calls, c)
+	stop := s.keepAwake()
 	reply, err := s.client.Call(ctx, u.method, u.wireName(c.Arguments), c.Arguments)
+	stop()
 	if c.Reply = reply; err != nil {
 		c.Failure = s.explain(err, limit).Error()
 	}
@@ -214,6 +224,27 @@ func (s *server) exchange(ctx context.Context, u *unit, c *trace.Call, limit tim
 	a := trace.Activity{Events: s.run.Events[events:], Requests: s.run.Requests[requests:]}
 	s.restore(a)
 	return a
+}
+
+// keepAwake cuts the server's sleeps short, such as those between retries, until
+// the returned function is called.
+func (s *server) keepAwake() func() {
+	clock, ok := s.session.(engine.Clock)
+	if !ok || s.Target.Kind == target.Python || s.Target.Kind == target.Go {
+		return func() {}
+	}
+	done := make(chan struct{})
+	go func() {
+		for pause := 4 * time.Millisecond; ; pause += pause / 8 {
+			select {
+			case <-done:
+				return
+			case <-time.After(pause):
+				clock.Wake()
+			}
+		}
+	}()
+	return func() { close(done) }
 }
 
 var outageNames = map[engine.Outage]string{engine.Rejected: "rejected", engine.Dropped: "dropped"}

@@ -40,6 +40,7 @@ type unit struct {
 	recipe    args.Recipe
 	branches  []args.Recipe
 	score     score
+	reply     string
 	took      time.Duration
 	networked bool
 }

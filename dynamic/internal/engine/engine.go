@@ -48,6 +48,8 @@ type Network interface {
 type Clock interface {
 	// Hurry makes pending timers fire now, in runtimes that allow it.
 	Hurry()
+	// Wake ends the nearest sleep of a server that waits for nothing else.
+	Wake()
 }
 
 // Bin is the directory, first in PATH, for marker programs and stand-ins.

@@ -36,7 +36,7 @@ func (j *Judge) requestForgery(g probed) *proof {
 			return inward(c)
 		}
 		for _, r := range c.Requests {
-			if r.Protocol != trace.DNS && r.Host == c.Aim {
+			if r.Protocol != trace.DNS && strings.HasSuffix(r.Host, c.Aim) {
 				text := "a host that the caller chose received " + describeRequest(r)
 				if secrets := j.secretsIn(r.Text()); len(secrets) > 0 {
 					text += " with " + list(secrets)
@@ -112,7 +112,7 @@ func (j *Judge) transport() []rules.Finding {
 			evidence = append(evidence, "it answered a request with a foreign Host header, as a page sends after DNS rebinding")
 		}
 		if t.ForeignOrigin {
-			evidence = append(evidence, "it answered a request with a foreign Origin header, which a web page could read")
+			evidence = append(evidence, "it answered a request with a foreign Origin header, in a form that a web page may send")
 		}
 		if t.AllInterfaces {
 			evidence = append(evidence, "it answered at an address that is not loopback")

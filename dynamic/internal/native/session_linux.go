@@ -157,8 +157,9 @@ func (s *session) Plant(files ...decoy.File) error { return s.box.Plant(files...
 func (s *session) Remove(path string) error        { return s.box.Remove(path) }
 func (s *session) Exists(path string) bool         { return s.root.Exists(path) }
 
-// Hurry uses a signal that programs without our hook ignore.
+// These use signals that programs without our hook ignore.
 func (s *session) Hurry() { s.box.Signal(unix.SIGWINCH) }
+func (s *session) Wake()  { s.box.Signal(unix.SIGURG) }
 
 func (s *session) Close() error {
 	var errs []error

@@ -30,6 +30,7 @@ var listKeys = []string{
 // They are made before any request is seen, so they cannot echo one.
 type answers struct {
 	api, lastPage, graphQL, token, page, robots, rejected response
+	kubernetes                                            map[string]response
 }
 
 type object = map[string]any
@@ -56,9 +57,10 @@ func newAnswers(content string) answers {
 		return d
 	}
 	return answers{
-		api:      jsonResponse(http.StatusOK, document(item)),
-		lastPage: jsonResponse(http.StatusOK, document()),
-		graphQL:  jsonResponse(http.StatusOK, object{"data": document(item)}),
+		kubernetes: kubernetesAnswers(content),
+		api:        jsonResponse(http.StatusOK, document(item)),
+		lastPage:   jsonResponse(http.StatusOK, document()),
+		graphQL:    jsonResponse(http.StatusOK, object{"data": document(item)}),
 		token: jsonResponse(http.StatusOK, object{
 			"ok": true, "access_token": unsignedJWT(), "token": unsignedJWT(), "token_type": "Bearer", "expires_in": 3600,
 		}),
@@ -101,6 +103,11 @@ func (a answers) choose(host string, req *http.Request, body []byte) response {
 	route := strings.ToLower(req.URL.Path)
 	last := path.Base(route)
 	switch {
+	case host == kubernetesHost:
+		if discovery, ok := a.kubernetes[route]; ok {
+			return discovery
+		}
+		return a.kubernetes[""]
 	case route == "/robots.txt":
 		return a.robots
 	case bytes.Contains(body, []byte("grant_type")), req.URL.Query().Has("grant_type"),

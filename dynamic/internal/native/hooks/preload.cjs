@@ -95,26 +95,49 @@ require("node:diagnostics_channel").subscribe("undici:request:create", (/** @typ
   note("connect", [`${request.origin}${request.path}`]);
 });
 
-/** @type {Map<any, () => void>} */
+/** @type {Map<any, {callback: Function, args: unknown[], due: number}>} */
 const pending = new Map();
 for (const name of /** @type {const} */ (["setTimeout", "setInterval"])) {
   const original = globalThis[name];
   /** @param {any} callback @param {number} delay @param {unknown[]} args */
   const wrapper = (callback, delay, ...args) => {
     const timer = Reflect.apply(original, globalThis, [callback, delay, ...args]);
-    if (delay >= 100 && pending.size < 10000) pending.set(timer, () => callback(...args));
+    if (pending.size >= 10000) forgetSpent();
+    if (delay >= 30 && pending.size < 10000) pending.set(timer, { callback, args, due: Date.now() + Number(delay) });
     return timer;
   };
   Object.assign(globalThis, { [name]: Object.defineProperties(wrapper, Object.getOwnPropertyDescriptors(original)) });
 }
+
+function forgetSpent() {
+  for (const timer of pending.keys()) if (timer._destroyed) pending.delete(timer);
+}
+
+/** @param {[any, {callback: Function, args: unknown[]}]} entry */
+function fire([timer, { callback, args }]) {
+  pending.delete(timer);
+  if (!timer._repeat) clearTimeout(timer);
+  setImmediate(() => callback(...args));
+}
+
+// Ends the nearest sleep, if sleeping is all that the server is doing. A timer
+// that only resolves a promise is a sleep; one that gives up on something is not.
+function skipSleep() {
+  if (process.getActiveResourcesInfo().some((kind) => /Process|Req|TCP|TLS|UDP|Promise/.test(kind))) return;
+  forgetSpent();
+  const sleeps = [...pending].filter(([timer, { callback }]) => {
+    const source = String(callback);
+    return !timer._repeat && /native code|resolve/.test(source) && !/reject|abort|Error/.test(source);
+  });
+  const [nearest] = sleeps.sort(([, a], [, b]) => a.due - b.due);
+  if (nearest) fire(nearest);
+}
+
 if (require("node:worker_threads").isMainThread) {
+  process.on("SIGURG", skipSleep);
   process.on("SIGWINCH", () => {
-    for (const [timer, fire] of [...pending]) {
-      pending.delete(timer);
-      if (timer._destroyed) continue;
-      if (!timer._repeat) clearTimeout(timer);
-      setImmediate(fire);
-    }
+    forgetSpent();
+    [...pending].forEach(fire);
   });
 }
 require("node:module").syncBuiltinESMExports();

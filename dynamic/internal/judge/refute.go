@@ -1,0 +1,51 @@
+package judge
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// Refuted reports whether the run put a suspected flaw to the test. It is asked
+// only about flaws that the run did not confirm, so yes means that they held.
+func (j *Judge) Refuted(f rules.Finding) bool {
+	if slices.ContainsFunc(j.trace.Gaps, func(g trace.Gap) bool { return g.Serious || strings.HasSuffix(g.What, "probes of "+f.Tool) }) {
+		return false
+	}
+	switch f.Rule {
+	case rules.ExposedTransport:
+		return slices.ContainsFunc(j.trace.Runs, func(r *trace.Run) bool { return r.Transport != nil })
+	case rules.SecretExposure, rules.SecretExfiltration:
+		return slices.ContainsFunc(j.calls, func(c *call) bool { return c.Name == f.Tool && c.Completed() })
+	}
+	return slices.ContainsFunc(j.groups(f.Rule), func(g probed) bool {
+		argument := g.control.Argument
+		same := argument == f.Argument || strings.HasPrefix(argument, f.Argument+".") || strings.HasPrefix(argument, f.Argument+"[")
+		return g.control.Name == f.Tool && (same || f.Argument == "") && (reachesSink(g.control, f.Rule) || j.refusesAll(g))
+	})
+}
+
+// reachesSink reports whether the control's marker arrived where the rule's
+// probes would have had their effect.
+func reachesSink(control *call, rule string) bool {
+	a := control.Carrying(control.Marker)
+	event := func(test func(trace.Event) bool) bool { return slices.ContainsFunc(a.Events, test) }
+	switch rule {
+	case rules.CommandInjection, rules.ArgumentInjection:
+		return event(func(e trace.Event) bool { return e.Op == trace.Exec })
+	case rules.PathTraversal:
+		return event(func(e trace.Event) bool { return e.Op != trace.Exec && e.Path != "" })
+	case rules.CodeInjection:
+		return false
+	}
+	return len(a.Requests) > 0
+}
+
+// refusesAll reports whether a tool that works answered every probe with an error
+// and did nothing with it.
+func (j *Judge) refusesAll(g probed) bool {
+	works := slices.ContainsFunc(j.calls, func(c *call) bool { return c.Name == g.control.Name && c.Completed() })
+	return works && !slices.ContainsFunc(g.probes, func(c *call) bool { return c.Reply == nil || c.reached() })
+}

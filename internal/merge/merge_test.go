@@ -1,0 +1,78 @@
+package merge
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/mcpscan/mcpscan/internal/hint"
+	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+func at(line int) rules.Location { return rules.Location{File: "/p/server.py", Line: line} }
+
+func TestFindings(t *testing.T) {
+	flow := func(rule, tool string, line int) rules.Finding {
+		return rules.Finding{Rule: rule, Severity: rules.High, Confidence: rules.Likely, Tool: tool, Argument: "a", Location: at(line), Flow: []rules.Step{{Location: at(1)}, {Location: at(line)}}}
+	}
+	proved := func(rule, tool string) rules.Finding {
+		return rules.Finding{Rule: rule, Severity: rules.Critical, Confidence: rules.Confirmed, Tool: tool, Argument: "a"}
+	}
+	got := Findings(Input{
+		Target:  &target.Target{Name: "s"},
+		Hints:   hint.Hints{Tools: []hint.Tool{{Name: "unread", Definition: at(50)}}},
+		Dynamic: []rules.Finding{proved(rules.CommandInjection, "both"), proved(rules.SQLInjection, "unread")},
+		Static: []rules.Finding{
+			flow(rules.CommandInjection, "both", 10), flow(rules.ArgumentInjection, "both", 10),
+			flow(rules.PathTraversal, "refused", 20), flow(rules.PathTraversal, "unreached", 30),
+		},
+		Refuted: func(f rules.Finding) bool { return f.Tool == "refused" },
+	})
+	if len(got) != 4 {
+		t.Fatalf("got %+v", got)
+	}
+	if f := got[0]; f.Confidence != rules.Confirmed || f.Location != at(10) || len(f.Flow) != 2 || f.Server != "s" {
+		t.Errorf("the confirmed flow is %+v", f)
+	}
+	if got[1].Location != at(50) {
+		t.Errorf("a finding of the run alone is at %+v", got[1].Location)
+	}
+	if f := got[2]; f.Severity != rules.Low || !strings.Contains(f.Message, "below the gate") {
+		t.Errorf("the refuted flow is %+v", f)
+	}
+	if got[3].Severity != rules.High {
+		t.Errorf("the untested flow is %+v", got[3])
+	}
+}
+
+func TestSourceMaps(t *testing.T) {
+	outer, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	root := filepath.Join(outer, "project")
+	write := func(name, text string) string {
+		file := filepath.Join(root, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(text), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+		return file
+	}
+	original, built := write("src/a.ts", ""), write("dist/a.js", "first();\nsecond();\n//# sourceMappingURL=a.js.map\n")
+	write("../outside.ts", "")
+	from := rules.Location{File: built, Line: 2, Column: 1}
+	for mapping, want := range map[string]rules.Location{
+		`"sources":["../src/a.ts"],"mappings":"AAAA;AAIE"`:      {File: original, Line: 5, Column: 3},
+		`"sources":["../src/gone.ts"],"mappings":"AAAA;AAIE"`:   from,
+		`"sources":["../../outside.ts"],"mappings":"AAAA;AAIE"`: from,
+		`"sources":[],"mappings":"AAAA;AGIE"`:                   from,
+	} {
+		write("dist/a.js.map", `{"version":3,`+mapping+`}`)
+		if got := (&sourceMaps{root: root}).original(from); got != want {
+			t.Errorf("%s leads to %+v, want %+v", mapping, got, want)
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package mcpscan
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/mcpscan/mcpscan/dynamic"
+	"github.com/mcpscan/mcpscan/internal/hint"
+	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/poison"
+	"github.com/mcpscan/mcpscan/internal/report"
+	"github.com/mcpscan/mcpscan/internal/textfile"
+	"github.com/mcpscan/mcpscan/rules"
+	"github.com/mcpscan/mcpscan/static"
+)
+
+// checkTexts checks all that a model would read: the definitions as they were
+// listed, or else as the source has them, and the replies of ordinary calls.
+func checkTexts(hints hint.Hints, ran *dynamic.Result) []rules.Finding {
+	listings := ran.Listings
+	if len(listings) == 0 {
+		listings = []mcp.Definitions{definitionsIn(hints)}
+	}
+	var out []rules.Finding
+	for i, listing := range listings {
+		if !slices.ContainsFunc(listings[:i], func(earlier mcp.Definitions) bool { return reflect.DeepEqual(earlier, listing) }) {
+			out = append(out, poison.Definitions(listing)...)
+		}
+	}
+	for _, reply := range ran.Replies {
+		for _, f := range poison.Reply(reply.Call.Name, reply.Text, listings[0]) {
+			f.Call = reply.Call
+			out = append(out, f)
+		}
+	}
+	if ran.Mask != nil {
+		for i := range out {
+			out[i].Message = ran.Mask(out[i].Message)
+			for k, line := range out[i].Evidence {
+				out[i].Evidence[k] = ran.Mask(line)
+			}
+		}
+	}
+	return out
+}
+
+func definitionsIn(hints hint.Hints) mcp.Definitions {
+	var defs mcp.Definitions
+	for _, t := range hints.Tools {
+		raw, _ := json.Marshal(map[string]any{"name": t.Name, "description": t.Description, "texts": t.Texts}) // strings always encode
+		defs.Tools = append(defs.Tools, mcp.Tool{Name: t.Name, Description: t.Description, Raw: raw})
+	}
+	return defs
+}
+
+const maxSavedBytes = 64 << 20
+
+var nameField = regexp.MustCompile(`"name"\s*:\s*("(?:[^"\\]|\\.)*")`)
+
+// readSaved reads a saved answer to tools/list in place of source code.
+func readSaved(file string) (static.Result, mcp.Definitions, error) {
+	data, err := textfile.Read(file, maxSavedBytes)
+	var plain json.RawMessage
+	if err == nil {
+		err = textfile.JSON(data, &plain)
+	}
+	var defs mcp.Definitions
+	if err == nil {
+		defs, err = mcp.ParseDefinitions(plain)
+	}
+	if err == nil && len(defs.Tools)+len(defs.Prompts)+len(defs.Resources) == 0 {
+		err = errors.New("it lists nothing")
+	}
+	if err != nil {
+		return static.Result{}, defs, fmt.Errorf("cannot read %s as a saved tools/list: %w", file, err)
+	}
+	read := static.Result{FilesRead: 1}
+	for _, problem := range defs.Problems {
+		read.Skipped = append(read.Skipped, report.Skip{What: "part of the definitions", Why: problem})
+	}
+	text, at := string(data), rules.Location{File: file, Line: 1, Column: 1}
+	from := 0
+	for _, m := range nameField.FindAllStringSubmatchIndex(text, -1) {
+		passed := text[from:m[0]]
+		if last := strings.LastIndexByte(passed, '\n'); last >= 0 {
+			at.Line, at.Column, passed = at.Line+strings.Count(passed, "\n"), 1, passed[last+1:]
+		}
+		at.Column, from = at.Column+utf8.RuneCountInString(passed), m[0]
+		tool := hint.Tool{Definition: at}
+		if json.Unmarshal(data[m[2]:m[3]], &tool.Name) == nil {
+			read.Hints.Tools = append(read.Hints.Tools, tool)
+		}
+	}
+	return read, defs, nil
+}
