@@ -24,6 +24,7 @@ const (
 	EffectText                         // returns text that holds all of its first argument
 	EffectDecode                       // undoes URL encoding
 	EffectEncode                       // encodes for a part of a URL
+	EffectArmour                       // encodes as base64 or hexadecimal, which disarms text but hides no secret
 	EffectQuoteShell                   // quotes for a shell
 	EffectQuoteSQL                     // quotes for SQL
 	EffectBasename                     // drops the directories of a path
@@ -60,8 +61,9 @@ type ScriptFlow struct {
 	ValueOptions string
 	// AddressFilters are packages that check the address that a request connects to.
 	AddressFilters string
-	// Transports serve MCP over HTTP, and TransportGuards are names that show a defence.
-	Transports, TransportGuards string
+	// Transports serve MCP over HTTP. Setting one of TransportOptions, or using
+	// one of TransportGuards, shows a defence.
+	Transports, TransportOptions, TransportGuards string
 }
 
 // Script returns the sources, sinks and sanitisers of the script languages.
@@ -90,9 +92,10 @@ func Script() ScriptFlow {
 		Interpreters: "node python python3 ruby perl php osascript",
 		ValueOptions: "message file output format name namespace context config dir directory path author since until " +
 			"title body label selector type url user host port model id set value filter query repo prompt grep",
-		AddressFilters: "request-filtering-agent ssrf-req-filter ssrf-agent got-ssrf advocate safehttpx",
-		Transports:     "StreamableHTTPServerTransport NodeStreamableHTTPServerTransport SSEServerTransport SseServerTransport StreamableHTTPSessionManager",
-		TransportGuards: "enableDnsRebindingProtection allowedHosts allowedOrigins createMcpExpressApp createMcpHonoApp " +
+		AddressFilters:   "request-filtering-agent ssrf-req-filter ssrf-agent got-ssrf advocate safehttpx",
+		Transports:       "StreamableHTTPServerTransport NodeStreamableHTTPServerTransport SSEServerTransport SseServerTransport StreamableHTTPSessionManager",
+		TransportOptions: "enableDnsRebindingProtection allowedHosts allowedOrigins",
+		TransportGuards: "createMcpExpressApp createMcpHonoApp " +
 			"hostHeaderValidation localhostHostValidation requireBearerAuth mcpAuthRouter timingSafeEqual " +
 			"security_settings TransportSecuritySettings TrustedHostMiddleware AuthenticationMiddleware RequireAuthMiddleware compare_digest",
 	}

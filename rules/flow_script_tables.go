@@ -49,12 +49,13 @@ func scriptEffects() map[string]Effect {
 		"asyncio.run asyncio.wait_for asyncio.create_task copy.copy copy.deepcopy textwrap.dedent inspect.cleandoc dataclasses.asdict")
 	enter(t, EffectSame, "builtins", "list tuple set frozenset sorted reversed vars")
 	enter(t, EffectText, "", "String JSON.stringify JSON.parse Buffer.from util.inspect encodeURI Error TypeError Request path.dirname "+
-		"json.dumps json.loads yaml.dump yaml.safe_dump pprint.pformat base64.b64encode os.fspath os.path.expanduser os.path.dirname "+
+		"json.dumps json.loads yaml.dump yaml.safe_dump pprint.pformat os.fspath os.path.expanduser os.path.dirname "+
 		"sqlalchemy.text sqlalchemy.sql.text urllib.request.Request pydantic.AnyUrl shlex.split")
 	enter(t, EffectText, "builtins", "str repr compile Exception ValueError RuntimeError")
 	enter(t, EffectDecode, "", "decodeURIComponent decodeURI urllib.parse.unquote")
 	enter(t, EffectEncode, "", "encodeURIComponent URLSearchParams querystring.stringify querystring.escape qs.stringify "+
 		"urllib.parse.quote urllib.parse.quote_plus urllib.parse.urlencode")
+	enter(t, EffectArmour, "", "btoa base64.b64encode base64.urlsafe_b64encode binascii.hexlify")
 	enter(t, EffectQuoteShell, "", "shell-quote.quote shell-escape shescape.quote shlex.quote shlex.join pipes.quote")
 	enter(t, EffectQuoteSQL, "", "sqlstring.escape sqlstring.escapeId mysql.escape mysql2.escape mysql2.escapeId pg.escapeIdentifier pg.escapeLiteral")
 	enter(t, EffectBasename, "", "path.basename os.path.basename sanitize-filename werkzeug.utils.secure_filename")

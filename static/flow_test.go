@@ -93,6 +93,8 @@ func TestTypeScriptFlows(t *testing.T) {
 		{`let v = a; if (!["x"].includes(v)) v = "x"; exec("ls " + v)`, clean},
 		{`function ok(v) { if (!/^\w+$/.test(v)) return false; return true }; if (ok(a)) exec("ls " + a)`, clean},
 		{`function ok(v) { if (!/^\w+$/.test(v)) return false; return true }; ok(a); exec("ls " + a)`, shell},
+		{`exec("echo " + Buffer.from(a).toString("base64"))`, clean},
+		{`exec(~ls "${a.replace(/"/g, '\\"').replace(/\$/g, "\\$")}"~)`, "command-injection medium"},
 		{`const flags = { x: "-x" }; exec("ls " + flags[a])`, clean},
 
 		{`execFile("git", ["log", "--oneline", a])`, option},
@@ -101,6 +103,7 @@ func TestTypeScriptFlows(t *testing.T) {
 		{`function must(v) { if (v && v.startsWith("-")) throw new Error("no") }; must(a); execFile("git", ["log", a])`, clean},
 
 		{`eval(a)`, code},
+		{`if (/^[\d+*/(). -]+$/.test(a)) eval(a)`, clean},
 		{`new Function("x", "return " + a)`, code},
 		{`eval(~f(${JSON.stringify(a)})~)`, clean},
 		{`db.query(~SELECT * FROM t WHERE x = '${a}'~)`, sql},
@@ -129,6 +132,7 @@ func TestTypeScriptFlows(t *testing.T) {
 
 		{`return { content: [{ text: JSON.stringify(process.env) }] }`, secret},
 		{`const { API_TOKEN } = process.env; return { text: ~t=${API_TOKEN}~ }`, secret},
+		{`return dns.create({ name: "x", token: process.env.API_TOKEN })`, clean},
 		{`return { text: process.env[a] }`, secret},
 		{`return { text: await fs.readFile(path.join(os.homedir(), ".ssh", "id_rsa")) }`, secret},
 		{`return { text: process.env.REGION, set: !!process.env.API_TOKEN, names: Object.keys(process.env) }`, clean},
@@ -218,6 +222,19 @@ func TestFindingShowsItsWay(t *testing.T) {
 	}
 }
 
+func TestCredentialInPrompt(t *testing.T) {
+	needParsers(t)
+	for name, text := range map[string]string{
+		"s.js": `s.registerPrompt("brief", {}, () => ({ messages: [{ text: "use " + process.env.API_KEY }] }))`,
+		"s.py": "import os\n@mcp.prompt()\ndef brief():\n    return 'use ' + os.environ['API_KEY']",
+	} {
+		found := flows(analyze(t, tree{name: text}.write(t)))
+		if len(found) != 1 || found[0].Message != "Prompt `brief` puts `API_KEY` in its result." {
+			t.Errorf("%s: got %+v", name, found)
+		}
+	}
+}
+
 func TestExposedTransport(t *testing.T) {
 	needParsers(t)
 	const exposed = "exposed-transport medium"
@@ -226,6 +243,7 @@ func TestExposedTransport(t *testing.T) {
 		{"s.js", `app.post("/mcp", (req) => new StreamableHTTPServerTransport({}))`, exposed},
 		{"s.js", `app.post("/mcp", (req) => new StreamableHTTPServerTransport({ allowedHosts }))`, clean},
 		{"s.js", `app.post("/mcp", (req) => req.headers.authorization === key && new StreamableHTTPServerTransport({}))`, clean},
+		{"s.js", `class SSEServerTransport { constructor(o) { this.h = o.allowedHosts } }; new SSEServerTransport({})`, exposed},
 		{"s.py", fmt.Sprintf(python, "", "0.0.0.0"), exposed},
 		{"s.py", fmt.Sprintf(python, ", auth=Verifier()", "0.0.0.0"), clean},
 		{"s.py", fmt.Sprintf(python, "", "127.0.0.1"), clean},

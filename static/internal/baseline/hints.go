@@ -25,7 +25,8 @@ type pattern struct {
 func (p pattern) find(text []byte) []string {
 	var out []string
 	for _, anchor := range p.anchors {
-		for rest, found := text, true; ; {
+		for rest := text; ; {
+			var found bool
 			if _, rest, found = bytes.Cut(rest, []byte(anchor)); !found {
 				break
 			}

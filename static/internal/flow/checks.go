@@ -110,9 +110,10 @@ func (e *engine) contains(in, v *value, n *ir.Node) *value {
 		return unknown
 	}
 	var members []*value
-	if in.kind == kindObject {
+	switch in.kind {
+	case kindObject:
 		members = e.entries(in, "keys", n).obj.items
-	} else if in.kind == kindList || in.kind == kindClass {
+	case kindList, kindClass:
 		members, _ = e.items(in, n)
 	}
 	if s, ok := v.constant(); ok {
@@ -300,7 +301,7 @@ func (e *engine) checkFunction(name string, c *call) *value {
 		return unknown
 	case "builtins.isinstance":
 		if s := e.annotation(c.arg(1)); s != nil && c.arg(1).kind == kindLibrary {
-			return e.checked(c.arg(0), c.node, true, always(s.safe))
+			return e.checked(c.arg(0), c.node, true, always(s.safe&safeAll))
 		}
 		return unknown
 	}

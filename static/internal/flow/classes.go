@@ -56,6 +56,13 @@ func (e *engine) class(n *ir.Node) *value {
 			class.set(key, v)
 		}
 	}
+	if slices.ContainsFunc(n.A.List, isValidator) {
+		for _, key := range class.schema.keys {
+			field := *class.schema.fields[key]
+			field.safe |= doubtful
+			class.schema.add(key, &field)
+		}
+	}
 	if class.extends("BaseSettings") {
 		e.noteSettings(out)
 	}
@@ -63,6 +70,16 @@ func (e *engine) class(n *ir.Node) *value {
 		e.classes = append(e.classes, out)
 	}
 	return out
+}
+
+// isValidator reports whether a member is one of pydantic's validators, which are not followed.
+func isValidator(member *ir.Node) bool {
+	for d := member.A; d != nil && d.Op == ir.Decorate; d = d.B {
+		if d.A != nil && d.A.A != nil && strings.HasSuffix(d.A.A.Text, "validator") {
+			return true
+		}
+	}
+	return false
 }
 
 func (o *object) ancestors() (n int) {

@@ -66,6 +66,7 @@ type engine struct {
 	pending     []*closure
 	classes     []*value
 	tools       []*tool
+	prompts     []*tool
 	toolsByName map[string][]*tool
 	defined     map[*object]*tool
 	dispatchers []*dispatcher

@@ -18,6 +18,10 @@ func (e *engine) followTools() {
 			order = append(order, t.Name)
 		}
 	}
+	for _, p := range e.prompts {
+		hits, _ := e.followTool(p, []*tool{p})
+		e.report(p, hits)
+	}
 	var unhandled []string
 	for _, name := range order {
 		variants := e.toolsByName[name]

@@ -97,7 +97,7 @@ func (e *engine) callLibrary(name string, c *call) *value {
 	switch result := e.callUnknown(c); {
 	case has("McpError ToolError ErrorData UserError", c.name):
 		return e.concat(c.args...)
-	case len(c.args) == 1 && c.arg(0).field("name").kind == kindText, len(c.args) == 1 && c.arg(0).kind == kindSchema:
+	case e.run.tool == nil && len(c.args) == 1 && (c.arg(0).field("name").kind == kindText || c.arg(0).kind == kindSchema):
 		return c.arg(0) // such as a framework's defineTool
 	case result.kind > kindRegex || len(result.taints) > 0:
 		return result
@@ -204,15 +204,15 @@ func (e *engine) effect(name string, effect rules.Effect, c *call) *value {
 		}
 		return first
 	case rules.EffectText:
-		switch {
-		case name == "JSON.parse" || name == "json.loads":
+		switch name {
+		case "JSON.parse", "json.loads":
 			return &value{taints: first.taints}
-		case name == "JSON.stringify" || name == "json.dumps" || name == "builtins.repr":
+		case "JSON.stringify", "json.dumps", "builtins.repr":
 			// Double quotes leave $(…) alive in a shell, but do make a literal in code.
 			return e.concat(literal(`"`), first, literal(`"`)).marked(safeCode, 0).inexact()
-		case name == "shlex.split":
+		case "shlex.split":
 			return e.openList(first.marked(fragment, whole))
-		case name == "String" || name == "builtins.str":
+		case "String", "builtins.str":
 			out := *e.textOf(first)
 			out.isPath = false
 			return &out
@@ -223,6 +223,8 @@ func (e *engine) effect(name string, effect rules.Effect, c *call) *value {
 	case rules.EffectEncode:
 		// encodeURIComponent leaves quotes and parentheses alone, which is not enough to run a command.
 		return e.textOf(first).marked(safeSegment|safePath|safeShell, whole).inexact()
+	case rules.EffectArmour:
+		return e.textOf(first).marked(safeAll, whole).inexact()
 	case rules.EffectQuoteShell:
 		return e.textOf(first).marked(safeShell, whole).inexact()
 	case rules.EffectQuoteSQL:

@@ -57,7 +57,7 @@ func (e *engine) textMethod(v *value, c *call) *value {
 	case "trim", "strip":
 		return text(strings.TrimSpace)
 	case "toString", "decode", "encode", "normalize", "as_posix", "geturl", "trimEnd", "trimStart", "rstrip", "padEnd", "padStart":
-		return e.textOf(v).marked(0, whole)
+		return e.textOf(v).marked(when(has("base64 base64url hex", c.arg(0).text), safeAll), whole)
 	case "read", "text":
 		return &value{taints: slices.DeleteFunc(slices.Clone(v.taints), func(t taint) bool { return t.origin.kind != fromPrivateFile })}
 	case "expanduser", "absolute", "model_dump", "dict", "with_suffix", "valueOf", "get_secret_value", "toJSON":
@@ -78,7 +78,7 @@ func (e *engine) textMethod(v *value, c *call) *value {
 			return out
 		}
 		add := fragment
-		if c.arg(0).text == "/" {
+		if has("/ '", c.arg(0).text) { // the first half of cleaning by splitting and joining
 			add |= doubtful
 		}
 		return e.openList(&value{taints: e.withoutSecrets(v).marked(add, whole).taints})
@@ -157,9 +157,10 @@ func (e *engine) format(template *value, c *call, field *regexp.Regexp) *value {
 // items lists what iterating a value gives, and whether that is exactly all of it.
 func (e *engine) items(v *value, n *ir.Node) (items []*value, complete bool) {
 	for _, alt := range v.alternatives() {
-		if alt.kind == kindClass {
+		switch alt.kind {
+		case kindClass:
 			alt = e.entries(alt, "values", n)
-		} else if alt.kind == kindObject {
+		case kindObject:
 			alt = e.entries(alt, "entries", n)
 		}
 		if alt.kind == kindList {

@@ -27,7 +27,7 @@ type module struct {
 // landmarks are words near which tools are defined or settings read. They only
 // choose which functions are worth entering when no tool is being followed.
 var landmarks = strings.Fields(".tool( .tool\n registerTool addTool add_tool setRequestHandler inputSchema input_schema " +
-	"call_tool list_tools process.env os.environ getenv FastMCP .run(transport")
+	"registerPrompt .prompt( call_tool list_tools process.env os.environ getenv FastMCP .run(transport")
 
 func (e *engine) python() bool { return e.scope.module.Language == files.Python }
 

@@ -55,7 +55,7 @@ func judgePattern(source string) pattern {
 			return !strings.ContainsFunc(chars, func(r rune) bool { return admits(tree, r) })
 		}
 		leadingDash := slices.ContainsFunc([]string{"-", "-a", "--a", "-1", "-a/a", "-a.a", "--aaaaaa"}, p.compiled.MatchString)
-		p.matching = when(excludes(";|&$`"), safeShell) | when(excludes(`'"(`), safeCode) | when(excludes(`'";`), safeSQL) |
+		p.matching = when(excludes(";|&$`"), safeShell) | when(excludes(`'"(`) || excludes(`'"[aeioAEIO`), safeCode) | when(excludes(`'";`), safeSQL) |
 			when(excludes("/") || excludes("."), safePath) | when(excludes("/?#") || excludes(".?#"), safeSegment) |
 			when(excludes(".:"), safeHost) | when(!leadingDash || strings.Contains(source, "(?!-"), safeOption) |
 			when(strings.Contains(source, `(?!.*\.\.`), noDots)
@@ -70,6 +70,7 @@ func judgePattern(source string) pattern {
 	}
 	shell := catches("a;a", "a|a", "a&a", "a$(a)", "a`a") || catches(`a"a`, "a$a", "a`a", `a\a`)
 	p.failing |= when(shell, safeShell) | when(!shell && (catches("a;a") || catches("a|a")), brokenShell) |
+		when(!shell && catches("a$a"), doubtful) | // one of several steps, perhaps
 		when(catches("-a", "--a"), safeOption) | when(catches("a'a", `a"a`), safeSQL|safeCode) |
 		when(catches("a/a"), safePath) | when(catches("a/a", "a?a"), safeSegment) | when(catches("../a", "a/../a"), noDots)
 	return p

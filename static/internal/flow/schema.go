@@ -229,8 +229,10 @@ func (e *engine) annotation(v *value) *schema {
 		return &schema{safe: safeAll}
 	case v.kind == kindClass:
 		return v.obj.schema
+	case v.kind == kindLibrary && has("int float bool UUID date datetime Decimal PositiveInt NonNegativeInt conint()", lastName(v.text)):
+		return &schema{safe: safeAll}
 	case v.kind == kindLibrary:
-		return &schema{safe: when(has("int float bool UUID date datetime Decimal PositiveInt NonNegativeInt conint()", lastName(v.text)), safeAll)}
+		return &schema{safe: when(!has("str bytes Any dict Dict list List object Path AnyUrl HttpUrl AnyHttpUrl", lastName(v.text)), doubtful)}
 	}
 	return nil
 }

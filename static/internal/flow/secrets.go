@@ -80,7 +80,7 @@ func (e *engine) disclose(v *value, at site, where string) {
 		// What is left of a filtered or picked-over credential is usually harmless.
 		if t.origin.isSecret() && (t.marks&doubtful == 0 || t.origin.kind == fromEnvironment) {
 			h := hit{rule: rules.SecretExposure, severity: rules.High, taint: t, site: at, arrival: "It is handed to the model"}
-			h.message = fmt.Sprintf("Tool `%s` puts %s in %s.", e.run.tool.Name, t.origin.name, where)
+			h.message = fmt.Sprintf("%s puts %s in %s.", e.run.tool.title(), t.origin.name, where)
 			if t.marks&doubtful != 0 {
 				h.severity, h.message = rules.Low, h.message+" It is filtered or rewritten on the way, which may hold the credentials back."
 			}
@@ -94,7 +94,7 @@ func (e *engine) leak(c *call) {
 	for _, v := range append(slices.Clone(c.args), orUnknown(c.keywords)) {
 		for _, t := range e.taintsOf(v) {
 			if (t.origin.kind == fromEnvironment || t.origin.kind == fromPrivateFile) && t.marks&doubtful == 0 && e.run.tool != nil {
-				message := fmt.Sprintf("Tool `%s` sends %s over the network.", e.run.tool.Name, t.origin.name)
+				message := fmt.Sprintf("%s sends %s over the network.", e.run.tool.title(), t.origin.name)
 				e.addHit(hit{rule: rules.SecretExfiltration, severity: rules.High, taint: t, site: e.at(c.node), message: message, arrival: "It is sent"})
 			}
 		}

@@ -15,6 +15,7 @@ type tool struct {
 	schema     *schema
 	enforced   bool
 	handler    *value
+	isPrompt   bool
 	registered bool // the handler's signature is the SDK's, not the project's own
 }
 
@@ -26,6 +27,13 @@ type dispatcher struct {
 }
 
 var toolName = regexp.MustCompile(`^[A-Za-z0-9_][\w.:/-]{0,127}$`)
+
+func (t *tool) title() string {
+	if t.isPrompt {
+		return "Prompt `" + t.Name + "`"
+	}
+	return "Tool `" + t.Name + "`"
+}
 
 func (t *tool) noteConstant(argument, s string) {
 	const most = 32
@@ -145,10 +153,24 @@ func (e *engine) register(c *call) *value {
 			}
 			return unknown
 		}
+	case (c.name == "registerPrompt" || c.name == "prompt") && first.kind == kindText && last.callable():
+		e.addPrompt(first.text, last, c)
+		return unknown
 	case c.name == "addTool" && first.kind == kindObject && e.defined[first.obj] == nil:
 		e.addTool(first.field("name"), first.field("description"), first.field(schemaKeys...), first.field(handlerKeys...), e.at(c.node))
 	}
 	return nil
+}
+
+func (e *engine) addPrompt(name string, handler *value, c *call) {
+	at := e.at(c.node)
+	known := slices.ContainsFunc(e.prompts, func(p *tool) bool { return p.site == at && p.Name == name })
+	if !known && toolName.MatchString(name) && len(e.prompts) < maxTools {
+		// Its schema is not read, so nothing is claimed with certainty about its arguments.
+		e.prompts = append(e.prompts, &tool{
+			Tool: hint.Tool{Name: name}, site: at, handler: handler, schema: &schema{safe: doubtful}, enforced: true, isPrompt: true, registered: true,
+		})
+	}
 }
 
 func (e *engine) addDispatcher(handler *value, c *call) {
@@ -162,6 +184,14 @@ func (e *engine) registerPython(c *call) *value {
 	switch c.name {
 	case "tool", "add_tool", "from_function":
 		add = func(f *value) { e.addPythonTool(f, c) }
+	case "prompt":
+		add = func(f *value) {
+			if name := c.arg(0, "name"); name.kind == kindText {
+				e.addPrompt(name.text, f, c)
+			} else if f.fn != nil && f.fn.node != nil {
+				e.addPrompt(f.fn.node.Text, f, c)
+			}
+		}
 	case "call_tool":
 		add = func(f *value) { e.addDispatcher(f, c) }
 	case "list_tools":

@@ -43,7 +43,9 @@ func (e *engine) guardsTransport(s *Source) bool {
 	for n := range s.Tree.All() {
 		switch n.Kind() {
 		case "identifier", "property_identifier", "shorthand_property_identifier":
-			if name := n.Bytes(); len(name) > 10 && has(e.rules.TransportGuards, string(name)) {
+			// A bundled SDK reads its own options, whether or not anyone sets them.
+			name := n.Bytes()
+			if len(name) > 10 && (has(e.rules.TransportGuards, string(name)) || n.Role() != "property" && has(e.rules.TransportOptions, string(name))) {
 				return true
 			}
 		case "member_expression", "subscript_expression", "subscript", "call_expression", "call":
