@@ -244,6 +244,7 @@ func TestExposedTransport(t *testing.T) {
 		{"s.js", `app.post("/mcp", (req) => new StreamableHTTPServerTransport({ allowedHosts }))`, clean},
 		{"s.js", `app.post("/mcp", (req) => req.headers.authorization === key && new StreamableHTTPServerTransport({}))`, clean},
 		{"s.js", `class SSEServerTransport { constructor(o) { this.h = o.allowedHosts } }; new SSEServerTransport({})`, exposed},
+		{"s.js", `new SSEServerTransport({ enableDnsRebindingProtection: false }); log(requested.origin)`, exposed},
 		{"s.py", fmt.Sprintf(python, "", "0.0.0.0"), exposed},
 		{"s.py", fmt.Sprintf(python, ", auth=Verifier()", "0.0.0.0"), clean},
 		{"s.py", fmt.Sprintf(python, "", "127.0.0.1"), clean},

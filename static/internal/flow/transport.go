@@ -40,12 +40,17 @@ func (e *engine) guardsTransport(s *Source) bool {
 	if !slices.ContainsFunc(serverWords, func(word string) bool { return bytes.Contains(s.Text, []byte(word)) }) {
 		return false
 	}
+	switchedOff := map[syntax.Node]bool{}
 	for n := range s.Tree.All() {
 		switch n.Kind() {
+		case "pair":
+			if v := n.Last().Bytes(); string(v) == "false" || string(v) == "!1" {
+				switchedOff[n.First()] = true
+			}
 		case "identifier", "property_identifier", "shorthand_property_identifier":
 			// A bundled SDK reads its own options, whether or not anyone sets them.
 			name := n.Bytes()
-			if len(name) > 10 && (has(e.rules.TransportGuards, string(name)) || n.Role() != "property" && has(e.rules.TransportOptions, string(name))) {
+			if len(name) > 10 && (has(e.rules.TransportGuards, string(name)) || has(e.rules.TransportOptions, string(name)) && n.Role() != "property" && !switchedOff[n]) {
 				return true
 			}
 		case "member_expression", "subscript_expression", "subscript", "call_expression", "call":
@@ -61,7 +66,7 @@ func (e *engine) guardsTransport(s *Source) bool {
 // Host does not count, because servers read it to rebuild the request's URL.
 func readsCallerHeader(n syntax.Node) bool {
 	holder, key := n.First().Bytes(), n.Last().Bytes()
-	if len(holder) > 40 || len(key) > 24 || !bytes.Contains(holder, []byte("req")) {
+	if len(holder) > 40 || len(key) > 24 || !bytes.Contains(holder, []byte("req")) || !bytes.Contains(holder, []byte(".header")) && !bytes.HasSuffix(holder, []byte(".get")) {
 		return false
 	}
 	return has("origin authorization x-api-key", strings.ToLower(strings.Trim(string(key), `("')`)))
