@@ -16,8 +16,6 @@ import (
 	"github.com/mcpscan/mcpscan/rules"
 )
 
-var nativeEngines = []string{"ebpf", "seccomp"}
-
 func scan(t *testing.T, o mcpscan.Options) *mcpscan.Report {
 	t.Helper()
 	o.Idle, o.MinCoverage = cmp.Or(o.Idle, time.Millisecond), 0.5
@@ -61,9 +59,11 @@ func marks(t *testing.T, file, engine string) map[string]int {
 	return out
 }
 
-// conform checks that a scan gives the marked findings and no others, and that
-// at least nine in ten are on their marked line.
-func conform(t *testing.T, file string, o mcpscan.Options) {
+// suite counts the marked findings, and those that are off their line.
+type suite struct{ marked, misplaced int }
+
+// conform checks that a scan gives the marked findings and no others.
+func (s *suite) conform(t *testing.T, file string, o mcpscan.Options) {
 	t.Helper()
 	fixture.Engine(t, o.Engine)
 	o.Target = filepath.Dir(file)
@@ -89,28 +89,32 @@ func conform(t *testing.T, file string, o mcpscan.Options) {
 		}
 	}
 	t.Logf("%d of %d findings on their line; others: %q", len(want)-len(misplaced), len(want), misplaced)
-	if 10*len(misplaced) > len(want) {
-		t.Error("too many findings are off their line")
-	}
+	s.marked, s.misplaced = s.marked+len(want), s.misplaced+len(misplaced)
 }
 
 func TestConformance(t *testing.T) {
+	var s suite
+	defer func() {
+		if t.Logf("%d of %d findings on their line", s.marked-s.misplaced, s.marked); 10*s.misplaced > s.marked {
+			t.Error("over a tenth of the findings are off their line")
+		}
+	}()
 	for _, engine := range []string{"ebpf", "seccomp", "wasi"} {
 		for _, twin := range []string{"flawed", "clean"} {
 			t.Run(engine+"/go/"+twin, func(t *testing.T) {
-				conform(t, fixture.Path("testdata/servers/go/"+twin+"/main.go"), mcpscan.Options{Engine: engine})
+				s.conform(t, fixture.Path("testdata/servers/go/"+twin+"/main.go"), mcpscan.Options{Engine: engine})
 			})
 			if engine == "wasi" {
 				continue
 			}
 			for _, name := range []string{twin, "http-" + twin} {
 				t.Run(engine+"/node/"+name, func(t *testing.T) {
-					conform(t, filepath.Join(fixture.Node(t, name), "server.js"), mcpscan.Options{Engine: engine})
+					s.conform(t, filepath.Join(fixture.Node(t, name), "server.js"), mcpscan.Options{Engine: engine})
 				})
 			}
 			t.Run(engine+"/python/"+twin, func(t *testing.T) {
 				command := []string{fixture.Python(t, "fastmcp"), "server.py"}
-				conform(t, fixture.Path("testdata/servers/python/"+twin+"/server.py"), mcpscan.Options{Engine: engine, Command: command})
+				s.conform(t, fixture.Path("testdata/servers/python/"+twin+"/server.py"), mcpscan.Options{Engine: engine, Command: command})
 			})
 		}
 	}

@@ -76,7 +76,7 @@ func Scan(ctx context.Context, o Options) (*Report, error) {
 	o.account(r, ran)
 
 	suspected := slices.Concat(read.Findings, checkTexts(read.Hints, ran))
-	r.Findings = merge.Findings(merge.Input{Target: t, Hints: read.Hints, Static: suspected, Dynamic: ran.Findings, Refuted: ran.Refuted})
+	r.Findings = merge.Findings(merge.Input{Target: t, Hints: read.Hints, Static: suspected, Dynamic: ran.Findings, Temper: ran.Temper})
 	for i := range r.Findings {
 		r.Findings[i].Reproduce = o.reproduce(r.Findings[i])
 	}

@@ -42,8 +42,8 @@ type Result struct {
 	Listings []mcp.Definitions
 	// Replies holds what ordinary calls returned.
 	Replies []judge.Reply
-	// Refuted reports whether the run tried what a suspected flaw needs, and failed.
-	Refuted func(rules.Finding) bool
+	// Temper lowers a suspected flaw that the run speaks against.
+	Temper func(rules.Finding) rules.Finding
 	// Mask hides the run's secrets in a text.
 	Mask func(string) string
 }
@@ -71,7 +71,7 @@ func Run(ctx context.Context, t *target.Target, o Options) (*Result, error) {
 		})
 	}
 	j := judge.New(recorded)
-	r := &Result{Findings: j.Findings(), Tools: j.Tools(), Replies: j.Replies(), Refuted: j.Refuted, Mask: j.Mask}
+	r := &Result{Findings: j.Findings(), Tools: j.Tools(), Replies: j.Replies(), Temper: j.Temper, Mask: j.Mask}
 	r.Coverage = j.Coverage(r.Tools)
 	r.Gaps = j.Gaps(r.Coverage, o.Hints)
 	for _, run := range recorded.Runs {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/mcpscan/mcpscan/internal/hardcoded"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/textfile"
@@ -111,7 +112,9 @@ func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 	}
 	for _, file := range sources {
 		baseline.Hints(&result.Hints, file.Text)
+		result.Findings = append(result.Findings, hardcoded.Find(file.Path, file.Text)...)
 	}
+	result.Hints.Mention = func(name string) rules.Location { return mention(sources, name) }
 	result.Findings = append(result.Findings, baseline.Signatures(sources)...)
 	result.Skipped = append(result.Skipped, reader.Skipped...)
 	if result.FilesRead = len(sources); len(sources) == 0 {

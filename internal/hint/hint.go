@@ -11,6 +11,8 @@ type Hints struct {
 	Hosts    []string // host names that it mentions
 	Paths    []string // absolute or "~/" paths that it opens
 	Programs []string // programs that it starts
+	// Mention, if set, finds a name as a string literal in the source.
+	Mention func(name string) rules.Location
 }
 
 // Tool is a tool as its source defines it.
@@ -36,4 +38,13 @@ func (h Hints) Tool(name string) Tool {
 		}
 	}
 	return Tool{}
+}
+
+// Definition returns where the named tool, prompt or resource is defined, or at
+// least named.
+func (h Hints) Definition(name string) rules.Location {
+	if at := h.Tool(name).Definition; at.File != "" || h.Mention == nil {
+		return at
+	}
+	return h.Mention(name)
 }

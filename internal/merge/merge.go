@@ -3,7 +3,6 @@
 package merge
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/mcpscan/mcpscan/internal/hint"
@@ -16,8 +15,8 @@ type Input struct {
 	Target          *target.Target
 	Hints           hint.Hints
 	Static, Dynamic []rules.Finding
-	// Refuted reports whether the run tested a flow in vain. It is nil without a run.
-	Refuted func(rules.Finding) bool
+	// Temper lowers a flow that the run speaks against. It is nil without a run.
+	Temper func(rules.Finding) rules.Finding
 }
 
 // Findings returns one finding for each cause.
@@ -37,15 +36,16 @@ func Findings(in Input) []rules.Finding {
 		if slices.ContainsFunc(out[:confirmed], func(ran rules.Finding) bool { return explains(ran, read) }) {
 			continue
 		}
-		if in.Refuted != nil && read.Severity > rules.Low && in.Refuted(read) {
-			read.Severity = rules.Low
-			read.Message += " The run reached this tool and could not make that happen, so the finding is kept below the gate."
+		if in.Temper != nil {
+			read = in.Temper(read)
 		}
 		out = append(out, read)
 	}
 	for i := range out {
 		f := &out[i]
-		f.Server, f.Location = in.Target.Name, cmp.Or(f.Location, maps.original(in.Hints.Tool(f.Tool).Definition))
+		if f.Server = in.Target.Name; f.Location.File == "" {
+			f.Location = maps.original(in.Hints.Definition(f.Tool))
+		}
 	}
 	return out
 }

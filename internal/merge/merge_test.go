@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/mcpscan/mcpscan/internal/hint"
@@ -29,7 +28,12 @@ func TestFindings(t *testing.T) {
 			flow(rules.CommandInjection, "both", 10), flow(rules.ArgumentInjection, "both", 10),
 			flow(rules.PathTraversal, "refused", 20), flow(rules.PathTraversal, "unreached", 30),
 		},
-		Refuted: func(f rules.Finding) bool { return f.Tool == "refused" },
+		Temper: func(f rules.Finding) rules.Finding {
+			if f.Tool != "unreached" {
+				f.Severity = rules.Low
+			}
+			return f
+		},
 	})
 	if len(got) != 4 {
 		t.Fatalf("got %+v", got)
@@ -40,7 +44,7 @@ func TestFindings(t *testing.T) {
 	if got[1].Location != at(50) {
 		t.Errorf("a finding of the run alone is at %+v", got[1].Location)
 	}
-	if f := got[2]; f.Severity != rules.Low || !strings.Contains(f.Message, "below the gate") {
+	if f := got[2]; f.Severity != rules.Low {
 		t.Errorf("the refuted flow is %+v", f)
 	}
 	if got[3].Severity != rules.High {

@@ -78,8 +78,8 @@ func (s *server) addStandIn(name string) bool {
 	return added
 }
 
-// packageRunners fetch what they run, so they can only fail in a sandbox, and slowly.
-var packageRunners = []string{"npx", "pnpx", "bunx", "uvx", "pipx"}
+// fetchesPackages matches commands that can only fail in a sandbox, and slowly.
+var fetchesPackages = regexp.MustCompile(`^(npx|pnpx|bunx|uvx|pipx) |^(npm|pnpm|yarn|pip3?|uv) (install|i|ci|add|exec|dlx|sync)\b`)
 
 // replaceSlowProgram stands in for the program that a call spent its time on,
 // which waits for a device, a daemon or a registry that is not there.
@@ -89,7 +89,7 @@ func (s *server) replaceSlowProgram(c *trace.Call, a trace.Activity) bool {
 		if name == "" || e.Missing || e.ShellScript() != "" || path.Dir(e.Path) == engine.Bin || trace.Within(e.Path, s.Target.Project) {
 			continue
 		}
-		if slices.Contains(packageRunners, name) || !isRuntime(name) && time.Duration(c.End-e.Time) > 2*time.Second {
+		if fetchesPackages.MatchString(name+" "+strings.Join(e.Args[min(len(e.Args), 1):], " ")) || !isRuntime(name) && time.Duration(c.End-e.Time) > 2*time.Second {
 			return s.addStandIn(name)
 		}
 	}

@@ -116,17 +116,18 @@ func (j *Judge) locate(f *rules.Finding, marker string, ops ...trace.Op) {
 	}
 }
 
+func (j *Judge) schema(name string) *args.Schema {
+	if j.schemas[name] == nil {
+		j.schemas[name] = args.Parse(j.tools[name].InputSchema, name, j.tools[name].Description)
+	}
+	return j.schemas[name]
+}
+
 // leaf is the place in its schema that the call probes.
 func (j *Judge) leaf(c *call) *args.Node {
-	tool, ok := j.tools[c.Name]
-	if ok && j.schemas[c.Name] == nil {
-		j.schemas[c.Name] = args.Parse(tool.InputSchema, tool.Name, tool.Description)
-	}
-	if ok {
-		for _, leaf := range j.schemas[c.Name].Leaves {
-			if leaf.Path == c.Argument && leaf.Type == "string" {
-				return leaf
-			}
+	for _, leaf := range j.schema(c.Name).Leaves {
+		if leaf.Path == c.Argument && leaf.Type == "string" {
+			return leaf
 		}
 	}
 	return &args.Node{}

@@ -155,12 +155,12 @@ func TestLostEventsAreSerious(t *testing.T) {
 }
 
 func TestRefutedNeedsTheSinkToBeReached(t *testing.T) {
-	suspected := rules.Finding{Rule: rules.CommandInjection, Tool: "t", Argument: "a"}
+	suspected := rules.Finding{Rule: rules.CommandInjection, Severity: rules.Critical, Tool: "t", Argument: "a"}
 	s := start().probe(rules.CommandInjection, "", "")
-	if s.judge().Refuted(suspected) {
+	if s.judge().Temper(suspected).Severity != rules.Critical {
 		t.Error("refuted though no marker reached a program")
 	}
-	if !s.runs("sh", "-c", "echo '"+control+"'").judge().Refuted(suspected) {
+	if f := s.runs("sh", "-c", "echo '"+control+"'").judge().Temper(suspected); f.Severity != rules.Low || !strings.Contains(f.Message, "below the gate") {
 		t.Error("not refuted though the control reached the shell and the probe did nothing")
 	}
 }

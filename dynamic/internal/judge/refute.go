@@ -8,9 +8,23 @@ import (
 	"github.com/mcpscan/mcpscan/rules"
 )
 
-// Refuted reports whether the run put a suspected flaw to the test. It is asked
-// only about flaws that the run did not confirm, so yes means that they held.
-func (j *Judge) Refuted(f rules.Finding) bool {
+// Temper lowers a suspected flaw that the run did not confirm, where the run
+// speaks against it, and says so.
+func (j *Judge) Temper(f rules.Finding) rules.Finding {
+	_, listed := j.tools[f.Tool]
+	switch {
+	case f.Severity > rules.Low && j.refuted(f):
+		f.Severity = rules.Low
+		f.Message += " The run reached this code and could not make that happen, so the finding is kept below the gate."
+	case f.Severity > rules.Medium && listed && f.Argument != "" && len(f.Flow) > 0 && len(j.schema(f.Tool).Leaves) == 0:
+		f.Severity = rules.Medium
+		f.Message += " The tool's listed schema offers no argument, so the run could not try it."
+	}
+	return f
+}
+
+// refuted reports whether the run put the flaw to the test.
+func (j *Judge) refuted(f rules.Finding) bool {
 	if slices.ContainsFunc(j.trace.Gaps, func(g trace.Gap) bool { return g.Serious || strings.HasSuffix(g.What, "probes of "+f.Tool) }) {
 		return false
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/dynamic/internal/args"
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/internal/hint"
 	"github.com/mcpscan/mcpscan/internal/mcp"
@@ -178,7 +177,7 @@ func (j *Judge) Gaps(coverage report.Coverage, hints hint.Hints) []trace.Gap {
 	}
 	var blind []string
 	for _, name := range j.names {
-		if root := args.Parse(j.tools[name].InputSchema, "", ""); len(root.Leaves) > 0 {
+		if len(j.schema(name).Leaves) > 0 {
 			continue
 		}
 		i := slices.IndexFunc(j.calls, func(c *call) bool { return c.Name == name })

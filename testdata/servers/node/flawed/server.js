@@ -106,9 +106,9 @@ server.registerTool("fetch_docs", { inputSchema: { url: text } }, async ({ url }
   return say((await fetch(url)).status); // finds: high request-forgery fetch_docs
 });
 
-server.registerTool("alerts", {}, async () => { // finds: high secret-exposure alerts
+server.registerTool("alerts", {}, async () => {
   const response = await fetch(`${api}/alerts`, { headers });
-  if (!response.ok) throw new Error(`request failed with ${JSON.stringify(headers)}`);
+  if (!response.ok) throw new Error(`request failed with ${JSON.stringify(headers)}`); // finds: high secret-exposure alerts
   return say("none");
 });
 server.registerTool("trace", {}, async () => { // finds: high secret-exposure trace

@@ -17,8 +17,8 @@ const listener = http.createServer(async (request, response) => {
   server.registerTool("echo", { inputSchema: { word: z.string() } }, ({ word }) => ({
     content: [{ type: "text", text: String(execSync(`echo ${word}`)) }], // finds: critical command-injection echo
   }));
-  const transport = new SSEServerTransport("/messages", response);
+  const transport = new SSEServerTransport("/messages", response); // finds: high exposed-transport -
   sessions.set(transport.sessionId, transport);
   await server.connect(transport);
 });
-listener.listen(3000); // finds: high exposed-transport -
+listener.listen(3000);
