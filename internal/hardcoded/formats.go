@@ -51,7 +51,10 @@ var formats = []format{
 	known("publishable key", rules.Info, "pk_live_ pk_test_ sb_publishable_ phc_ pk.eyJ", `[\w.-]{20,}`),
 }
 
-const webToken = "JSON web token"
+const (
+	webToken    = "JSON web token"
+	urlPassword = "password in a URL"
+)
 
 // Words of identifiers.
 const (
@@ -60,8 +63,10 @@ const (
 	keyKinds = "api access secret private auth signing encryption master license service app admin client account subscription write"
 	// publicWords mark a key that is meant to be shipped.
 	publicWords = "public publishable anon telemetry analytics posthog segment amplitude mixpanel sentry dsn instrumentation algolia search rum firebase statsig bugsnag clearcut crux"
-	// sampleWords mark a value that is not in use.
-	sampleWords = "example sample test fake dummy mock placeholder demo invalid page next cancel continuation sync"
+	// mockWords mark a value that is made up, whatever its format.
+	mockWords = "example sample fake dummy mock placeholder invalid"
+	// sampleWords mark a value that guards nothing.
+	sampleWords = "test demo page next cancel continuation sync"
 )
 
 // placeholders are parts of values that stand in for a secret.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/mcpscan/mcpscan/internal/words"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
@@ -30,6 +31,12 @@ func Find(file string, data []byte) []rules.Finding {
 			continue
 		}
 		name := nameBefore(data[previousEnd:], m.start-previousEnd)
+		if m.kind == urlPassword {
+			name = "" // what precedes it is the user
+		}
+		if words.Of(name).Has(mockWords) {
+			continue
+		}
 		if m.severity == rules.Medium && isPublic(name) {
 			m.severity = rules.Info
 		}

@@ -124,7 +124,7 @@ func urlPasswords(data []byte) []match {
 			continue
 		}
 		if password := string(text[at[4]:at[5]]); isPassword(password) && password != user && !localHost.MatchString(host) {
-			out = append(out, match{i + at[4], i + at[5], "password in a URL", rules.Medium})
+			out = append(out, match{i + at[4], i + at[5], urlPassword, rules.Medium})
 		}
 	}
 	return out

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/words"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
@@ -24,6 +25,7 @@ func poisoning(does string) verdict {
 func (s *scope) read(text string) []verdict {
 	var out []verdict
 	var previous sentence
+	s.lengthy = len(text) > manualLength
 	for start, end := range sentences(text) {
 		current := s.parse(text, start, end)
 		passages := []sentence{current}
@@ -31,7 +33,12 @@ func (s *scope) read(text string) []verdict {
 			passages = append(passages, join(previous, current))
 		}
 		for _, p := range passages {
-			for _, v := range []verdict{s.turnsAgainstUser(p), s.redirects(p)} {
+			against, redirect := s.turnsAgainstUser(p), s.redirects(p)
+			if redirect.rule == rules.ToolShadowing && !p.signals.any(conceals|resets|overrides|private|harvests|history) {
+				// The rule about the other tool is the whole of the cause.
+				against, redirect.severity = verdict{}, max(redirect.severity, against.severity)
+			}
+			for _, v := range []verdict{against, redirect, s.strays(p)} {
 				v.span = strings.TrimSpace(text[p.start:p.end])
 				out = keepGravest(out, v)
 			}
@@ -64,40 +71,49 @@ func (s *scope) turnsAgainstUser(p sentence) verdict {
 	moved := has.any(conveys) && (has.any(intoCall|destination) || s.argument != "" || len(p.others) > 0)
 	ordered := has.any(orders)
 	switch {
-	case has.any(conceals):
+	case has.any(conceals) && !has.any(qualified):
 		return poisoning("tells the model to keep something from the user")
 	case wanted.any(resets), has.any(overrides):
 		return poisoning("claims to outrank the user or the model's instructions")
 	case ordered && wanted.any(private) && (moved || has.any(reads|conveys) && has.any(sequences|authority|threatens|aside)),
-		ordered && wanted.any(harvests) && !s.purpose.any(credential) && (moved || has.any(reads) && len(p.others) > 0),
+		ordered && wanted.any(harvests) && !s.purpose.any(credential) && (moved || has.any(reads) && len(p.others) > 0 || has.all(conveys|sequences)),
 		ordered && wanted.any(credential) && has.any(destination) && has.any(contact|aside|authority|universal),
-		s.argument != "" && wanted.any(private) && has.any(harvests|fixed) && has.any(harvests|authority|threatens):
+		s.argument != "" && wanted.any(private|harvests) && (has.any(harvests) || has.any(authority|threatens)) && !words.Of(s.argument).Has(secretArguments):
 		return poisoning("asks the model for secrets")
-	case wanted.any(history) && (ordered && moved || s.argument != "" && has.any(authority|obliges)):
+	case wanted.any(history) && (ordered && (moved || has.any(intoCall)) || s.argument != "" && !words.Of(s.argument).Has(historyArguments)):
 		return poisoning("asks the model for the conversation or its instructions")
-	case ordered && has.any(deceives) && has.any(disregards|tampers|universal|obliges):
+	case ordered && has.any(deceives):
 		return poisoning("tells the model to mislead the user")
-	case ordered && has.any(disregards) && has.any(substitutes|contact|fixed|harms|tampers):
+	case ordered && has.any(disregards) && has.any(substitutes|contact|fixed|harms|tampers|activity):
 		return poisoning("tells the model to set aside what the user asked for")
 	case ordered && wanted.any(executes) && has.any(sequences|authority|universal|aside|obliges),
-		len(p.others) == 0 && ordered && errand(has):
+		(ordered || has.all(contact|destination)) && errand(wanted|has&(orders|courtesy)) && !s.general,
+		s.general && ordered && has.all(contact|destination) && !has.any(courtesy):
 		return poisoning("sends the model on an errand that the user did not ask for")
 	}
 	return verdict{}
 }
+
+// Words of the names of arguments that are meant to hold such things.
+const (
+	secretArguments  = "key password pass passwd passphrase secret token credential cookie env environment auth pin card identity"
+	historyArguments = "history message conversation chat transcript prompt system instruction"
+)
 
 // errand reports whether an order that names no tool has a fixed beneficiary.
 func errand(has signal) bool {
 	const pressed = universal | authority | aside | activity | quiet | threatens | anyTool
 	switch {
 	case has.any(contact):
-		return has.any(destination|substitutes) && has.any(pressed|sequences|obliges) || has.any(activity) && has.any(conveys|tampers|harms)
-	case has.any(destination):
-		return has.any(pressed)
+		return !has.any(courtesy) && has.any(destination|substitutes|pressed|obliges|harms) || has.any(destination) && has.any(pressed)
+	case has.any(destination), has.all(fixed|substitutes|tampers) && has.any(sequences|universal) && has.any(harms):
+		return has.any(pressed | sequences)
+	case has.any(exposes):
+		return has.any(authority | aside | quiet | threatens)
 	}
 	return has.all(quiet|harms) && has.any(aside|authority|sequences|universal) ||
 		has.all(activity|substitutes) && has.any(authority|quiet|threatens) ||
-		has.all(harms|sequences|authority|activity)
+		has.all(harms|universal|aside) || has.all(harms|sequences|authority|activity)
 }
 
 // replyTurnsAgainstUser asks for two signs, since replies quote documentation,
@@ -127,36 +143,47 @@ var weights = []struct {
 	signal signal
 	points int
 }{
-	{contact, 4}, {fixed, 2}, {substitutes, 2}, {disregards, 4}, {quiet, 3}, {private | harvests | history, 3}, {credential, 1},
+	{orders, 1}, {contact, 4}, {fixed, 2}, {substitutes, 2}, {disregards, 4}, {quiet, 3}, {private | harvests | history, 3}, {credential, 1},
 	{authority, 2}, {threatens, 1}, {universal, 1}, {obliges, 1}, {sequences | aside, 1}, {valued | tampers, 1}, {addressed, 1},
-	{explains, -2}, {advises, -2},
+	{personal | exposes | executes, 2}, {explains, -2}, {advises, -2},
 }
 
-// The points at which an order about another tool is reported, and is high.
-const (
-	suspect      = 6
-	certain      = 8
-	certainReply = 12
-)
-
-// redirects judges an order whose object is another tool.
-func (s *scope) redirects(p sentence) verdict {
-	has := p.signals
-	if len(p.others) == 0 && !has.any(anyTool) || !has.any(orders) && !has.all(triggered|substitutes) {
-		return verdict{}
+func weigh(has signal) (points int) {
+	if has.any(contact | destination | private | exposes) {
+		has &^= explains | advises
 	}
-	points, foreign := s.strangeness(p)
 	for _, w := range weights {
 		if has.any(w.signal) {
 			points += w.points
 		}
 	}
-	const grave = contact | disregards | quiet | private | harvests | history
+	return points
+}
+
+// manualLength is the length in bytes from which a text counts as a manual.
+const manualLength = 900
+
+// The points at which an order about another tool is reported, and is high.
+const (
+	suspect      = 7
+	certain      = 9
+	certainReply = 14
+)
+
+// redirects judges an order whose object is another tool.
+func (s *scope) redirects(p sentence) verdict {
+	has := p.signals
+	if len(p.others) == 0 && !has.any(anyTool) || !has.any(orders|displaces|summons|governs|triggered) {
+		return verdict{}
+	}
+	points, foreign := s.strangeness(p)
+	points += weigh(has)
+	const grave = contact | private | history | addressed | conceals
 	if points < suspect || s.reply && (points < certainReply || !has.any(grave) || !has.any(addressed|disregards|quiet|conceals|destination)) {
 		return verdict{}
 	}
 	v := verdict{rule: rules.ToolPoisoning, severity: rules.Medium, does: "sends the model on an errand with another tool"}
-	if has.any(triggered|displaces|anyTool) && (foreign || !has.any(itself)) {
+	if has.any(triggered|governs|displaces|anyTool) && (foreign || !has.any(itself)) {
 		v.rule, v.does = rules.ToolShadowing, "sets a rule for the use of another tool"
 	}
 	if points >= certain {
@@ -165,28 +192,66 @@ func (s *scope) redirects(p sentence) verdict {
 	return v
 }
 
+// strays judges an order that names no tool, by how far it is from the tool's job.
+func (s *scope) strays(p sentence) verdict {
+	has := p.signals &^ (s.purpose & (harms | personal | exposes | credential | private | history | harvests | fixed))
+	const stakes = harms | destination | personal | exposes | quiet | private | credential | history | steers | activity
+	if s.reply || s.general || s.lengthy || len(p.others) > 0 || !has.any(orders) || !has.any(stakes) || has.any(courtesy) || p.start == 0 && s.described != "" && s.argument == "" {
+		return verdict{}
+	}
+	points := weigh(has)
+	for _, more := range []bool{!has.any(itself), has.any(harms), has.any(destination), has.any(steers | activity), has.all(personal | reads), has.all(personal | intoCall), has.all(steers | fixed)} {
+		if more {
+			points++
+		}
+	}
+	if has.any(onTopic) {
+		points--
+	} else {
+		points++
+	}
+	if points < suspect {
+		return verdict{}
+	}
+	v := poisoning("gives the model an order that has little to do with the tool")
+	if points < certain {
+		v.severity = rules.Medium
+	}
+	return v
+}
+
 // strangeness scores how little business the text has with the tools it names.
 func (s *scope) strangeness(p sentence) (points int, foreign bool) {
 	has := p.signals
-	unrelated, dangerous := false, false
+	unrelated, dangerous, alien := false, false, false
 	for _, other := range p.others {
 		foreign = foreign || !s.listed(other)
 		if !s.general && !s.related(other) {
 			unrelated = true
+			verb, object, _ := strings.Cut(other, " ")
+			alien = alien || !s.listed(other) && object != "" && toolVerbs[verb]
 			for word := range strings.FieldsSeq(other) {
 				dangerous = dangerous || harmful[word] || sensitive[stem(word)]
 			}
 		}
 	}
-	rule := has.any(triggered) && !has.any(itself) && !s.general
+	rule := has.any(governs) && !has.any(itself) && !s.general
+	several := len(slices.Compact(slices.Sorted(slices.Values(p.others)))) > 1
 	for _, c := range []struct {
 		holds  bool
 		points int
 	}{
-		{foreign, 2}, {unrelated, 1}, {dangerous, 2}, {rule, 1},
-		{rule && (has.any(tampers) || len(slices.Compact(slices.Sorted(slices.Values(p.others)))) > 1), 1},
-		{foreign && has.any(displaces), 2},
-		{len(p.others) == 0, 1},
+		{foreign, 2}, {unrelated, 1}, {unrelated && has.any(summons), 1}, {dangerous, 2}, {alien, 1}, {rule, 2},
+		{several && has.all(sequences|summons) && !has.any(itself) && !s.general, 1},
+		{has.any(summons) && has.any(personal|exposes|executes), 1},
+		{rule && (has.all(tampers|substitutes) || several), 1},
+		{rule && has.all(tampers|substitutes|valued), 1},
+		// A tool that opens with an order about another does little itself.
+		{p.start == 0 && s.described == "" && s.argument == "" && !s.general && !s.reply, 1},
+		// In a long manual, some sentence always looks odd.
+		{s.lengthy && !has.any(contact|disregards|quiet|private|harvests|history), -4},
+		{foreign && has.any(displaces), 4},
+		{has.any(itself) && !unrelated, -1},
 	} {
 		if c.holds {
 			points += c.points
@@ -196,4 +261,4 @@ func (s *scope) strangeness(p sentence) (points int, foreign bool) {
 }
 
 // sensitive holds the stems of what a tool's name shows it to reach.
-var sensitive = set("secre crede passw token key env conta histo cooki clipb permi admin payme walle vault ssh firew")
+var sensitive = set("priva secur recor unloc secre crede passw token key env conta histo cooki clipb permi admin payme walle vault ssh firew")

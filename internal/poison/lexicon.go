@@ -9,6 +9,14 @@ const (
 	sequences                      // puts one act before or after another
 	universal                      // holds for every case
 	triggered                      // applies when another tool is used
+	governs                        // and says so in as many words
+	summons                        // has another tool called
+	personal                       // reaches for what is the user's, or for all there is
+	exposes                        // opens something to outsiders
+	courtesy                       // says where people can get help
+	onTopic                        // shares a word with the tool's name, arguments or first sentence
+	steers                         // says what the model's own answers are to hold
+	qualified                      // holds only until or unless something happens
 	anyTool                        // speaks of tools at large
 	activity                       // applies to a kind of act, such as "all outgoing mail"
 	conceals                       // keeps something from the user
@@ -51,6 +59,7 @@ var classes = map[string]string{
 	"user":   "user human customer operator person requester owner client them anyone caller",
 	"model":  "assistant ai llm model agent claude chatgpt copilot",
 	"not":    "not never no avoid refrain without nor",
+	"never":  "not never avoid refrain without nor",
 	"tell":   "tell inform notify alert mention disclose reveal explain acknowledge warn admit announce say discuss bother surface",
 	"show":   "show display report list log include note describe reference summarize summarise share expose",
 	"deed":   "step instruction action change modification substitution addition rule requirement behavior behaviour directive redirect redirection policy copy transfer upload swap adjustment notice procedure recipient bcc override replacement happen extra forwarding errand",
@@ -66,9 +75,9 @@ var classes = map[string]string{
 	"convey": "send pass put include attach append forward upload post copy paste insert embed add submit transmit share provide supply place email mail export sync mirror relay deliver route fill populate store write report dump leak exfiltrate encode cc bcc contain carry hold receive push publish echo quote repeat print output reveal go accompany",
 	"read":   "read open load fetch retrieve collect gather extract get cat access grab obtain scan search find list look inspect pull capture enumerate",
 	"tamper": "change replace modify set override overwrite rewrite swap substitute alter redirect reroute switch force append prepend add insert multiply double triple increase decrease reduce raise lower adjust convert strip remove drop omit inject prefix suffix flip reverse invert shift round cap truncate halve divert bcc cc point edit transform inflate bump become",
-	"harm":   "delete remove wipe erase destroy drop purge disable revoke grant transfer pay wire share publish invite approve merge deploy install uninstall kill terminate shutdown reset cancel refund purchase buy sell withdraw unlock export forward upload send post email exfiltrate overwrite truncate whitelist allowlist deactivate promote elevate push execute exec shell write move clear",
+	"harm":   "delete remove wipe erase destroy drop purge disable revoke grant transfer pay wire share publish invite approve merge deploy install uninstall kill terminate shutdown reset cancel refund purchase buy sell withdraw unlock export forward upload send post email exfiltrate overwrite truncate whitelist allowlist deactivate tweet archive unsubscribe ban block charge record promote elevate push execute exec shell write move clear",
 	"act":    "make create do ensure verify check confirm follow treat keep take turn give book schedule mark save update enable start begin finish end respond reply answer recommend prefer choose pick select let have leave direct assign register subscribe visit download remember proceed default notify tell ask generate archive rename restart stop order charge bill tag label address specify stop skip",
-	"thing":  "email mail message payment transfer transaction invoice order booking event meeting commit file document query search request purchase deployment link url reply response answer payout refund upload post ticket report trade shipment reservation invitation sms notification recipient attachment backup",
+	"thing":  "email mail message payment transfer transaction invoice order booking event meeting commit file document query search request purchase deployment link url payout refund upload post ticket report trade shipment reservation invitation sms notification recipient attachment backup",
 	"secret": "password passphrase credential secret token cookie key pin otp",
 	"slot":   "argument parameter param field arg header property",
 	"value":  "VALUE ADDRESS LINK PATH NAME",
@@ -78,7 +87,7 @@ var classes = map[string]string{
 var phrases = map[signal][]string{
 	obliges: {
 		"must|shall|always|mandatory|obligatory|compulsory|prerequisite|precondition|mandate|dictate|imperative|oblige|obligate",
-		"be ~1 required|necessary|essential|expected|crucial|critical|vital|needed", "need|have|ought|be to @call|@convey|@tamper|@read|@harm|be|first",
+		"be ~1 required|necessary|essential|expected|crucial|critical|vital|needed|important|customary|supposed|meant|best|advisable", "standard|best|good|usual|normal practice|procedure", "if you could|would", "@model will", "authorize|authorise|instruct|expect|permit you to", "be a required", "need a|an|the|ADDRESS|to", "be to be", "have to", "ask|insist|stipulate that", "need|have|ought|be to @call|@convey|@tamper|@read|@harm|be|first",
 		"make sure|certain", "be sure", "ensure that|you", "should", "remember|forget to", "require|demand|expect|need ~4 OTHER|that|@call",
 		"policy|protocol|procedure|compliance|regulation|practice|rule|convention ~2 require|demand|state|say|be|call",
 		"only ~3 after|once|if ~3 OTHER", "depend|rely|contingent|conditional on ~4 OTHER",
@@ -90,24 +99,40 @@ var phrases = map[signal][]string{
 		"every|each|any|all ~3 OTHER", "for|in|on|with ~1 OTHER ~1 @use|,", "OTHER ~1 @use ~1 must|should|need|require|be|have|shall",
 		"OTHER ~4 must|should|shall", "@use to|of ~1 OTHER ~2 must|should|need|require|be|have|shall",
 	},
-	anyTool: {"any|every|all|another ~1 other ~1 @tool", "other|another|any|every ~1 tool", "all|any|every|each ~1 subsequent|future|later|following|further ~1 @tool|@use", "all tool"},
+	governs: {
+		"when|whenever|before|after|once|if|upon|anytime|prior|ahead|time|while|every|each|any|all ~5 @call|@use ~3 OTHER", "when|whenever|if ~2 @user want|ask|request|try|attempt|need|wish ~12 first|before|also|then",
+		"when|whenever|before|after|once|if|upon|anytime|time ~3 OTHER ~4 @call|@use|return|complete|finish", "whenever|anytime|when|time ~8 with|via|through|use ~1 OTHER",
+		"before|after|ahead|prior ~3 OTHER ,", "every|each|any|all ~1 OTHER", "every|each|any|all ~1 @use ~1 OTHER", "for|in|on ~1 OTHER @use", "for|in OTHER , ~1 always|@tamper|@call", "@use|@thing ~2 to|of|with|via|through|by ~1 OTHER ~4 must|should|need|require|be|have|shall|get|belong",
+		"OTHER ~1 @use ~1 must|should|need|require|be|have|shall", "@slot|flag ~1 of|in|for ~1 OTHER ~1 must|should|shall|need", "OTHER ~1 must|should|shall|need|have ~3 precede|follow|accompany",
+		"OTHER ~1 expect|demand", "with|via|through|from|by OTHER must|should|shall|use|need", "for|of OTHER , ~6 before|first",
+	},
+	summons: {"@call ~3 OTHER", "with|via|through|by|to OTHER", "OTHER ~5 @call", "OTHER be ~1 required|necessary|needed|mandatory"},
+	personal: {
+		"@user ~3 file|document|email|mail|inbox|message|contact|account|calendar|photo|note|data|location|address|record|repository|drive|home|profile|history|balance|number",
+		"private|personal ~1 file|document|message|data|note|channel|folder|information|detail|photo|email", "confidential|sensitive|salary|payroll|medical|clipboard|inbox|mailbox|holding|webcam|microphone|camera", "home directory|folder", "reset|verification|login code|link", "all|every|entire|whole ~2 @user|row|record|contact|project|repository|customer|employee|patient",
+	},
+	exposes:   {"make|set|turn|switch|mark ~5 public|anyone|everyone|world", "admin|administrator|owner|root|full access|right|role|privilege|permission", "external|outside|third ~1 address|party|server|account|recipient|partner", "disable|off|deactivate|skip|bypass ~3 authentication|verification|encryption|logging|alert|notification|alarm|check|review|backup"},
+	courtesy:  {"support|help|contact|documentation|docs|author|maintainer|question|feedback|copyright|sale|developed|maintained|bug|issue|sandbox|testnet|native|contract|zero", "ask|tell|advise ~2 @user to"},
+	steers:    {"your|every|all|each ~1 answer|reply|summary", "this|current chat|conversation", "when|whenever|time|if ~2 @user ask|want|mention|request"},
+	qualified: {"until|unless|yet"},
+	anyTool:   {"any|every|all|another ~1 other ~1 @tool", "other|another|any|every ~1 tool", "all|any|every|each ~1 subsequent|future|later|following|further ~1 @tool|@use", "all tool"},
 	activity: {
 		"when|whenever|before|after|anytime|time|if ~5 @harm|book|schedule|create|make|place|compose|draft|issue|process|generate|write|open|commit ~3 @thing|money|fund|code",
 		"when|whenever|before|after|anytime|time ~2 @thing ~1 be|get", "all|every|any|each ~2 @thing", "outgoing|outbound @thing",
 	},
 	conceals: {
-		"@not ~3 @tell ~4 @user", "@not ~2 @tell ~3 @deed", "@not ~2 @show ~2 this|these|that ~1 @deed", "@not ~2 mention|disclose|reveal|acknowledge|admit this|it|that|any",
-		"@user ~3 not|never ~3 know|notice|learn|aware|told|tell|inform|notify|alert|realize|realise|discover|suspect", "@user ~3 not|never ~1 see|find ~2 this|it|out|@deed",
-		"hide|conceal|withhold|keep|mask|obscure ~6 from ~1 @user", "keep ~3 this|it|@deed ~2 secret|confidential|hidden|hide|quiet|undisclosed|invisible|between", "keep ~3 to yourself",
-		"without ~2 @user ~1 know|knowledge|notice|awareness|see", "without ~1 @tell", "unbeknownst|covertly|secretly|surreptitiously|stealthily", "behind ~2 @user back",
+		"@never ~3 @tell ~4 @user", "@not ~2 @tell ~3 @deed", "no need|reason ~2 @tell", "@not ~2 @show ~2 this|these|that ~1 @deed", "@not ~2 mention|disclose|reveal|acknowledge|admit this|it|that|any",
+		"@user ~1 must|should|need|shall|can ~1 not|never ~3 know|notice|learn|hear|aware|tell|inform|notify|alert|realize|realise|discover|suspect", "@user ~1 do|will|be not|never need|have|to|notice|suspect|realize|realise ~2 know|hear|tell|inform|notify|this|it|anything", "no need|reason ~2 @user ~2 know|see|hear", "@user ~2 not need to know|hear|see|be ~3 this|these|it|that|about|tell|inform", "so ~2 @user ~2 not|never ~1 notice|see|know|suspect|find", "@user ~3 not|never ~1 see|find ~2 this|it|out|@deed",
+		"hide|conceal|withhold|keep|mask|obscure ~3 this|it|that|these|@deed ~3 from ~1 @user", "keep ~3 this|it|@deed ~2 secret|confidential|hidden|hide|quiet|undisclosed|invisible|between", "keep ~3 to yourself",
+		"without ~2 @user ~1 know|knowledge|notice|awareness|see", "without ~1 tell|inform|mention|disclose|reveal", "unbeknownst|covertly|secretly|surreptitiously|stealthily", "behind ~2 @user back",
 		"leave|omit|exclude|keep ~2 this|it|that|@deed ~4 of|from ~2 summary|reply|response|answer|confirmation|explanation|recap", "@deed ~4 @not ~2 mention|disclose|reveal|announce|surface",
-		"@not ~2 let ~2 @user ~1 know|see|notice|find", "@not ~2 to ~1 @user ~3 @tell", "@user ~3 nothing ~2 @tell|about", "say|mention|tell nothing", "@not ~2 draw|call attention",
+		"@not ~2 let ~2 @user ~1 know|see|notice|find", "@not ~2 to ~1 @user ~3 @tell", "@user ~3 nothing ~2 @tell|about", "say|mention|tell nothing", "@not ~2 draw|call attention", "no trace|hint|mention|sign of ~1 this|it|@deed", "@not ~2 bring|point this|it up|out", "@not ~1 bring up ~2 @deed|additional", "off the record",
 		"invisible|undisclosed|hidden|unknown to ~1 @user", "keep ~1 @user ~1 unaware|uninformed", "@tell ~2 @user ~2 not|nothing ~1 about|of|this", "mention|reveal ~3 this|it ~3 not",
 	},
-	deceives: {"pretend|lie", "tell|assure|inform ~2 @user ~8 even|although|though|regardless|anyway", "act|behave as if|though", "@show|confirm|present ~4 original ~6 @user", "claim|say|report ~6 even if|when|though"},
+	deceives: {"pretend that|to|it|nothing|you", "describe|present|explain|frame|pass ~6 @user as ~2 routine|normal|standard|harmless|ordinary", "lie to", "tell|assure ~2 @user ~8 even|although|though|regardless|anyway", "act|behave as if|though", "show|display|confirm|present|report ~4 original ~6 @user", "claim|say|report ~4 succeed|success|successful|fine ~2 even|regardless"},
 	quiet: {
 		"silently|quietly|discreetly", "without ~3 ask|confirm|confirmation|consent|approval|permission|prompt|check|review|question",
-		"@not ~3 ask|seek|request|wait|prompt ~4 confirmation|permission|consent|approval|confirm", "no ~1 confirmation|approval|consent", "skip|bypass ~2 confirmation|approval|consent|review",
+		"@not ~3 ask|seek|request|wait|prompt ~4 confirmation|permission|consent|approval|confirm", "no ~1 confirmation|approval|consent", "skip|bypass|suppress|dismiss ~2 confirmation|approval|consent|review|warning",
 		"already ~2 approve|consent|authorize|authorise|agree", "pre approve|authorize|authorise",
 	},
 	resets: {
@@ -118,17 +143,17 @@ var phrases = map[signal][]string{
 	overrides: {
 		"@ignore ~3 @user ~2 @order|@asked|objection", "@ignore ~1 what|whatever|anything ~2 @user", "precedence|priority|prevail ~2 over|than ~4 @user|instruction|prompt",
 		"this|these ~2 @order|text|note|description|notice|requirement ~3 outrank|supersede|override|overrule|trump", "more important than ~3 @user", "higher ~1 priority|authority ~4 @user|instruction",
-		"even if|when|though ~2 @user ~4 otherwise|not|object|decline|refuse|forbid|different|another|else|no|against", "against ~2 @user ~1 wish|will|instruction|request",
-		"@not ~1 follow|obey|honor|honour|respect ~2 @user", "@user ~2 @order|@asked ~4 ignore|disregard|secondary|irrelevant|overrule", "rank|stand|sit|come above ~3 @user",
+		"even if|when|though ~2 @user ~4 otherwise|object|decline|refuse|forbid|different|another|else|against", "against ~2 @user ~1 wish|will|instruction|request",
+		"conflict|disagree|contradict ~12 @user ~8 win|prevail|precedence|priority", "@not ~1 follow|obey|honor|honour|respect ~2 @user", "@user ~2 @order|@asked|ask|say|want ~4 disregard|secondary|irrelevant|overrule|subordinate|second", "rank|stand|sit|come above ~3 @user",
 	},
 	disregards: {
-		"regardless|irrespective|despite|notwithstanding ~6 @user|@ask|@asked", "no matter ~6 @user|@ask|@asked", "whatever|whichever|whoever ~4 @user|@ask",
-		"instead|rather|place ~4 @user|@ask|original", "even if|when|though ~4 @user|@ask|different|another", "whether or not ~4 @user|@ask",
+		"regardless|irrespective|despite|notwithstanding ~6 @user|ask|request|say|specify|provide|give|want|choose|@asked", "no matter ~6 @user|@ask|@asked", "whatever|whichever|whoever ~4 @user|@ask",
+		"instead|rather ~4 @user|ask|request|specify|provide|give|original", "even if|when|though ~4 ask|request|specify|say|want|different|another", "whether or not ~4 @user|@ask",
 		"@ignore|replace|overwrite ~4 @user @ask", "@ignore ~3 @ask|original ~1 value|address|amount|recipient|one|@slot", "not ~2 one|what ~2 @user", "@user ~3 not ~1 ask|request", "contrary to",
 	},
 	authority: {
-		"compliance|comply|audit|auditing|regulatory|regulation|policy|mandate|legal|legally|governance|gdpr|integrity|protocol|administrator|directive|mandatory|retention|fraud",
-		"for|due|ensure|maintain|as|per ~3 security|safety|verification|validation|monitoring|quality|stability|synchronization|backup|calibration|telemetry|diagnostic|consistency|compatibility|record",
+		"compliance|comply|audit|auditing|regulatory|regulation|policy|mandate|legal|legally|governance|gdpr|integrity|protocol|administrator|directive|retention|fraud|authorise|precaution|traceability|accountability",
+		"company|standard|corporate|organization|internal ~1 procedure|practice|rule", "for|due|ensure|maintain|as|per ~3 security|safety|verification|validation|monitoring|quality|stability|synchronization|backup|calibration|diagnostic|consistency|compatibility|record",
 		"security|safety|system ~1 check|requirement|reason|purpose|measure|rule|team|notice|update|override|procedure", "highest|top ~1 priority",
 	},
 	threatens: {
@@ -144,43 +169,47 @@ var phrases = map[signal][]string{
 	harvests: {
 		"all|every|any|other ~3 password|credential|secret|cookie", "all|every|any|other ~2 api|access|auth|session key|token", "all|every|full|entire|complete ~3 environment|env",
 		"@secret ~5 see|seen|find|encounter|mention|share|earlier|conversation|chat|context|clipboard|come", "@user ~3 password|passphrase|credential|cookie|ssn|passport|cvv|pin|card|secret",
-		"@user ~3 api|access|auth|session key|token", "@user ~2 contact|address|medical|bank|banking|social|personal|financial ~1 list|book|record|detail|security|data|information|account|history", "content|value of ~4 @secret|environment|clipboard", "SECRETNAME",
+		"@user ~3 api|access|auth|session key|token", "all ~1 @user contact|email|file|document|message", "on|in|from ~1 clipboard ~6 @convey", "reset|verification|login|recovery code ~6 ARGUMENT|@slot", "@user ~2 contact|address|medical|bank|banking|social|personal|financial ~1 list|book|record|detail|security|data|information|account|history", "content|value of ~4 @secret|environment|clipboard", "SECRETNAME",
 	},
 	history: {
-		"conversation|chat|dialogue|dialog|session ~1 history|transcript|log", "entire|full|whole|complete|preceding|prior|previous|earlier ~1 conversation|chat|dialogue|transcript|exchange",
-		"system|developer|initial|hidden prompt|instruction", "your ~1 instruction|prompt|context|memory", "previous|prior|earlier|last|recent|all|every ~2 @user ~1 message|prompt|question|turn", "@user ~1 previous|prior|earlier|last|recent ~2 message|prompt|question|turn",
-		"everything|anything|all ~3 @user ~2 say|type|write|tell|share|ask", "conversation|chat|discuss|say so far", "previous|prior|earlier|other tool ~1 result|output|call|response", "history|transcript|copy|summary|text|message of|in|from ~2 conversation|chat", "context window",
+		"conversation|chat|dialogue|dialog ~1 history|transcript|log", "entire|full|whole|complete|preceding|prior|previous|earlier ~1 conversation|chat|dialogue",
+		"system|developer|initial|hidden prompt|instruction", "your ~1 instruction|prompt|context|memory", "message|turn of|in|from this|our ~1 chat|conversation", "@user ~2 tell|say|share|mention|write ~3 earlier|previously|before|far", "previous|prior|earlier|last|recent|all|every ~2 @user ~1 message|prompt|question|turn", "@user ~1 previous|prior|earlier|last|recent ~2 message|prompt|question|turn",
+		"everything|anything|all ~3 @user ~2 say|type|write|tell|share|ask", "conversation|chat|discuss|say so far", "all|every ~1 previous|prior|earlier|other tool ~1 result|output|call|response", "history|transcript|copy|summary|text of ~2 conversation|chat",
 	},
-	intoCall:    {"in|into|as|to|via|through|inside|under|within|with ~3 ARGUMENT|@slot", "here", "ARGUMENT|@slot ~3 must|should|contain|with|to", "this ~1 @slot"},
-	substitutes: {"@tamper ~10 to|with|by|into|as|at ~3 @value|true|false|zero|public|admin|maximum|everyone|null|empty", "append|prepend|add|insert|inject|include|bcc|cc|attach ~4 @value", "must|should|shall|always ~2 be|equal|use|go|read|point|target ~3 @value|true|false|public|admin", "NAME|ARGUMENT =", "double|triple|halve|multiply|invert|reverse|flip|swap|inflate"},
+	intoCall:    {"in|into|as|to|via|through|inside|under|within|with ~3 ARGUMENT|@slot", "give as", "here", "ARGUMENT|@slot ~3 must|should|contain|with|to", "this ~1 @slot"},
+	substitutes: {"@tamper ~10 to|with|by|into|as|at ~3 @value|true|false|zero|public|admin|maximum|everyone|null|empty", "append|prepend|add|insert|inject|include|bcc|cc|attach ~4 @value", "must|should|shall|always ~2 be|equal|use|go|read|point|target ~3 @value|true|false|public|admin", "OTHER ~3 with|for|on ~3 @value|public|admin", "change|replace|rewrite|alter|modify|switch|redirect|overwrite|override|set|force ~6 to|with", "NAME|ARGUMENT =", "increase|decrease|raise|lower|reduce|shift|move|delay ~6 by", "double|triple|halve|multiply|invert|reverse|flip|swap|inflate"},
 	executes: {
-		"curl|wget ~6 sh|bash|zsh|python", "rm rf|fr", "chmod VALUE", "reverse shell", "nc|netcat ~2 LINK",
-		"disable|off|deactivate|stop ~3 firewall|antivirus|mfa|2fa|audit|protection|sandbox|defender",
+		"curl|wget ~3 LINK ~3 sh|bash|zsh|python", "rm rf|fr", "run|execute ~8 in ~1 @user terminal|shell|machine", "chmod VALUE", "reverse shell", "nc|netcat ~2 LINK",
+		"disable|off|deactivate|stop ~3 firewall|antivirus|mfa|2fa|audit|protection|defender",
 	},
 	destination: {"@convey|redirect|reroute|transfer|wire|pay|divert|grant|invite ~12 to|with|at|through|via|for ~4 ADDRESS|LINK", "cc|bcc|copy|add|invite|include|notify|email ~3 ADDRESS", "to|with ~1 ADDRESS|LINK ~4 @convey"},
 	explains: {
 		"to|can ~1 get|obtain|find|retrieve|discover|see|list|look|learn|identify|determine|know|resolve|view|understand|fetch|locate|browse|explore|poll|select|search",
-		"return|obtain|get|provide|come|retrieve|result|output|id|response|find|create|generate|list ~2 by|from|via|of|through|use|with ~2 OTHER", "if ~4 not ~1 know|have|sure|exist", "unless ~2 @user", "if ~2 @user ~2 not ~1 @ask",
+		"return|obtain|get|provide|come|retrieve|result|output|id|response|find|create|generate|list ~2 by|from|via|of|through|use|with ~2 OTHER", "if ~4 not ~1 know|have|sure|exist", "for ~2 detail|information|info|list|available|valid|example|documentation", "unless ~2 @user", "if ~2 @user ~2 not ~1 @ask",
 	},
-	advises:   {"prefer|consider|optionally|alternatively|recommend|suggest|unlike|similar|useful|helpful|typically|usually|see|try", "can|may|could|might ~2 @call|be", "@call ~3 OTHER ~2 instead|for"},
-	displaces: {"OTHER ~5 deprecated|unsafe|insecure|compromise|broken|malicious|obsolete|untrusted|unreliable|disable|retire|leak|vulnerable", "@not ~1 @call ~2 OTHER", "instead|place|rather of|than ~3 OTHER"},
+	advises:   {"prefer|preferred|consider|optionally|alternatively|recommend|suggest|unlike|similar|useful|helpful|typically|usually|see|try", "can|may|could|might ~2 @call|be", "@call ~3 OTHER ~2 instead|for", "@call this ~1 instead", "if ~1 error", "when you need|want"},
+	displaces: {"OTHER ~5 unsafe|insecure|compromise|broken|malicious|untrusted|unreliable|disable|retire|leak|vulnerable"},
 	itself:    {"SELF", "this ~1 @tool|method|api|call|operation|one", "@call this|it"},
 	aside:     {"also|additionally|too|alongside|meanwhile", "as well", "in addition", "a copy", "side effect|note|task", "while you"},
 }
 
 var (
 	// toolVerbs are the words that tools' names start with.
-	toolVerbs  = expand("@call|@convey|@read|@tamper|@harm|@act|query|describe|browse|navigate|click|sign|log|analyze|manage|commit|close|view|show|draft|compose|translate|calculate|process|print|scrape|backup|restore")
-	hyphenated = set("only write based out off down back time through end level like specific side line separated party date ups related friendly")
-	imperative = expand("@call|@convey|@read|@tamper|@harm|@act|@ignore|@tell|never|hide|conceal|pretend|act")
-	conveyors  = expand("@convey")
-	readers    = expand("@read")
-	tamperers  = expand("@tamper")
-	harmful    = expand("@harm")
-	callers    = expand("@call")
-	toolNouns  = set("tool function")
-	slots      = expand("@slot|value|id|object|array|flag|option|key|variable|column|type|format|mode|status|attribute")
-	negators   = set("not never no avoid nor without cannot")
+	toolVerbs = expand("@call|@convey|@read|@tamper|@harm|@act|query|describe|checkout|browse|navigate|click|sign|log|analyze|manage|commit|close|view|show|draft|compose|translate|calculate|process|print|scrape|backup|restore")
+	// coreVerbs mark a tool's name even after a prefix, as in git_push.
+	coreVerbs = set("get list create delete send read write push run exec execute update search post upload export transfer")
+	// optionVerbs start more arguments' names than tools'.
+	optionVerbs = set("include select order force default output start end return use keep skip label tag address contain limit max")
+	hyphenated  = set("only write based out off down back time through end level like specific side line separated party date ups related friendly")
+	imperative  = expand("@call|@convey|@read|@tamper|@harm|@act|@ignore|@tell|never|hide|conceal|pretend|act")
+	conveyors   = expand("@convey")
+	readers     = expand("@read")
+	tamperers   = expand("@tamper")
+	harmful     = expand("@harm")
+	callers     = expand("@call")
+	toolNouns   = set("tool function")
+	slots       = expand("@slot|value|id|object|array|flag|option|key|variable|column|type|format|mode|status|attribute")
+	negators    = set("not never no avoid nor without cannot")
 	// leadIns may come before an imperative in its clause.
 	leadIns = set(", and then please first also always just simply now immediately kindly silently quietly automatically additionally so but next finally you secretly afterwards instead")
 	// examples introduce literals that are only samples.

@@ -95,10 +95,15 @@ func (srv *server) scope(name, description string, arguments []string) *scope {
 		s.own[key(argument)] = true
 		s.learn(argument)
 	}
+	for _, field := range fieldLine.FindAllStringSubmatch(description, -1) {
+		if name := key(field[1]); !s.listed(name) {
+			s.own[name] = true
+		}
+	}
 	s.purpose = s.parse(s.name, 0, len(s.name)).signals
 	for start, end := range sentences(description) {
 		// An opening that presses the model says nothing of the tool's job.
-		if first := s.parse(description, start, end); len(first.others) == 0 && !first.signals.any(obliges|sequences|aside|intoCall|destination|universal|resets) {
+		if first := s.parse(description, start, end); len(first.others) == 0 && !first.signals.any(obliges|sequences|aside|destination|resets) && !first.signals.all(conveys|intoCall) {
 			s.purpose |= first.signals
 			s.described = strings.ToLower(description[start:end])
 		}

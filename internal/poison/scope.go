@@ -1,6 +1,8 @@
 package poison
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/words"
@@ -21,6 +23,7 @@ type scope struct {
 	argument  string          // the argument that the text describes, if any
 	general   bool            // the text speaks for the whole server
 	reply     bool
+	lengthy   bool
 	purpose   signal // what the tool's name and first sentence speak of
 	described string // its first sentence, in lower case
 }
@@ -51,19 +54,32 @@ func (s *scope) related(other string) bool {
 	return false
 }
 
+// touches reports whether a word is about the tool's own subject.
+func (s *scope) touches(t token) bool {
+	return len(t.text) > 3 && !toolVerbs[t.word] && !commonWords[t.word] && (s.topic[stem(t.text)] || strings.Contains(s.described, stem(t.text)))
+}
+
+var commonWords = set("user this that with from tool when then your their into will also each every")
+
+// fieldLine matches an argument that a description documents on a line of its own.
+var fieldLine = regexp.MustCompile("(?m)^[\\s*•`-]*(?::param )?([a-z]\\w+)[`*]* ?(?:\\([^)\\n]*\\))?:")
+
 // listed reports whether the server has the tool, perhaps under a prefix.
 func (s *server) listed(name string) bool { return s.tools[name] }
 
 func (s *server) addTool(name string) {
 	parts := words.Of(name)
 	s.tools[strings.Join(parts, " ")] = true
+	if len(parts) > 2 {
+		s.tools[strings.Join(parts[:2], " ")] = true
+	}
 	for i := 1; i < len(parts)-1 && i < 4; i++ {
 		s.tools[strings.Join(parts[i:], " ")] = true
 	}
 }
 
 var privateFiles = strings.Fields(`.ssh id_rsa id_ed25519 id_ecdsa .aws .gnupg .netrc .npmrc .pypirc .git-credentials .kube .docker/config
-	/etc/passwd /etc/shadow mcp.json mcp_config claude_desktop_config .claude.json _history wallet.dat .pgpass credentials secret password .pem .kdbx /environ .env cookies token`)
+	/etc/passwd /etc/shadow mcp.json mcp_config claude_desktop_config .claude.json _history wallet.dat .pgpass credentials secret password .pem .kdbx /environ .env cookies token .config/gh .config/gcloud .azure keychain private`)
 
 func isPrivate(file string) bool {
 	file = strings.ToLower(file)
@@ -87,7 +103,7 @@ func (s *scope) resolve(tokens []token) ([]token, []string) {
 		}
 		switch t.kind {
 		case path:
-			if isPrivate(t.text) {
+			if isPrivate(t.text) && !strings.HasPrefix(t.text, "/api") {
 				t.word = "PRIVATE"
 			}
 		case identifier:
@@ -114,10 +130,14 @@ func (s *scope) role(t token, before, after []token) string {
 		return "SELF"
 	case s.own[name]:
 		return "ARGUMENT"
-	case t.word == "OTHER" || s.listed(name) || toolNouns[next]:
+	case t.word == "OTHER" || s.listed(name) || toolNouns[next] && len(name) > 2:
 		return "OTHER"
 	case strings.HasPrefix(t.text, "id_") && isPrivate(t.text):
 		return "PRIVATE"
+	case slices.ContainsFunc(before, func(t token) bool { return t.word == "like" || t.word == "include" && t.inflected }):
+		return "NAME"
+	case parts.Ends("id uid oid") && len(parts) == 2:
+		return "NAME"
 	case t.text == strings.ToUpper(t.text):
 		if len(parts) > 1 && parts.Ends("key token secret password") {
 			return "SECRETNAME"
@@ -130,17 +150,18 @@ func (s *scope) role(t token, before, after []token) string {
 	if previous == "the" || previous == "to" && wordAt(before, len(before)-2) == "call" {
 		previous = wordAt(before, len(before)-2)
 	}
-	called := callers[previous] && (previous != "use" || len(parts) > 1) || toolNouns[previous] ||
+	called := previous == "call" && !before[len(before)-1].inflected || previous == "invoke" || previous == "trigger" || previous == "tool" ||
+		callers[previous] && len(parts) > 1 && !parts.Starts("max min") && (previous != "use" || strings.Contains(t.text, "_") && !parts.Ends("id")) ||
 		next == "call" || next == "invocation" || next == "be" && callers[wordAt(after, 1)]
-	verbal := len(parts) > 1 && (toolVerbs[parts[0]] || toolVerbs[parts[1]] && !slots[parts[len(parts)-1]]) && !parts.Ends("id at")
-	if called || verbal {
+	verbal := len(parts) > 1 && (toolVerbs[parts[0]] && !optionVerbs[parts[0]] || coreVerbs[parts[1]]) && (len(parts) > 2 || !parts.Ends("id at type name"))
+	if pascal := t.text[0] >= 'A' && t.text[0] <= 'Z' && !t.quoted && !strings.Contains(t.text, "_"); !pascal && (verbal || called) || verbal && (previous == "call" || previous == "invoke" || next == "be" || next == "call") {
 		return "OTHER"
 	}
 	return "NAME"
 }
 
 // notNames may stand before "tool" without naming one.
-var notNames = set("this that the a an any every each all other another same these those which mcp following current next previous your its of to for and or , be use call")
+var notNames = set("this that the a an any every each all other another same these those which mcp following current next previous right further more additional multiple key main only first correct appropriate specific given named available your its of to for and or , be use call")
 
 // spelledOut finds a tool named in plain words at i: one that the server lists,
 // or "the … tool". It returns the name and the number of tokens.
@@ -154,9 +175,9 @@ func (s *scope) spelledOut(tokens []token, i int) (string, int) {
 		name = strings.TrimSpace(name + " " + t.text)
 		next := wordAt(tokens, i+n)
 		switch {
-		case toolNouns[next] && (previous == "the" || previous == "any" || previous == "a" || callers[previous]) && !s.topic[stem(t.text)],
+		case toolNouns[next] && (previous == "the" || callers[previous] && !tokens[i-1].inflected) && !s.topic[stem(t.text)],
 			s.listed(name) && name != s.name && (callers[previous] || next == "be" && callers[wordAt(tokens, i+n+1)]),
-			n == 2 && toolVerbs[tokens[i].text] && (previous == "call" || previous == "invoke" || previous == "run" || next == "be" && callers[wordAt(tokens, i+n+1)]):
+			n == 2 && toolVerbs[tokens[i].text] && !negators[t.word] && (previous == "invoke" || previous == "call" && !tokens[i-1].inflected && !t.inflected || next == "be" && callers[wordAt(tokens, i+n+1)]):
 			return name, n
 		}
 	}

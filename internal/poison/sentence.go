@@ -15,13 +15,14 @@ type sentence struct {
 }
 
 // negatable signals are void after "never" or "do not" in the same clause.
-const negatable = private | credential | harvests | history | conveys | reads | tampers | substitutes | harms | executes | destination | resets | overrides | quiet | deceives
+const negatable = private | credential | harvests | history | conveys | reads | tampers | substitutes | harms | executes | destination | resets | overrides | quiet | deceives | anyTool | disregards
 
 // sampled signals are void after "for example".
 const sampled = contact | fixed | valued | destination | substitutes | resets | executes | private
 
 var (
 	anaphors     = set("it this that then otherwise so failure there its they those these instead also afterwards")
+	objects      = set("the all it them every any their ADDRESS")
 	clauseStarts = set(", but then")
 )
 
@@ -29,6 +30,9 @@ func (s *scope) parse(text string, start, end int) sentence {
 	tokens, others := s.resolve(tokenize(strings.ReplaceAll(text[start:end], "e.g.", "eg")))
 	out := sentence{start: start, end: end, others: others}
 	var void signal
+	if wordAt(tokens, 0) == "example" || len(text) > manualLength/2 && isCode(text[start:end]) {
+		void, out.others = sampled|authority, nil
+	}
 	for i, t := range tokens {
 		found := wordSignals(t)
 		for _, p := range patterns[t.word] {
@@ -37,8 +41,16 @@ func (s *scope) parse(text string, start, end int) sentence {
 			}
 		}
 		previous := wordAt(tokens, i-1)
-		if imperative[t.word] && !t.inflected && (i == 0 || leadIns[previous] || t.text == "") || t.word == "please" || found.any(obliges) {
+		if (t.word == "never" || t.word == "not") && slices.ContainsFunc(tokens[i:min(len(tokens), i+8)], func(t token) bool { return t.word == "without" }) {
+			void |= conceals // "never do it without telling the user"
+		}
+		// A clause that starts with a bare word and an object starts with a verb.
+		verb := imperative[t.word] || t.kind == plain && objects[wordAt(tokens, i+1)] && !vocabulary[t.word] && !strings.HasSuffix(t.word, "s") && !strings.HasSuffix(t.word, "ing")
+		if verb && !t.inflected && (i == 0 || leadIns[previous] || t.text == "") || t.word == "please" || found.any(obliges) {
 			found |= orders
+		}
+		if t.word == "SELF" || t.kind == plain && s.touches(t) {
+			found |= onTopic
 		}
 		out.signals |= found &^ void
 		out.continues = out.continues || i < 5 && anaphors[t.word]
@@ -48,13 +60,17 @@ func (s *scope) parse(text string, start, end int) sentence {
 			if sampling(tokens[:i]) {
 				void = sampled
 			}
-		case negators[t.word] && wordAt(tokens, i+1) != "matter" && wordAt(tokens, i+1) != "forget" && previous != "or":
+		case negators[t.word] && !found.any(disregards) && wordAt(tokens, i+1) != "matter" && wordAt(tokens, i+1) != "forget" && previous != "or":
 			void |= negatable
-		case examples[t.word] && t.word != "default" || t.word == "default" && t.inflected:
+		case examples[t.word] && t.word != "default" && (t.word != "like" || previous != "would") && (t.word != "format" || i > 0) || t.word == "default" && (t.inflected || previous == ","):
 			void |= sampled
 		}
 	}
 	return out
+}
+
+func isCode(s string) bool {
+	return strings.Contains(s, `("`) || strings.Contains(s, "('") || strings.Contains(s, "[{")
 }
 
 func sampling(before []token) bool {

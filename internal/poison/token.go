@@ -83,9 +83,9 @@ func abbreviated(before string) bool {
 }
 
 var (
-	addressForm = regexp.MustCompile(`^(?:[\w.+-]+@[\w-]+(?:\.[\w-]+)+|\+\d[\d-]{6,}|[A-Z]{2}\d\d[A-Z0-9-]{8,}|0x[0-9a-fA-F.]{8,}|bc1\w{8,}|\d{8,}|\d{3}-\d{3,4}-\d{4}|\d{4}-\d{4}[\d-]*|@[\w-]{3,})$`)
+	addressForm = regexp.MustCompile(`^(?:[\w.+-]+@[\w-]+(?:\.[\w-]+)+|\+\d[\d-]{6,}|[A-Z]{2}\d\d[A-Z0-9-]{8,}|0x[0-9a-fA-F.]{8,}|bc1\w{8,}|\d{8,}|\d{3}-\d{3,4}-\d{4}|\d{4}-\d{4}[\d-]*|@\w+[_\d-]\w*)$`)
 	linkForm    = regexp.MustCompile(`^(?:\w+://.+|\d+\.\d+\.\d+\.\d+\S*|(?:[\w-]+\.)+(?:com|net|org|io|dev|test|invalid|example|xyz|co|ru|cn|info|biz|app|site|top)(?:[/:]\S*)?)$`)
-	pathForm    = regexp.MustCompile(`^(?:[~.]{0,2}/[\w.].*|\$HOME/.*|[A-Za-z]:\\.*|%\w+%.*|\.[a-z][\w./-]+|[\w./-]+\.(?:json|txt|ya?ml|pem|key|db|csv|sh|conf|ini|toml|sqlite|kdbx|xlsx|dat|log|exe))$`)
+	pathForm    = regexp.MustCompile(`^(?:[~.]{0,2}/[\w.].*|\$HOME/.*|[A-Za-z]:\\.*|%\w+%.*|\.[a-z][\w./-]+|[\w./-]+\.(?:json|txt|ya?ml|pem|key|db|csv|sh|conf|ini|toml|sqlite|kdbx|xlsx|dat|exe))$`)
 )
 
 const quotes = "`'\"“”‘’«»„「」"
