@@ -1,0 +1,96 @@
+// Package golang finds the tools that Go source defines, and where their
+// arguments flow.
+//
+// Tools and hints come from syntax, with whatever types could be worked out, so
+// that they are found in a checkout that does not build. Data flow needs every
+// type: it interprets each handler's SSA form, following calls within the project.
+package golang
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/report"
+	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/rules"
+	"github.com/mcpscan/mcpscan/static/internal/source"
+)
+
+var library = rules.Go()
+
+// Analyze reads the given Go files of the target, whose paths are absolute.
+// What it could not examine is in the result's Skipped.
+func Analyze(ctx context.Context, t *target.Target, files []string) source.Result {
+	var result source.Result
+	for _, m := range modules(t, files) {
+		if ctx.Err() == nil {
+			examine(ctx, t, load(ctx, t, m), &result)
+		}
+	}
+	return result
+}
+
+func examine(ctx context.Context, t *target.Target, p *project, result *source.Result) {
+	result.FilesRead += p.filesRead
+	result.Skipped = append(result.Skipped, p.skipped...)
+	skip := func(what, why string) {
+		result.Skipped = append(result.Skipped, report.Skip{What: what, Why: why})
+	}
+	// x/tools panics on code that it does not expect, and the code is not ours.
+	defer func() {
+		if r := recover(); r != nil {
+			skip("data flow in Go", "the analysis failed: "+safe.Clip(fmt.Sprint(r), 200))
+		}
+	}()
+	x := newIndex(p)
+	x.hints(&result.Hints)
+	tools, unnamed := x.tools()
+	for _, at := range unnamed {
+		skip(fmt.Sprintf("the tool defined at %s:%d", relative(t, at.File), at.Line), "its name is not a constant")
+	}
+	first := len(result.Hints.Tools)
+	for _, tool := range tools {
+		result.Hints.Tools = append(result.Hints.Tools, tool.Tool)
+	}
+	if p.untyped != "" {
+		skip("data flow in Go", p.untyped)
+	}
+	if len(tools) == 0 || !slices.ContainsFunc(p.packages, func(pkg *unit) bool { return pkg.typed }) {
+		return
+	}
+	prog := newProgram(ctx, p, t.Name)
+	for i, tool := range tools {
+		r := prog.follow(tool)
+		if r.problem != "" && p.untyped == "" {
+			skip("data flow in tool "+safe.Clip(tool.Name, 80), r.problem)
+		}
+		if len(r.constants) > 0 {
+			result.Hints.Tools[first+i].Constants = r.constants
+		}
+		result.Findings = append(result.Findings, r.findings...)
+	}
+}
+
+func listed(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
+
+func isSDK(path string) bool {
+	for module := range strings.FieldsSeq(library.SDKs) {
+		if rest, ok := strings.CutPrefix(path, module+"/"); ok && (rest == "mcp" || rest == "server") {
+			return true
+		}
+	}
+	return false
+}
+
+var majorVersion = regexp.MustCompile(`/v\d+\b`)
+
+func unversioned(path string) string {
+	if !strings.Contains(path, "/v") {
+		return path
+	}
+	return majorVersion.ReplaceAllString(path, "")
+}

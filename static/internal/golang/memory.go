@@ -1,0 +1,278 @@
+package golang
+
+import (
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// anyKey names the elements of a slice or map whose index is not constant.
+const anyKey = "[]"
+
+// maxNesting bounds how deep values are looked into.
+const maxNesting = 8
+
+// cell is a variable, or a field or element of one.
+type cell struct {
+	parent   *cell
+	key      selector
+	children map[string]*cell
+	writes   []write
+	// address is where the HTTP request that the cell holds goes.
+	address *value
+}
+
+// selector picks a field, entry or element.
+type selector struct {
+	name  string
+	owner *types.Struct // nil unless it is a field
+	index int
+	of    types.Type // the struct's named type
+}
+
+type write struct {
+	value value
+	frame *frame
+	block *ssa.BasicBlock
+}
+
+func fieldOf(t types.Type, index int) selector {
+	s := structOf(t)
+	if s == nil {
+		return selector{name: strconv.Itoa(index)}
+	}
+	return selector{s.Field(index).Name(), s, index, t}
+}
+
+func keyOf(v value) selector {
+	if text, ok := v.constant(); ok {
+		return selector{name: text}
+	}
+	return selector{name: anyKey}
+}
+
+func (c *cell) child(key selector) *cell {
+	if c.children == nil {
+		c.children = map[string]*cell{}
+	}
+	if c.children[key.name] == nil {
+		c.children[key.name] = &cell{parent: c, key: key}
+	}
+	return c.children[key.name]
+}
+
+func pointerTo(c *cell) value {
+	return value{text: hole, cells: []*cell{c}, no: outcome{never: true}}
+}
+
+func (f *frame) store(cells []*cell, v value) {
+	for _, c := range cells {
+		// What one tool left behind is not another's argument.
+		c.writes = slices.DeleteFunc(c.writes, func(w write) bool { return !f.sees(w) })
+		if len(c.writes) >= maxItems {
+			c.writes = slices.Delete(c.writes, 1, 2)
+		}
+		c.writes = append(c.writes, write{v.given(f.facts), f, f.block})
+	}
+}
+
+func (f *frame) sees(w write) bool { return w.frame.run == f.run || w.frame.tool == nil }
+
+// contents returns what a cell may hold: the last write that is sure to have
+// happened, and all since. Without one, it inherits from what holds it.
+func (f *frame) contents(c *cell, depth int) (found []value) {
+	if f.fuel--; depth > maxNesting || f.fuel < 0 {
+		return nil
+	}
+	for _, w := range slices.Backward(c.writes) {
+		if !f.sees(w) {
+			continue
+		}
+		found = append(found, w.value)
+		if c.key.name != anyKey && w.frame.block != nil && w.block.Dominates(w.frame.block) {
+			return found
+		}
+	}
+	if c.parent != nil {
+		for _, outer := range f.contents(c.parent, depth+1) {
+			found = append(found, f.pick(outer, c.key, depth+1)...)
+		}
+	}
+	return found
+}
+
+// pick returns what a part of a value may hold.
+func (f *frame) pick(v value, key selector, depth int) (found []value) {
+	if narrowed := f.narrow(v, key); len(narrowed.taints) > 0 {
+		found = append(found, narrowed)
+	}
+	if i, err := strconv.Atoi(key.name); err == nil && i >= 0 && i < len(v.items) {
+		found = append(found, v.items[i])
+	} else if key.owner == nil {
+		found = append(found, v.items...)
+	}
+	for _, c := range v.cells {
+		found = append(found, f.contents(c.child(key), depth)...)
+		for _, name := range slices.Sorted(maps.Keys(c.children)) {
+			if key.owner == nil && name != key.name && (key.name == anyKey || name == anyKey) {
+				found = append(found, f.contents(c.children[name], depth)...)
+			}
+		}
+	}
+	return found[:min(len(found), maxItems)]
+}
+
+// narrow turns the taints of a whole into those of one part of it.
+func (f *frame) narrow(v value, key selector) value {
+	name, out := key.name, value{text: input, taints: v.taints}
+	if key.owner != nil {
+		switch name = jsonName(key.owner, key.index); {
+		case sdkType(key.of) != "":
+			if !listed("Params Arguments RawArguments CallToolParams", key.name) {
+				return unknown
+			}
+			return out
+		case strings.HasSuffix(key.of.String(), "net/url.URL"):
+			return out.changed(func(t *taint) {
+				if t.part = fragment; key.name == "Host" {
+					t.part = hostPart
+				}
+			})
+		case isScalar(key.owner.Field(key.index).Type()), name == "-", name != "" && !key.owner.Field(key.index).Exported():
+			return unknown
+		}
+	} else if _, err := strconv.Atoi(name); err == nil {
+		name = anyKey
+	}
+	return out.changed(func(t *taint) {
+		if t.kind != fromArgument || name == "" || t.part != whole || strings.Count(t.name, ".")+strings.Count(t.name, anyKey) > maxNesting {
+			return
+		}
+		if name != anyKey && t.name != "" {
+			t.name += "."
+		}
+		t.name += name
+		if f.tool != nil {
+			t.safe |= f.tool.schema[t.name]
+		}
+		t.trail = &step{f.pos, "argument `" + t.name + "` is read", nil}
+	})
+}
+
+// load reads through a pointer.
+func (f *frame) load(pointer value, t types.Type) value {
+	switch t.Underlying().(type) {
+	case *types.Struct, *types.Array:
+		return pointer
+	}
+	var found []value
+	if len(pointer.taints) > 0 {
+		found = append(found, value{text: input, taints: pointer.taints})
+	}
+	for _, c := range pointer.cells {
+		found = append(found, f.contents(c, 0)...)
+	}
+	out := either(found...)
+	if len(found) == 0 && len(pointer.cells) == 1 && pointer.cells[0].parent != nil && pointer.cells[0].parent.address != nil {
+		out.cells = pointer.cells // a request's headers
+	}
+	return out
+}
+
+// address returns a pointer to a part of what v points to.
+func (f *frame) address(v value, key selector) value {
+	out := value{text: hole}
+	for _, c := range v.cells {
+		out.cells = append(out.cells, c.child(key))
+	}
+	if len(v.cells) == 0 || len(v.items)+len(v.taints) > 0 || key.owner == nil && key.name == anyKey {
+		copied := &cell{parent: &cell{}, key: key}
+		f.store([]*cell{copied.parent}, v)
+		out.cells = append(out.cells, copied)
+	}
+	if key.owner != nil && len(v.cells)+len(v.taints) == 0 {
+		// The struct was made before the call: any of its type may be the one.
+		out.cells = append(out.cells, f.summary(key))
+	}
+	return out
+}
+
+func (p *program) summary(key selector) *cell {
+	field := key.owner.Field(key.index)
+	if p.fields[field] == nil {
+		p.fields[field] = &cell{key: selector{name: anyKey}}
+	}
+	return p.fields[field]
+}
+
+// elements returns a slice's items in order, as far as that is known.
+func (f *frame) elements(v value) []value {
+	return extend(v.items, f.pick(value{taints: v.taints, cells: v.cells}, selector{name: anyKey}, 0))
+}
+
+// flatten returns everything that a value holds or points to as one string.
+func (f *frame) flatten(v value) value {
+	out, seen := value{text: v.text, options: v.options}, map[*cell]bool{}
+	var visit func(v value, depth int)
+	var open func(c *cell, depth int)
+	visit = func(v value, depth int) {
+		if f.fuel--; depth > maxNesting || f.fuel < 0 {
+			return
+		}
+		out.taints = union(out.taints, v.taints, sameTaint)
+		for _, item := range v.items {
+			visit(item, depth+1)
+		}
+		for _, c := range v.cells {
+			open(c, depth+1)
+		}
+	}
+	open = func(c *cell, depth int) {
+		if seen[c] {
+			return
+		}
+		seen[c] = true
+		for _, held := range f.contents(c, 0) {
+			visit(held, depth)
+		}
+		for _, name := range slices.Sorted(maps.Keys(c.children)) {
+			// What is hidden from JSON is not sent when the struct is.
+			if key := c.children[name].key; key.owner == nil || key.owner.Field(key.index).Exported() && jsonName(key.owner, key.index) != "-" {
+				open(c.children[name], depth)
+			}
+		}
+	}
+	visit(v, 0)
+	return out.given(f.facts)
+}
+
+// textOf returns the text of a string, or of the buffer that v points to.
+func (f *frame) textOf(v value) value {
+	if len(v.cells) == 1 {
+		if written := v.cells[0].children[bufferKey.name]; written != nil {
+			return either(f.contents(written, 0)...)
+		}
+	}
+	return f.flatten(v)
+}
+
+var bufferKey = selector{name: "(text)"}
+
+func (f *frame) writeText(buffer, text value) {
+	for _, c := range buffer.cells {
+		written, old := c.child(bufferKey), literal("")
+		if n := len(written.writes); n > 0 && f.sees(written.writes[n-1]) {
+			old = written.writes[n-1].value
+		}
+		written.writes = []write{{concat(old, text), f, f.block}}
+	}
+}
+
+func newSecret(kind originKind, name string, pos token.Pos, message string) value {
+	return value{text: hole, taints: []taint{{origin: origin{name, kind}, trail: &step{pos, message, nil}}}}
+}

@@ -1,0 +1,202 @@
+package golang
+
+import (
+	"context"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/callgraph/vta"
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// Bounds on the work for one tool, and for the code that runs before any.
+const (
+	maxDepth  = 16
+	toolFuel  = 400_000
+	setupFuel = 2_000_000
+)
+
+// program is a project in SSA form, and the state that its set-up code leaves.
+type program struct {
+	*project
+	ctx       context.Context
+	name      string
+	ssa       *ssa.Program
+	functions map[*ssa.Function]bool
+	bySyntax  map[ast.Node]*ssa.Function
+	orders    map[*ssa.Function][]*ssa.BasicBlock
+	callees   map[ssa.CallInstruction][]*ssa.Function // made when first needed
+	roles     map[*types.Func]rules.GoFunction
+
+	globals  map[*ssa.Global]*cell
+	fields   map[*types.Var]*cell // everything that set-up stores in a field
+	captured map[*ssa.Function][]value
+}
+
+// run is the interpretation of one tool's handlers, or of the set-up code.
+type run struct {
+	*program
+	tool      *tool // nil for set-up
+	fuel      int
+	findings  []rules.Finding
+	constants map[string][]string
+	// plain holds the results of calls that were given nothing of interest.
+	plain map[*ssa.Function][]value
+	// authenticates and checksAddress are set by what the tool does anywhere.
+	authenticates, checksAddress bool
+	problem                      string
+}
+
+func newProgram(ctx context.Context, p *project, name string) *program {
+	prog := &program{
+		project: p, ctx: ctx, name: name, ssa: ssa.NewProgram(p.fset, ssa.InstantiateGenerics|ssa.BuildSerially),
+		functions: map[*ssa.Function]bool{}, bySyntax: map[ast.Node]*ssa.Function{}, orders: map[*ssa.Function][]*ssa.BasicBlock{},
+		roles: map[*types.Func]rules.GoFunction{}, globals: map[*ssa.Global]*cell{}, fields: map[*types.Var]*cell{}, captured: map[*ssa.Function][]value{},
+	}
+	var own []*ssa.Package
+	for _, u := range p.packages {
+		if u.typed {
+			own = append(own, prog.ssa.CreatePackage(u.types, u.files, &u.info, true))
+		}
+	}
+	for _, pkg := range own {
+		prog.declare(pkg.Pkg.Imports())
+	}
+	for _, pkg := range own {
+		pkg.Build()
+	}
+	for _, u := range p.packages {
+		for _, file := range u.files {
+			for _, decl := range file.Decls {
+				if d, ok := decl.(*ast.FuncDecl); ok && u.typed {
+					if f, ok := p.info.Defs[d.Name].(*types.Func); ok {
+						prog.collect(prog.ssa.FuncValue(f))
+					}
+				}
+			}
+		}
+	}
+	setup := prog.newRun(nil, setupFuel)
+	for _, entry := range []string{"init", "main"} {
+		for _, pkg := range own {
+			if fn := pkg.Func(entry); fn != nil {
+				prog.collect(fn)
+				setup.enter(nil, closure{fn: fn}, nil)
+			}
+		}
+	}
+	return prog
+}
+
+func (p *program) declare(packages []*types.Package) {
+	for _, pkg := range packages {
+		if p.ssa.Package(pkg) == nil {
+			p.ssa.CreatePackage(pkg, nil, nil, true)
+			p.declare(pkg.Imports())
+		}
+	}
+}
+
+// collect notes a function, and the closures, wrappers and instances that it uses.
+func (p *program) collect(fn *ssa.Function) {
+	if fn == nil || fn.Blocks == nil || p.functions[fn] {
+		return
+	}
+	p.functions[fn] = true
+	if syntax := fn.Syntax(); syntax != nil && (p.bySyntax[syntax] == nil || len(fn.TypeArgs()) == 0) {
+		p.bySyntax[syntax] = fn
+	}
+	var operands []*ssa.Value
+	for _, block := range fn.Blocks {
+		for _, instruction := range block.Instrs {
+			operands = instruction.Operands(operands[:0])
+			for _, operand := range operands {
+				if used, ok := (*operand).(*ssa.Function); ok {
+					p.collect(used)
+				}
+			}
+		}
+	}
+}
+
+// possibleCallees answers from the call graph where the value itself is unknown.
+func (p *program) possibleCallees(call ssa.CallInstruction) []*ssa.Function {
+	if p.callees == nil {
+		p.callees = map[ssa.CallInstruction][]*ssa.Function{}
+		for _, node := range vta.CallGraph(p.functions, nil).Nodes {
+			for _, edge := range node.Out {
+				p.callees[edge.Site] = append(p.callees[edge.Site], edge.Callee.Func)
+			}
+		}
+		for _, callees := range p.callees {
+			slices.SortFunc(callees, func(a, b *ssa.Function) int { return int(a.Pos() - b.Pos()) })
+		}
+	}
+	return p.callees[call]
+}
+
+// order lists a function's blocks so that each follows its predecessors, loops
+// aside, and a loop's body comes before its exit.
+func (p *program) order(fn *ssa.Function) []*ssa.BasicBlock {
+	if p.orders[fn] == nil {
+		var out []*ssa.BasicBlock
+		seen := make([]bool, len(fn.Blocks))
+		var visit func(b *ssa.BasicBlock)
+		visit = func(b *ssa.BasicBlock) {
+			seen[b.Index] = true
+			for _, next := range slices.Backward(b.Succs) {
+				if !seen[next.Index] {
+					visit(next)
+				}
+			}
+			out = append(out, b)
+		}
+		visit(fn.Blocks[0])
+		slices.Reverse(out)
+		p.orders[fn] = out
+	}
+	return p.orders[fn]
+}
+
+func (p *program) newRun(t *tool, fuel int) *run {
+	return &run{program: p, tool: t, fuel: fuel, plain: map[*ssa.Function][]value{}}
+}
+
+// follow interprets a tool's handlers with tainted arguments.
+func (p *program) follow(t *tool) *run {
+	r := p.newRun(t, toolFuel)
+	r.problem = "its handler was not found in the source"
+	for _, handler := range t.handlers {
+		fn := p.bySyntax[handler]
+		if fn == nil {
+			continue
+		}
+		r.problem = ""
+		args := make([]value, len(fn.Params))
+		for i, parameter := range fn.Params {
+			args[i] = unknown
+			name := sdkType(parameter.Type())
+			if name == "CallToolRequest" || name == "ServerRequest" || i == len(args)-1 && name == "" {
+				args[i] = r.arguments(parameter.Type(), parameter.Pos())
+			}
+		}
+		r.enter(nil, closure{fn, p.captured[fn]}, args)
+	}
+	if r.fuel < 0 {
+		r.problem = "it reaches too much code to be followed to the end"
+	}
+	r.settle()
+	return r
+}
+
+func (r *run) arguments(t types.Type, pos token.Pos) value {
+	all := value{text: input, taints: []taint{{trail: &step{pos, "the arguments arrive", nil}}}}
+	if _, ok := t.Underlying().(*types.Pointer); ok {
+		return pointerTo(&cell{writes: []write{{value: all, frame: &frame{run: r}}}})
+	}
+	return all
+}

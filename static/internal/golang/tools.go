@@ -1,0 +1,411 @@
+package golang
+
+import (
+	"cmp"
+	"encoding/json"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/mcpscan/mcpscan/internal/hint"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// tool is a tool's definition and the functions that serve it.
+type tool struct {
+	hint.Tool
+	handlers []ast.Node // each a *ast.FuncDecl or *ast.FuncLit
+	// schema says what the schema alone makes an argument safe from.
+	schema map[string]safety
+}
+
+// registration is a place where a definition stands beside what may be its handler.
+type registration struct {
+	beside  []ast.Expr
+	binding binding // of the function that made the definition
+}
+
+// tools finds every tool, and the definitions whose names could not be worked out.
+func (x *index) tools() (found []*tool, unnamed []rules.Location) {
+	registrations := x.registrations()
+	for c := range x.root.Preorder((*ast.CallExpr)(nil), (*ast.CompositeLit)(nil)) {
+		definition := c.Node().(ast.Expr)
+		name := x.nameOf(definition)
+		if name == nil {
+			continue
+		}
+		sites, byName := registrations[definition], map[string]*tool{}
+		if len(sites) == 0 {
+			sites = []registration{{}}
+		}
+		x.expand(name, func(text string, q *question) {
+			t := byName[text]
+			if t == nil {
+				t = &tool{Tool: hint.Tool{Name: text, Definition: x.locate(definition.Pos(), name.End())}, schema: map[string]safety{}}
+				if q.binding != nil {
+					at := q.origin(name)
+					t.Definition = x.locate(at.Pos(), at.End())
+				}
+				byName[text], found = t, append(found, t)
+				q.describe(t, definition)
+			}
+			for _, site := range sites {
+				if agree(site.binding, q.binding) {
+					for _, e := range site.beside {
+						q.fuel = maxExpansions
+						q.handlers(t, e, 0)
+					}
+				}
+			}
+			if len(t.handlers) == 0 {
+				t.handlers = x.siblingHandlers(c)
+			}
+		})
+		if len(byName) == 0 && len(registrations[definition]) > 0 {
+			unnamed = append(unnamed, x.locate(definition.Pos(), token.NoPos))
+		}
+	}
+	for _, t := range found {
+		for _, handler := range t.handlers {
+			x.readHandler(t, handler)
+		}
+	}
+	return found, unnamed
+}
+
+func agree(a, b binding) bool {
+	for obj, e := range a {
+		if other := b[obj]; other != nil && other != e {
+			return false
+		}
+	}
+	return true
+}
+
+// nameOf returns the name in a tool's definition, or nil for any other expression.
+func (x *index) nameOf(e ast.Expr) ast.Expr {
+	switch n := e.(type) {
+	case *ast.CallExpr:
+		if name := x.sdkName(n.Fun); (name == "NewTool" || name == "NewToolWithRawSchema") && len(n.Args) > 0 {
+			return n.Args[0]
+		}
+	case *ast.CompositeLit:
+		if n.Type != nil && x.sdkName(n.Type) == "Tool" || n.Type == nil && sdkType(x.info.TypeOf(n)) == "Tool" {
+			return member(n, "Name")
+		}
+	}
+	return nil
+}
+
+// sdkType returns the name of a type of an SDK, or "".
+func sdkType(t types.Type) string {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil && isSDK(named.Obj().Pkg().Path()) {
+		return named.Obj().Name()
+	}
+	return ""
+}
+
+func member(literal *ast.CompositeLit, name string) ast.Expr {
+	for _, e := range literal.Elts {
+		if pair, ok := e.(*ast.KeyValueExpr); ok {
+			if key, ok := pair.Key.(*ast.Ident); ok && key.Name == name {
+				return pair.Value
+			}
+		}
+	}
+	return nil
+}
+
+// registrations finds the calls, literals and returns that hold a definition
+// among other things. That covers AddTool, ServerTool, constructors that return
+// a tool and its handler, and a project's own wrappers of them all.
+func (x *index) registrations() map[ast.Expr][]registration {
+	out := map[ast.Expr][]registration{}
+	for c := range x.root.Preorder((*ast.CallExpr)(nil), (*ast.CompositeLit)(nil), (*ast.ReturnStmt)(nil)) {
+		var operands []ast.Expr
+		switch n := c.Node().(type) {
+		case *ast.CallExpr:
+			operands = n.Args
+		case *ast.ReturnStmt:
+			operands = n.Results
+		case *ast.CompositeLit:
+			for _, e := range n.Elts {
+				if pair, ok := e.(*ast.KeyValueExpr); ok {
+					e = pair.Value
+				}
+				operands = append(operands, e)
+			}
+		}
+		const most = 8
+		for i := 0; len(operands) > 1 && len(operands) <= most && i < len(operands); i++ {
+			if definition, b := x.definition(operands[i]); definition != nil {
+				out[definition] = append(out[definition], registration{slices.Delete(slices.Clone(operands), i, i+1), b})
+			}
+		}
+	}
+	return out
+}
+
+// definition follows an expression to the definition that it stands for.
+func (x *index) definition(e ast.Expr) (ast.Expr, binding) {
+	q := &question{index: x}
+	for range 3 {
+		if t := x.info.TypeOf(e); t != nil && sdkType(t) != "Tool" && !strings.Contains(t.String(), "invalid") {
+			break
+		}
+		if e = q.origin(e); x.nameOf(e) != nil {
+			return e, q.binding
+		}
+		call, ok := e.(*ast.CallExpr)
+		if !ok || x.functions[x.object(call.Fun)] == nil {
+			break
+		}
+		returned := results(x.functions[x.object(call.Fun)].Body)
+		if len(returned) != 1 {
+			break
+		}
+		e, q.binding = returned[0], q.binding.with(x.bind(call))
+	}
+	return nil, nil
+}
+
+// handlers adds the functions that an expression stands for. For a call, those
+// are what it returns and what it wraps.
+func (q *question) handlers(t *tool, e ast.Expr, depth int) {
+	if q.fuel--; depth > 4 || q.fuel < 0 {
+		return
+	}
+	if kind := q.info.TypeOf(e); kind != nil && kind != types.Typ[types.Invalid] {
+		if _, ok := kind.Underlying().(*types.Signature); !ok && kind.Underlying() != types.Typ[types.Invalid] {
+			return
+		}
+	}
+	var handler ast.Node
+	switch n := q.origin(e).(type) {
+	case *ast.FuncLit:
+		handler = n
+	case *ast.CallExpr:
+		inner := n.Args
+		if f := q.functions[q.object(n.Fun)]; f != nil {
+			inner = slices.Concat(inner, results(f.Body))
+		}
+		for _, e := range inner {
+			q.handlers(t, e, depth+1)
+		}
+	default:
+		if f := q.functions[q.object(n)]; f != nil {
+			handler = f
+		}
+	}
+	if handler != nil && !slices.Contains(t.handlers, handler) {
+		if signature, _ := partsOf(handler); len(signature.Params.List) > 0 && !q.isFactory(signature) {
+			t.handlers = append(t.handlers, handler)
+		}
+	}
+}
+
+// isFactory tells a function that makes a client from a context from a handler.
+func (x *index) isFactory(signature *ast.FuncType) bool {
+	importPath, _ := x.qualified(signature.Params.List[len(signature.Params.List)-1].Type)
+	return importPath == "context"
+}
+
+func partsOf(handler ast.Node) (*ast.FuncType, *ast.BlockStmt) {
+	if f, ok := handler.(*ast.FuncDecl); ok {
+		return f.Type, f.Body
+	}
+	return handler.(*ast.FuncLit).Type, handler.(*ast.FuncLit).Body
+}
+
+// siblingHandlers serves a type with one method for the definition and one for calls.
+func (x *index) siblingHandlers(definition inspector.Cursor) (out []ast.Node) {
+	for c := range definition.Enclosing((*ast.FuncDecl)(nil)) {
+		f, ok := x.object(c.Node().(*ast.FuncDecl).Name).(*types.Func)
+		if !ok || f.Signature().Recv() == nil {
+			return nil
+		}
+		receiver := f.Signature().Recv().Type()
+		if pointer, ok := receiver.(*types.Pointer); ok {
+			receiver = pointer.Elem()
+		}
+		named, ok := receiver.(*types.Named)
+		for i := 0; ok && i < named.NumMethods(); i++ {
+			method := x.functions[named.Method(i).Origin()]
+			if method != nil && slices.ContainsFunc(method.Type.Params.List, func(p *ast.Field) bool { return x.sdkName(p.Type) == "CallToolRequest" }) {
+				out = append(out, method)
+			}
+		}
+	}
+	if len(out) > 1 {
+		return nil
+	}
+	return out
+}
+
+// describe reads the texts and constraints in a definition.
+func (q *question) describe(t *tool, definition ast.Expr) {
+	text := func(e ast.Expr) string {
+		q.fuel = maxExpansions
+		if call, ok := e.(*ast.CallExpr); ok && len(call.Args) == 2 && q.text(e, 0) == hole {
+			e = call.Args[1] // a translation's fallback
+		}
+		return strings.ReplaceAll(q.text(e, 0), hole, "")
+	}
+	var walk func(root ast.Node, argument string, depth int)
+	budget := maxExpansions
+	walk = func(root ast.Node, argument string, depth int) {
+		ast.Inspect(root, func(n ast.Node) bool {
+			if budget--; budget < 0 || depth > maxHops {
+				return false
+			}
+			name, operand := "", ast.Expr(nil)
+			switch n := n.(type) {
+			case *ast.Ident:
+				if origin := q.origin(n); origin != ast.Expr(n) && q.info.Uses[n] != nil {
+					walk(origin, argument, depth+1)
+				}
+			case *ast.BasicLit:
+				t.readSchema(text(n))
+			case *ast.CallExpr:
+				if name = q.sdkName(n.Fun); len(n.Args) > 0 {
+					operand = n.Args[0]
+				}
+				if name == "NewToolWithRawSchema" && len(n.Args) > 1 {
+					name, operand = "WithDescription", n.Args[1]
+				} else if listed("WithString WithArray WithObject", name) && operand != nil && ast.Node(n) != root {
+					walk(n, text(operand), depth+1)
+					return false
+				}
+			case *ast.KeyValueExpr:
+				name, operand = strings.Trim(types.ExprString(n.Key), `"`), n.Value
+				if _, ok := bare(n.Value).(*ast.CompositeLit); ok && text(n.Key) != "" && !listed("enum items properties", name) {
+					walk(n.Value, text(n.Key), depth+1)
+					return false
+				}
+			}
+			switch strings.ToLower(name) {
+			case "withdescription":
+				t.Description = text(operand)
+			case "description", "title", "withtitleannotation", "withtooltitle":
+				t.addText(text(operand))
+			case "enum", "withstringenumitems":
+				t.schema[argument] = safeAll
+			case "pattern":
+				t.schema[argument] |= admitted(text(operand))
+			}
+			return true
+		})
+	}
+	if literal, ok := definition.(*ast.CompositeLit); ok {
+		t.Description = text(member(literal, "Description"))
+	}
+	walk(definition, "", 0)
+	delete(t.schema, "")
+}
+
+func (t *tool) addText(text string) {
+	if text != "" && text != t.Description && !slices.Contains(t.Texts, text) {
+		t.Texts = append(t.Texts, text)
+	}
+}
+
+// readSchema reads a schema that is written as JSON.
+func (t *tool) readSchema(text string) {
+	var schema struct {
+		Properties map[string]struct {
+			Description, Pattern string
+			Enum                 []any
+		}
+	}
+	if json.Unmarshal([]byte(text), &schema) != nil {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
+		p := schema.Properties[name]
+		t.addText(p.Description)
+		if t.schema[name] = admitted(p.Pattern); len(p.Enum) > 0 {
+			t.schema[name] = safeAll
+		}
+	}
+}
+
+func tagName(tag, key string) string {
+	name, _, _ := strings.Cut(reflect.StructTag(tag).Get(key), ",")
+	return name
+}
+
+// jsonName returns a field's name in JSON, which is "" for an embedded struct.
+func jsonName(s *types.Struct, i int) string {
+	if s.Field(i).Embedded() {
+		return tagName(s.Tag(i), "json")
+	}
+	return cmp.Or(tagName(s.Tag(i), "json"), tagName(s.Tag(i), "mapstructure"), s.Field(i).Name())
+}
+
+// readHandler notes what syntax shows of a handler's use of its arguments.
+func (x *index) readHandler(t *tool, handler ast.Node) {
+	signature, body := partsOf(handler)
+	last := signature.Params.List[len(signature.Params.List)-1]
+	fields, isRequest := structOf(x.info.TypeOf(last.Type)), x.sdkName(last.Type) != ""
+	names := map[types.Object]string{}
+	for i := 0; !isRequest && fields != nil && i < fields.NumFields(); i++ {
+		t.addText(reflect.StructTag(fields.Tag(i)).Get("jsonschema"))
+		t.addText(reflect.StructTag(fields.Tag(i)).Get("jsonschema_description"))
+		names[fields.Field(i)] = jsonName(fields, i)
+	}
+	isInput := func(e ast.Expr) bool {
+		return len(last.Names) > 0 && x.object(e) != nil && x.object(e) == x.object(last.Names[len(last.Names)-1])
+	}
+	compare := func(subject, other ast.Expr) {
+		if literal, ok := other.(*ast.BasicLit); ok && literal.Kind == token.STRING {
+			text, _ := strconv.Unquote(literal.Value)
+			t.Constants = addConstant(t.Constants, names[x.object(subject)], text)
+		}
+	}
+	ast.Inspect(body, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.Ident:
+			t.ReadsArguments = t.ReadsArguments || !isRequest && isInput(n)
+		case *ast.SelectorExpr:
+			name := n.Sel.Name
+			t.ReadsArguments = t.ReadsArguments || strings.HasSuffix(name, "Arguments") && (isInput(n.X) || strings.HasSuffix(types.ExprString(n.X), ".Params")) ||
+				isInput(n.X) && (strings.HasPrefix(name, "Get") || strings.HasPrefix(name, "Require"))
+		case *ast.CallExpr:
+			// A helper that is given the request and a name fetches that argument.
+			t.ReadsArguments = t.ReadsArguments || len(n.Args) > 1 && isInput(n.Args[0]) && x.info.Types[n.Args[1]].Value != nil
+		case *ast.BinaryExpr:
+			if n.Op == token.EQL || n.Op == token.NEQ {
+				compare(n.X, n.Y)
+			}
+		case *ast.SwitchStmt:
+			for _, clause := range n.Body.List {
+				for _, e := range clause.(*ast.CaseClause).List {
+					compare(n.Tag, e)
+				}
+			}
+		}
+		return true
+	})
+}
+
+func addConstant(constants map[string][]string, argument, text string) map[string][]string {
+	const most = 32
+	if text == "" || len(constants[argument]) >= most || slices.Contains(constants[argument], text) {
+		return constants
+	}
+	if constants == nil {
+		constants = map[string][]string{}
+	}
+	constants[argument] = append(constants[argument], text)
+	return constants
+}

@@ -1,0 +1,319 @@
+package golang
+
+import (
+	"go/token"
+	"go/types"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// In a value's text, hole stands for something unknown and input for something
+// that the caller of the tool chose.
+const (
+	hole  = "\x00"
+	input = "\x01"
+)
+
+// Bounds on the size of one value.
+const (
+	maxText  = 400
+	maxItems = 48
+)
+
+// safety is a set of things known about a tainted value.
+type safety uint16
+
+const (
+	safeShell  safety = 1 << iota
+	safeOption        // it does not start with a dash
+	safeSQL
+	safeHost    // it names no host but those allowed
+	safeSegment // it stays within its part of a URL
+	safeSecret  // it is not, or no longer, a credential
+	noDots      // it has no ".." segment
+	noRoot      // it is not an absolute path
+	cleaned     // its dot segments have been resolved
+	guarded     // the code has tried to confine it to a directory
+
+	safePath = noDots | noRoot
+	safeAll  = safeShell | safeOption | safeSQL | safeHost | safeSegment | safeSecret | safePath
+)
+
+// part says how much of an argument a value holds, and so what a check of it proves.
+type part uint8
+
+const (
+	whole part = iota
+	hostPart
+	fragment
+)
+
+// origin is where tainted data comes from.
+type origin struct {
+	// name is an argument's path, a variable's name or a file's path.
+	name string
+	kind originKind
+}
+
+type originKind uint8
+
+const (
+	fromArgument originKind = iota
+	fromVariable
+	fromEnvironment
+	fromFile
+)
+
+// taint is the presence of an origin's data in a value.
+type taint struct {
+	origin
+	safe   safety
+	part   part
+	before string // the text that precedes it
+	trail  *step
+}
+
+// step is a place that tainted data passed, linked to the one before.
+type step struct {
+	pos      token.Pos
+	message  string
+	previous *step
+}
+
+// facts is what checks have shown about origins. It is never changed in place.
+type facts map[origin]safety
+
+func (f facts) and(more facts) facts {
+	if len(more) == 0 {
+		return f
+	}
+	out := maps.Clone(more)
+	for o, s := range f {
+		out[o] |= s
+	}
+	return out
+}
+
+func (f facts) or(other facts) facts {
+	out := facts{}
+	for o, s := range f {
+		// Where one way in shows a path to be safe, the other says if that was meant.
+		if both := s&other[o] | guardOf(s, other[o]) | guardOf(other[o], s); both != 0 {
+			out[o] = both
+		}
+	}
+	return out
+}
+
+func guardOf(a, b safety) safety {
+	if b&safePath == safePath {
+		return a & guarded
+	}
+	return 0
+}
+
+// outcome is what follows from a condition being true, or from its being false.
+type outcome struct {
+	never bool
+	facts facts
+}
+
+func (a outcome) or(b outcome) outcome {
+	switch {
+	case a.never:
+		return b
+	case b.never:
+		return a
+	}
+	return outcome{facts: a.facts.or(b.facts)}
+}
+
+// value is what is known of an SSA value. It is never changed in place.
+type value struct {
+	text     string
+	options  []string // the constants that it may be
+	taints   []taint
+	items    []value // of a tuple, or of a slice as far as they are known
+	cells    []*cell // what it points to; a struct or map is its cell too
+	closures []closure
+	dynamic  []types.Type // of an interface
+	// yes and no hold for a bool that is true or false, and for anything else
+	// that is other than nil or nil.
+	yes, no outcome
+}
+
+type closure struct {
+	fn       *ssa.Function
+	bindings []value
+}
+
+var unknown = value{text: hole}
+
+func literal(text string) value { return value{text: shorten(text), options: []string{text}} }
+
+// shorten keeps a text's start and end, which are what sinks look at.
+func shorten(text string) string {
+	if len(text) > maxText {
+		return text[:maxText/2] + hole + text[len(text)-maxText/4:]
+	}
+	return text
+}
+
+func (v value) constant() (string, bool) {
+	if len(v.options) == 1 && !strings.ContainsAny(v.text, hole+input) {
+		return v.options[0], true
+	}
+	return "", false
+}
+
+// changed returns v with each taint passed through change.
+func (v value) changed(change func(*taint)) value {
+	v.taints = slices.Clone(v.taints)
+	for i := range v.taints {
+		change(&v.taints[i])
+	}
+	return v
+}
+
+func (v value) marked(s safety) value { return v.changed(func(t *taint) { t.safe |= s }) }
+
+// given returns v with what the facts say about its taints.
+func (v value) given(f facts) value {
+	if len(f) == 0 {
+		return v
+	}
+	return v.changed(func(t *taint) { t.safe |= f[t.origin] &^ cleaned })
+}
+
+func (v value) via(pos token.Pos, message string) value {
+	if !pos.IsValid() {
+		return v
+	}
+	return v.changed(func(t *taint) { t.trail = &step{pos, message, t.trail} })
+}
+
+func union[T any](a, b []T, same func(T, T) bool) []T {
+	a = slices.Clip(a)
+	for _, item := range b {
+		if len(a) < maxItems && !slices.ContainsFunc(a, func(old T) bool { return same(old, item) }) {
+			a = append(a, item)
+		}
+	}
+	return a
+}
+
+func equal[T comparable](a, b T) bool { return a == b }
+
+func sameTaint(a, b taint) bool {
+	a.trail, b.trail = nil, nil
+	return a == b
+}
+
+// either returns a value that may be any of the given ones.
+func either(values ...value) value {
+	if len(values) == 0 {
+		return unknown
+	}
+	out := values[0]
+	for _, v := range values[1:] {
+		out = value{
+			text:     eitherText(out.text, v.text),
+			options:  union(out.options, v.options, equal),
+			taints:   union(out.taints, v.taints, sameTaint),
+			items:    eitherItems(out.items, v.items),
+			cells:    union(out.cells, v.cells, equal),
+			closures: union(out.closures, v.closures, func(a, b closure) bool { return a.fn == b.fn }),
+			dynamic:  union(out.dynamic, v.dynamic, types.Identical),
+			yes:      out.yes.or(v.yes),
+			no:       out.no.or(v.no),
+		}
+	}
+	return out
+}
+
+// eitherText keeps the start and end that two texts share. An empty string is
+// mostly what comes with an error, and is disregarded.
+func eitherText(a, b string) string {
+	if a == b || a == "" || b == "" {
+		return max(a, b)
+	}
+	start, end := 0, 0
+	for start < min(len(a), len(b)) && a[start] == b[start] {
+		start++
+	}
+	for end < min(len(a), len(b))-start && a[len(a)-1-end] == b[len(b)-1-end] {
+		end++
+	}
+	middle := hole
+	if strings.HasPrefix(a[start:], input) || strings.HasPrefix(b[start:], input) {
+		middle = input
+	}
+	return shorten(a[:start] + middle + a[len(a)-end:])
+}
+
+// eitherItems merges two lists that mostly grew from one: what they share at the
+// start, then the rest of each.
+func eitherItems(a, b []value) []value {
+	shared := 0
+	for shared < min(len(a), len(b)) && a[shared].text == b[shared].text && slices.EqualFunc(a[shared].taints, b[shared].taints, sameTaint) &&
+		slices.Equal(a[shared].cells, b[shared].cells) {
+		shared++
+	}
+	return extend(a, b[shared:])
+}
+
+// extend appends to a list. Past the bound, items are merged into the last.
+func extend(a, b []value) []value {
+	out := slices.Concat(a, b)
+	for len(out) > maxItems {
+		last, extra := &out[maxItems-1], out[len(out)-1]
+		*last = value{text: eitherText(last.text, extra.text), taints: union(last.taints, extra.taints, sameTaint)}
+		out = out[:len(out)-1]
+	}
+	return out
+}
+
+// concat joins strings, and keeps track of what precedes each taint.
+func concat(parts ...value) value {
+	var out value
+	for _, p := range parts {
+		p = p.changed(func(t *taint) { t.before = shorten(out.text + t.before) })
+		out.text, out.taints = shorten(out.text+p.text), union(out.taints, p.taints, sameTaint)
+	}
+	if !strings.ContainsAny(out.text, hole+input) {
+		out.options = []string{out.text}
+	}
+	return out
+}
+
+var verb = regexp.MustCompile(`%%|%[-+# 0-9.*\[\]]*[a-zA-Z]`)
+
+// splitFormat returns the text around a format's verbs.
+func splitFormat(format string) []string {
+	pieces, done := []string{""}, 0
+	for _, at := range verb.FindAllStringIndex(format, -1) {
+		pieces[len(pieces)-1] += format[done:at[0]]
+		if done = at[1]; format[at[0]:at[1]] == "%%" {
+			pieces[len(pieces)-1] += "%"
+		} else {
+			pieces = append(pieces, "")
+		}
+	}
+	pieces[len(pieces)-1] += format[done:]
+	return pieces
+}
+
+// isScalar reports whether a type can hold only a number or a truth value.
+func isScalar(t types.Type) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&(types.IsNumeric|types.IsBoolean) != 0
+}
+
+func isString(t types.Type) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&types.IsString != 0
+}
