@@ -71,13 +71,19 @@ func (f *frame) targets(site ssa.CallInstruction) (out []closure) {
 	// The call graph is not worth making for err.Error() or ctx.Done().
 	standard := common.IsInvoke() && (common.Method.Pkg() == nil || common.Method.Pkg().Path() == "context")
 	if len(out) == 0 && f.tool != nil && !standard {
-		for _, fn := range f.possibleCallees(site) {
-			out = append(out, closure{fn, f.captured[fn]})
-		}
+		callees := f.possibleCallees(site)
 		// A wrapper that many tools share calls all their handlers, in the graph.
-		if len(out) > 1 && !common.IsInvoke() {
+		if len(callees) > 1 && !common.IsInvoke() {
 			return nil
 		}
+		for _, fn := range callees {
+			out = append(out, closure{fn, f.captured[fn]})
+		}
+	}
+	if len(out) > 1 && f.tool != nil {
+		out = slices.DeleteFunc(slices.Clone(out), func(c closure) bool {
+			return f.handlers[c.fn.Syntax()] && !slices.Contains(f.tool.handlers, c.fn.Syntax())
+		})
 	}
 	return out[:min(len(out), maxCallees)]
 }

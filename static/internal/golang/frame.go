@@ -280,7 +280,7 @@ func (f *frame) evaluate(v ssa.Value) value {
 			c.bindings = append(c.bindings, f.get(bound))
 		}
 		if f.tool == nil {
-			f.captured[c.fn] = c.bindings
+			f.capture(c)
 		}
 		return value{text: hole, closures: []closure{c}}
 	case *ssa.MakeInterface:

@@ -62,7 +62,7 @@ func examine(ctx context.Context, t *target.Target, p *project, result *source.R
 	if len(tools) == 0 || !slices.ContainsFunc(p.packages, func(pkg *unit) bool { return pkg.typed }) {
 		return
 	}
-	prog := newProgram(ctx, p, t.Name)
+	prog := newProgram(ctx, p, t.Name, tools)
 	for i, tool := range tools {
 		r := prog.follow(tool)
 		if r.problem != "" && p.untyped == "" {

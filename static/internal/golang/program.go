@@ -30,6 +30,7 @@ type program struct {
 	bySyntax  map[ast.Node]*ssa.Function
 	orders    map[*ssa.Function][]*ssa.BasicBlock
 	callees   map[ssa.CallInstruction][]*ssa.Function // made when first needed
+	handlers  map[ast.Node]bool                       // of every tool
 	roles     map[*types.Func]rules.GoFunction
 
 	globals  map[*ssa.Global]*cell
@@ -51,11 +52,17 @@ type run struct {
 	problem                      string
 }
 
-func newProgram(ctx context.Context, p *project, name string) *program {
+func newProgram(ctx context.Context, p *project, name string, tools []*tool) *program {
 	prog := &program{
 		project: p, ctx: ctx, name: name, ssa: ssa.NewProgram(p.fset, ssa.InstantiateGenerics|ssa.BuildSerially),
 		functions: map[*ssa.Function]bool{}, bySyntax: map[ast.Node]*ssa.Function{}, orders: map[*ssa.Function][]*ssa.BasicBlock{},
 		roles: map[*types.Func]rules.GoFunction{}, globals: map[*ssa.Global]*cell{}, fields: map[*types.Var]*cell{}, captured: map[*ssa.Function][]value{},
+	}
+	prog.handlers = map[ast.Node]bool{}
+	for _, t := range tools {
+		for _, handler := range t.handlers {
+			prog.handlers[handler] = true
+		}
 	}
 	var own []*ssa.Package
 	for _, u := range p.packages {
@@ -121,6 +128,22 @@ func (p *program) collect(fn *ssa.Function) {
 			}
 		}
 	}
+}
+
+// capture keeps what a closure holds after set-up. The functions among that are
+// left out, since one wrapper holds a different one for each tool.
+func (p *program) capture(c closure) {
+	bindings := slices.Clone(c.bindings)
+	for i, variable := range c.fn.FreeVars {
+		t := variable.Type()
+		if pointer, ok := t.(*types.Pointer); ok {
+			t = pointer.Elem()
+		}
+		if _, ok := t.Underlying().(*types.Signature); ok {
+			bindings[i] = unknown
+		}
+	}
+	p.captured[c.fn] = bindings
 }
 
 // possibleCallees answers from the call graph where the value itself is unknown.
