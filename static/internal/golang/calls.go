@@ -70,7 +70,11 @@ func (f *frame) targets(site ssa.CallInstruction) (out []closure) {
 	}
 	// The call graph is not worth making for err.Error() or ctx.Done().
 	standard := common.IsInvoke() && (common.Method.Pkg() == nil || common.Method.Pkg().Path() == "context")
-	if len(out) == 0 && f.tool != nil && !standard {
+	// Nor for a wrapper's call of the handler in it, which is followed by itself.
+	load, _ := common.Value.(*ssa.UnOp)
+	wrapped := load != nil && !common.IsInvoke() && f.caller == nil && f.tool != nil && len(f.tool.handlers) > 1 &&
+		slices.ContainsFunc(f.fn.FreeVars, func(v *ssa.FreeVar) bool { return v == load.X })
+	if len(out) == 0 && f.tool != nil && !standard && !wrapped {
 		callees := f.possibleCallees(site)
 		// A wrapper that many tools share calls all their handlers, in the graph.
 		if len(callees) > 1 && !common.IsInvoke() {

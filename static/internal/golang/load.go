@@ -11,6 +11,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -165,7 +166,7 @@ func inSDK(path string) bool {
 
 func (l *loader) list(dirs []string) error {
 	if l.root == "" {
-		return fmt.Errorf("there is no go.mod: run `go mod init` and `go mod tidy` in %s", l.target.Dir)
+		return fmt.Errorf("there is no go.mod: scan the directory that holds it, or run `go mod init` and `go mod tidy` in %s", l.target.Dir)
 	}
 	args := []string{"list", "-e", "-json=ImportPath,Dir,Export,GoFiles,Module", "-deps", "-export"}
 	for _, dir := range dirs {
@@ -253,14 +254,15 @@ func (l *loader) Import(path string) (*types.Package, error) {
 		}
 		return nil, errors.New("no export data")
 	}
-	f, err := os.Open(export)
+	data, err := os.ReadFile(export)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = f.Close() }()
-	r, err := gcexportdata.NewReader(f)
-	if err != nil {
-		return nil, err
+	var r io.Reader = bytes.NewReader(data)
+	if bytes.HasPrefix(data, []byte("!<arch>")) {
+		if r, err = gcexportdata.NewReader(r); err != nil { //nolint:staticcheck // Go before 1.28 exports only archives
+			return nil, err
+		}
 	}
 	return gcexportdata.Read(r, l.fset, l.imported, path)
 }
