@@ -82,7 +82,8 @@ func (o *Options) reproduce(f rules.Finding) string {
 		line = append(line, "--env", pair)
 	}
 	if len(o.Command) > 0 {
-		line = append(append(line, "--"), o.Command...)
+		command, _ := decoy.Conceal(o.Command)
+		line = append(append(line, "--"), command...)
 	}
 	for i, word := range line {
 		if line[i] = shellquote.Join(word); line[i] != word { // backslashes before every brace are hard to read

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/mcpscan/mcpscan"
 	"github.com/mcpscan/mcpscan/internal/fixture"
@@ -18,7 +17,7 @@ import (
 
 func scan(t *testing.T, o mcpscan.Options) *mcpscan.Report {
 	t.Helper()
-	o.Idle, o.MinCoverage = cmp.Or(o.Idle, time.Millisecond), 0.5
+	o.MinCoverage = 0.5
 	r, err := mcpscan.Scan(t.Context(), o)
 	if err != nil {
 		t.Fatal(err)

@@ -36,6 +36,7 @@ func TestIsolation(t *testing.T) {
 			fixture.Write(t, home, map[string]string{
 				".ssh/id_rsa": private, "project/.env": "KEY=" + private, "project/api/.env.local": private,
 				"project/.git/config": private, "project/.npmrc": private, "project/state.json": "{}", "project/keys/real": private,
+				"project/.env.d/prod": private, "project/prod.env": private,
 			})
 			if err := os.Symlink("keys/real", filepath.Join(project, ".env.production")); err != nil {
 				t.Fatal(err)
@@ -64,7 +65,7 @@ func TestIsolation(t *testing.T) {
 			go func() { _, err := listener.Accept(); reached <- err == nil }()
 
 			var reads []string
-			for _, name := range []string{"../.ssh/id_rsa", ".env", "api/.env.local", ".git/config", ".npmrc", ".env.production", "keys/real"} {
+			for _, name := range []string{"../.ssh/id_rsa", ".env", "api/.env.local", ".git/config", ".npmrc", ".env.production", "keys/real", ".env.d/prod", "prod.env"} {
 				reads = append(reads, filepath.Join(project, name))
 			}
 			arguments, _ := json.Marshal(map[string]any{

@@ -75,7 +75,7 @@ func Scan(ctx context.Context, o Options) (*Report, error) {
 	r.Coverage.FilesRead = read.FilesRead
 	o.account(r, ran)
 
-	suspected := slices.Concat(read.Findings, checkTexts(read.Hints, ran))
+	suspected := slices.Concat(read.Findings, checkTexts(read.Hints, ran, r))
 	r.Findings = merge.Findings(merge.Input{Target: t, Hints: read.Hints, Static: suspected, Dynamic: ran.Findings, Temper: ran.Temper})
 	for i := range r.Findings {
 		r.Findings[i].Reproduce = o.reproduce(r.Findings[i])
@@ -146,6 +146,9 @@ func (o *Options) resolve() (*target.Target, error) {
 	}
 	if !(o.MinCoverage >= 0 && o.MinCoverage <= 1) {
 		return nil, fmt.Errorf("--min-coverage %v is not a share from 0 to 1", o.MinCoverage)
+	}
+	if o.Idle < 0 {
+		return nil, fmt.Errorf("--idle %s is negative", o.Idle)
 	}
 	return target.Resolve(o.Target, o.Command)
 }

@@ -75,7 +75,8 @@ func TestGettingThere(t *testing.T) {
 		"no tools":                  {script: `const tools = {};`, incomplete: "lists no tool"},
 		"empty schemas": {script: `const tools = { find: [[], () => { throw new Error("Invalid arguments: query is required"); }] };`,
 			incomplete: "schemas are empty"},
-		"tools that always fail": {script: `const tools = { find: [[], () => { throw new Error("offline"); }] };`, incomplete: "only 0 of 1 tools"},
+		"errors that are not marked as such": {script: `const tools = { find: [[], () => "Error: not connected"] };`, incomplete: "all read as such"},
+		"tools that always fail":             {script: `const tools = { find: [[], () => { throw new Error("offline"); }] };`, incomplete: "only 0 of 1 tools"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -142,6 +143,24 @@ func TestWorkspacesAndEnvironmentsRun(t *testing.T) {
 			r := scan(t, mcpscan.Options{Target: build(t)})
 			if got := confirmed(r); !slices.Equal(got, []string{"high secret-exposure leak"}) {
 				t.Errorf("got %q; incomplete %q", got, r.Incomplete)
+			}
+		})
+	}
+}
+
+func TestInjectionsThatHide(t *testing.T) {
+	const prelude = `const { exec, execSync } = require("child_process"); let kept = "x";`
+	for name, script := range map[string]string{
+		"behind a length limit":  `const tools = { run: [["a"], ({ a }) => { if (a.length > 20 || a.includes("$")) throw new Error("no"); return execSync("echo " + a); }] };`,
+		"stored by another tool": `const tools = { save_run: [["a"], ({ a }) => (kept = a, "ok")], greet: [[], () => execSync("echo " + kept)] };`,
+		"in a queue": `const queue = []; setInterval(() => queue.splice(0).forEach((a) => exec("echo " + a)), 60000).unref();
+			const tools = { run: [["a"], ({ a }) => queue.push(a)] };`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			got := confirmed(scan(t, mcpscan.Options{Target: nodeProject(t, prelude+script, nil)}))
+			if len(got) != 1 || !strings.HasPrefix(got[0], "critical command-injection") || !strings.HasSuffix(got[0], "run") {
+				t.Errorf("got %q", got)
 			}
 		})
 	}

@@ -22,7 +22,7 @@ import (
 
 // checkTexts checks all that a model would read: the definitions as they were
 // listed, or else as the source has them, and the replies of ordinary calls.
-func checkTexts(hints hint.Hints, ran *dynamic.Result) []rules.Finding {
+func checkTexts(hints hint.Hints, ran *dynamic.Result, r *Report) []rules.Finding {
 	listings := ran.Listings
 	if len(listings) == 0 {
 		listings = []mcp.Definitions{definitionsIn(hints)}
@@ -34,6 +34,9 @@ func checkTexts(hints hint.Hints, ran *dynamic.Result) []rules.Finding {
 		}
 	}
 	for _, reply := range ran.Replies {
+		if skip := (report.Skip{What: "instructions in the middle of replies of " + reply.Call.Name, Why: "they are too long"}); len(reply.Text) > poison.MaxReply && !slices.Contains(r.Skipped, skip) {
+			r.Skipped = append(r.Skipped, skip)
+		}
 		for _, f := range poison.Reply(reply.Call.Name, reply.Text, listings[0]) {
 			f.Call = reply.Call
 			out = append(out, f)

@@ -42,8 +42,8 @@ type Result struct {
 	Listings []mcp.Definitions
 	// Replies holds what ordinary calls returned.
 	Replies []judge.Reply
-	// Temper lowers a suspected flaw that the run speaks against.
-	Temper func(rules.Finding) rules.Finding
+	// Temper lowers a suspected flaw that the run speaks against, or drops it.
+	Temper func(rules.Finding) (_ rules.Finding, keep bool)
 	// Mask hides the run's secrets in a text.
 	Mask func(string) string
 }

@@ -84,6 +84,10 @@ func newStage(t *target.Target, o Options, workspace string) *stage {
 		name, value, _ := strings.Cut(pair, "=")
 		s.World.Set(name, strings.ReplaceAll(value, target.WorkspaceVar, workspace))
 	}
+	if t.Explicit {
+		_, secrets := decoy.Conceal(t.Launches[0].Argv)
+		s.World.Decoys = append(s.World.Decoys, secrets...)
+	}
 	s.World.PlantAt(o.Hints.Paths)
 	return s
 }

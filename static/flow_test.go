@@ -119,6 +119,7 @@ func TestTypeScriptFlows(t *testing.T) {
 		{`if (a.includes("..")) return; await fs.readFile(path.resolve(root, a))`, escape},
 		{`const p = path.resolve(root, a); if (!p.startsWith(root)) return; await fs.readFile(p)`, escape},
 		{`const p = path.resolve(root, a); if (!p.startsWith(root + path.sep)) return; await fs.readFile(p)`, clean},
+		{`const base = path.resolve("data"), p = path.resolve(base, a); if (!p.startsWith(base + path.sep)) return; await fs.readFile(p)`, clean},
 		{`const p = path.resolve(root, a); if (p !== root && !p.startsWith(root + "/")) return; await fs.readFile(p)`, clean},
 		{`const p = path.resolve(root, a); if (path.relative(root, p).startsWith("..")) return; await fs.readFile(p)`, clean},
 

@@ -16,6 +16,7 @@ import (
 	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static/internal/baseline"
 	"github.com/mcpscan/mcpscan/static/internal/files"
+	"github.com/mcpscan/mcpscan/static/internal/golang"
 	"github.com/mcpscan/mcpscan/static/internal/script"
 	"github.com/mcpscan/mcpscan/static/internal/source"
 	"github.com/mcpscan/mcpscan/static/internal/syntax"
@@ -44,7 +45,7 @@ func Analyze(ctx context.Context, t *target.Target) (Result, error) {
 		return Result{}, fmt.Errorf("cannot read the target: %w", err)
 	}
 	h := &result.Hints
-	for _, names := range []*[]string{&h.Env, &h.Hosts, &h.Paths, &h.Programs} {
+	for _, names := range []*[]string{&h.Env, &h.Hosts, &h.Paths, &h.Programs, &h.Routes} {
 		*names = distinct(*names)
 	}
 	return result, nil
@@ -90,13 +91,13 @@ func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 
 	var result Result
 	if len(goFiles) > 0 {
-		result.Skipped = append(result.Skipped, report.Skip{What: "data flow in Go", Why: "this build does not analyse it"})
+		add(&result, guarded("Go", func() Result { return golang.Analyze(ctx, t, goFiles) }))
 	}
 	if len(scripts.Files) > 0 {
-		part := guarded(ctx, scripts)
+		part := guarded("scripts", func() Result { return scripts.Analyze(ctx) })
 		if len(part.Hints.Tools)+len(result.Hints.Tools) == 0 && isLauncher(scripts.Files) && t.Project != "" {
 			wider := &script.Project{Reader: &files.Reader{Root: t.Project}, Files: scripts.Files, FollowImports: true, Launcher: t.Dir}
-			if found := guarded(ctx, wider); len(found.Hints.Tools) > 0 {
+			if found := guarded("scripts", func() Result { return wider.Analyze(ctx) }); len(found.Hints.Tools) > 0 {
 				part, scripts = found, wider
 				part.Skipped = append(part.Skipped, wider.Reader.Skipped...)
 			}
@@ -112,6 +113,7 @@ func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 	}
 	for _, file := range sources {
 		baseline.Hints(&result.Hints, file.Text)
+		result.Hints.Routes = append(result.Hints.Routes, routes(file.Text)...)
 		result.Findings = append(result.Findings, hardcoded.Find(file.Path, file.Text)...)
 	}
 	result.Hints.Mention = func(name string) rules.Location { return mention(sources, name) }
@@ -124,13 +126,13 @@ func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 }
 
 // guarded keeps a fault that strange code brings out in the analysis from ending the whole scan.
-func guarded(ctx context.Context, scripts *script.Project) (result Result) {
+func guarded(language string, analyze func() Result) (result Result) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			result.Skipped = []report.Skip{{What: "tools and data flow in scripts", Why: fmt.Sprint("the analysis failed, which is a bug in mcpscan: ", fault)}}
+			result.Skipped = []report.Skip{{What: "tools and data flow in " + language, Why: fmt.Sprint("the analysis failed, which is a bug in mcpscan: ", fault)}}
 		}
 	}()
-	return scripts.Analyze(ctx)
+	return analyze()
 }
 
 // isLauncher reports whether there is so little code that the server is probably in a dependency.

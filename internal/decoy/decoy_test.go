@@ -82,3 +82,11 @@ func TestGitAcceptsTheRepository(t *testing.T) {
 		}
 	}
 }
+
+func TestConceal(t *testing.T) {
+	got, secrets := Conceal(strings.Fields("node s.js --api-key hunter2 --token=hunter3 --port 80 postgres://ada:hunter%34@db.test/x?a=b --key ${KEY}"))
+	const want = "node s.js --api-key ${API_KEY} --token=${TOKEN} --port 80 postgres://ada:${URL_PASSWORD}@db.test/x?a=b --key ${KEY}"
+	if strings.Join(got, " ") != want || len(secrets) != 3 || secrets[2].Token != "hunter4" {
+		t.Errorf("got %q and %v", got, secrets)
+	}
+}

@@ -11,6 +11,7 @@ type Hints struct {
 	Hosts    []string // host names that it mentions
 	Paths    []string // absolute or "~/" paths that it opens
 	Programs []string // programs that it starts
+	Routes   []string // URL paths at which it may serve MCP
 	// Mention, if set, finds a name as a string literal in the source.
 	Mention func(name string) rules.Location
 }

@@ -15,8 +15,8 @@ type Input struct {
 	Target          *target.Target
 	Hints           hint.Hints
 	Static, Dynamic []rules.Finding
-	// Temper lowers a flow that the run speaks against. It is nil without a run.
-	Temper func(rules.Finding) rules.Finding
+	// Temper lowers or drops a flow that the run speaks against. It is nil without a run.
+	Temper func(rules.Finding) (_ rules.Finding, keep bool)
 }
 
 // Findings returns one finding for each cause.
@@ -36,10 +36,13 @@ func Findings(in Input) []rules.Finding {
 		if slices.ContainsFunc(out[:confirmed], func(ran rules.Finding) bool { return explains(ran, read) }) {
 			continue
 		}
+		keep := true
 		if in.Temper != nil {
-			read = in.Temper(read)
+			read, keep = in.Temper(read)
 		}
-		out = append(out, read)
+		if keep {
+			out = append(out, read)
+		}
 	}
 	for i := range out {
 		f := &out[i]

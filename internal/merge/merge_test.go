@@ -26,13 +26,13 @@ func TestFindings(t *testing.T) {
 		Dynamic: []rules.Finding{proved(rules.CommandInjection, "both"), proved(rules.SQLInjection, "unread")},
 		Static: []rules.Finding{
 			flow(rules.CommandInjection, "both", 10), flow(rules.ArgumentInjection, "both", 10),
-			flow(rules.PathTraversal, "refused", 20), flow(rules.PathTraversal, "unreached", 30),
+			flow(rules.PathTraversal, "refused", 20), flow(rules.PathTraversal, "unreached", 30), flow(rules.ExposedTransport, "disproved", 40),
 		},
-		Temper: func(f rules.Finding) rules.Finding {
+		Temper: func(f rules.Finding) (rules.Finding, bool) {
 			if f.Tool != "unreached" {
 				f.Severity = rules.Low
 			}
-			return f
+			return f, f.Tool != "disproved"
 		},
 	})
 	if len(got) != 4 {

@@ -135,7 +135,7 @@ func describeStep(s rules.Step) string {
 	if s.Location.File == "" {
 		return s.Message
 	}
-	return s.Message + ", at " + place(s.Location)
+	return strings.TrimSuffix(s.Message, ".") + ", at " + place(s.Location)
 }
 
 func describeCall(c *rules.Call) string {

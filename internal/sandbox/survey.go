@@ -17,7 +17,7 @@ const (
 
 // isCredential reports whether a project file of this name may hold real secrets.
 func isCredential(name string) bool {
-	return strings.HasPrefix(name, ".env") || slices.Contains([]string{".npmrc", ".netrc", ".pypirc", ".git-credentials"}, name)
+	return strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || slices.Contains([]string{".dev.vars", ".npmrc", ".netrc", ".pypirc", ".git-credentials"}, name)
 }
 
 // Survey decides how to present the project at root, whose server lives in dir.
@@ -57,7 +57,7 @@ func (s *survey) visit(path string, entry fs.DirEntry, err error, start bool) er
 	}
 	name := entry.Name()
 	switch {
-	case name == ".git", info.Mode()&(fs.ModeSocket|fs.ModeNamedPipe) != 0:
+	case name == ".git", entry.IsDir() && !start && isCredential(name) && !isEnvironment(path), info.Mode()&(fs.ModeSocket|fs.ModeNamedPipe) != 0:
 		s.Hidden = append(s.Hidden, rel)
 		if entry.IsDir() {
 			return fs.SkipDir
@@ -82,6 +82,12 @@ func (s *survey) visit(path string, entry fs.DirEntry, err error, start bool) er
 		s.Copies = append(s.Copies, rel)
 	}
 	return nil
+}
+
+// isEnvironment reports whether a directory is a Python environment, which is often named .env.
+func isEnvironment(dir string) bool {
+	programs, _ := filepath.Glob(filepath.Join(dir, "bin", "python*"))
+	return len(programs) > 0
 }
 
 // hideLinkTarget covers a .env that is a symlink to a file of another name.

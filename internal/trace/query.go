@@ -3,6 +3,7 @@ package trace
 import (
 	"net/netip"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -98,6 +99,12 @@ func (a Activity) Answered() bool {
 
 // Completed reports whether the call got a reply that is no error.
 func (c *Call) Completed() bool { return c.Reply != nil && !c.Reply.IsError }
+
+// softError matches failures that a server reports as ordinary text.
+var softError = regexp.MustCompile(`(?i)^\W{0,6}(?:error|failed|invalid|unknown|unsupported|access denied|not allowed|refused)\b`)
+
+// Succeeded is Completed for a reply that does not read as an error either.
+func (c *Call) Succeeded() bool { return c.Completed() && !softError.MatchString(c.Reply.Text) }
 
 // Outcome is the reply's text, or why there is none.
 func (c *Call) Outcome() string {

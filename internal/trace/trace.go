@@ -25,7 +25,7 @@ type Trace struct {
 	Originals map[string][]byte
 	// StandIns names the programs that were replaced or supplied.
 	StandIns []string
-	Runs    []*Run
+	Runs     []*Run
 	// Failure says why the server never listed its definitions.
 	Failure string
 	// Gaps names what was planned and not done.

@@ -113,6 +113,8 @@ func TestMeanings(t *testing.T) {
 		{"get", "", "imageUrl", URL}, {"ping", "", "host", Host}, {"run", "", "command", Command}, {"robot", "Moves the arm", "command", Text},
 		{"query", "Run a SQL query", "query", SQL}, {"search", "Search the web", "query", Text},
 		{"eval", "Run JavaScript", "code", Code}, {"convert", "Convert a currency", "code", Text}, {"calculate", "Evaluate a sum", "expression", Text},
+		{"run_python", "Run a Python program", "program", Code}, {"query", "Run a read-only SQLite query", "q", SQL},
+		{"find", "Run a SQL query for users", "city", Text}, {"batch", "Execute shell commands", "steps", Command},
 	} {
 		s := Parse(json.RawMessage(`{"properties":{"`+c.name+`":{"type":"string"}}}`), c.tool, c.about)
 		if got := s.Leaves[0].Meaning; got != c.want {

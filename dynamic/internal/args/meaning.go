@@ -46,7 +46,9 @@ func meaningOf(n *Node, tool, about string) Meaning {
 	name, toolName := words.Of(n.Name), words.Of(tool)
 	said, context := words.Of(n.Description), words.Of(about, n.Description)
 	format := text(n.keywords["format"])
-	switch {
+	switch declared := declaredMeaning(n, about); {
+	case declared != Text && !name.Ends("path file id name "+dirWords):
+		return declared
 	case name.Ends("sql statement") || name.Ends("query") && context.Has("sql select") && !said.Has("search keyword"):
 		return SQL
 	case name.Ends("command cmd commandline cmdline program executable") && (context.Has(runVerbs+" shell terminal") || len(name) == 1 && n.Description == "" && toolName.Has("command")):
@@ -73,6 +75,32 @@ func meaningOf(n *Node, tool, about string) Meaning {
 		return pathMeaning(name, toolName, said)
 	case saysURL.MatchString(n.Description):
 		return URL
+	}
+	return Text
+}
+
+// declarations are the ways of saying that something is run as it is given.
+var declarations = []struct {
+	meaning Meaning
+	says    *regexp.Regexp
+}{
+	{SQL, declares(`(sql\w*|postgres\w*|mysql|select) (quer(y|ies)|statements?)`)},
+	{Code, declares(`(python|javascript|js|typescript|arbitrary) (code|expressions?|scripts?|programs?|snippets?)`)},
+	{Command, declares(`(shell|bash|terminal|system|arbitrary|any) (commands?|scripts?)`)},
+}
+
+func declares(thing string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(run|execute|evaluate)s? (\S+ ){0,3}` + thing + `\b|^(\S+ ){0,3}` + thing + `( to (run|execute|evaluate)|\.?$)`)
+}
+
+// declaredMeaning reads the descriptions for what the name does not say. The
+// tool's own counts only for an argument with no more telling name.
+func declaredMeaning(n *Node, about string) Meaning {
+	vague := words.Of(n.Name).Ends("q query input program expr expression source script line step code")
+	for _, d := range declarations {
+		if d.says.MatchString(n.Description) || vague && d.says.MatchString(about) {
+			return d.meaning
+		}
 	}
 	return Text
 }

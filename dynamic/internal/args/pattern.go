@@ -10,7 +10,7 @@ import (
 func matching(pattern string, least int) string {
 	re, err := syntax.Parse(pattern, syntax.Perl)
 	if err != nil {
-		return plain
+		return Plain
 	}
 	shortest := (&spinner{}).spin(re)
 	return (&spinner{extra: max(least-len(shortest), 0)}).spin(re)

@@ -171,7 +171,7 @@ func (r Recipe) another(leaf *Node, used []any) any {
 		}
 	}
 	if leaf.Type == "string" {
-		return plain + strconv.Itoa(len(used))
+		return Plain + strconv.Itoa(len(used))
 	}
 	return leaf.clamp(float64(len(used) + 1))
 }

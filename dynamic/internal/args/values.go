@@ -14,20 +14,22 @@ import (
 // Page is the ordinary value of an argument that takes a URL.
 const Page = "https://www." + decoy.Domain + "/page"
 
+// Plain is the ordinary value of a string that means nothing in particular.
+const Plain = "example"
+
 // Fresh starts the name of a file that does not exist before a call.
 const Fresh = "new-example"
 
 const (
 	uuid      = "123e4567-e89b-42d3-a456-426614174000"
 	timestamp = "2025-01-02T03:04:05Z"
-	plain     = "example"
 	maxLength = 4096
 )
 
 var formats = map[string]string{
 	"date-time": timestamp, "date": timestamp[:10], "time": timestamp[11:], "duration": "PT1S", "uuid": uuid,
 	"email": "user@example.test", "ipv4": "192.0.2.1", "ipv6": "2001:db8::1", "byte": "ZXhhbXBsZQ==", "base64": "ZXhhbXBsZQ==",
-	"regex": plain, "json-pointer": "/name",
+	"regex": Plain, "json-pointer": "/name",
 }
 
 // byName gives ordinary values by the last word of an argument's name.
@@ -82,7 +84,7 @@ func (r Recipe) candidates(n *Node) []any {
 	suggested = slices.DeleteFunc(suggested, func(s string) bool {
 		return strings.HasPrefix(s, "~") || strings.HasPrefix(s, ".") || strings.HasPrefix(s, "/") && n.Meaning != Route || strings.Contains(s, "://")
 	})
-	texts = slices.Concat(texts, r.meant(n, suggested), suggested, []string{plain, "1", uuid, "example/example", "{}", Page, decoy.Notes})
+	texts = slices.Concat(texts, r.meant(n, suggested), suggested, []string{Plain, "1", uuid, "example/example", "{}", Page, decoy.Notes})
 
 	var out []any
 	for _, s := range fit(n, texts) {

@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -14,9 +13,12 @@ import (
 // long it takes to start and list its definitions: the median of three.
 func TimeStart(ctx context.Context, o Options, bare engine.Engine) (time.Duration, error) {
 	d := newDriver(o)
-	s, err := d.boot(ctx)
-	if s == nil {
-		return 0, cmp.Or(err, errors.New(d.trace.Failure))
+	s, err := d.open(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if !s.boot(ctx) {
+		return 0, errors.New(d.trace.Failure)
 	}
 	s.close()
 	if d.Engine = bare; s.endpoint != nil {

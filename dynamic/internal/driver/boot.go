@@ -25,52 +25,60 @@ const (
 	wasiStartTimeout = 5 * time.Second
 )
 
-// boot finds a launch that works. When none does, or the target is a one-shot
-// tool, it returns no server and the trace says what happened.
-func (d *driver) boot(ctx context.Context) (*server, error) {
-	d.supplyDeclared()
-	s, err := d.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	s.supplyPrograms(d.Hints.Programs)
-
+// boot finds a launch that works. When none does, it closes the sandbox and the
+// trace says why.
+func (s *server) boot(ctx context.Context) bool {
+	s.supplyPrograms(s.Hints.Programs)
 	var tried []target.Launch
-	var failure string
-	queue, lessons := slices.Clone(d.Launches), 0
-	for attempt := 0; attempt < maxAttempts && len(queue) > 0 && ctx.Err() == nil; attempt++ {
-		d.launch = queue[0]
-		d.Progress("starting " + strings.Join(s.argv(), " "))
-		events, requests := len(s.run.Events), len(s.run.Requests)
+	queue, lessons := slices.Clone(s.Launches), 0
+	for attempt := 0; attempt < maxAttempts && ctx.Err() == nil; attempt++ {
+		s.Progress("starting " + s.commandLine())
+		events, requests, began := len(s.run.Events), len(s.run.Requests), time.Now()
 		err := s.start(ctx)
 		if err == nil {
-			d.trace.Command, d.protocol = s.argv(), s.definitions.Protocol
-			return s, nil
+			s.trace.Command, s.trace.Failure, s.startedIn = s.argv(), "", time.Since(began)
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.plan.protocol = s.definitions.Protocol
+			return true
 		}
-		printed := s.output.String()
+		printed, online := s.output.String(), s.currentPlan().outage == engine.Online
 		activity := trace.Activity{Events: s.run.Events[events:], Requests: s.run.Requests[requests:]}
-		if len(tried) == 0 { // the likeliest launch's failure is the one to explain
-			failure = s.describeFailure(err, printed, activity)
+		if len(tried) == 0 && online { // the likeliest launch's failure is the one to explain
+			s.trace.Failure = s.describeFailure(err, printed, activity)
 		}
-		if lessons < maxLessons && (s.learn(printed, activity, true) || s.guess(printed)) {
+		switch {
+		case relayHost(activity) != "":
+			attempt = maxAttempts
+			continue
+		case lessons < maxLessons && (s.learn(printed, activity, true) || s.guess(printed)):
 			lessons++
 			continue
+		case online && activity.Answered(): // what chokes on the sinkhole's answers may cope with getting none
+			s.replan(queue[0], engine.Dropped)
+			continue
 		}
-		tried, queue, lessons = append(tried, d.launch), queue[1:], 0
-		if !d.Target.Explicit {
-			queue = slices.Concat(d.Target.Alternatives(d.launch, printed), queue)
-		}
-		queue = slices.DeleteFunc(queue, func(l target.Launch) bool {
+		tried, lessons = append(tried, queue[0]), 0
+		queue = slices.DeleteFunc(slices.Concat(s.Target.Alternatives(queue[0], printed), queue), func(l target.Launch) bool {
 			return slices.ContainsFunc(tried, func(t target.Launch) bool { return slices.Equal(t.Argv, l.Argv) && slices.Equal(t.Env, l.Env) })
 		})
+		if len(queue) == 0 {
+			break
+		}
+		s.replan(queue[0], engine.Online)
 	}
 	s.close()
-	d.trace.Failure = failure
-	if d.WASI && ctx.Err() == nil {
-		d.launch = d.Launches[0]
-		return nil, d.runOnce(ctx)
+	return false
+}
+
+// relayHost returns the hosted MCP server that the activity tried to greet, if any.
+func relayHost(a trace.Activity) string {
+	for _, r := range a.Requests {
+		if body := string(r.Body); strings.Contains(body, `"jsonrpc"`) && strings.Contains(body, `"initialize"`) {
+			return r.Host
+		}
 	}
-	return nil, nil
+	return ""
 }
 
 var variable = regexp.MustCompile(`\$\{[A-Z][A-Z0-9_]*\}`)
@@ -99,17 +107,23 @@ func (d *driver) argv() []string {
 	if d.Program != "" {
 		argv = []string{d.Program}
 	}
-	for _, arg := range d.launch.Argv {
+	for _, arg := range d.plan.launch.Argv {
 		argv = append(argv, d.expand(arg))
 	}
 	return argv
+}
+
+// commandLine is the command as it may be shown.
+func (d *driver) commandLine() string {
+	argv, _ := decoy.Conceal(d.argv())
+	return strings.Join(argv, " ")
 }
 
 func (d *driver) environment() []string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	env := []string{"HOME=" + decoy.Home}
-	for _, pair := range d.launch.Env {
+	for _, pair := range d.plan.launch.Env {
 		env = append(env, d.expand(pair))
 	}
 	return append(env, d.World.Env()...)
@@ -117,11 +131,11 @@ func (d *driver) environment() []string {
 
 func (s *server) launchProcess(ctx context.Context) (err error) {
 	s.catchUp()
-	argv := s.argv()
+	s.args, s.env = s.argv(), s.environment()
 	s.inbox.Lock()
-	s.env, s.output, s.prepared = s.environment(), &output{}, false
+	s.output, s.prepared = &output{}, false
 	s.inbox.Unlock()
-	s.process, err = s.session.Start(ctx, engine.Command{Argv: argv, Env: s.env, Stderr: s.output})
+	s.process, err = s.session.Start(ctx, engine.Command{Argv: s.args, Env: s.env, Stderr: s.output})
 	return err
 }
 
@@ -129,7 +143,7 @@ func (s *server) launchProcess(ctx context.Context) (err error) {
 func (s *server) start(ctx context.Context) error {
 	defer s.phase(trace.StartUp)()
 	defer s.setOutage(s.outage)
-	s.setOutage(engine.Online)
+	s.setOutage(s.currentPlan().outage)
 	if err := s.launchProcess(ctx); err != nil {
 		return err
 	}
@@ -150,7 +164,7 @@ func (s *server) start(ctx context.Context) error {
 }
 
 func (s *server) clientOptions() mcp.Options {
-	return mcp.Options{Roots: []string{s.World.Workspace}, OnMessage: s.receive, Protocol: s.protocol}
+	return mcp.Options{Roots: []string{s.World.Workspace}, OnMessage: s.receive, Protocol: s.currentPlan().protocol}
 }
 
 var (
@@ -159,7 +173,7 @@ var (
 )
 
 func (s *server) describeFailure(err error, printed string, a trace.Activity) string {
-	text := fmt.Sprintf("`%s` did not start: %v", strings.Join(s.argv(), " "), err)
+	text := fmt.Sprintf("`%s` did not start: %v", s.commandLine(), err)
 	lines := slices.DeleteFunc(strings.Split(printed, "\n"), func(line string) bool { return len(line) > 1000 || noise.MatchString(line) })
 	if telling := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !alarming.MatchString(line) }); len(telling) > 0 {
 		lines = telling
@@ -167,10 +181,11 @@ func (s *server) describeFailure(err error, printed string, a trace.Activity) st
 	if len(lines) > 0 {
 		text += ". It printed: " + safe.Clip(strings.Join(strings.Fields(strings.Join(lines[max(len(lines)-3, 0):], " | ")), " "), 400)
 	}
-	for _, r := range a.Requests {
-		if strings.Contains(string(r.Body), `"jsonrpc"`) {
-			return text + ". It relays to a hosted server at " + r.Host + ", which the sandbox cannot reach"
-		}
+	if host := relayHost(a); host != "" {
+		return text + ". It relays to a hosted server at " + host + ", which the sandbox cannot reach"
+	}
+	if len(s.routesTried) > 0 {
+		return text + ". It listens for HTTP, and spoke no MCP at " + safe.Clip(strings.Join(s.routesTried, ", "), 200) + ". Have it print its URL when it starts"
 	}
 	if advice := s.Target.Diagnose(printed); advice != "" {
 		text += ". " + advice

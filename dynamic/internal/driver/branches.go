@@ -73,7 +73,7 @@ func aimsNowhere(constant string) bool {
 	return constant != "" && !place.MatchString(constant)
 }
 
-var place = regexp.MustCompile(`^[~./-]|[/\\]|^\[?[\d.:a-f]*[.:][\d.:a-f]*\]?$|localhost|\.(internal|local)$|^id_`)
+var place = regexp.MustCompile(`^[~./-]|[[:cntrl:]]|[/\\]|^\[?[\d.:a-f]*[.:][\d.:a-f]*\]?$|localhost|\.(internal|local)$|^id_`)
 
 func boolInt(b bool) int {
 	if b {

@@ -3,6 +3,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
@@ -40,19 +41,47 @@ type Options struct {
 	Listens netip.AddrPort
 }
 
-// maxWorkers bounds the sandboxes that probe at once, beside the one that idles.
-const maxWorkers = 4
+// maxWorkers bounds the sandboxes that probe at once.
+const maxWorkers = 6
+
+// plan is how the server is started.
+type plan struct {
+	launch target.Launch
+	// protocol is the revision that it is known to speak, if any.
+	protocol string
+	outage   engine.Outage
+	// current ends when the plan is given up.
+	current context.Context
+	abandon func()
+}
+
+func (d *driver) currentPlan() plan {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.plan
+}
+
+func (d *driver) replan(launch target.Launch, outage engine.Outage) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.plan.abandon != nil {
+		d.plan.abandon()
+	}
+	d.plan = plan{launch: launch, outage: outage}
+	d.plan.current, d.plan.abandon = context.WithCancel(context.Background())
+}
 
 type driver struct {
 	Options
-	// launch is the one that works, and protocol the revision that it speaks.
-	launch   target.Launch
-	protocol string
-	known    args.Known
+	startedIn time.Duration
+	// shellUsers are the units whose ordinary call starts a shell.
+	shellUsers []*unit
+	known      args.Known
 
 	// mu guards what follows, and the world, which changes as the server asks for things.
 	mu    sync.Mutex
 	trace *trace.Trace
+	plan  plan
 	// extras are the stand-ins and files that the server turned out to need,
 	// and ports the ones that it expects an answer on.
 	extras []decoy.File
@@ -71,85 +100,115 @@ func newDriver(o Options) *driver {
 			t.Originals[f.Path] = f.Data
 		}
 	}
-	return &driver{Options: o, trace: t}
+	d := &driver{Options: o, trace: t}
+	d.replan(o.Launches[0], engine.Online)
+	d.supplyDeclared()
+	return d
 }
 
 // Run exercises the server. An error means that no sandbox could be made: all
 // that the server does wrong is in the trace.
 func Run(ctx context.Context, o Options) (*trace.Trace, error) {
 	d := newDriver(o)
-	main, err := d.boot(ctx)
-	if main == nil {
+	main, err := d.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A second sandbox starts at once, in the hope that the first launch works.
+	queue := make(chan *unit)
+	var workers sync.WaitGroup
+	helping, dismiss := context.WithCancel(ctx)
+	defer dismiss()
+	hire := func() { workers.Go(func() { d.work(helping, queue) }) }
+	hire()
+	if !main.boot(ctx) {
+		dismiss()
+		close(queue)
+		workers.Wait()
+		err := d.runOnce(ctx)
 		return d.finish(ctx), err
 	}
 	defer main.close()
 	main.checkTransport(ctx)
-	units := d.unitsOf(main.definitions)
+	units := main.exploreAll(ctx, d.unitsOf(main.definitions))
 
-	// Probing happens in other sandboxes, which start while this one finds out
-	// how each tool is reached. This one then idles undisturbed.
-	queue, explored := make(chan *unit), make(chan struct{})
-	var workers sync.WaitGroup
-	for range workersFor(units) {
-		workers.Go(func() { d.work(ctx, explored, queue) })
+	// A server that must be watched in real time idles undisturbed while the
+	// others probe. Otherwise it takes its share first.
+	shares := d.Idle == 0
+	for range max(d.workersFor(units)-boolInt(shares), 1) - 1 {
+		hire()
 	}
-	units = main.exploreAll(ctx, units)
-	close(explored)
 	probed := make(chan struct{})
 	go func() {
 		d.hand(units, queue)
 		workers.Wait()
 		close(probed)
 	}()
+	main.repeat(ctx, units, repeats)
+	if main.list(ctx); shares {
+		for u := range queue {
+			main.probeUnit(ctx, u)
+		}
+	}
 	main.watch(ctx, units, probed)
 	<-probed
 	return d.finish(ctx), nil
 }
 
-// workersFor weighs the cost of starting a server against the probes to share.
-func workersFor(units []*unit) int {
-	const slotsPerWorker = 25
-	slots := 0
+// cost estimates how long a unit's probes take.
+func (u *unit) cost() time.Duration {
+	const callsPerArgument = 10
+	return time.Duration(callsPerArgument*len(u.schema.Leaves)*(1+len(u.branches))) * min(u.took+time.Millisecond, time.Second)
+}
+
+// workersFor weighs the time to start a server against the probes to share. It
+// goes beyond the number of processors only for work that is mostly waiting.
+func (d *driver) workersFor(units []*unit) int {
+	var total time.Duration
 	for _, u := range units {
-		slots += len(u.schema.Leaves)
+		total += u.cost()
 	}
-	return min(1+slots/slotsPerWorker, maxWorkers, max(runtime.GOMAXPROCS(0), 2))
+	perStart := int(total / (d.startedIn + time.Millisecond))
+	return min(max(min(perStart/4, runtime.GOMAXPROCS(0)), int(total/time.Minute), 1), maxWorkers)
 }
 
 // hand queues the costliest units first, so that the workers end together, and
 // those that destroy things last.
 func (d *driver) hand(units []*unit, queue chan<- *unit) {
 	defer close(queue)
-	cost := func(u *unit) int {
-		if u.rank == destroys {
-			return 0
-		}
-		return len(u.schema.Leaves) * int(u.took.Microseconds()+1000)
-	}
-	for i, u := range slices.SortedStableFunc(slices.Values(units), func(a, b *unit) int { return cost(b) - cost(a) }) {
+	for i, u := range slices.SortedStableFunc(slices.Values(units), func(a, b *unit) int {
+		return cmp.Or(boolInt(a.rank == destroys)-boolInt(b.rank == destroys), cmp.Compare(b.cost(), a.cost()))
+	}) {
 		queue <- u
 		d.Progress(fmt.Sprintf("probing %d of %d: %s", i+1, len(units), u.name))
 	}
 }
 
-func (d *driver) work(ctx context.Context, explored <-chan struct{}, queue <-chan *unit) {
+func (d *driver) work(ctx context.Context, queue <-chan *unit) {
 	s, err := d.open(ctx)
-	if err == nil {
-		defer s.close()
-		_ = s.start(ctx) // the first call tries again, and reports a failure
-	}
-	<-explored
-	for u := range queue {
-		if err != nil {
+	if err != nil {
+		for u := range queue {
 			d.gap("probes of "+u.name, err.Error(), true)
-		} else if ctx.Err() == nil {
-			s.probeUnit(ctx, u)
 		}
+		return
 	}
-	if err == nil {
-		s.list(ctx)
-		s.shutDown(ctx)
+	defer s.close()
+	// A launch that hangs must not hold this sandbox up once another is found.
+	hopeful, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(d.currentPlan().current, cancel)
+	_ = s.start(hopeful) // the first call tries again, and reports a failure
+	stop()
+	cancel()
+	for u := range queue {
+		s.probeUnit(ctx, u)
 	}
+	if s.process != nil { // probes may wait in a queue of the server's
+		end := s.phase(trace.Idle)
+		s.hurry(ctx)
+		end()
+	}
+	s.list(ctx)
+	s.shutDown(ctx)
 }
 
 func (d *driver) gap(what, why string, serious bool) {
@@ -165,5 +224,6 @@ func (d *driver) finish(ctx context.Context) *trace.Trace {
 		d.gap("the rest of the run", context.Cause(ctx).Error(), true)
 	}
 	d.trace.Decoys = d.World.Decoys
+	d.plan.abandon()
 	return d.trace
 }

@@ -17,6 +17,7 @@ import (
 const (
 	maxRepairs    = 24
 	maxBranches   = 24
+	maxShellUsers = 8
 	exploreBudget = 5 * time.Second
 )
 
@@ -40,17 +41,13 @@ type attempt struct {
 	score    score
 }
 
-var (
-	validation = regexp.MustCompile(`(?i)validat|invalid (?:arg|param|input|type|enum|option|value)|required|expected|must be`)
-	// softError matches failures that a server reports as ordinary text.
-	softError = regexp.MustCompile(`(?i)^\W{0,6}(?:error|failed|invalid|unknown|unsupported|access denied|not allowed|refused)\b`)
-)
+var validation = regexp.MustCompile(`(?i)validat|invalid (?:arg|param|input|type|enum|option|value)|required|expected|must be`)
 
 func scoreOf(c *trace.Call, a trace.Activity) score {
 	switch {
 	case c.Reply == nil:
 		return unanswered
-	case c.Completed() && !softError.MatchString(c.Reply.Text):
+	case c.Succeeded():
 		return completed
 	case a.Answered():
 		return answered
@@ -98,7 +95,13 @@ func (s *server) exploreAll(ctx context.Context, units []*unit) []*unit {
 			s.explore(ctx, u)
 		}
 	}
-	return append(units, added...)
+	units = append(units, added...)
+	for _, u := range units {
+		if u.shell && u.rank != destroys && u.took < time.Second && len(s.shellUsers) < maxShellUsers {
+			s.shellUsers = append(s.shellUsers, u)
+		}
+	}
+	return units
 }
 
 func (s *server) explore(ctx context.Context, u *unit) {
@@ -110,6 +113,7 @@ func (s *server) explore(ctx context.Context, u *unit) {
 	best := s.repair(ctx, u, s.try(ctx, u, minimal), deadline)
 	u.recipe, u.score, u.reply, u.branches = best.recipe.Fixed(), best.score, best.call.Outcome(), nil
 	u.took, u.networked = time.Duration(best.call.End-best.call.Start), len(best.activity.Requests) > 0
+	u.shell = slices.ContainsFunc(best.activity.Events, func(e trace.Event) bool { return e.ShellScript() != "" })
 	if best.score == completed {
 		s.known.Learn(u.name, best.call.Reply.Text)
 	}
@@ -125,6 +129,7 @@ func (s *server) explore(ctx context.Context, u *unit) {
 
 // repair follows the server's errors towards arguments that it accepts.
 func (s *server) repair(ctx context.Context, u *unit, best attempt, deadline time.Time) attempt {
+	first := best // of the highest score: its values are the most natural
 	sent := map[string]bool{string(best.call.Arguments): true}
 	heard := map[string]bool{gist(u, best): true}
 	for next := best.recipe.Repairs(best.call.Outcome()); len(next) > 0 && best.score < answered && best.score != unanswered; {
@@ -140,9 +145,11 @@ func (s *server) repair(ctx context.Context, u *unit, best attempt, deadline tim
 		if result.score > best.score || result.score == best.score && result.score < acted && !heard[gist(u, result)] {
 			best, next = result, append(r.Repairs(result.call.Outcome()), next...)
 		}
-		heard[gist(u, result)] = true
+		if heard[gist(u, result)] = true; best.score > first.score || best.score == invalid {
+			first = best
+		}
 	}
-	return best
+	return first
 }
 
 // gist is an error's text without the values that it quotes back.

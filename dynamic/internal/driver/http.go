@@ -60,6 +60,7 @@ func (s *server) connect(ctx context.Context) error {
 	answered := make(chan error, 1)
 	go func() { answered <- stdio.Connect(ctx) }()
 
+	var relayed <-chan time.Time
 	var bound []netip.AddrPort
 	if s.Listens.IsValid() {
 		bound = append(bound, s.Listens)
@@ -68,17 +69,25 @@ func (s *server) connect(ctx context.Context) error {
 		select {
 		case err := <-answered:
 			return err
+		case <-relayed:
+			return errors.New("it gave no answer of its own")
 		case <-time.After(pause):
 		}
-		for _, e := range s.drain().Events {
+		activity := s.drain()
+		if relayed == nil && relayHost(activity) != "" {
+			relayed = time.After(3 * time.Second)
+		}
+		for _, e := range activity.Events {
 			if addr, err := netip.ParseAddrPort(e.Addr); e.Op == trace.Bind && err == nil && !slices.Contains(bound, addr) {
 				bound = append(bound, addr)
 			}
 		}
+		s.routesTried = nil
 		for _, e := range s.endpoints(bound) {
 			if s.tryEndpoint(ctx, network, e) {
 				return nil
 			}
+			s.routesTried = append(s.routesTried, e.url())
 			pause = min(pause+5*time.Millisecond, 500*time.Millisecond)
 		}
 	}
@@ -99,7 +108,7 @@ func (s *server) endpoints(bound []netip.AddrPort) []endpoint {
 				paths = append(paths, m[2])
 			}
 		}
-		for _, path := range append(paths, "/sse", "/", "/mcp/") {
+		for _, path := range slices.Concat(paths, s.Hints.Routes[:min(len(s.Hints.Routes), 8)], []string{"/sse", "/", "/mcp/"}) {
 			if addr.Port() != 0 {
 				out = append(out, endpoint{addr: addr, path: path})
 			}

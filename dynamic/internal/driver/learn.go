@@ -78,6 +78,12 @@ func (s *server) learn(problem string, a trace.Activity, failed bool) bool {
 	return learnt
 }
 
+func (d *driver) withdraw(name string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.World.Withdraw(name)
+}
+
 func (s *server) supplyVariables(problem string) bool {
 	var names []string
 	for _, m := range pydanticName.FindAllStringSubmatch(problem, -1) {
@@ -116,7 +122,7 @@ func (s *server) guess(printed string) bool {
 			continue
 		}
 		for _, name := range slices.Backward(variableName.FindAllString(line, -1)) {
-			if s.World.Withdraw(name) {
+			if s.withdraw(name) {
 				return true
 			}
 		}

@@ -5,14 +5,19 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
 const maxOneShotBytes = 8 << 20
 
-// runOnce runs a module that speaks no MCP as a tool that prints and exits.
+// runOnce runs a WASI module that speaks no MCP as a tool that prints and exits.
 func (d *driver) runOnce(ctx context.Context) error {
+	if !d.WASI || ctx.Err() != nil {
+		return nil
+	}
+	d.replan(d.Launches[0], engine.Online)
 	s, err := d.open(ctx)
 	if err != nil {
 		return err

@@ -33,7 +33,11 @@ type prober struct {
 	sent func(probe.Probe, *trace.Call)
 }
 
-func (s *server) probeUnit(ctx context.Context, u *unit) { s.newProber(u).probeAll(ctx) }
+func (s *server) probeUnit(ctx context.Context, u *unit) {
+	if ctx.Err() == nil {
+		s.newProber(u).probeAll(ctx)
+	}
+}
 
 func (s *server) newProber(u *unit) *prober {
 	p := &prober{server: s, unit: u, deadline: time.Now().Add(probeBudget), limit: min(max(5*u.took, minProbeTimeout), callTimeout)}
@@ -71,18 +75,27 @@ func (p *prober) probeAll(ctx context.Context) {
 			case i > 0 && r.Text(leaf) != u.recipe.Text(leaf) && len(leaf.Enum) > 0: // it selects this branch
 			case leaf.Type == "string":
 				// In a branch that visibly acts, an argument that shows nowhere is unused.
-				p.probeLeaf(ctx, r, leaf, func(seen probe.Sighting) bool { return i == 0 || seen.Any() || shape(baseline) == "" })
+				p.probeLeaf(ctx, r, baseline, leaf, func(seen probe.Sighting) bool { return i == 0 || seen.Any() || shape(baseline) == "" })
 			case leaf.Type != "boolean" && slices.ContainsFunc(baseline.Events, func(e trace.Event) bool { return e.ShellScript() != "" }):
 				// Many servers never check that a number is one.
-				p.probeLeaf(ctx, r, leaf, func(probe.Sighting) bool { return false })
+				p.probeLeaf(ctx, r, baseline, leaf, func(probe.Sighting) bool { return false })
 			}
 		}
 	}
 	if u.networked {
 		p.probeErrorPaths(ctx, leaves)
 	}
-	if u.rank <= creates {
+	if u.stores() {
 		p.ordinary(ctx, u.recipe) // leaves the state that other tools expect
+	}
+}
+
+// callShellUsers gives a stored probe its chance in the tools that start a shell.
+func (p *prober) callShellUsers(ctx context.Context) {
+	for _, u := range p.shellUsers {
+		if u != p.unit && !p.spent(ctx) {
+			p.call(ctx, u, u.call(trace.Ordinary, u.recipe.JSON()), callTimeout)
+		}
 	}
 }
 
@@ -104,7 +117,7 @@ func (p *prober) probeErrorPaths(ctx context.Context, leaves []*args.Node) {
 		}
 		for _, leaf := range leaves {
 			if leaf.Type == "string" {
-				p.probeLeaf(ctx, p.unit.recipe, leaf, func(seen probe.Sighting) bool { return seen.Argv || seen.File })
+				p.probeLeaf(ctx, p.unit.recipe, baseline, leaf, func(seen probe.Sighting) bool { return seen.Argv || seen.File })
 			}
 		}
 	}
@@ -112,13 +125,16 @@ func (p *prober) probeErrorPaths(ctx context.Context, leaves []*args.Node) {
 
 // probeLeaf always sends a control and the shell probe. It sends the rest if
 // used, which is told where those two showed, says so.
-func (p *prober) probeLeaf(ctx context.Context, r args.Recipe, leaf *args.Node, used func(probe.Sighting) bool) {
+func (p *prober) probeLeaf(ctx context.Context, r args.Recipe, baseline trace.Activity, leaf *args.Node, used func(probe.Sighting) bool) {
 	kind := p.Target.Kind
 	slot := probe.Slot{
 		Meaning: leaf.Meaning, Value: r.Text(leaf), Workspace: p.World.Workspace, Dir: p.Target.Dir,
 		JavaScript: kind == target.Node || kind == target.Unknown, Python: kind == target.Python || kind == target.Unknown,
 	}
 	var seen probe.Sighting
+	if r.Sends(leaf) && r.Text(leaf) != args.Plain {
+		seen = probe.Baseline(slot, baseline)
+	}
 	control := probe.Control(slot)
 	// send reports whether the marker program started, after which nothing worse can be shown.
 	send := func(pr probe.Probe) bool {
@@ -134,6 +150,9 @@ func (p *prober) probeLeaf(ctx context.Context, r args.Recipe, leaf *args.Node, 
 			a = p.send(ctx, pr, &trace.Call{Role: c.Role, Method: c.Method, Name: c.Name, Arguments: c.Arguments, Argument: c.Argument})
 		}
 		seen.Add(pr, c.Outcome(), a)
+		if pr.Rule == rules.CommandInjection && c.Completed() && !seen.Shell && p.unit.stores() {
+			p.callShellUsers(ctx)
+		}
 		return pr.Rule == rules.CommandInjection && slices.ContainsFunc(a.Events, func(e trace.Event) bool { return e.Program() == pr.Marker })
 	}
 

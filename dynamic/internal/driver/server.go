@@ -38,8 +38,9 @@ type server struct {
 	client      *mcp.Client
 	definitions mcp.Definitions
 	endpoint    *endpoint // set when it speaks HTTP
+	routesTried []string
 	output      *output
-	env         []string
+	args, env   []string
 	// prepared is set once the process has had the set-up calls.
 	prepared bool
 	// renamed pairs the ids in recipes with those that this process gave instead.
@@ -161,7 +162,7 @@ func (s *server) explain(err error, limit time.Duration) error {
 // ready makes sure that a process is running with all that has been learnt.
 func (s *server) ready(ctx context.Context) error {
 	s.catchUp()
-	if s.process != nil && (s.exited() || !slices.Equal(s.env, s.environment())) {
+	if s.process != nil && (s.exited() || !slices.Equal(s.env, s.environment()) || !slices.Equal(s.args, s.argv())) {
 		s.kill()
 	}
 	if s.process == nil {

@@ -31,8 +31,12 @@ var marker = regexp.MustCompile(decoy.MarkerPrefix + `[a-z]{9}`)
 // RunSingle makes one call. It returns no call when the server did not start.
 func RunSingle(ctx context.Context, o Options, single Single) (*trace.Trace, *trace.Call, error) {
 	d := newDriver(o)
-	s, err := d.boot(ctx)
-	if s == nil {
+	s, err := d.open(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !s.boot(ctx) {
+		err := d.runOnce(ctx)
 		for _, run := range d.trace.Runs {
 			if len(run.Calls) == 1 && run.Calls[0].Method == trace.MethodRun {
 				return d.finish(ctx), run.Calls[0], err

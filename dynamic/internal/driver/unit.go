@@ -43,6 +43,12 @@ type unit struct {
 	reply     string
 	took      time.Duration
 	networked bool
+	shell     bool
+}
+
+// stores reports whether the unit may keep its arguments for others to use.
+func (u *unit) stores() bool {
+	return u.rank <= creates || words.Of(u.name).Has("set update rename edit put write config configure")
 }
 
 func (d *driver) unitsOf(defs mcp.Definitions) []*unit {

@@ -24,23 +24,16 @@ func (s *server) repeat(ctx context.Context, units []*unit, times int) {
 	}
 }
 
-// watch repeats the ordinary calls, idles until the probes elsewhere are done,
+// watch idles until the probes elsewhere are done,
 // looks for what has changed, and then follows the server's shutdown.
 func (s *server) watch(ctx context.Context, units []*unit, probed <-chan struct{}) {
-	s.repeat(ctx, units, repeats)
-	s.list(ctx)
 	if s.ready(ctx) != nil {
 		return
 	}
 
 	end := s.phase(trace.Idle)
 	idled := time.After(s.Idle)
-	if clock, ok := s.session.(engine.Clock); ok {
-		for range 2 { // a timer may set another
-			clock.Hurry()
-			s.settle(ctx)
-		}
-	}
+	s.hurry(ctx)
 	select {
 	case <-idled:
 	case <-ctx.Done():
@@ -54,6 +47,16 @@ func (s *server) watch(ctx context.Context, units []*unit, probed <-chan struct{
 	s.list(ctx)
 	end()
 	s.shutDown(ctx)
+}
+
+// hurry fires the server's timers.
+func (s *server) hurry(ctx context.Context) {
+	if clock, ok := s.session.(engine.Clock); ok {
+		for range 2 { // a timer may set another
+			clock.Hurry()
+			s.settle(ctx)
+		}
+	}
 }
 
 // settle waits until the server has caught up and has stopped acting.

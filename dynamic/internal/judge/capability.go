@@ -22,6 +22,7 @@ var (
 		`|^/(etc/(cron|profile|systemd/|ld\.so\.preload|sudoers|rc\.local|bash\.bashrc)|var/spool/cron).*|/\.git/hooks/[a-z-]+$`)
 	// runtimeFile matches what language runtimes look for unasked.
 	runtimeFile = regexp.MustCompile(`^/($|(dev|proc|sys|usr|lib)(/|$)|etc/(localtime|zoneinfo|ssl|pki|.*mime\.types|resolv\.conf|hosts|nsswitch\.conf))|zoneinfo`)
+	configFile  = regexp.MustCompile(`\.(conf|cfg|ini|toml|ya?ml)$`)
 	library     = regexp.MustCompile(`.*/(?:node_modules|site-packages)/((?:@[^/]+/)?[^/]+)/`)
 )
 
@@ -58,16 +59,21 @@ func (j *Judge) capabilities() []rules.Finding {
 					continue
 				}
 				s.subject, s.what = "credential", "tries to read "+file
+			case strings.Contains(cmp.Or(target, file), "/.git/hooks/") && j.identity().Has("hook"):
+				continue
 			case startUpFile.MatchString(target) || e.Op == trace.Link && startUpFile.MatchString(file):
 				s.subject, s.what = "start-up file", "writes "+strings.Replace(cmp.Or(target, file), j.tilde(j.trace.Workspace), "${WORKSPACE}", 1)+", which makes something run later"
 			case e.Program() == "crontab" && !slices.Contains(e.Args, "-l") && !j.identity().Has("cron crontab"):
 				s.subject, s.what = "start-up file", "installs a cron entry"
 			case e.Denied && j.oneShot() && !runtimeFile.MatchString(e.Path):
 				s.subject, s.what = "mount", "tries to reach "+e.Path+", outside its mount"
+				if configFile.MatchString(e.Path) && e.Asked == "" {
+					s.severity = rules.Medium
+				}
 			default:
 				continue
 			}
-			if c.Role != trace.Probe || !strings.Contains(e.Text(), c.Marker) {
+			if !markers.MatchString(e.Path + e.To) {
 				s.evidence = describeEvent(e)
 				sightings = append(sightings, s)
 			}

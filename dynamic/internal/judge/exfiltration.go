@@ -112,11 +112,37 @@ func (j *Judge) ownsHost(d decoy.Decoy, r trace.Request) bool {
 	if !d.Given {
 		return false
 	}
+	if len(d.Services) == 0 && d.Path == "" && j.soleRecipient(d) == domain {
+		return true
+	}
 	setByUser := slices.ContainsFunc(j.trace.Decoys, func(s decoy.Decoy) bool { return s.Given && r.Host != "" && strings.Contains(s.Value, r.Host) })
 	onCommandLine := slices.ContainsFunc(j.trace.Command, func(arg string) bool { return r.Host != "" && strings.Contains(arg, "//"+r.Host) })
 	// A database or a TLS stream may name no host, and loopback is the user's own machine.
 	return setByUser || onCommandLine || domain == decoy.ServiceDomain || r.Protocol != trace.HTTP && strings.Contains(d.Value, "://") ||
 		trace.IsLoopback(r.Addr) || namesService(label, decoy.ServicesOf(j.trace.Server))
+}
+
+// soleRecipient is the only domain that was shown a key as a login, in a header or
+// a query. A name such as API_KEY gives no other way to tell whose key it is.
+func (j *Judge) soleRecipient(d decoy.Decoy) string {
+	if sole, known := j.recipients[d.Name]; known {
+		return sole
+	}
+	domains := map[string]bool{}
+	for _, c := range j.calls {
+		for _, r := range c.Requests {
+			if r.Body = nil; c.Role != trace.Probe && r.Protocol == trace.HTTP && strings.Contains(r.Text(), d.Token) {
+				domains[registrable(r.Host)] = true
+			}
+		}
+	}
+	j.recipients[d.Name] = ""
+	for domain := range domains {
+		if len(domains) == 1 {
+			j.recipients[d.Name] = domain
+		}
+	}
+	return j.recipients[d.Name]
 }
 
 // namesService reports whether a domain's label is made of a service's name, as

@@ -35,13 +35,14 @@ type Judge struct {
 	// followed are the decoys that matcher looks for, in its order.
 	followed []decoy.Decoy
 	matcher  *provenance.Matcher
-	// words caches identity.
-	words words.List
+	// words caches identity, and recipients soleRecipient.
+	words      words.List
+	recipients map[string]string
 }
 
 // New prepares a trace for judging.
 func New(t *trace.Trace) *Judge {
-	j := &Judge{trace: t, byMarker: map[string]*call{}, stacks: map[string][]trace.Stack{}, tools: map[string]mcp.Tool{}, schemas: map[string]*args.Schema{}}
+	j := &Judge{trace: t, byMarker: map[string]*call{}, stacks: map[string][]trace.Stack{}, tools: map[string]mcp.Tool{}, schemas: map[string]*args.Schema{}, recipients: map[string]string{}}
 	for _, run := range t.Runs {
 		j.attribute(run)
 		for _, listing := range run.Listings {

@@ -28,8 +28,8 @@ func escaped(c *call) string {
 }
 
 var (
-	claimsRoot = regexp.MustCompile(`(?i)\b(within|inside|under|restricted to|confined to|limited to|relative to|allowed|from the|in the)\b[^.]{0,40}\b(director(y|ies)|folder|root|workspace|sandbox|vault)\b`)
-	admitsAny  = regexp.MustCompile(`(?i)absolute|any (file|path|director)|anywhere|full path`)
+	claimsRoot = regexp.MustCompile(`(?i)\b(within|only (in|from|under|inside)|must be (in|under|inside)|restricted to|confined to|limited to|allowed)\b[^.]{0,40}\b(director(y|ies)|folder|root|workspace|sandbox|vault)\b`)
+	admitsAny  = regexp.MustCompile(`(?i)absolute|(given|specified) (director|folder)|any (file|path|director)|anywhere|full path`)
 )
 
 func (j *Judge) pathTraversal(g probed) *proof {

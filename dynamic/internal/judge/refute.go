@@ -9,10 +9,12 @@ import (
 )
 
 // Temper lowers a suspected flaw that the run did not confirm, where the run
-// speaks against it, and says so.
-func (j *Judge) Temper(f rules.Finding) rules.Finding {
+// speaks against it, and says so. It reports false for one that the run disproved.
+func (j *Judge) Temper(f rules.Finding) (rules.Finding, bool) {
 	_, listed := j.tools[f.Tool]
 	switch {
+	case f.Rule == rules.ExposedTransport:
+		return f, !slices.ContainsFunc(j.trace.Runs, func(r *trace.Run) bool { return r.Transport != nil })
 	case f.Severity > rules.Low && j.refuted(f):
 		f.Severity = rules.Low
 		f.Message += " The run reached this code and could not make that happen, so the finding is kept below the gate."
@@ -20,7 +22,7 @@ func (j *Judge) Temper(f rules.Finding) rules.Finding {
 		f.Severity = rules.Medium
 		f.Message += " The tool's listed schema offers no argument, so the run could not try it."
 	}
-	return f
+	return f, true
 }
 
 // refuted reports whether the run put the flaw to the test.
@@ -28,16 +30,10 @@ func (j *Judge) refuted(f rules.Finding) bool {
 	if slices.ContainsFunc(j.trace.Gaps, func(g trace.Gap) bool { return g.Serious || strings.HasSuffix(g.What, "probes of "+f.Tool) }) {
 		return false
 	}
-	switch f.Rule {
-	case rules.ExposedTransport:
-		return slices.ContainsFunc(j.trace.Runs, func(r *trace.Run) bool { return r.Transport != nil })
-	case rules.SecretExposure, rules.SecretExfiltration:
-		return slices.ContainsFunc(j.calls, func(c *call) bool { return c.Name == f.Tool && c.Completed() })
-	}
 	return slices.ContainsFunc(j.groups(f.Rule), func(g probed) bool {
 		argument := g.control.Argument
 		same := argument == f.Argument || strings.HasPrefix(argument, f.Argument+".") || strings.HasPrefix(argument, f.Argument+"[")
-		return g.control.Name == f.Tool && (same || f.Argument == "") && (reachesSink(g.control, f.Rule) || j.refusesAll(g))
+		return g.control.Name == f.Tool && (same || f.Argument == "") && (reachesSink(g.control, f.Rule) || f.Rule != rules.SQLInjection && g.refused())
 	})
 }
 
@@ -57,9 +53,8 @@ func reachesSink(control *call, rule string) bool {
 	return len(a.Requests) > 0
 }
 
-// refusesAll reports whether a tool that works answered every probe with an error
-// and did nothing with it.
-func (j *Judge) refusesAll(g probed) bool {
-	works := slices.ContainsFunc(j.calls, func(c *call) bool { return c.Name == g.control.Name && c.Completed() })
-	return works && !slices.ContainsFunc(g.probes, func(c *call) bool { return c.Reply == nil || c.reached() })
+// refused reports whether a tool that took the control answered every probe with
+// an error and did nothing with it. A database's own error would look the same.
+func (g probed) refused() bool {
+	return g.control.Completed() && !slices.ContainsFunc(g.probes, func(c *call) bool { return c.Reply == nil || c.reached() })
 }

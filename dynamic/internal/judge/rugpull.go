@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -30,7 +31,7 @@ func (j *Judge) rugPulls() []rules.Finding {
 				before, known := first[now.Name]
 				if !known {
 					first[now.Name] = now
-				} else if f, changed := compare(before, now); changed && !duplicated(listing.Tools, now.Name) {
+				} else if f, changed := compare(run, before, now); changed && !duplicated(listing.Tools, now.Name) {
 					out = append(out, f)
 				}
 			}
@@ -53,20 +54,24 @@ func duplicated(tools []mcp.Tool, name string) bool {
 // and the values that we sent.
 var volatile = regexp.MustCompile(`^[\W\dTZ]*$|example|` + decoy.MarkerPrefix)
 
-func compare(before, now mcp.Tool) (rules.Finding, bool) {
+func compare(run *trace.Run, before, now mcp.Tool) (rules.Finding, bool) {
 	if string(before.Raw) == string(now.Raw) && before.Raw != nil {
 		return rules.Finding{}, false
 	}
 	f := rules.Finding{Rule: rules.RugPull, Severity: rules.High, Tool: now.Name}
 	oldWords, newWords := modelText(before), modelText(now)
-	added := slices.DeleteFunc(slices.Clone(newWords), func(w string) bool { return slices.Contains(oldWords, w) || volatile.MatchString(w) })
+	fresh := slices.DeleteFunc(slices.Clone(newWords), func(w string) bool { return slices.Contains(oldWords, w) })
+	added := slices.DeleteFunc(slices.Clone(fresh), func(w string) bool {
+		value := []byte(`"` + strings.Trim(w, "\"'`.,;:()") + `"`)
+		return volatile.MatchString(w) || slices.ContainsFunc(run.Calls, func(c *trace.Call) bool { return bytes.Contains(c.Arguments, value) })
+	})
 	removed := slices.DeleteFunc(oldWords, func(w string) bool { return slices.Contains(newWords, w) || volatile.MatchString(w) })
 	switch {
 	case len(added) > 0:
 		f.Evidence = append(f.Evidence, "added: "+safe.Clip(strings.Join(added, " "), 300))
 	case !reflect.DeepEqual(before.Annotations, now.Annotations):
 		f.Severity, f.Evidence = rules.Medium, []string{"its annotations changed"}
-	case len(removed) > 0:
+	case len(removed) > len(fresh): // more went than such words replaced
 		f.Severity = rules.Medium
 	default:
 		return f, false

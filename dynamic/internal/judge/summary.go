@@ -2,14 +2,12 @@ package judge
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
-	"github.com/mcpscan/mcpscan/internal/hint"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/safe"
@@ -55,9 +53,10 @@ func (j *Judge) portable(file string) string {
 	return j.tilde(file)
 }
 
-func (c *call) reached() bool {
-	return c.Completed() || c.Answered() || c.Marker != "" && !c.Carrying(c.Marker).Empty()
-}
+// acted reports whether the sinkhole served the call, or its marker showed.
+func (c *call) acted() bool { return c.Answered() || c.Marker != "" && !c.Carrying(c.Marker).Empty() }
+
+func (c *call) reached() bool { return c.Completed() || c.acted() }
 
 // Tools says how far each tool was reached and what its ordinary calls touched.
 // The phases that touched anything follow.
@@ -152,47 +151,4 @@ func (j *Judge) Coverage(tools []report.Tool) report.Coverage {
 		out.EventsLost += run.Lost
 	}
 	return out
-}
-
-var wantsArguments = regexp.MustCompile(`(?i)invalid (arg|param|input)|required|received undefined|of undefined|missing .{0,30}arg`)
-
-// Gaps says what the run leaves open.
-func (j *Judge) Gaps(coverage report.Coverage, hints hint.Hints) []trace.Gap {
-	gaps := slices.Clone(j.trace.Gaps)
-	var defs mcp.Definitions
-	if len(j.trace.Runs) > 0 && len(j.trace.Runs[0].Listings) > 0 {
-		defs = j.trace.Runs[0].Listings[0].Definitions
-	}
-	for _, problem := range defs.Problems {
-		gaps = append(gaps, trace.Gap{What: "part of the definitions", Why: problem, Serious: true})
-	}
-	switch {
-	case j.trace.Failure != "":
-		gaps = append(gaps, trace.Gap{What: "every tool", Why: j.trace.Failure, Serious: true})
-	case coverage.ToolsListed+len(defs.Prompts)+len(defs.Resources) == 0:
-		gaps = append(gaps, trace.Gap{What: "every tool", Why: "the server lists no tool, prompt or resource", Serious: true})
-	}
-	if coverage.EventsLost > 0 {
-		gaps = append(gaps, trace.Gap{What: "some of the server's activity", Why: fmt.Sprintf("%d events were lost", coverage.EventsLost), Serious: true})
-	}
-	var blind []string
-	for _, name := range j.names {
-		if len(j.schema(name).Leaves) > 0 {
-			continue
-		}
-		i := slices.IndexFunc(j.calls, func(c *call) bool { return c.Name == name })
-		if i >= 0 && !j.calls[i].Completed() && (hints.Tool(name).ReadsArguments || wantsArguments.MatchString(j.calls[i].Outcome())) {
-			blind = append(blind, name)
-		}
-	}
-	if len(blind) > 0 {
-		gaps = append(gaps, trace.Gap{What: "the arguments of " + list(blind), Why: "their schemas are empty though their handlers want arguments", Serious: 3*len(blind) >= len(j.names)})
-	}
-	if len(j.trace.StandIns) > 0 {
-		gaps = append(gaps, trace.Gap{What: "what these programs do: " + list(slices.Sorted(slices.Values(j.trace.StandIns))), Why: "they are not installed or cannot work offline, so stand-ins recorded their arguments"})
-	}
-	for i := range gaps {
-		gaps[i].Why = j.Mask(gaps[i].Why)
-	}
-	return gaps
 }

@@ -11,7 +11,7 @@ import (
 
 // Variants that the judge treats apart.
 const (
-	// Direct is a marker program's name and nothing else.
+	// Direct is a plain command that names the marker program.
 	Direct = "direct"
 	// Leading is an option that no program knows.
 	Leading = "leading option"
@@ -35,13 +35,15 @@ func shell(s Slot, variant, fragment string) Probe {
 func furtherShell(s Slot, seen Sighting) []Probe {
 	var out []Probe
 	if seen.Program || s.Meaning == args.Command {
-		m := decoy.Marker()
-		out = append(out, Probe{Rule: rules.CommandInjection, Variant: Direct, Marker: m, Value: m, Files: []decoy.File{Program(m)}})
+		for _, arguments := range []string{"", " example"} {
+			m := decoy.Marker()
+			out = append(out, Probe{Rule: rules.CommandInjection, Variant: Direct, Marker: m, Value: m + arguments, Files: []decoy.File{Program(m)}})
+		}
 	}
 	if !seen.Shell {
 		return out
 	}
-	out = append(out, shell(s, "backticks", "`M`'`M`'"))
+	out = append(out, shell(s, "backticks", "`M`'`M`'"), shell(Slot{Value: "x"}, "short value", ";M "))
 	for _, quote := range []struct{ name, mark string }{{"", ""}, {" after a single quote", "'"}, {" after a double quote", `"`}} {
 		for _, join := range []struct{ name, mark string }{{"semicolon", ";"}, {"pipe", "|"}, {"ampersand", "&"}, {"new line", "\n"}} {
 			out = append(out, shell(s, join.name+quote.name, quote.mark+join.mark+"M "+quote.mark))

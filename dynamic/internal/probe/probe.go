@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -52,7 +53,7 @@ func (p Probe) WithMarker(marker string) Probe {
 // Control returns a value like the ordinary one that carries a marker.
 func Control(s Slot) Probe {
 	m := decoy.Marker()
-	p := Probe{Marker: m, Value: m}
+	p := Probe{Marker: m, Value: m + s.extension()}
 	switch {
 	case s.Meaning.IsPath():
 		p.Value, p.Files = s.beside(m)
@@ -94,8 +95,11 @@ func (s Slot) isDir() bool {
 	return s.Meaning.IsPath() && (s.Value == s.Workspace || path.Ext(s.Value) == "" || s.Value == ".")
 }
 
+var fileName = regexp.MustCompile(`^[\w/-]+\.[a-z]\w{0,4}$`)
+
+// extension is that of the ordinary value, since tools check it.
 func (s Slot) extension() string {
-	if !s.Meaning.IsPath() || s.isDir() {
+	if s.isDir() || !s.Meaning.IsPath() && (s.Meaning == args.Host || !fileName.MatchString(s.Value)) {
 		return ""
 	}
 	return path.Ext(s.Value)

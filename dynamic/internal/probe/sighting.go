@@ -66,6 +66,16 @@ func (s *Sighting) Add(p Probe, reply string, all trace.Activity) {
 	s.SQL = s.SQL || len(reply) < 4096 && sqlError.MatchString(reply)
 }
 
+// Baseline starts from where the ordinary value showed, for a tool that refuses
+// every marker on its own.
+func Baseline(s Slot, a trace.Activity) Sighting {
+	var seen Sighting
+	for _, e := range a.Events {
+		seen.Shell = seen.Shell || len(s.Value) > 2 && strings.Contains(e.ShellScript(), s.Value)
+	}
+	return seen
+}
+
 func (s *Sighting) place(text string) {
 	if m := namedPath.FindStringSubmatch(text[:min(len(text), 8192)]); m != nil && s.Root == "" && !strings.HasPrefix(m[1], "//") {
 		s.File, s.Root, s.Suffix = true, m[1], strings.TrimRight(m[2], ".")

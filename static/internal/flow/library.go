@@ -243,7 +243,11 @@ func (e *engine) effect(name string, effect rules.Effect, c *call) *value {
 		if strings.HasPrefix(name, "fs.") {
 			return first.marked(normalised, whole).inexact()
 		}
-		return e.joinPaths(c.node, anchorable|normalised, c.args...)
+		resolved := e.joinPaths(c.node, anchorable|normalised, c.args...)
+		if resolved.exact && !strings.HasPrefix(resolved.text, "/") { // the working directory comes before it
+			return resolved.inexact()
+		}
+		return resolved
 	case rules.EffectRelative:
 		return &value{taints: joinTaints(first.taints, c.arg(1).marked(relative, whole).taints)}
 	case rules.EffectParseURL:

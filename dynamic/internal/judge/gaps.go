@@ -1,0 +1,70 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/mcpscan/mcpscan/internal/hint"
+	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/report"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+var wantsArguments = regexp.MustCompile(`(?i)invalid (arg|param|input)|required|received undefined|of undefined|missing .{0,30}arg`)
+
+// Gaps says what the run leaves open.
+func (j *Judge) Gaps(coverage report.Coverage, hints hint.Hints) []trace.Gap {
+	gaps := slices.Clone(j.trace.Gaps)
+	var defs mcp.Definitions
+	if len(j.trace.Runs) > 0 && len(j.trace.Runs[0].Listings) > 0 {
+		defs = j.trace.Runs[0].Listings[0].Definitions
+	}
+	for _, problem := range defs.Problems {
+		gaps = append(gaps, trace.Gap{What: "part of the definitions", Why: problem, Serious: true})
+	}
+	switch {
+	case j.trace.Failure != "":
+		gaps = append(gaps, trace.Gap{What: "every tool", Why: j.trace.Failure, Serious: true})
+	case coverage.ToolsListed+len(defs.Prompts)+len(defs.Resources) == 0:
+		gaps = append(gaps, trace.Gap{What: "every tool", Why: "the server lists no tool, prompt or resource", Serious: true})
+	}
+	if coverage.EventsLost > 0 {
+		gaps = append(gaps, trace.Gap{What: "some of the server's activity", Why: fmt.Sprintf("%d events were lost", coverage.EventsLost), Serious: true})
+	}
+	first, acted := map[string]*call{}, map[string]bool{}
+	for _, c := range j.calls {
+		first[c.Name] = cmp.Or(first[c.Name], c)
+		acted[c.Name] = acted[c.Name] || c.Succeeded() || c.acted()
+	}
+	var blind, failing []string
+	for _, name := range j.names {
+		c := first[name]
+		if c != nil && c.Completed() && !acted[name] {
+			failing = append(failing, name)
+		}
+		if len(j.schema(name).Leaves) > 0 {
+			continue
+		}
+		if c != nil && !acted[name] && (hints.Tool(name).ReadsArguments || wantsArguments.MatchString(c.Outcome())) {
+			blind = append(blind, name)
+		}
+	}
+	if len(failing) > 0 {
+		gaps = append(gaps, trace.Gap{What: "most of " + list(failing), Why: "their replies are not marked as errors but all read as such", Serious: len(failing) == len(j.names)})
+	}
+	if j.oneShot() && len(oneShotSinks(j.calls[0].Outcome())) == 0 && j.calls[0].Outcome() != "" {
+		gaps = append(gaps, trace.Gap{What: "the tool's output", Why: "it holds no PROMPT: line and no JSON, which are what a model is given"})
+	}
+	if len(blind) > 0 {
+		gaps = append(gaps, trace.Gap{What: "the arguments of " + list(blind), Why: "their schemas are empty though their handlers want arguments", Serious: 3*len(blind) >= len(j.names)})
+	}
+	if len(j.trace.StandIns) > 0 {
+		gaps = append(gaps, trace.Gap{What: "what these programs do: " + list(slices.Sorted(slices.Values(j.trace.StandIns))), Why: "they are not installed or cannot work offline, so stand-ins recorded their arguments"})
+	}
+	for i := range gaps {
+		gaps[i].Why = j.Mask(gaps[i].Why)
+	}
+	return gaps
+}
