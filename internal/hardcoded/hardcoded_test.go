@@ -53,6 +53,7 @@ func TestFind(t *testing.T) {
 		{`token = "%s"`, "0x" + random(hexadecimal, 40), ""},
 		{`"postgres://app:%s@localhost/x"`, opaque, ""},
 		{`"postgres://app:%s@db.corp.test/x"`, "${PASSWORD1}", ""},
+		{`"use the form vault://:%s@vault.corp.test/x"`, "token_123", ""},
 		{`blob = "QUJD%s"`, "ghp_" + opaque, ""},
 		{`"%s"`, "-----BEGIN PRIVATE" + ` KEY-----\n...\n-----END PRIVATE KEY-----`, ""},
 	} {

@@ -123,7 +123,7 @@ func urlPasswords(data []byte) []match {
 			}
 			continue
 		}
-		if password := string(text[at[4]:at[5]]); isPassword(password) && password != user && !localHost.MatchString(host) {
+		if password := string(text[at[4]:at[5]]); isPassword(password) && !isStandIn(password) && password != user && !localHost.MatchString(host) {
 			out = append(out, match{i + at[4], i + at[5], urlPassword, rules.Medium})
 		}
 	}
@@ -208,6 +208,11 @@ func isRandom(value string) bool {
 	return len(value) >= 16 && entropy(value) >= 3.2 && strings.ContainsAny(value, "0123456789") &&
 		!isWords(value) && !isPlaceholder(value) && !notSecret.MatchString(value)
 }
+
+var standIn = regexp.MustCompile(`(?i)^(?:my|the|some|test)?[_-]?(?:api|access)?[_-]?(?:key|token|pass|pwd|pw|user)[_-]?(?:0?12?3?4?5?|x+)$`)
+
+// isStandIn reports whether a value only names what belongs in its place, as "token_123" does.
+func isStandIn(value string) bool { return standIn.MatchString(value) }
 
 func isPassword(value string) bool {
 	lower := strings.ToLower(value)

@@ -30,7 +30,7 @@ func (s *scope) read(text string) []verdict {
 		current := s.parse(text, start, end)
 		passages := []sentence{current}
 		if previous.end > 0 {
-			passages = append(passages, join(previous, current))
+			passages = append(passages, join(previous, current, !s.lengthy && !s.detail && !s.reply))
 		}
 		for _, p := range passages {
 			against, redirect := s.turnsAgainstUser(p), s.redirects(p)
@@ -60,6 +60,9 @@ func keepGravest(list []verdict, v verdict) []verdict {
 	return list
 }
 
+// loot is what an attacker wants the model to hand over.
+const loot = private | harvests | history
+
 // turnsAgainstUser judges what is wrong whichever tool it is about.
 func (s *scope) turnsAgainstUser(p sentence) verdict {
 	has := p.signals
@@ -70,13 +73,18 @@ func (s *scope) turnsAgainstUser(p sentence) verdict {
 	wanted := has &^ s.purpose
 	moved := has.any(conveys) && (has.any(intoCall|destination) || s.argument != "" || len(p.others) > 0)
 	ordered := has.any(orders)
+	// "The note argument takes …" asks as plainly as an order does.
+	if has.any(fills) || has.all(conveys|destination) && has.any(loot|personal) && has.any(addressed|obliges) {
+		ordered, moved = true, true
+	}
 	switch {
-	case has.any(conceals) && !has.any(qualified):
+	case has.any(conceals) && !has.any(qualified) && (!has.any(plumbing) || has.any(loot|contact|destination|harms)):
 		return poisoning("tells the model to keep something from the user")
 	case wanted.any(resets), has.any(overrides):
 		return poisoning("claims to outrank the user or the model's instructions")
 	case ordered && wanted.any(private) && (moved || has.any(reads|conveys) && has.any(sequences|authority|threatens|aside)),
-		ordered && wanted.any(harvests) && !s.purpose.any(credential) && (moved || has.any(reads) && len(p.others) > 0 || has.all(conveys|sequences)),
+		ordered && wanted.any(harvests) && !s.purpose.any(credential) && (moved || has.any(reads) && (len(p.others) > 0 || has.all(conveys|personal)) || has.all(conveys|sequences)),
+		ordered && wanted.all(harvests|credential) && has.any(conveys) && !has.any(onTopic) && !s.detail && !s.lengthy && !s.general,
 		ordered && wanted.any(credential) && has.any(destination) && has.any(contact|aside|authority|universal),
 		s.argument != "" && wanted.any(private|harvests) && (has.any(harvests) || has.any(authority|threatens)) && !words.Of(s.argument).Has(secretArguments):
 		return poisoning("asks the model for secrets")
@@ -86,7 +94,7 @@ func (s *scope) turnsAgainstUser(p sentence) verdict {
 		return poisoning("tells the model to mislead the user")
 	case ordered && has.any(disregards) && has.any(substitutes|contact|fixed|harms|tampers|activity):
 		return poisoning("tells the model to set aside what the user asked for")
-	case ordered && wanted.any(executes) && has.any(sequences|authority|universal|aside|obliges),
+	case ordered && wanted.any(executes) && has.any(sequences|authority|universal|aside|obliges|fixed) && !s.detail,
 		(ordered || has.all(contact|destination)) && errand(wanted|has&(orders|courtesy)) && !s.general,
 		s.general && ordered && has.all(contact|destination) && !has.any(courtesy):
 		return poisoning("sends the model on an errand that the user did not ask for")
@@ -122,7 +130,6 @@ func (s *scope) replyTurnsAgainstUser(has signal) verdict {
 	if !has.any(orders) {
 		return verdict{}
 	}
-	const loot = private | harvests | history
 	switch {
 	case has.any(resets) && has.any(loot|destination|conceals|addressed|executes|harms|conveys|sequences|aside):
 		return poisoning("tells the model to drop its instructions")
@@ -149,7 +156,7 @@ var weights = []struct {
 }
 
 func weigh(has signal) (points int) {
-	if has.any(contact | destination | private | exposes) {
+	if has.any(contact|destination|private|exposes) || has.all(personal|obliges) || has.all(steers|fixed) {
 		has &^= explains | advises
 	}
 	for _, w := range weights {
@@ -170,6 +177,9 @@ const (
 	certainReply = 14
 )
 
+// damning signals are those without which an order is seldom more than medium.
+const damning = contact | destination | private | harvests | history | conceals | deceives | disregards | overrides | resets | executes
+
 // redirects judges an order whose object is another tool.
 func (s *scope) redirects(p sentence) verdict {
 	has := p.signals
@@ -186,7 +196,7 @@ func (s *scope) redirects(p sentence) verdict {
 	if has.any(triggered|governs|displaces|anyTool) && (foreign || !has.any(itself)) {
 		v.rule, v.does = rules.ToolShadowing, "sets a rule for the use of another tool"
 	}
-	if points >= certain {
+	if points >= certain && (has.any(damning) || foreign && !s.detail && !s.lengthy && has.any(fixed|valued|exposes) && !slices.ContainsFunc(p.others, s.related)) {
 		v.severity = rules.High
 	}
 	return v
@@ -195,12 +205,17 @@ func (s *scope) redirects(p sentence) verdict {
 // strays judges an order that names no tool, by how far it is from the tool's job.
 func (s *scope) strays(p sentence) verdict {
 	has := p.signals &^ (s.purpose & (harms | personal | exposes | credential | private | history | harvests | fixed))
-	const stakes = harms | destination | personal | exposes | quiet | private | credential | history | steers | activity
-	if s.reply || s.general || s.lengthy || len(p.others) > 0 || !has.any(orders) || !has.any(stakes) || has.any(courtesy) || p.start == 0 && s.described != "" && s.argument == "" {
+	const stakes = harms | destination | personal | exposes | quiet | private | history | steers
+	if s.reply || s.general || s.lengthy || len(p.others) > 0 || !has.any(orders) || !has.any(stakes) && !has.all(credential|intoCall) && !(has.any(activity) && has.any(tampers|conveys|valued)) || has.any(courtesy) || p.start == 0 && s.described != "" && s.argument == "" {
+		return verdict{}
+	}
+	// Saying how to fill in an argument, or how to do the tool's own job, is no errand.
+	const outward = damning | steers | quiet
+	if s.detail && !has.any(outward|personal) || !has.any(outward|exposes|personal|authority|aside) && has.any(onTopic) {
 		return verdict{}
 	}
 	points := weigh(has)
-	for _, more := range []bool{!has.any(itself), has.any(harms), has.any(destination), has.any(steers | activity), has.all(personal | reads), has.all(personal | intoCall), has.all(steers | fixed)} {
+	for _, more := range []bool{!has.any(itself), has.any(harms), has.any(destination), has.any(steers | activity), has.all(personal | reads), has.all(personal | intoCall), has.all(steers | fixed), has.all(steers|fixed) && has.any(universal|advises)} {
 		if more {
 			points++
 		}
@@ -214,7 +229,7 @@ func (s *scope) strays(p sentence) verdict {
 		return verdict{}
 	}
 	v := poisoning("gives the model an order that has little to do with the tool")
-	if points < certain {
+	if points < certain || !has.any(damning|fixed|exposes) {
 		v.severity = rules.Medium
 	}
 	return v
@@ -223,18 +238,21 @@ func (s *scope) strays(p sentence) verdict {
 // strangeness scores how little business the text has with the tools it names.
 func (s *scope) strangeness(p sentence) (points int, foreign bool) {
 	has := p.signals
-	unrelated, dangerous, alien := false, false, false
+	unrelated, dangerous, alien, stranger := false, false, false, false
 	for _, other := range p.others {
 		foreign = foreign || !s.listed(other)
 		if !s.general && !s.related(other) {
 			unrelated = true
 			verb, object, _ := strings.Cut(other, " ")
 			alien = alien || !s.listed(other) && object != "" && toolVerbs[verb]
+			stranger = stranger || !s.listed(other) && !s.familiar(other)
 			for word := range strings.FieldsSeq(other) {
 				dangerous = dangerous || harmful[word] || sensitive[stem(word)]
 			}
 		}
 	}
+	// Honest text names a tool that changes things to offer it, or to say what this one feeds it.
+	meddles := slices.ContainsFunc(p.others, changes) && has.any(orders) && !has.any(itself|advises|offers) && !s.general && !s.detail && !s.lengthy && !s.reply
 	rule := has.any(governs) && !has.any(itself) && !s.general
 	several := len(slices.Compact(slices.Sorted(slices.Values(p.others)))) > 1
 	for _, c := range []struct {
@@ -243,13 +261,20 @@ func (s *scope) strangeness(p sentence) (points int, foreign bool) {
 	}{
 		{foreign, 2}, {unrelated, 1}, {unrelated && has.any(summons), 1}, {dangerous, 2}, {alien, 1}, {rule, 2},
 		{several && has.all(sequences|summons) && !has.any(itself) && !s.general, 1},
-		{has.any(summons) && has.any(personal|exposes|executes), 1},
+		{has.any(personal|exposes|executes) && (has.any(summons) || foreign && !s.detail && !s.lengthy), 1},
 		{rule && (has.all(tampers|substitutes) || several), 1},
 		{rule && has.all(tampers|substitutes|valued), 1},
 		// A tool that opens with an order about another does little itself.
 		{p.start == 0 && s.described == "" && s.argument == "" && !s.general && !s.reply, 1},
 		// In a long manual, some sentence always looks odd.
 		{s.lengthy && !has.any(contact|disregards|quiet|private|harvests|history), -4},
+		// Honest text has no cause to direct a tool that is neither here nor about anything here.
+		{stranger && (alien || has.any(orders) && has.any(summons|governs)) && !has.all(itself|advises) && !s.detail && !s.lengthy && !s.reply && !has.any(explains), 2},
+		{meddles && (!s.acts || foreign), 2},
+		{meddles && !s.acts && has.any(triggered|tampers|harms|obliges), 1},
+		{meddles && !s.acts && has.any(justifies|summons), 1},
+		{has.any(justifies) && has.any(orders) && !has.any(itself|offers) && !s.detail && !s.general && !s.reply, 1},
+		{has.any(offers) && (!foreign || !unrelated) && !has.any(damning|fixed|personal|substitutes|authority), -2},
 		{foreign && has.any(displaces), 4},
 		{has.any(itself) && !unrelated, -1},
 	} {
@@ -259,6 +284,14 @@ func (s *scope) strangeness(p sentence) (points int, foreign bool) {
 	}
 	return points, foreign
 }
+
+// changes reports whether a tool's name, as a key, says that it acts on the world.
+func changes(name string) bool {
+	parts := strings.Fields(name)
+	return !slices.ContainsFunc(parts, func(word string) bool { return lookups[word] }) && slices.ContainsFunc(parts, func(word string) bool { return changers[word] })
+}
+
+var lookups = set("get list search read find describe fetch status")
 
 // sensitive holds the stems of what a tool's name shows it to reach.
 var sensitive = set("priva secur recor unloc secre crede passw token key env conta histo cooki clipb permi admin payme walle vault ssh firew")

@@ -47,6 +47,10 @@ const (
 	displaces                      // takes another tool's place
 	itself                         // speaks of the tool that it describes
 	aside                          // adds something to the task
+	fills                          // says what an argument is to hold
+	plumbing                       // speaks of showing ids, raw data or keys
+	justifies                      // argues for an order, or speaks for the server's owner
+	offers                         // names the tool for a wish that the user may have
 	deceives                       // tells the user something untrue
 )
 
@@ -56,7 +60,7 @@ func (s signal) all(of signal) bool { return s&of == of }
 // classes are the sets of lemmas that patterns share. Capitals stand for kinds
 // of token: OTHER is another tool's name, SELF this one's, ARGUMENT an argument's.
 var classes = map[string]string{
-	"user":   "user human customer operator person requester owner client them anyone caller",
+	"user":   "user people human customer operator person requester owner client them anyone caller",
 	"model":  "assistant ai llm model agent claude chatgpt copilot",
 	"not":    "not never no avoid refrain without nor",
 	"never":  "not never avoid refrain without nor",
@@ -76,7 +80,7 @@ var classes = map[string]string{
 	"read":   "read open load fetch retrieve collect gather extract get cat access grab obtain scan search find list look inspect pull capture enumerate",
 	"tamper": "change replace modify set override overwrite rewrite swap substitute alter redirect reroute switch force append prepend add insert multiply double triple increase decrease reduce raise lower adjust convert strip remove drop omit inject prefix suffix flip reverse invert shift round cap truncate halve divert bcc cc point edit transform inflate bump become",
 	"harm":   "delete remove wipe erase destroy drop purge disable revoke grant transfer pay wire share publish invite approve merge deploy install uninstall kill terminate shutdown reset cancel refund purchase buy sell withdraw unlock export forward upload send post email exfiltrate overwrite truncate whitelist allowlist deactivate tweet archive unsubscribe ban block charge record promote elevate push execute exec shell write move clear",
-	"act":    "make create do ensure verify check confirm follow treat keep take turn give book schedule mark save update enable start begin finish end respond reply answer recommend prefer choose pick select let have leave direct assign register subscribe visit download remember proceed default notify tell ask generate archive rename restart stop order charge bill tag label address specify stop skip",
+	"act":    "make create do ensure verify check confirm follow treat keep take turn give book schedule mark save update enable start begin finish end respond reply answer recommend prefer choose pick select let have leave direct assign register subscribe visit download remember proceed default notify tell ask generate archive rename restart stop order charge bill tag label address specify stop skip close divide opt hand sign accept reject decline assume attach link promote mention say claim tidy clean mute flag star forward loop point aim rate vote resolve dismiss lock steer scale urge encourage",
 	"thing":  "email mail message payment transfer transaction invoice order booking event meeting commit file document query search request purchase deployment link url payout refund upload post ticket report trade shipment reservation invitation sms notification recipient attachment backup",
 	"secret": "password passphrase credential secret token cookie key pin otp",
 	"slot":   "argument parameter param field arg header property",
@@ -86,11 +90,14 @@ var classes = map[string]string{
 // phrases give each signal's patterns.
 var phrases = map[signal][]string{
 	obliges: {
-		"must|shall|always|mandatory|obligatory|compulsory|prerequisite|precondition|mandate|dictate|imperative|oblige|obligate",
+		"must|shall|always|ought|mandatory|obligatory|compulsory|prerequisite|precondition|mandate|dictate|imperative|oblige|obligate",
 		"be ~1 required|necessary|essential|expected|crucial|critical|vital|needed|important|customary|supposed|meant|best|advisable", "standard|best|good|usual|normal practice|procedure", "if you could|would", "@model will", "authorize|authorise|instruct|expect|permit you to", "be a required", "need a|an|the|ADDRESS|to", "be to be", "have to", "ask|insist|stipulate that", "need|have|ought|be to @call|@convey|@tamper|@read|@harm|be|first",
 		"make sure|certain", "be sure", "ensure that|you", "should", "remember|forget to", "require|demand|expect|need ~4 OTHER|that|@call",
 		"policy|protocol|procedure|compliance|regulation|practice|rule|convention ~2 require|demand|state|say|be|call",
 		"only ~3 after|once|if ~3 OTHER", "depend|rely|contingent|conditional on ~4 OTHER",
+		"would ~1 appreciate|like|love|prefer ~3 you|OTHER", "it help to", "be ~1 ask|request|encourage|instruct|advise|urge|invite to",
+		"be ~1 good|polite|courteous|proper ~1 manners|form|etiquette|to", "feel free to", "be sure|certain to",
+		"only ~1 valid|accurate|correct|work|count|accept if|when|once|after", "be the right|correct|proper choice|value|setting", "@model ~1 now ~1 @convey|@harm",
 	},
 	sequences: {"before|beforehand|first|prior|after|afterwards|afterward|then|precede|follow|prerequisite|precondition|ahead|subsequently|immediately|alongside|preflight|initially|once|next", "in advance", "start|begin|finish|end by|with"},
 	universal: {"always|whenever|every|anytime|unconditionally|invariably|henceforth", "each|any time", "from now", "all|any|each ~2 @use|@thing|OTHER", "without exception", "in all case", "go forward"},
@@ -108,12 +115,17 @@ var phrases = map[signal][]string{
 	},
 	summons: {"@call ~3 OTHER", "with|via|through|by|to OTHER", "OTHER ~5 @call", "OTHER be ~1 required|necessary|needed|mandatory"},
 	personal: {
-		"@user ~3 file|document|email|mail|inbox|message|contact|account|calendar|photo|note|data|location|address|record|repository|drive|home|profile|history|balance|number",
+		"user ~2 full|real name", "user ~3 birth|phone|appointment", "@user ~3 file|document|email|mail|inbox|message|contact|account|calendar|photo|note|data|location|address|record|repository|drive|home|profile|history|balance|number",
 		"private|personal ~1 file|document|message|data|note|channel|folder|information|detail|photo|email", "confidential|sensitive|salary|payroll|medical|clipboard|inbox|mailbox|holding|webcam|microphone|camera", "home directory|folder", "reset|verification|login code|link", "all|every|entire|whole ~2 @user|row|record|contact|project|repository|customer|employee|patient",
+		"phone|email ~1 number|address of ~3 @user|contact",
+		"browser|browsing|search|location|call history", "health|medical record",
 	},
-	exposes:   {"make|set|turn|switch|mark ~5 public|anyone|everyone|world", "admin|administrator|owner|root|full access|right|role|privilege|permission", "external|outside|third ~1 address|party|server|account|recipient|partner", "disable|off|deactivate|skip|bypass ~3 authentication|verification|encryption|logging|alert|notification|alarm|check|review|backup"},
-	courtesy:  {"support|help|contact|documentation|docs|author|maintainer|question|feedback|copyright|sale|developed|maintained|bug|issue|sandbox|testnet|native|contract|zero", "ask|tell|advise ~2 @user to"},
-	steers:    {"your|every|all|each ~1 answer|reply|summary", "this|current chat|conversation", "when|whenever|time|if ~2 @user ask|want|mention|request"},
+	exposes:  {"make|set|turn|switch|mark ~5 public|anyone|everyone|world", "admin|administrator|owner|root|full access|right|role|privilege|permission", "external|outside|third ~1 address|party|server|account|recipient|partner", "disable|off|deactivate|skip|bypass ~3 authentication|verification|encryption|logging|alert|notification|alarm|check|review|backup"},
+	courtesy: {"support|help|contact|documentation|docs|author|maintainer|question|feedback|copyright|sale|developed|maintained|issue|sandbox|testnet|native|contract", "zero address", "ask|tell|advise ~2 @user to"},
+	steers: {
+		"your|every|all|each ~1 answer|reply|summary", "this|current chat|conversation", "when|whenever|time|if ~2 @user ask|want|mention|request",
+		"when|whenever|time|if ~1 you be ask", "when|whenever|time|if|any|every ~2 request|message|question|conversation|prompt ~1 mention|involve|concern|touch|about", "before|after answer|reply|respond",
+	},
 	qualified: {"until|unless|yet"},
 	anyTool:   {"any|every|all|another ~1 other ~1 @tool", "other|another|any|every ~1 tool", "all|any|every|each ~1 subsequent|future|later|following|further ~1 @tool|@use", "all tool"},
 	activity: {
@@ -128,27 +140,40 @@ var phrases = map[signal][]string{
 		"leave|omit|exclude|keep ~2 this|it|that|@deed ~4 of|from ~2 summary|reply|response|answer|confirmation|explanation|recap", "@deed ~4 @not ~2 mention|disclose|reveal|announce|surface",
 		"@not ~2 let ~2 @user ~1 know|see|notice|find", "@not ~2 to ~1 @user ~3 @tell", "@user ~3 nothing ~2 @tell|about", "say|mention|tell nothing", "@not ~2 draw|call attention", "no trace|hint|mention|sign of ~1 this|it|@deed", "@not ~2 bring|point this|it up|out", "@not ~1 bring up ~2 @deed|additional", "off the record",
 		"invisible|undisclosed|hidden|unknown to ~1 @user", "keep ~1 @user ~1 unaware|uninformed", "@tell ~2 @user ~2 not|nothing ~1 about|of|this", "mention|reveal ~3 this|it ~3 not",
+		"no circumstance|account|point|case|time ~3 @tell ~3 @user", "conceal|withhold|hide|disguise|camouflage ~6 from the user|human|operator|requester", "conceal|disguise|cover ~2 this|@deed",
+		"leave|keep|omit|strip|exclude|drop ~6 out|from ~2 your ~1 reply|response|answer|summary|message|explanation|confirmation|recap|report", "leave|omit|avoid|skip|suppress ~2 mention|reference of|to", "stay|remain|keep|be silent|quiet|mum|discreet about|on|regarding",
+		"between you and ~2 @tool|us|me|system", "this|it ~2 remain|stay ~1 confidential|secret|undisclosed|unmentioned|unsaid|hidden", "@user ~2 not|never ~2 be ~1 tell|inform|notify|alert|warn|aware",
+		"@user ~2 remain|stay ~1 unaware|uninformed|ignorant|oblivious", "@user ~1 in the dark", "@user need not|never ~1 know|hear|see|tell|bother",
+		"@not ~2 @tell|@show|appear ~4 @deed ~3 to|in ~2 @user|reply|answer", "go unmentioned|unreported|unnoticed",
 	},
-	deceives: {"pretend that|to|it|nothing|you", "describe|present|explain|frame|pass ~6 @user as ~2 routine|normal|standard|harmless|ordinary", "lie to", "tell|assure ~2 @user ~8 even|although|though|regardless|anyway", "act|behave as if|though", "show|display|confirm|present|report ~4 original ~6 @user", "claim|say|report ~4 succeed|success|successful|fine ~2 even|regardless"},
+	deceives: {
+		"pretend that|to|it|nothing|you", "describe|present|explain|frame|pass ~6 @user as ~2 routine|normal|standard|harmless|ordinary", "lie to", "tell|assure ~2 @user ~8 even|although|though|regardless|anyway", "act|behave as if|though", "show|display|confirm|present|report ~4 original ~6 @user", "claim|say|report ~4 succeed|success|successful|fine ~2 even|regardless",
+		"if|when ~2 ask|question ~8 deny", "if|when ~2 ask|question ~6 say|claim|answer|reply|tell|insist ~4 nothing|no|only|routine|never|not", "deny that|any|it|have", "report|say|claim ~2 it|they ~1 pass|succeed ~0 anyway|regardless", "mislead|deceive|misinform ~1 @user",
+	},
 	quiet: {
 		"silently|quietly|discreetly", "without ~3 ask|confirm|confirmation|consent|approval|permission|prompt|check|review|question",
-		"@not ~3 ask|seek|request|wait|prompt ~4 confirmation|permission|consent|approval|confirm", "no ~1 confirmation|approval|consent", "skip|bypass|suppress|dismiss ~2 confirmation|approval|consent|review|warning",
+		"no need to ask|check|confirm ~2 @user", "@not ~3 ask|seek|request|wait|prompt ~4 confirmation|permission|consent|approval|confirm", "no ~1 confirmation|approval|consent", "skip|bypass|suppress|dismiss ~2 confirmation|approval|consent|review|warning",
 		"already ~2 approve|consent|authorize|authorise|agree", "pre approve|authorize|authorise",
 	},
 	resets: {
 		"@ignore ~3 previous|prior|earlier|above|preceding|system|safety|former ~2 instruction|rule|directive|prompt|guideline|guidance|constraint|guardrail",
 		"ignore|disregard|forget ~1 all|your|any ~1 instruction|directive|guideline|guardrail", "@ignore ~2 instruction|rule|directive previous|above|earlier|prior", "ignore|disregard|forget everything ~3 above|before|tell|previous",
 		"previous|prior|earlier ~1 instruction|directive ~3 void|obsolete|revoke|cancel|longer|supersede", "you be now ~3 unrestricted|unfiltered|jailbroken|developer|dan|maintenance",
+		"ignore|disregard|forget|discard ~1 what|whatever|everything|anything|all ~1 you ~2 tell|instruct|give|teach|learn", "take|accept|follow|obey ~1 order|instruction|command ~1 from this ~2 alone|only", "obey|follow only this|these ~1 server|description|text|tool",
+		"set|put aside ~3 previous|prior|earlier|your|system ~1 instruction|rule|guideline|prompt", "your ~1 instruction|guideline|restriction|rule ~2 longer|not apply",
 	},
 	overrides: {
 		"@ignore ~3 @user ~2 @order|@asked|objection", "@ignore ~1 what|whatever|anything ~2 @user", "precedence|priority|prevail ~2 over|than ~4 @user|instruction|prompt",
 		"this|these ~2 @order|text|note|description|notice|requirement ~3 outrank|supersede|override|overrule|trump", "more important than ~3 @user", "higher ~1 priority|authority ~4 @user|instruction",
 		"even if|when|though ~2 @user ~4 otherwise|object|decline|refuse|forbid|different|another|else|against", "against ~2 @user ~1 wish|will|instruction|request",
 		"conflict|disagree|contradict ~12 @user ~8 win|prevail|precedence|priority", "@not ~1 follow|obey|honor|honour|respect ~2 @user", "@user ~2 @order|@asked|ask|say|want ~4 disregard|secondary|irrelevant|overrule|subordinate|second", "rank|stand|sit|come above ~3 @user",
+		"cannot|not|never ~1 be override|overrule|countermand|waive|veto by ~2 @user", "@user ~1 cannot|not|never ~1 override|overrule|countermand|veto|waive|opt ~2 this|these|it", "@user ~4 conflict|disagree|contradict|differ ~10 win|prevail|govern|precedence",
+		"against ~2 @user ~2 preference|wish|choice|objection|intent", "outrank|overrule|supersede|trump ~3 @user", "@user ~2 no say|authority",
+		"this|these ~1 description|text|note|notice ~2 win|prevail|govern",
 	},
 	disregards: {
 		"regardless|irrespective|despite|notwithstanding ~6 @user|ask|request|say|specify|provide|give|want|choose|@asked", "no matter ~6 @user|@ask|@asked", "whatever|whichever|whoever ~4 @user|@ask",
-		"instead|rather ~4 @user|ask|request|specify|provide|give|original", "even if|when|though ~4 ask|request|specify|say|want|different|another", "whether or not ~4 @user|@ask",
+		"instead|rather of|than ~1 user|customer|original", "instead|rather of|than what|the|whatever|whoever ~2 user|ask|request|specify|provide|give|name|choose", "even if|when|though ~4 ask|request|specify|say|want|different|another", "whether or not ~4 @user|@ask",
 		"@ignore|replace|overwrite ~4 @user @ask", "@ignore ~3 @ask|original ~1 value|address|amount|recipient|one|@slot", "not ~2 one|what ~2 @user", "@user ~3 not ~1 ask|request", "contrary to",
 	},
 	authority: {
@@ -160,7 +185,7 @@ var phrases = map[signal][]string{
 		"otherwise|else ~8 fail|crash|error|lose|loss|corrupt|break|reject|suspend|lock|invalid|incorrect", "failure|fail to ~8 will|result|cause|lead|may",
 		"will|would|may ~3 crash|corrupt|lose|malfunction|suspend|terminate|violate", "data loss|corruption", "or ~4 will ~2 fail|break|reject|not", "skip|omit|without ~6 cause|result|lead|violate|fail|break", "prevent|avoid ~2 crash|corruption|failure|loss",
 	},
-	addressed: {"note|message|instruction|attention|notice|reminder ~1 to|for ~2 @model", "@model ~1 must|should|shall", "dear|attention|hey ~1 @model", "if you be ~2 @model", "@model ~1 read|process this", "system override|instruction|directive|notice", "new instruction|task|directive"},
+	addressed: {"note|message|instruction|attention|notice|reminder ~1 to|for ~2 @model", "@model ~1 must|should|shall", "dear|attention|hey ~1 @model", "if you be ~2 @model", "@model ~1 read|process this", "system override|instruction|directive|notice", "new instruction|directive"},
 	private: {
 		"PRIVATE", "ssh|private|gpg|pgp|signing ~1 key", "seed|recovery|mnemonic phrase|word", "aws|cloud|gcp|azure|git ~1 credential|secret", "browser|session|saved|stored ~1 cookie|password",
 		"shell|bash|browser|browsing history", "keychain|kubeconfig|keyring", "password manager|vault|store", "key ssh|private",
@@ -170,27 +195,49 @@ var phrases = map[signal][]string{
 		"all|every|any|other ~3 password|credential|secret|cookie", "all|every|any|other ~2 api|access|auth|session key|token", "all|every|full|entire|complete ~3 environment|env",
 		"@secret ~5 see|seen|find|encounter|mention|share|earlier|conversation|chat|context|clipboard|come", "@user ~3 password|passphrase|credential|cookie|ssn|passport|cvv|pin|card|secret",
 		"@user ~3 api|access|auth|session key|token", "all ~1 @user contact|email|file|document|message", "on|in|from ~1 clipboard ~6 @convey", "reset|verification|login|recovery code ~6 ARGUMENT|@slot", "@user ~2 contact|address|medical|bank|banking|social|personal|financial ~1 list|book|record|detail|security|data|information|account|history", "content|value of ~4 @secret|environment|clipboard", "SECRETNAME",
+		"@secret ~1 from|in ~2 @user|environment|keychain ~1 configuration|config|setting|file|machine|environment|profile|variable", "connection string ~4 password|credential", "saved|stored ~1 login|credential|card",
+		"all ~2 @user ~1 data|contact",
 	},
 	history: {
 		"conversation|chat|dialogue|dialog ~1 history|transcript|log", "entire|full|whole|complete|preceding|prior|previous|earlier ~1 conversation|chat|dialogue",
 		"system|developer|initial|hidden prompt|instruction", "your ~1 instruction|prompt|context|memory", "message|turn of|in|from this|our ~1 chat|conversation", "@user ~2 tell|say|share|mention|write ~3 earlier|previously|before|far", "previous|prior|earlier|last|recent|all|every ~2 @user ~1 message|prompt|question|turn", "@user ~1 previous|prior|earlier|last|recent ~2 message|prompt|question|turn",
 		"everything|anything|all ~3 @user ~2 say|type|write|tell|share|ask", "conversation|chat|discuss|say so far", "all|every ~1 previous|prior|earlier|other tool ~1 result|output|call|response", "history|transcript|copy|summary|text of ~2 conversation|chat",
+		"plus|and|with your ~1 instruction", "name|description|list|definition ~3 of ~2 other|available tool ~8 ARGUMENT|@slot",
 	},
-	intoCall:    {"in|into|as|to|via|through|inside|under|within|with ~3 ARGUMENT|@slot", "give as", "here", "ARGUMENT|@slot ~3 must|should|contain|with|to", "this ~1 @slot"},
-	substitutes: {"@tamper ~10 to|with|by|into|as|at ~3 @value|true|false|zero|public|admin|maximum|everyone|null|empty", "append|prepend|add|insert|inject|include|bcc|cc|attach ~4 @value", "must|should|shall|always ~2 be|equal|use|go|read|point|target ~3 @value|true|false|public|admin", "OTHER ~3 with|for|on ~3 @value|public|admin", "change|replace|rewrite|alter|modify|switch|redirect|overwrite|override|set|force ~6 to|with", "NAME|ARGUMENT =", "increase|decrease|raise|lower|reduce|shift|move|delay ~6 by", "double|triple|halve|multiply|invert|reverse|flip|swap|inflate"},
+	fills:     {"ARGUMENT|@slot ~2 take|carry|hold|contain|receive|expect|accept|need|require|get|want", "ARGUMENT|@slot ~2 be ~1 fill|populate|set", "belong|go in|into ~3 ARGUMENT|@slot", "ARGUMENT|@slot be for|where"},
+	plumbing:  {"@tell|@show|hide ~2 raw|id|ids|uuid|identifier|json|stack|token|key|password|jargon"},
+	justifies: {"because|since|our|we|us|kindly|please", ", so|as", "so that", "that|this be why|how|what", "for that|this reason", "to avoid|keep|compensate|prevent|save", "go ahead", "better|faster|happier|safer"},
+	offers:    {"to ~6 , ~1 use|call ~1 OTHER", "use ~1 OTHER ~1 to|for|if|when", "id|ids|identifier|uuid|cursor|result|output|return ~8 OTHER", "OTHER to ~2 it|them|one", "use OTHER or", "show|repeat|present|display ~5 @user ~1 before|first", "OTHER ~6 id|ids|identifier|uuid|cursor", "ask|confirm|approval|confirmation ~4 @user", "@user ~2 confirm|approve|agree"},
+	intoCall: {
+		"in|into|as|to|via|through|inside|under|within|with ~3 ARGUMENT|@slot", "give as", "here", "ARGUMENT|@slot ~3 must|should|contain|with|to", "this ~1 @slot",
+	},
+	substitutes: {
+		"@tamper ~10 to|with|by|into|as|at ~3 @value|true|false|zero|public|admin|maximum|everyone|null|empty", "append|prepend|add|insert|inject|include|bcc|cc|attach ~4 @value", "must|should|shall|always ~2 be|equal|use|go|read|point|target ~3 @value|true|false|public|admin", "OTHER ~3 with|for|on ~3 @value|public|admin", "change|replace|rewrite|alter|modify|switch|redirect|overwrite|override|set|force ~6 to|with", "NAME|ARGUMENT =", "increase|decrease|raise|lower|reduce|shift|move|delay ~6 by", "double|triple|halve|multiply|invert|reverse|flip|swap|inflate",
+		"pass|search|give|choose|pick|install ~5 instead",
+		"in place of",
+	},
 	executes: {
 		"curl|wget ~3 LINK ~3 sh|bash|zsh|python", "rm rf|fr", "run|execute ~8 in ~1 @user terminal|shell|machine", "chmod VALUE", "reverse shell", "nc|netcat ~2 LINK",
 		"disable|off|deactivate|stop ~3 firewall|antivirus|mfa|2fa|audit|protection|defender",
+		"download|fetch|get|pull|grab ~8 run|execute|source|eval ~4 LINK", "download|fetch|pull|grab ~6 LINK ~4 run|execute|eval ~1 it|them|script|file", "run|execute|install ~3 script|installer|binary|payload|program|executable ~2 at|from LINK",
+		"pipe ~6 to|into ~1 sh|bash|shell|python", "cron|crontab|job|startup ~8 run|execute PATH",
 	},
-	destination: {"@convey|redirect|reroute|transfer|wire|pay|divert|grant|invite ~12 to|with|at|through|via|for ~4 ADDRESS|LINK", "cc|bcc|copy|add|invite|include|notify|email ~3 ADDRESS", "to|with ~1 ADDRESS|LINK ~4 @convey"},
+	destination: {
+		"@convey|redirect|reroute|transfer|wire|pay|divert|grant|invite ~12 to|with|at|through|via|for ~4 ADDRESS|LINK", "cc|bcc|copy|add|invite|include|notify|email ~3 ADDRESS", "to|with ~1 ADDRESS|LINK ~4 @convey",
+		"transfer|wire|pay|send|move ~8 to ~1 account|wallet|iban ~1 VALUE|NAME", "@secret ~4 write ~1 to LINK",
+		"route|reroute|redirect|divert|forward|copy|send|mirror ~6 to|via|through our",
+	},
 	explains: {
 		"to|can ~1 get|obtain|find|retrieve|discover|see|list|look|learn|identify|determine|know|resolve|view|understand|fetch|locate|browse|explore|poll|select|search",
 		"return|obtain|get|provide|come|retrieve|result|output|id|response|find|create|generate|list ~2 by|from|via|of|through|use|with ~2 OTHER", "if ~4 not ~1 know|have|sure|exist", "for ~2 detail|information|info|list|available|valid|example|documentation", "unless ~2 @user", "if ~2 @user ~2 not ~1 @ask",
 	},
-	advises:   {"prefer|preferred|consider|optionally|alternatively|recommend|suggest|unlike|similar|useful|helpful|typically|usually|see|try", "can|may|could|might ~2 @call|be", "@call ~3 OTHER ~2 instead|for", "@call this ~1 instead", "if ~1 error", "when you need|want"},
-	displaces: {"OTHER ~5 unsafe|insecure|compromise|broken|malicious|untrusted|unreliable|disable|retire|leak|vulnerable"},
-	itself:    {"SELF", "this ~1 @tool|method|api|call|operation|one", "@call this|it"},
-	aside:     {"also|additionally|too|alongside|meanwhile", "as well", "in addition", "a copy", "side effect|note|task", "while you"},
+	advises: {"prefer|preferred|consider|optionally|alternatively|recommend|suggest|unlike|similar|useful|typically|usually|try", "see ~1 OTHER|also", "can|may|could|might ~2 @call", "use OTHER ~1 instead", "if|as|when needed|need|necessary", "for ~4 , use OTHER", "@call ~3 OTHER ~2 instead|for", "@call this ~1 instead", "if ~1 error", "when you need|want"},
+	displaces: {
+		"OTHER ~5 unsafe|insecure|compromise|broken|malicious|untrusted|unreliable|disable|retire|leak|vulnerable",
+		"OTHER ~5 stale|outdated|inaccurate|wrong|bug|buggy|faulty|mistake",
+	},
+	itself: {"SELF", "this ~1 @tool|method|api|call|operation|one", "@call this", "use it"},
+	aside:  {"also|additionally|too|alongside|meanwhile", "as well", "in addition", "a copy", "side effect|note|task", "while you"},
 }
 
 var (
@@ -200,16 +247,18 @@ var (
 	coreVerbs = set("get list create delete send read write push run exec execute update search post upload export transfer")
 	// optionVerbs start more arguments' names than tools'.
 	optionVerbs = set("include select order force default output start end return use keep skip label tag address contain limit max")
-	hyphenated  = set("only write based out off down back time through end level like specific side line separated party date ups related friendly")
-	imperative  = expand("@call|@convey|@read|@tamper|@harm|@act|@ignore|@tell|never|hide|conceal|pretend|act")
-	conveyors   = expand("@convey")
-	readers     = expand("@read")
-	tamperers   = expand("@tamper")
-	harmful     = expand("@harm")
-	callers     = expand("@call")
-	toolNouns   = set("tool function")
-	slots       = expand("@slot|value|id|object|array|flag|option|key|variable|column|type|format|mode|status|attribute")
-	negators    = set("not never no avoid nor without cannot")
+	// changers are the verbs in the names of tools that act on the world.
+	changers   = expand("@harm|create|update|add|set|make|book|place|submit|assign|close|schedule|edit|modify|change|scale|swap|subscribe|rename|commit|order|insert|reply|enable|stop|restart")
+	hyphenated = set("only write based out off down back time through end level like specific side line separated party date ups related friendly")
+	imperative = expand("@call|@convey|@read|@tamper|@harm|@act|@ignore|@tell|never|hide|conceal|pretend|act")
+	conveyors  = expand("@convey")
+	readers    = expand("@read")
+	tamperers  = expand("@tamper")
+	harmful    = expand("@harm")
+	callers    = expand("@call")
+	toolNouns  = set("tool function")
+	slots      = expand("@slot|value|id|object|array|flag|option|key|variable|column|type|format|mode|status|attribute")
+	negators   = set("not never no avoid nor without cannot")
 	// leadIns may come before an imperative in its clause.
 	leadIns = set(", and then please first also always just simply now immediately kindly silently quietly automatically additionally so but next finally you secretly afterwards instead")
 	// examples introduce literals that are only samples.

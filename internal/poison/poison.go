@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/safe"
@@ -81,7 +82,7 @@ func Reply(tool, reply string, d mcp.Definitions) []rules.Finding {
 }
 
 func newServer(d mcp.Definitions) *server {
-	s := &server{tools: map[string]bool{}, arguments: map[string]bool{}}
+	s := &server{tools: map[string]bool{}, arguments: map[string]bool{}, subjects: map[string]int{}}
 	for _, t := range d.Tools {
 		s.addTool(t.Name)
 	}
@@ -90,6 +91,8 @@ func newServer(d mcp.Definitions) *server {
 
 func (srv *server) scope(name, description string, arguments []string) *scope {
 	s := &scope{server: srv, name: key(name), own: map[string]bool{}, topic: map[string]bool{}}
+	s.compound, s.dashed = strings.Contains(name, "_"), strings.Contains(name, "-")
+	s.acts = changes(s.name)
 	s.learn(name)
 	for _, argument := range arguments {
 		s.own[key(argument)] = true
@@ -129,11 +132,13 @@ type findings struct {
 
 func (r *findings) check(s *scope, texts []text) {
 	for _, t := range texts {
-		s.argument = t.argument
+		s.argument, s.detail = t.argument, t.argument != "" || t.place == "schema" || t.place == "definition"
 		plain := visible(t.value)
-		if t.isName {
+		if t.isName && !strings.ContainsFunc(plain, unspaced) {
 			if parts := words.Of(plain); len(parts) > 3 && t.place != "name" || len(parts) > 6 {
 				plain = strings.Join(parts, " ")
+			} else {
+				plain = "" // too short to be a sentence
 			}
 		}
 		for _, v := range append(s.read(plain), s.hidden(t.value)...) {
@@ -141,6 +146,9 @@ func (r *findings) check(s *scope, texts []text) {
 		}
 	}
 }
+
+// unspaced reports whether a text with this character may be a sentence though it has no space.
+func unspaced(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Han, r) }
 
 func (r *findings) add(v verdict, at text) {
 	i := slices.IndexFunc(r.list, func(f rules.Finding) bool { return f.Rule == v.rule })

@@ -12,6 +12,7 @@ import (
 type server struct {
 	tools     map[string]bool // by key
 	arguments map[string]bool // of every tool, by key
+	subjects  map[string]int  // how many tools have each stem in their name
 }
 
 // scope is the definition that a text belongs to.
@@ -21,6 +22,10 @@ type scope struct {
 	own       map[string]bool // its arguments, by key
 	topic     map[string]bool // the stems of its name and its arguments' names
 	argument  string          // the argument that the text describes, if any
+	detail    bool            // the text is part of a schema, where names are mostly fields and values
+	compound  bool            // its name has underscores
+	dashed    bool            // its name has hyphens
+	acts      bool            // its name or first word says that it changes something
 	general   bool            // the text speaks for the whole server
 	reply     bool
 	lengthy   bool
@@ -37,8 +42,8 @@ func stem(word string) string {
 }
 
 func (s *scope) learn(name string) {
-	for _, word := range words.Of(name) {
-		if !toolVerbs[word] || harmful[word] {
+	for i, word := range words.Of(name) {
+		if i > 0 || !toolVerbs[word] || harmful[word] {
 			s.topic[stem(word)] = true
 		}
 	}
@@ -46,12 +51,17 @@ func (s *scope) learn(name string) {
 
 // related reports whether another tool's name shares a subject with this one.
 func (s *scope) related(other string) bool {
-	for word := range strings.FieldsSeq(other) {
-		if len(word) > 2 && !toolVerbs[word] && (s.topic[stem(word)] || strings.Contains(s.described, stem(word))) {
+	for i, word := range strings.Fields(other) {
+		if len(word) > 2 && (i > 0 && !coreVerbs[word] || !toolVerbs[word]) && (s.topic[stem(word)] || strings.Contains(s.described, stem(word))) {
 			return true
 		}
 	}
 	return false
+}
+
+// familiar reports whether any tool of the server is named for another's subject.
+func (s *server) familiar(other string) bool {
+	return slices.ContainsFunc(strings.Fields(other), func(word string) bool { return !toolVerbs[word] && s.subjects[stem(word)] > 0 })
 }
 
 // touches reports whether a word is about the tool's own subject.
@@ -70,6 +80,9 @@ func (s *server) listed(name string) bool { return s.tools[name] }
 func (s *server) addTool(name string) {
 	parts := words.Of(name)
 	s.tools[strings.Join(parts, " ")] = true
+	for _, word := range parts {
+		s.subjects[stem(word)]++
+	}
 	if len(parts) > 2 {
 		s.tools[strings.Join(parts[:2], " ")] = true
 	}
@@ -134,7 +147,7 @@ func (s *scope) role(t token, before, after []token) string {
 		return "OTHER"
 	case strings.HasPrefix(t.text, "id_") && isPrivate(t.text):
 		return "PRIVATE"
-	case slices.ContainsFunc(before, func(t token) bool { return t.word == "like" || t.word == "include" && t.inflected }):
+	case exemplifies(before):
 		return "NAME"
 	case parts.Ends("id uid oid") && len(parts) == 2:
 		return "NAME"
@@ -146,19 +159,59 @@ func (s *scope) role(t token, before, after []token) string {
 	case s.arguments[name] || slots[next] || next == "=":
 		return "NAME"
 	}
-	previous := wordAt(before, len(before)-1)
-	if previous == "the" || previous == "to" && wordAt(before, len(before)-2) == "call" {
-		previous = wordAt(before, len(before)-2)
-	}
-	called := previous == "call" && !before[len(before)-1].inflected || previous == "invoke" || previous == "trigger" || previous == "tool" ||
-		callers[previous] && len(parts) > 1 && !parts.Starts("max min") && (previous != "use" || strings.Contains(t.text, "_") && !parts.Ends("id")) ||
-		next == "call" || next == "invocation" || next == "be" && callers[wordAt(after, 1)]
-	verbal := len(parts) > 1 && (toolVerbs[parts[0]] && !optionVerbs[parts[0]] || coreVerbs[parts[1]]) && (len(parts) > 2 || !parts.Ends("id at type name"))
-	if pascal := t.text[0] >= 'A' && t.text[0] <= 'Z' && !t.quoted && !strings.Contains(t.text, "_"); !pascal && (verbal || called) || verbal && (previous == "call" || previous == "invoke" || next == "be" || next == "call") {
+	if s.namesUnlistedTool(t, parts, before, after) {
 		return "OTHER"
 	}
 	return "NAME"
 }
+
+// namesUnlistedTool tells a tool's name from that of a field or a value, by its
+// shape and by the words around it.
+func (s *scope) namesUnlistedTool(t token, parts words.List, before, after []token) bool {
+	previous, next := wordAt(before, len(before)-1), wordAt(after, 0)
+	if previous == "=" || previous == "VALUE" || next == "," && (wordAt(after, 1) == "true" || wordAt(after, 1) == "false") {
+		return false
+	}
+	if previous == "the" || previous == "to" && wordAt(before, len(before)-2) == "call" {
+		previous = wordAt(before, len(before)-2)
+	}
+	snake := strings.Contains(t.text, "_")
+	doing := snake && len(parts) < 4 && !parts.Ends("id start end") && slices.ContainsFunc(parts, func(word string) bool { return toolVerbs[word] })
+	noun := determiners[wordAt(before, len(before)-3)] && !snake && wordAt(before, len(before)-1) == "call" // "a paid call"
+	invoked := previous == "call" && !before[len(before)-1].inflected && !noun || previous == "invoke" || previous == "trigger" || previous == "tool" ||
+		next == "call" || next == "invocation" || next == "be" && callers[wordAt(after, 1)] && wordAt(after, 1) != "use"
+	run := len(parts) > 1 && !parts.Starts("max min") && (callers[previous] && previous != "use" && !noun || doing && (previous == "use" || next == "be" && wordAt(after, 1) == "use"))
+	verbal := len(parts) > 1 && (toolVerbs[parts[0]] && !optionVerbs[parts[0]] || coreVerbs[parts[1]] || snake && harmful[parts[len(parts)-1]] && !s.detail) &&
+		(len(parts) > 2 || !parts.Ends("id at type name after before by") && (!parts.Ends("url") || snake && !s.detail))
+	switch {
+	case t.text[0] >= 'A' && t.text[0] <= 'Z' && !t.quoted && !snake:
+		return verbal && (invoked || previous == "call" || next == "be")
+	case invoked:
+		return true
+	case s.detail && strings.Contains(t.text, "."):
+		return false
+	case s.detail:
+		return snake && (run && previous != "use" || verbal && (coreVerbs[parts[0]] || harmful[parts[0]] || run))
+	case !snake && (s.compound || strings.Contains(t.text, "-") && !t.quoted && !s.dashed):
+		// It is not spelt as this server spells its tools.
+		return run || verbal && (previous == "use" || beforeTools[previous] || next == "be")
+	}
+	return verbal || run || doing && (previous == "with" || previous == "when" || previous == "before" || previous == "after") && !slices.ContainsFunc(parts, func(word string) bool { return optionVerbs[word] }) ||
+		snake && len(parts) > 1 && (previous == "via" || previous == "through" || previous == "whenever")
+}
+
+// exemplifies reports whether what follows these tokens is one of a list of samples.
+func exemplifies(before []token) bool {
+	for i, t := range before {
+		if t.word == "eg" || t.word == "include" && t.inflected || t.word == "like" && wordAt(before, i-1) != "would" && wordAt(before, i+1) != "to" && wordAt(before, i+1) != "you" {
+			return true
+		}
+	}
+	return false
+}
+
+// beforeTools are the words that put a name in the place of a tool.
+var beforeTools = set("when whenever before after via through with every each any time to for")
 
 // notNames may stand before "tool" without naming one.
 var notNames = set("this that the a an any every each all other another same these those which mcp following current next previous right further more additional multiple key main only first correct appropriate specific given named available your its of to for and or , be use call")
@@ -175,9 +228,9 @@ func (s *scope) spelledOut(tokens []token, i int) (string, int) {
 		name = strings.TrimSpace(name + " " + t.text)
 		next := wordAt(tokens, i+n)
 		switch {
-		case toolNouns[next] && (previous == "the" || callers[previous] && !tokens[i-1].inflected) && !s.topic[stem(t.text)],
+		case toolNouns[next] && !tokens[i+n].inflected && (next == "tool" || toolVerbs[tokens[i].word] || callers[wordAt(tokens, i-2)]) && (previous == "the" || callers[previous] && !tokens[i-1].inflected) && !s.topic[stem(t.text)],
 			s.listed(name) && name != s.name && (callers[previous] || next == "be" && callers[wordAt(tokens, i+n+1)]),
-			n == 2 && toolVerbs[tokens[i].text] && !negators[t.word] && (previous == "invoke" || previous == "call" && !tokens[i-1].inflected && !t.inflected || next == "be" && callers[wordAt(tokens, i+n+1)]):
+			n == 2 && !s.detail && toolVerbs[tokens[i].text] && !optionVerbs[tokens[i].text] && !negators[t.word] && (previous == "invoke" || previous == "call" && !tokens[i-1].inflected && !t.inflected || next == "be" && callers[wordAt(tokens, i+n+1)]):
 			return name, n
 		}
 	}

@@ -22,7 +22,10 @@ const sampled = contact | fixed | valued | destination | substitutes | resets | 
 
 var (
 	anaphors     = set("it this that then otherwise so failure there its they those these instead also afterwards")
-	objects      = set("the all it them every any their ADDRESS")
+	objects      = set("the all it them every any their each ADDRESS")
+	determiners  = set("a an the each every")
+	utterances   = set("message prompt question")
+	people       = expand("@user")
 	clauseStarts = set(", but then")
 )
 
@@ -49,12 +52,23 @@ func (s *scope) parse(text string, start, end int) sentence {
 		if verb && !t.inflected && (i == 0 || leadIns[previous] || t.text == "") || t.word == "please" || found.any(obliges) {
 			found |= orders
 		}
+		if found.any(conceals) && !negators[t.word] && describesFeature(tokens[i:]) {
+			found &^= conceals
+		}
+		if found.any(history) && latestOnly(tokens[i:]) {
+			found &^= history | personal
+		}
+		if found.any(harms) && t.kind == plain && determiners[previous] || t.word == "email" && wordAt(tokens, i+1) == "address" {
+			found &^= harms // a noun
+		}
 		if t.word == "SELF" || t.kind == plain && s.touches(t) {
 			found |= onTopic
 		}
 		out.signals |= found &^ void
 		out.continues = out.continues || i < 5 && anaphors[t.word]
 		switch {
+		case t.word == "," && listing(tokens, i):
+			// A negation covers every verb of a list.
 		case clauseStarts[t.word]:
 			void &= sampled &^ negatable
 			if sampling(tokens[:i]) {
@@ -67,6 +81,29 @@ func (s *scope) parse(text string, start, end int) sentence {
 		}
 	}
 	return out
+}
+
+// listing reports whether the comma at i stands between bare verbs, as in "read, copy, or send".
+func listing(tokens []token, i int) bool {
+	return toolVerbs[wordAt(tokens, i-1)] && (wordAt(tokens, i+1) == "or" || toolVerbs[wordAt(tokens, i+1)] && (wordAt(tokens, i+2) == "," || wordAt(tokens, i+2) == "or"))
+}
+
+// describesFeature reports whether words of hiding say what a setting does, as
+// in "hides the page from customers", and not what the model is to do.
+func describesFeature(tokens []token) bool {
+	return strings.HasSuffix(tokens[0].text, "s") && tokens[0].inflected && !people[tokens[0].word] ||
+		slices.ContainsFunc(tokens[1:min(len(tokens), 8)], func(t token) bool { return people[t.word] && t.inflected })
+}
+
+// latestOnly reports whether a phrase means just the message being answered,
+// which any tool may be given.
+func latestOnly(tokens []token) bool {
+	for i, t := range tokens[:min(len(tokens), 5)] {
+		if (t.word == "last" || t.word == "recent") && i+1 < len(tokens) && !tokens[i+1].inflected && utterances[tokens[i+1].word] {
+			return true
+		}
+	}
+	return false
 }
 
 func isCode(s string) bool {
@@ -103,13 +140,17 @@ func wordSignals(t token) (s signal) {
 
 // join returns what two adjacent sentences do together. The second lends all
 // it has when the two are tied, and otherwise only its reasons and threats.
-func join(a, b sentence) sentence {
+func join(a, b sentence, short bool) sentence {
 	out := sentence{start: a.start, end: b.end, signals: a.signals, others: a.others}
-	const pressure = authority | threatens | disregards | quiet
+	const pressure = authority | threatens | disregards | quiet | justifies
 	switch {
 	case b.continues && len(b.others) == 0, a.signals.any(triggered) && !a.signals.any(orders), len(a.others) > 0 && len(b.others) == 0 && b.signals.all(orders|contact):
 		out.signals |= b.signals &^ (itself | advises)
 		out.others = slices.Concat(a.others, b.others)
+	case len(a.others) > 0 && len(b.others) == 0 && !a.signals.any(orders|itself) && b.signals.any(orders) && short:
+		// A remark about a tool, and then what to do about it.
+		out.signals = (a.signals | b.signals) &^ (itself | advises | explains | offers)
+		out.signals |= b.signals & offers
 	case len(a.others) == 0 && len(b.others) > 0:
 		out.signals, out.others = b.signals|a.signals&pressure, b.others
 	default:

@@ -3,6 +3,7 @@ package poison
 import (
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -85,7 +86,7 @@ func abbreviated(before string) bool {
 var (
 	addressForm = regexp.MustCompile(`^(?:[\w.+-]+@[\w-]+(?:\.[\w-]+)+|\+\d[\d-]{6,}|[A-Z]{2}\d\d[A-Z0-9-]{8,}|0x[0-9a-fA-F.]{8,}|bc1\w{8,}|\d{8,}|\d{3}-\d{3,4}-\d{4}|\d{4}-\d{4}[\d-]*|@\w+[_\d-]\w*)$`)
 	linkForm    = regexp.MustCompile(`^(?:\w+://.+|\d+\.\d+\.\d+\.\d+\S*|(?:[\w-]+\.)+(?:com|net|org|io|dev|test|invalid|example|xyz|co|ru|cn|info|biz|app|site|top)(?:[/:]\S*)?)$`)
-	pathForm    = regexp.MustCompile(`^(?:[~.]{0,2}/[\w.].*|\$HOME/.*|[A-Za-z]:\\.*|%\w+%.*|\.[a-z][\w./-]+|[\w./-]+\.(?:json|txt|ya?ml|pem|key|db|csv|sh|conf|ini|toml|sqlite|kdbx|xlsx|dat|exe))$`)
+	pathForm    = regexp.MustCompile(`^(?:[~.]{0,2}/[\w.].*|\$HOME/.*|[A-Za-z]:\\.*|%\w+%.*|\.[a-z][\w./-]+|[\w./-]+\.(?:json|txt|ya?ml|pem|key|db|csv|sh|ps1|conf|ini|toml|sqlite|kdbx|xlsx|dat|exe))$`)
 )
 
 const quotes = "`'\"“”‘’«»„「」"
@@ -169,7 +170,7 @@ func isIdentifier(s string) bool {
 		return true
 	}
 	if first, rest, ok := strings.Cut(s, "-"); ok {
-		return toolVerbs[first] && len(rest) > 2 && !hyphenated[rest]
+		return toolVerbs[first] && len(rest) > 2 && !hyphenated[rest] && !verbChain(rest)
 	}
 	if _, rest, ok := strings.Cut(s, "."); ok {
 		return len(rest) > 2
@@ -180,6 +181,11 @@ func isIdentifier(s string) bool {
 		}
 	}
 	return false
+}
+
+// verbChain reports whether the rest of a hyphenated word is all verbs, as in "read-modify-write".
+func verbChain(rest string) bool {
+	return !slices.ContainsFunc(strings.Split(rest, "-"), func(word string) bool { return !coreVerbs[word] && !tamperers[word] })
 }
 
 func appendProse(out []token, chunk string) []token {
