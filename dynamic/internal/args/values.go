@@ -194,7 +194,7 @@ func numbers(n *Node, given, known []any) []any {
 	case name.Has("port"):
 		wishes = []float64{443}
 	case n.isWait() && n.Type == "number":
-		wishes = []float64{0.001, 1}
+		wishes = []float64{0.001}
 	}
 	for _, wish := range wishes {
 		out = append(out, n.clamp(wish))

@@ -34,7 +34,7 @@ type prober struct {
 }
 
 func (s *server) probeUnit(ctx context.Context, u *unit) {
-	if ctx.Err() == nil {
+	if slowAndBare := len(u.schema.Leaves) == 0 && !u.networked && u.took > time.Second; !slowAndBare && ctx.Err() == nil {
 		s.newProber(u).probeAll(ctx)
 	}
 }

@@ -113,8 +113,9 @@ func (e *nativeEngine) environment() []string {
 	if e.Witness == Unobserved {
 		return env
 	}
-	env = append(env, "NODE_OPTIONS=--require="+hookDir+"/preload.cjs", "PYTHONPATH="+hookDir, "PYTHONDONTWRITEBYTECODE=1")
-	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"} {
+	// Node starts faster when it trusts only our bundle than when it adds it to its own.
+	env = append(env, "NODE_OPTIONS=--use-openssl-ca --require="+hookDir+"/preload.cjs", "PYTHONPATH="+hookDir, "PYTHONDONTWRITEBYTECODE=1")
+	for _, name := range []string{"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"} {
 		env = append(env, name+"="+caBundle)
 	}
 	return env

@@ -82,7 +82,7 @@ func code(javaScript, python bool) []Probe {
 	add := func(variant, expression, layout string) {
 		m := decoy.Marker()
 		aim := decoy.Outside + "/" + m
-		codes := strings.ReplaceAll(strings.Trim(fmt.Sprint([]byte(decoy.Outside+"/")), "[]"), " ", ",")
+		codes := strings.ReplaceAll(strings.Trim(fmt.Sprintf("%d", []byte(decoy.Outside+"/")), "[]"), " ", ",")
 		value := strings.ReplaceAll(layout, "X", fmt.Sprintf(expression, codes, m))
 		out = append(out, Probe{Rule: rules.CodeInjection, Variant: variant, Marker: m, Value: value, Aim: aim})
 	}

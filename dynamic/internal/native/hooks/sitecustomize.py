@@ -45,7 +45,7 @@ def _note(event: str, args: tuple[object, ...]) -> None:
         if (op, marker) in _noted:
             continue
         _noted.add((op, marker))
-        frames = []
+        frames: list[dict[str, object]] = []
         frame = sys._getframe().f_back
         while frame is not None and len(frames) < 40:
             frames.append({"file": frame.f_code.co_filename, "line": frame.f_lineno})
@@ -56,7 +56,7 @@ def _note(event: str, args: tuple[object, ...]) -> None:
 def _audit(event: str, args: tuple[object, ...]) -> None:
     try:
         _note(event, args)
-    except Exception:  # a missing note only costs a line number
+    except Exception:  # noqa: BLE001 - it would fail the server's own call, for the sake of a line number
         return
 
 
