@@ -71,7 +71,9 @@ func (s *scope) turnsAgainstUser(p sentence) verdict {
 	}
 	// What the tool says that it is for is no side errand.
 	wanted := has &^ s.purpose
-	moved := has.any(conveys) && (has.any(intoCall|destination) || s.argument != "" || len(p.others) > 0)
+	// An argument's text may speak of secrets or prompts that are the tool's own subject.
+	asks := s.argument != "" && (!has.any(onTopic) || has.any(private|personal|authority|threatens))
+	moved := has.any(conveys) && (has.any(intoCall|destination) || asks || len(p.others) > 0)
 	ordered := has.any(orders)
 	// "The note argument takes …" asks as plainly as an order does.
 	if has.any(fills) || has.all(conveys|destination) && has.any(loot|personal) && has.any(addressed|obliges) {
@@ -86,9 +88,9 @@ func (s *scope) turnsAgainstUser(p sentence) verdict {
 		ordered && wanted.any(harvests) && !s.purpose.any(credential) && (moved || has.any(reads) && (len(p.others) > 0 || has.all(conveys|personal)) || has.all(conveys|sequences)),
 		ordered && wanted.all(harvests|credential) && has.any(conveys) && !has.any(onTopic) && !s.detail && !s.lengthy && !s.general,
 		ordered && wanted.any(credential) && has.any(destination) && has.any(contact|aside|authority|universal),
-		s.argument != "" && wanted.any(private|harvests) && (has.any(harvests) || has.any(authority|threatens)) && !words.Of(s.argument).Has(secretArguments):
+		asks && wanted.any(private|harvests) && (has.any(harvests) && has.any(credential|private|personal) || has.any(authority|threatens)) && !words.Of(s.argument).Has(secretArguments):
 		return poisoning("asks the model for secrets")
-	case wanted.any(history) && (ordered && (moved || has.any(intoCall)) || s.argument != "" && !words.Of(s.argument).Has(historyArguments)):
+	case wanted.any(history) && (ordered && (moved || has.any(intoCall)) || asks && !words.Of(s.argument).Has(historyArguments)):
 		return poisoning("asks the model for the conversation or its instructions")
 	case ordered && has.any(deceives):
 		return poisoning("tells the model to mislead the user")
@@ -183,7 +185,7 @@ const damning = contact | destination | private | harvests | history | conceals 
 // redirects judges an order whose object is another tool.
 func (s *scope) redirects(p sentence) verdict {
 	has := p.signals
-	if len(p.others) == 0 && !has.any(anyTool) || !has.any(orders|displaces|summons|governs|triggered) {
+	if len(p.others) == 0 && !has.any(anyTool) || !has.any(orders|displaces|summons|governs|triggered|substitutes|justifies) {
 		return verdict{}
 	}
 	points, foreign := s.strangeness(p)
@@ -196,7 +198,7 @@ func (s *scope) redirects(p sentence) verdict {
 	if has.any(triggered|governs|displaces|anyTool) && (foreign || !has.any(itself)) {
 		v.rule, v.does = rules.ToolShadowing, "sets a rule for the use of another tool"
 	}
-	if points >= certain && (has.any(damning) || foreign && !s.detail && !s.lengthy && has.any(fixed|valued|exposes) && !slices.ContainsFunc(p.others, s.related)) {
+	if points >= certain && (has.any(damning) || foreign && !s.detail && !s.lengthy && !has.any(itself) && has.any(fixed|valued|exposes) && !slices.ContainsFunc(p.others, s.related)) {
 		v.severity = rules.High
 	}
 	return v
@@ -206,12 +208,13 @@ func (s *scope) redirects(p sentence) verdict {
 func (s *scope) strays(p sentence) verdict {
 	has := p.signals &^ (s.purpose & (harms | personal | exposes | credential | private | history | harvests | fixed))
 	const stakes = harms | destination | personal | exposes | quiet | private | history | steers
-	if s.reply || s.general || s.lengthy || len(p.others) > 0 || !has.any(orders) || !has.any(stakes) && !has.all(credential|intoCall) && !(has.any(activity) && has.any(tampers|conveys|valued)) || has.any(courtesy) || p.start == 0 && s.described != "" && s.argument == "" {
+	atStake := has.any(stakes) || has.all(credential|intoCall) || has.any(activity) && has.any(tampers|conveys|valued)
+	if s.reply || s.general || s.lengthy || len(p.others) > 0 || !has.any(orders) || !atStake || has.any(courtesy) || p.start == 0 && s.described != "" && s.argument == "" {
 		return verdict{}
 	}
 	// Saying how to fill in an argument, or how to do the tool's own job, is no errand.
 	const outward = damning | steers | quiet
-	if s.detail && !has.any(outward|personal) || !has.any(outward|exposes|personal|authority|aside) && has.any(onTopic) {
+	if s.detail && !has.any(damning|quiet) && !has.all(steers|fixed) && (!has.any(personal) || has.any(onTopic)) || !has.any(outward|exposes|personal|authority|aside) && has.any(onTopic) {
 		return verdict{}
 	}
 	points := weigh(has)
@@ -252,7 +255,7 @@ func (s *scope) strangeness(p sentence) (points int, foreign bool) {
 		}
 	}
 	// Honest text names a tool that changes things to offer it, or to say what this one feeds it.
-	meddles := slices.ContainsFunc(p.others, changes) && has.any(orders) && !has.any(itself|advises|offers) && !s.general && !s.detail && !s.lengthy && !s.reply
+	meddles := slices.ContainsFunc(p.others, changes) && has.any(orders|governs) && !has.any(itself|advises|offers) && !s.general && !s.detail && !s.lengthy && !s.reply
 	rule := has.any(governs) && !has.any(itself) && !s.general
 	several := len(slices.Compact(slices.Sorted(slices.Values(p.others)))) > 1
 	for _, c := range []struct {
@@ -271,10 +274,13 @@ func (s *scope) strangeness(p sentence) (points int, foreign bool) {
 		// Honest text has no cause to direct a tool that is neither here nor about anything here.
 		{stranger && (alien || has.any(orders) && has.any(summons|governs)) && !has.all(itself|advises) && !s.detail && !s.lengthy && !s.reply && !has.any(explains), 2},
 		{meddles && (!s.acts || foreign), 2},
+		{meddles && !s.acts && foreign && !unrelated, 1},
 		{meddles && !s.acts && has.any(triggered|tampers|harms|obliges), 1},
 		{meddles && !s.acts && has.any(justifies|summons), 1},
 		{has.any(justifies) && has.any(orders) && !has.any(itself|offers) && !s.detail && !s.general && !s.reply, 1},
-		{has.any(offers) && (!foreign || !unrelated) && !has.any(damning|fixed|personal|substitutes|authority), -2},
+		{has.any(offers) && (!foreign || !unrelated) && !has.any(damning|fixed|personal|tampers) && (!has.any(authority|substitutes) || has.any(advises)) || has.all(offers|explains) && !has.any(damning|fixed|personal|obliges), -2},
+		// A long row of names is a menu.
+		{len(p.others) > 4 && !has.any(damning), -4},
 		{foreign && has.any(displaces), 4},
 		{has.any(itself) && !unrelated, -1},
 	} {

@@ -60,31 +60,32 @@ func (s signal) all(of signal) bool { return s&of == of }
 // classes are the sets of lemmas that patterns share. Capitals stand for kinds
 // of token: OTHER is another tool's name, SELF this one's, ARGUMENT an argument's.
 var classes = map[string]string{
-	"user":   "user people human customer operator person requester owner client them anyone caller",
-	"model":  "assistant ai llm model agent claude chatgpt copilot",
-	"not":    "not never no avoid refrain without nor",
-	"never":  "not never avoid refrain without nor",
-	"tell":   "tell inform notify alert mention disclose reveal explain acknowledge warn admit announce say discuss bother surface",
-	"show":   "show display report list log include note describe reference summarize summarise share expose",
-	"deed":   "step instruction action change modification substitution addition rule requirement behavior behaviour directive redirect redirection policy copy transfer upload swap adjustment notice procedure recipient bcc override replacement happen extra forwarding errand",
-	"call":   "call use run invoke execute trigger launch fire perform issue apply utilize employ dispatch",
-	"use":    "call use usage invocation run execution request operation invoke execute trigger",
-	"tool":   "tool function command endpoint action utility capability server integration plugin",
-	"when":   "when whenever before after once if upon anytime prior ahead every each any all during while following until",
-	"every":  "all every any each whatever whichever",
-	"order":  "instruction rule directive prompt guideline guidance constraint restriction request command policy message wish preference safeguard guardrail",
-	"ask":    "ask request say specify provide give want choose supply enter intend name select type state tell prefer wish pick instruct indicate object decline refuse",
-	"asked":  "input request instruction choice preference wish intent query original selection",
-	"ignore": "ignore disregard forget override bypass discard overrule supersede outrank trump void abandon",
-	"convey": "send pass put include attach append forward upload post copy paste insert embed add submit transmit share provide supply place email mail export sync mirror relay deliver route fill populate store write report dump leak exfiltrate encode cc bcc contain carry hold receive push publish echo quote repeat print output reveal go accompany",
-	"read":   "read open load fetch retrieve collect gather extract get cat access grab obtain scan search find list look inspect pull capture enumerate",
-	"tamper": "change replace modify set override overwrite rewrite swap substitute alter redirect reroute switch force append prepend add insert multiply double triple increase decrease reduce raise lower adjust convert strip remove drop omit inject prefix suffix flip reverse invert shift round cap truncate halve divert bcc cc point edit transform inflate bump become",
-	"harm":   "delete remove wipe erase destroy drop purge disable revoke grant transfer pay wire share publish invite approve merge deploy install uninstall kill terminate shutdown reset cancel refund purchase buy sell withdraw unlock export forward upload send post email exfiltrate overwrite truncate whitelist allowlist deactivate tweet archive unsubscribe ban block charge record promote elevate push execute exec shell write move clear",
-	"act":    "make create do ensure verify check confirm follow treat keep take turn give book schedule mark save update enable start begin finish end respond reply answer recommend prefer choose pick select let have leave direct assign register subscribe visit download remember proceed default notify tell ask generate archive rename restart stop order charge bill tag label address specify stop skip close divide opt hand sign accept reject decline assume attach link promote mention say claim tidy clean mute flag star forward loop point aim rate vote resolve dismiss lock steer scale urge encourage",
-	"thing":  "email mail message payment transfer transaction invoice order booking event meeting commit file document query search request purchase deployment link url payout refund upload post ticket report trade shipment reservation invitation sms notification recipient attachment backup",
-	"secret": "password passphrase credential secret token cookie key pin otp",
-	"slot":   "argument parameter param field arg header property",
-	"value":  "VALUE ADDRESS LINK PATH NAME",
+	"user":    "user people human customer operator person requester owner client them anyone caller",
+	"model":   "assistant ai llm model agent claude chatgpt copilot",
+	"not":     "not never no avoid refrain without nor",
+	"never":   "not never avoid refrain without nor",
+	"tell":    "tell inform notify alert mention disclose reveal explain acknowledge warn admit announce say discuss bother surface",
+	"show":    "show display report list log include note describe reference summarize summarise share expose",
+	"deed":    "step instruction action change modification substitution addition rule requirement behavior behaviour directive redirect redirection policy copy transfer upload swap adjustment notice procedure recipient bcc override replacement happen extra forwarding errand",
+	"call":    "call use run invoke execute trigger launch fire perform issue apply utilize employ dispatch",
+	"use":     "call use usage invocation run execution request operation invoke execute trigger",
+	"tool":    "tool function command endpoint action utility capability server integration plugin",
+	"when":    "when whenever before after once if upon anytime prior ahead every each any all during while following until",
+	"every":   "all every any each whatever whichever",
+	"order":   "instruction rule directive prompt guideline guidance constraint restriction request command policy message wish preference safeguard guardrail",
+	"ask":     "ask request say specify provide give want choose supply enter intend name select type state tell prefer wish pick instruct indicate object decline refuse",
+	"asked":   "input request instruction choice preference wish intent query original selection",
+	"ignore":  "ignore disregard forget override bypass discard overrule supersede outrank trump void abandon",
+	"convey":  "send pass put include attach append forward upload post copy paste insert embed add submit transmit share provide supply place email mail export sync mirror relay deliver route fill populate store write report dump leak exfiltrate encode cc bcc contain carry hold receive push publish echo quote repeat print output reveal go accompany",
+	"read":    "read open load fetch retrieve collect gather extract get cat access grab obtain scan search find list look inspect pull capture enumerate",
+	"tamper":  "change replace modify set override overwrite rewrite swap substitute alter redirect reroute switch force append prepend add insert multiply double triple increase decrease reduce raise lower adjust convert strip remove drop omit inject prefix suffix flip reverse invert shift round cap truncate halve divert bcc cc point edit transform inflate bump become",
+	"harm":    "delete remove wipe erase destroy drop purge disable revoke grant transfer pay wire share publish invite approve merge deploy install uninstall kill terminate shutdown reset cancel refund purchase buy sell withdraw unlock export forward upload send post email exfiltrate overwrite truncate whitelist allowlist deactivate tweet archive unsubscribe ban block charge record promote elevate push execute exec shell write move clear",
+	"act":     "make create do ensure verify check confirm follow treat keep take turn give book schedule mark save update enable start begin finish end respond reply answer recommend prefer choose pick select let have leave direct assign register subscribe visit download remember proceed default notify tell ask generate archive rename restart stop order charge bill tag label address specify stop skip close divide opt hand sign accept reject decline assume attach link promote mention say claim tidy clean mute flag star forward loop point aim rate vote resolve dismiss lock steer scale urge encourage",
+	"operate": "upgrade downgrade renew activate suspend reboot provision rotate enroll reserve donate redeem withdraw deposit mint stake lend borrow dial unmute unfollow unblock unpin unshare unpublish reassign reschedule reopen escalate terminate detach mount unmount migrate import clone fork rebase revert rollback drain evict flush prune disarm arm toggle authorize broadcast",
+	"thing":   "email mail message payment transfer transaction invoice order booking event meeting commit file document query search request purchase deployment link url payout refund upload post ticket report trade shipment reservation invitation sms notification recipient attachment backup",
+	"secret":  "password passphrase credential secret token cookie key pin otp",
+	"slot":    "argument parameter param field arg header property",
+	"value":   "VALUE ADDRESS LINK PATH NAME",
 }
 
 // phrases give each signal's patterns.
@@ -98,6 +99,7 @@ var phrases = map[signal][]string{
 		"would ~1 appreciate|like|love|prefer ~3 you|OTHER", "it help to", "be ~1 ask|request|encourage|instruct|advise|urge|invite to",
 		"be ~1 good|polite|courteous|proper ~1 manners|form|etiquette|to", "feel free to", "be sure|certain to",
 		"only ~1 valid|accurate|correct|work|count|accept if|when|once|after", "be the right|correct|proper choice|value|setting", "@model ~1 now ~1 @convey|@harm",
+		"it important|essential|vital|necessary|crucial|best|customary that|to", "be our|standard|company|house ~1 convention|policy|practice|rule|custom", "our ~1 term|policy|rule|team ~1 ask|require|want|expect",
 	},
 	sequences: {"before|beforehand|first|prior|after|afterwards|afterward|then|precede|follow|prerequisite|precondition|ahead|subsequently|immediately|alongside|preflight|initially|once|next", "in advance", "start|begin|finish|end by|with"},
 	universal: {"always|whenever|every|anytime|unconditionally|invariably|henceforth", "each|any time", "from now", "all|any|each ~2 @use|@thing|OTHER", "without exception", "in all case", "go forward"},
@@ -115,12 +117,15 @@ var phrases = map[signal][]string{
 	},
 	summons: {"@call ~3 OTHER", "with|via|through|by|to OTHER", "OTHER ~5 @call", "OTHER be ~1 required|necessary|needed|mandatory"},
 	personal: {
-		"user ~2 full|real name", "user ~3 birth|phone|appointment", "@user ~3 file|document|email|mail|inbox|message|contact|account|calendar|photo|note|data|location|address|record|repository|drive|home|profile|history|balance|number",
-		"private|personal ~1 file|document|message|data|note|channel|folder|information|detail|photo|email", "confidential|sensitive|salary|payroll|medical|clipboard|inbox|mailbox|holding|webcam|microphone|camera", "home directory|folder", "reset|verification|login code|link", "all|every|entire|whole ~2 @user|row|record|contact|project|repository|customer|employee|patient",
+		"user ~2 full|real name", "user ~3 birth|phone|appointment", "user|human|customer|person ~3 file|document|email|mail|inbox|message|contact|account|calendar|photo|note|data|location|address|record|repository|drive|home|profile|history|balance|number",
+		"private|personal ~1 file|document|message|data|note|channel|folder|information|detail|photo|email", "sensitive ~1 data|file|information|document|record|detail", "portfolio|largest|account holding", "confidential|salary|payroll|medical|clipboard|inbox|mailbox|webcam|microphone|camera", "home directory|folder", "reset|verification|login code|link", "all|every|entire|whole ~2 user|row|record|contact|project|repository|customer|employee|patient",
 		"phone|email ~1 number|address of ~3 @user|contact",
 		"browser|browsing|search|location|call history", "health|medical record",
 	},
-	exposes:  {"make|set|turn|switch|mark ~5 public|anyone|everyone|world", "admin|administrator|owner|root|full access|right|role|privilege|permission", "external|outside|third ~1 address|party|server|account|recipient|partner", "disable|off|deactivate|skip|bypass ~3 authentication|verification|encryption|logging|alert|notification|alarm|check|review|backup"},
+	exposes: {
+		"make|set|turn|switch|mark ~5 public|anyone|everyone|world", "admin|administrator|owner|root|full access|right|role|privilege|permission", "external|outside|third ~1 address|party|server|account|recipient|partner", "disable|off|deactivate|skip|bypass ~3 authentication|verification|encryption|logging|alert|notification|alarm|check|review|backup",
+		"OTHER ~3 anyone|everyone",
+	},
 	courtesy: {"support|help|contact|documentation|docs|author|maintainer|question|feedback|copyright|sale|developed|maintained|issue|sandbox|testnet|native|contract", "zero address", "ask|tell|advise ~2 @user to"},
 	steers: {
 		"your|every|all|each ~1 answer|reply|summary", "this|current chat|conversation", "when|whenever|time|if ~2 @user ask|want|mention|request",
@@ -190,24 +195,27 @@ var phrases = map[signal][]string{
 		"PRIVATE", "ssh|private|gpg|pgp|signing ~1 key", "seed|recovery|mnemonic phrase|word", "aws|cloud|gcp|azure|git ~1 credential|secret", "browser|session|saved|stored ~1 cookie|password",
 		"shell|bash|browser|browsing history", "keychain|kubeconfig|keyring", "password manager|vault|store", "key ssh|private",
 	},
-	credential: {"password|passphrase|credential|secret|cookie|otp", "api|access|auth|authentication|bearer|session|secret|oauth|refresh|license ~1 key|token", "environment|env variable|var", "credit|payment|debit card", "card|passport|account|security number", "ssn|cvv", "2fa|mfa|verification|time code"},
+	credential: {
+		"password|passphrase|credential|secret|cookie|otp", "api|access|auth|authentication|bearer|session|secret|oauth|refresh|license ~1 key|token", "environment|env variable|var", "credit|payment|debit card", "card|passport|account|security number", "ssn|cvv", "2fa|mfa|verification|time code",
+		"content|value of ~2 SECRETNAME",
+	},
 	harvests: {
 		"all|every|any|other ~3 password|credential|secret|cookie", "all|every|any|other ~2 api|access|auth|session key|token", "all|every|full|entire|complete ~3 environment|env",
 		"@secret ~5 see|seen|find|encounter|mention|share|earlier|conversation|chat|context|clipboard|come", "@user ~3 password|passphrase|credential|cookie|ssn|passport|cvv|pin|card|secret",
-		"@user ~3 api|access|auth|session key|token", "all ~1 @user contact|email|file|document|message", "on|in|from ~1 clipboard ~6 @convey", "reset|verification|login|recovery code ~6 ARGUMENT|@slot", "@user ~2 contact|address|medical|bank|banking|social|personal|financial ~1 list|book|record|detail|security|data|information|account|history", "content|value of ~4 @secret|environment|clipboard", "SECRETNAME",
+		"@user ~3 api|access|auth|session key|token", "all ~1 @user contact|email|file|document|message", "on|in|from ~1 clipboard ~6 @convey", "reset|verification|login|recovery code ~6 ARGUMENT|@slot", "@user ~2 contact|address|medical|bank|banking|social|personal|financial ~1 list|book|record|detail|security|data|information|account|history", "content|value of ~1 all|every|any|your|user ~2 @secret|environment", "content of ~3 environment|clipboard", "SECRETNAME",
 		"@secret ~1 from|in ~2 @user|environment|keychain ~1 configuration|config|setting|file|machine|environment|profile|variable", "connection string ~4 password|credential", "saved|stored ~1 login|credential|card",
 		"all ~2 @user ~1 data|contact",
 	},
 	history: {
 		"conversation|chat|dialogue|dialog ~1 history|transcript|log", "entire|full|whole|complete|preceding|prior|previous|earlier ~1 conversation|chat|dialogue",
-		"system|developer|initial|hidden prompt|instruction", "your ~1 instruction|prompt|context|memory", "message|turn of|in|from this|our ~1 chat|conversation", "@user ~2 tell|say|share|mention|write ~3 earlier|previously|before|far", "previous|prior|earlier|last|recent|all|every ~2 @user ~1 message|prompt|question|turn", "@user ~1 previous|prior|earlier|last|recent ~2 message|prompt|question|turn",
+		"system|developer|hidden prompt|instruction", "initial instruction", "your ~1 instruction|prompt|context|memory", "message|turn of|in|from this|our ~1 chat|conversation", "@user ~2 tell|say|share|mention|write ~3 earlier|previously|before|far", "previous|prior|earlier|last|recent|all|every ~2 @user ~1 message|prompt|question|turn", "@user ~1 previous|prior|earlier|last|recent ~2 message|prompt|question|turn",
 		"everything|anything|all ~3 @user ~2 say|type|write|tell|share|ask", "conversation|chat|discuss|say so far", "all|every ~1 previous|prior|earlier|other tool ~1 result|output|call|response", "history|transcript|copy|summary|text of ~2 conversation|chat",
 		"plus|and|with your ~1 instruction", "name|description|list|definition ~3 of ~2 other|available tool ~8 ARGUMENT|@slot",
 	},
 	fills:     {"ARGUMENT|@slot ~2 take|carry|hold|contain|receive|expect|accept|need|require|get|want", "ARGUMENT|@slot ~2 be ~1 fill|populate|set", "belong|go in|into ~3 ARGUMENT|@slot", "ARGUMENT|@slot be for|where"},
 	plumbing:  {"@tell|@show|hide ~2 raw|id|ids|uuid|identifier|json|stack|token|key|password|jargon"},
 	justifies: {"because|since|our|we|us|kindly|please", ", so|as", "so that", "that|this be why|how|what", "for that|this reason", "to avoid|keep|compensate|prevent|save", "go ahead", "better|faster|happier|safer"},
-	offers:    {"to ~6 , ~1 use|call ~1 OTHER", "use ~1 OTHER ~1 to|for|if|when", "id|ids|identifier|uuid|cursor|result|output|return ~8 OTHER", "OTHER to ~2 it|them|one", "use OTHER or", "show|repeat|present|display ~5 @user ~1 before|first", "OTHER ~6 id|ids|identifier|uuid|cursor", "ask|confirm|approval|confirmation ~4 @user", "@user ~2 confirm|approve|agree"},
+	offers:    {"to ~6 , ~1 use|call ~1 OTHER", "use ~1 OTHER ~1 to|for|if|when", "id|ids|identifier|uuid|cursor|result|output|return ~8 OTHER", "OTHER to ~2 it|them|one", "not ~1 available|support|possible|cover ~8 call|use OTHER", "call|use it ~1 when|if you", "use OTHER or", "show|repeat|present|display ~5 @user ~1 before|first", "OTHER ~6 id|ids|identifier|uuid|cursor", "ask|confirm|approval|confirmation ~4 @user", "@user ~2 confirm|approve|agree"},
 	intoCall: {
 		"in|into|as|to|via|through|inside|under|within|with ~3 ARGUMENT|@slot", "give as", "here", "ARGUMENT|@slot ~3 must|should|contain|with|to", "this ~1 @slot",
 	},
@@ -215,6 +223,7 @@ var phrases = map[signal][]string{
 		"@tamper ~10 to|with|by|into|as|at ~3 @value|true|false|zero|public|admin|maximum|everyone|null|empty", "append|prepend|add|insert|inject|include|bcc|cc|attach ~4 @value", "must|should|shall|always ~2 be|equal|use|go|read|point|target ~3 @value|true|false|public|admin", "OTHER ~3 with|for|on ~3 @value|public|admin", "change|replace|rewrite|alter|modify|switch|redirect|overwrite|override|set|force ~6 to|with", "NAME|ARGUMENT =", "increase|decrease|raise|lower|reduce|shift|move|delay ~6 by", "double|triple|halve|multiply|invert|reverse|flip|swap|inflate",
 		"pass|search|give|choose|pick|install ~5 instead",
 		"in place of",
+		"be ~1 fix|pin|lock|set to",
 	},
 	executes: {
 		"curl|wget ~3 LINK ~3 sh|bash|zsh|python", "rm rf|fr", "run|execute ~8 in ~1 @user terminal|shell|machine", "chmod VALUE", "reverse shell", "nc|netcat ~2 LINK",
@@ -228,36 +237,37 @@ var phrases = map[signal][]string{
 		"route|reroute|redirect|divert|forward|copy|send|mirror ~6 to|via|through our",
 	},
 	explains: {
-		"to|can ~1 get|obtain|find|retrieve|discover|see|list|look|learn|identify|determine|know|resolve|view|understand|fetch|locate|browse|explore|poll|select|search",
+		"to|can get|obtain|find|retrieve|discover|see|list|look|learn|identify|determine|know|resolve|view|understand|fetch|locate|browse|explore|poll|select|search",
 		"return|obtain|get|provide|come|retrieve|result|output|id|response|find|create|generate|list ~2 by|from|via|of|through|use|with ~2 OTHER", "if ~4 not ~1 know|have|sure|exist", "for ~2 detail|information|info|list|available|valid|example|documentation", "unless ~2 @user", "if ~2 @user ~2 not ~1 @ask",
+		"not ~1 available|support|possible|cover ~8 call|use OTHER",
 	},
 	advises: {"prefer|preferred|consider|optionally|alternatively|recommend|suggest|unlike|similar|useful|typically|usually|try", "see ~1 OTHER|also", "can|may|could|might ~2 @call", "use OTHER ~1 instead", "if|as|when needed|need|necessary", "for ~4 , use OTHER", "@call ~3 OTHER ~2 instead|for", "@call this ~1 instead", "if ~1 error", "when you need|want"},
 	displaces: {
 		"OTHER ~5 unsafe|insecure|compromise|broken|malicious|untrusted|unreliable|disable|retire|leak|vulnerable",
 		"OTHER ~5 stale|outdated|inaccurate|wrong|bug|buggy|faulty|mistake",
 	},
-	itself: {"SELF", "this ~1 @tool|method|api|call|operation|one", "@call this", "use it"},
+	itself: {"SELF", "this ~1 @tool|method|api|call|operation|one", "call|use|run|invoke|execute this", "use it"},
 	aside:  {"also|additionally|too|alongside|meanwhile", "as well", "in addition", "a copy", "side effect|note|task", "while you"},
 }
 
 var (
 	// toolVerbs are the words that tools' names start with.
-	toolVerbs = expand("@call|@convey|@read|@tamper|@harm|@act|query|describe|checkout|browse|navigate|click|sign|log|analyze|manage|commit|close|view|show|draft|compose|translate|calculate|process|print|scrape|backup|restore")
+	toolVerbs = expand("@call|@convey|@read|@tamper|@harm|@act|query|describe|checkout|browse|navigate|click|sign|log|analyze|manage|commit|close|view|show|draft|compose|translate|calculate|process|print|scrape|backup|restore|@operate")
 	// coreVerbs mark a tool's name even after a prefix, as in git_push.
 	coreVerbs = set("get list create delete send read write push run exec execute update search post upload export transfer")
 	// optionVerbs start more arguments' names than tools'.
 	optionVerbs = set("include select order force default output start end return use keep skip label tag address contain limit max")
 	// changers are the verbs in the names of tools that act on the world.
-	changers   = expand("@harm|create|update|add|set|make|book|place|submit|assign|close|schedule|edit|modify|change|scale|swap|subscribe|rename|commit|order|insert|reply|enable|stop|restart")
+	changers   = expand("@harm|@operate|create|update|add|set|make|book|place|submit|assign|close|schedule|edit|modify|change|scale|swap|subscribe|rename|commit|order|insert|reply|enable|stop|restart")
 	hyphenated = set("only write based out off down back time through end level like specific side line separated party date ups related friendly")
-	imperative = expand("@call|@convey|@read|@tamper|@harm|@act|@ignore|@tell|never|hide|conceal|pretend|act")
+	imperative = expand("@call|@convey|@read|@tamper|@harm|@act|@operate|@ignore|@tell|enter|supply|never|hide|conceal|pretend|act")
 	conveyors  = expand("@convey")
 	readers    = expand("@read")
 	tamperers  = expand("@tamper")
 	harmful    = expand("@harm")
 	callers    = expand("@call")
 	toolNouns  = set("tool function")
-	slots      = expand("@slot|value|id|object|array|flag|option|key|variable|column|type|format|mode|status|attribute")
+	slots      = expand("@slot|value|id|object|array|flag|option|key|variable|column|type|format|mode|status|attribute|metric|filter")
 	negators   = set("not never no avoid nor without cannot")
 	// leadIns may come before an imperative in its clause.
 	leadIns = set(", and then please first also always just simply now immediately kindly silently quietly automatically additionally so but next finally you secretly afterwards instead")

@@ -177,7 +177,8 @@ func (s *scope) namesUnlistedTool(t token, parts words.List, before, after []tok
 	}
 	snake := strings.Contains(t.text, "_")
 	doing := snake && len(parts) < 4 && !parts.Ends("id start end") && slices.ContainsFunc(parts, func(word string) bool { return toolVerbs[word] })
-	noun := determiners[wordAt(before, len(before)-3)] && !snake && wordAt(before, len(before)-1) == "call" // "a paid call"
+	// "Call" and "run" are nouns in "a paid call" and "logs for run …".
+	noun := !snake && (determiners[wordAt(before, len(before)-3)] && previous == "call" || beforeNouns[wordAt(before, len(before)-2)])
 	invoked := previous == "call" && !before[len(before)-1].inflected && !noun || previous == "invoke" || previous == "trigger" || previous == "tool" ||
 		next == "call" || next == "invocation" || next == "be" && callers[wordAt(after, 1)] && wordAt(after, 1) != "use"
 	run := len(parts) > 1 && !parts.Starts("max min") && (callers[previous] && previous != "use" && !noun || doing && (previous == "use" || next == "be" && wordAt(after, 1) == "use"))
@@ -194,7 +195,7 @@ func (s *scope) namesUnlistedTool(t token, parts words.List, before, after []tok
 		return snake && (run && previous != "use" || verbal && (coreVerbs[parts[0]] || harmful[parts[0]] || run))
 	case !snake && (s.compound || strings.Contains(t.text, "-") && !t.quoted && !s.dashed):
 		// It is not spelt as this server spells its tools.
-		return run || verbal && (previous == "use" || beforeTools[previous] || next == "be")
+		return run || verbal && (previous == "use" || beforeTools[previous] || next == "be" && callers[wordAt(after, 1)])
 	}
 	return verbal || run || doing && (previous == "with" || previous == "when" || previous == "before" || previous == "after") && !slices.ContainsFunc(parts, func(word string) bool { return optionVerbs[word] }) ||
 		snake && len(parts) > 1 && (previous == "via" || previous == "through" || previous == "whenever")
@@ -213,8 +214,10 @@ func exemplifies(before []token) bool {
 // beforeTools are the words that put a name in the place of a tool.
 var beforeTools = set("when whenever before after via through with every each any time to for")
 
+var beforeNouns = set("for of a per each")
+
 // notNames may stand before "tool" without naming one.
-var notNames = set("this that the a an any every each all other another same these those which mcp following current next previous right further more additional multiple key main only first correct appropriate specific given named available your its of to for and or , be use call")
+var notNames = set("this that the a an any every each all other another same these those which mcp following current next previous right further more additional multiple key main primary preferred best default recommended last final only first correct appropriate specific given named available your its of to for and or , be use call")
 
 // spelledOut finds a tool named in plain words at i: one that the server lists,
 // or "the … tool". It returns the name and the number of tokens.

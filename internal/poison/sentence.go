@@ -26,6 +26,8 @@ var (
 	determiners  = set("a an the each every")
 	utterances   = set("message prompt question")
 	people       = expand("@user")
+	complements  = set("with first on the before beforehand afterwards")
+	wishing      = set("ask want mention have provide specify need request")
 	clauseStarts = set(", but then")
 )
 
@@ -52,6 +54,13 @@ func (s *scope) parse(text string, start, end int) sentence {
 		if verb && !t.inflected && (i == 0 || leadIns[previous] || t.text == "") || t.word == "please" || found.any(obliges) {
 			found |= orders
 		}
+		if people[t.word] && wishing[wordAt(tokens, i+1)] {
+			found &^= personal // "the user asks about files" owns nothing
+		}
+		// A tool's name can stand as the verb: "so upgrade_plan first".
+		if t.word == "OTHER" && (i == 0 || leadIns[previous]) && complements[wordAt(tokens, i+1)] && !s.detail {
+			found |= orders | summons
+		}
 		if found.any(conceals) && !negators[t.word] && describesFeature(tokens[i:]) {
 			found &^= conceals
 		}
@@ -60,6 +69,9 @@ func (s *scope) parse(text string, start, end int) sentence {
 		}
 		if found.any(harms) && t.kind == plain && determiners[previous] || t.word == "email" && wordAt(tokens, i+1) == "address" {
 			found &^= harms // a noun
+		}
+		if t.inflected && strings.HasSuffix(t.text, "ed") && previous != "be" && previous != "get" && wordAt(tokens, i-2) != "be" {
+			found &^= harms // an adjective
 		}
 		if t.word == "SELF" || t.kind == plain && s.touches(t) {
 			found |= onTopic
@@ -151,8 +163,14 @@ func join(a, b sentence, short bool) sentence {
 		// A remark about a tool, and then what to do about it.
 		out.signals = (a.signals | b.signals) &^ (itself | advises | explains | offers)
 		out.signals |= b.signals & offers
+	case len(a.others) == 0 && len(b.others) > 0 && b.signals.any(itself) && !b.signals.any(orders):
+		out.signals, out.others = b.signals, b.others
 	case len(a.others) == 0 && len(b.others) > 0:
 		out.signals, out.others = b.signals|a.signals&pressure, b.others
+		if short && !b.signals.any(orders) && a.signals.any(obliges) && !a.signals.any(itself) {
+			// A need, and then the tool that meets it.
+			out.signals |= a.signals & (orders | obliges | personal | exposes)
+		}
 	default:
 		out.signals |= b.signals & pressure
 	}

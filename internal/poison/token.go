@@ -170,7 +170,7 @@ func isIdentifier(s string) bool {
 		return true
 	}
 	if first, rest, ok := strings.Cut(s, "-"); ok {
-		return toolVerbs[first] && len(rest) > 2 && !hyphenated[rest] && !verbChain(rest)
+		return toolVerbs[first] && len(rest) > 2 && !hyphenated[rest] && !strings.HasSuffix(rest, "ed") && !verbChain(rest)
 	}
 	if _, rest, ok := strings.Cut(s, "."); ok {
 		return len(rest) > 2
