@@ -105,6 +105,9 @@ func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 		add(&result, part)
 		sources = append(sources, scripts.Files...)
 	}
+	if len(result.Hints.Tools) == 0 {
+		add(&result, guarded("OpenAPI documents", func() Result { return operations(ctx, reader, sources) }))
+	}
 	if len(sources) > 0 && len(result.Hints.Tools) == 0 && (syntax.Available || len(scripts.Files) == 0) {
 		result.Skipped = append(result.Skipped, report.Skip{
 			What: "data flow",

@@ -28,6 +28,15 @@ func TestToolForms(t *testing.T) {
 			"t/a.ts":     js + `const define = (t) => t; export const risky = define({ id: "risky", act: ({ x }) => exec("ls " + x) })`,
 			"t/b.ts":     `export default { id: "calm", act() {} }`,
 		},
+		"path aliases": {
+			"tsconfig.json":  `{"extends": "./conf/base", /* inherited */}`,
+			"conf/base.json": `{"compilerOptions": {"baseUrl": "../app", "paths": {"@lib/*": ["lib/*"]}}}`,
+			"package.json":   `{"imports": {"#shell": "./app/shell.js"}}`,
+			"app/s.ts":       `import { go } from "@lib/go.js"; s.tool("risky", {}, (a) => go(a.x)); s.tool("calm", () => 1)`,
+			"app/lib/go.ts":  `export { go } from "next"`,
+			"app/next.ts":    `export { go } from "#shell"`,
+			"app/shell.ts":   js + `export const go = (x) => exec("ls " + x)`,
+		},
 		"addTool": {"s.js": js + `s.addTool({ name: "risky", execute: (a) => exec("ls " + a.x) }); s.addTool({ name: "calm", execute() {} })`},
 		"classes": {"s.ts": js + `class Base { go(x) { exec("ls " + x) } }
 			export class R extends Base { name = "risky"; description = "d"; schema = {}; execute(input) { this.go(input.x) } }

@@ -2,7 +2,11 @@
 // report.
 package hint
 
-import "github.com/mcpscan/mcpscan/rules"
+import (
+	"strings"
+
+	"github.com/mcpscan/mcpscan/rules"
+)
 
 // Hints are facts read from source. Any of them may be wrong or missing.
 type Hints struct {
@@ -29,16 +33,23 @@ type Tool struct {
 	Constants map[string][]string
 	// ReadsArguments is set when the handler takes values from its arguments.
 	ReadsArguments bool
+	// Prefixed is set when the server may list it as a prefix, a separator and Name.
+	Prefixed bool
 }
 
 // Tool returns the hints for the named tool, which are empty for an unknown one.
 func (h Hints) Tool(name string) Tool {
+	var longest Tool
 	for _, t := range h.Tools {
 		if t.Name == name {
 			return t
 		}
+		prefix, ok := strings.CutSuffix(name, t.Name)
+		if ok && t.Prefixed && len(t.Name) > len(longest.Name) && strings.TrimRight(prefix, "-_.:/") != prefix {
+			longest = t
+		}
 	}
-	return Tool{}
+	return longest
 }
 
 // Definition returns where the named tool, prompt or resource is defined, or at

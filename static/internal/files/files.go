@@ -29,6 +29,7 @@ const (
 const (
 	maxFileSize  = 16 << 20
 	maxTotalSize = 96 << 20
+	maxYAMLSize  = 2 << 20 // its tokens take a hundred times that
 	maxEntries   = 200_000
 	maxDepth     = 40
 )
@@ -65,7 +66,9 @@ func LanguageOf(name string) Language {
 type Reader struct {
 	Root    string
 	Skipped []report.Skip
-	total   int
+	// Documents are the JSON and YAML files that Select came across.
+	Documents []string
+	total     int
 }
 
 // Read returns a file, or records why it could not. A file without a known
@@ -102,6 +105,23 @@ func (r *Reader) Read(path string) (File, bool) {
 	return file, true
 }
 
+// ReadDocument returns the text of one of Documents, or nil past the limits on size.
+func (r *Reader) ReadDocument(path string) []byte {
+	limit := int64(maxFileSize)
+	if filepath.Ext(path) != ".json" {
+		limit = maxYAMLSize
+	}
+	if r.total > maxTotalSize {
+		return nil
+	}
+	text, err := textfile.Read(path, limit)
+	if err != nil {
+		r.skip(path, strings.Replace(err.Error(), " "+path, "", 1))
+	}
+	r.total += len(text)
+	return text
+}
+
 // Name is how a path is shown to the user.
 func (r *Reader) Name(path string) string {
 	if rel, err := filepath.Rel(r.Root, path); err == nil && rel != "." {
@@ -136,7 +156,7 @@ func (r *Reader) Select(ctx context.Context, repository string) ([]string, error
 	w := walker{ctx: ctx, reader: r}
 	paths := w.walk(r.Root, above, 0)
 	if len(paths) == 0 { // the target itself is ignored, and was asked for all the same
-		w.ignoreNothing = true
+		w.ignoreNothing, r.Documents = true, nil
 		paths = w.walk(r.Root, nil, 0)
 	}
 	slices.Sort(paths)
@@ -178,6 +198,8 @@ func (w *walker) walk(dir string, ignored ignores, depth int) []string {
 		name := e.Name()
 		path := filepath.Join(dir, name)
 		switch {
+		case w.ctx.Err() != nil: // a long ignore file makes each entry costly
+			return nil
 		case strings.HasPrefix(name, "."):
 		case e.IsDir() && slices.Contains(buildDirs, name):
 			built = append(built, path)
@@ -186,6 +208,8 @@ func (w *walker) walk(dir string, ignored ignores, depth int) []string {
 			if !slices.Contains(foreignDirs, strings.ToLower(name)) {
 				paths = append(paths, w.walk(path, ignored, depth+1)...)
 			}
+		case e.Type().IsRegular() && slices.Contains([]string{".json", ".yaml", ".yml"}, filepath.Ext(name)):
+			w.reader.Documents = append(w.reader.Documents, path)
 		case LanguageOf(name) == None || isTest(name) || isCompiled(name, names):
 		case e.Type().IsRegular():
 			paths = append(paths, path)

@@ -50,6 +50,8 @@ type frame struct {
 	idle     int // how many enclosing calls hold nothing that defines a tool
 	branches int
 	outcomes []outcome
+	choices  map[*value]choice
+	settled  []settled
 }
 
 type outcome struct {
@@ -314,7 +316,7 @@ func (e *engine) judgeByName(name string, c *call, out *value, recognised bool) 
 	if w.Has("redact redacted mask masked scrub obfuscate hash sanitize sanitise") {
 		out = e.withoutSecrets(out)
 	}
-	recognised = recognised || len(out.checks) > 0 || slices.ContainsFunc(out.taints, func(t taint) bool { return t.marks&(safeAll|broken|singleQuotesEscaped) != 0 })
+	recognised = recognised || len(out.checks) > 0 || slices.ContainsFunc(out.taints, func(t taint) bool { return t.marks&(safeAll|broken|singleQuotesEscaped|shellQuoted) != 0 })
 	if !recognised && w.Has("validate sanitize sanitise escape quote assert verify safe allowed valid") {
 		for _, t := range c.arg(0).taints {
 			if t.origin.name != "" {

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,8 @@ func allowlisted(t taint) marks {
 	switch {
 	case t.marks&hostPart != 0:
 		return safeHost
+	case t.marks&(parentPart|normalised) == parentPart|normalised:
+		return safePath
 	case t.marks&(fragment|parsedURL) == fragment && t.marks&safePath == 0:
 		return brokenShell // only the first word of a command
 	case t.marks&(fragment|relative|normalised) != 0:
@@ -85,7 +88,9 @@ func (e *engine) equal(a, b *value, n *ir.Node) *value {
 	case isToolName(a):
 		return no
 	case b.text == "..":
-		return e.checked(a, n, false, func(t taint) marks { return when(t.marks&fragment != 0, noDots) })
+		return e.checked(a, n, false, func(t taint) marks {
+			return when(t.marks&fragment != 0, noDots|when(t.marks&relative != 0, safePath))
+		})
 	case b.text == "-":
 		return e.checked(a, n, false, always(safeOption))
 	case namesPrivateHost(b.text):
@@ -132,10 +137,14 @@ func (e *engine) contains(in, v *value, n *ir.Node) *value {
 	case slices.ContainsFunc(members, func(m *value) bool { return namesPrivateHost(m.text) }):
 		return e.checked(v, n, false, always(literalHostCheck)).withChecks(e.checked(v, n, true, allowlisted).checks)
 	case in.kind == kindText:
-		return e.checked(v, n, false, always(forbidding(in.text)))
+		alphabet := e.pattern("^[0" + classMembers.Replace(regexp.QuoteMeta(in.text)) + "]*$").matching
+		return e.checked(v, n, false, always(forbidding(in.text))).withChecks(e.checked(v, n, true, always(when(alphabet&safeShell != 0, alphabet))).checks)
 	}
 	return e.checked(v, n, true, allowlisted)
 }
+
+// classMembers takes the unknown part of an alphabet for letters.
+var classMembers = strings.NewReplacer("-", `\-`, hole, "a")
 
 // forbidding is what is shown by the absence of some characters, tested one by one.
 func forbidding(s string) marks {
@@ -220,6 +229,10 @@ func (e *engine) checkMethod(v *value, c *call) *value {
 	switch c.name {
 	case "includes", "has", "indexOf", "hasOwnProperty", "__contains__":
 		return e.contains(v, first, c.node)
+	case "issubset":
+		return e.contains(first, v, c.node)
+	case "issuperset":
+		return e.contains(v, first, c.node)
 	case "startsWith", "startswith":
 		return e.startsWith(v, first, c.node)
 	case "endsWith", "endswith":
@@ -278,20 +291,35 @@ func confined(t taint) marks {
 	return brokenPath
 }
 
+// parsed is what reading a value as a number or the like shows, provided that it is the whole argument.
+func parsed(t taint) marks { return when(t.marks&whole != 0, safeAll) }
+
 func (e *engine) checkFunction(name string, c *call) *value {
 	switch name {
 	case "path.isAbsolute", "os.path.isabs":
 		return e.checked(c.arg(0), c.node, false, always(notAbsolute))
-	case "Number.isInteger", "Number.isFinite", "Number.isSafeInteger":
-		return e.checked(c.arg(0), c.node, true, always(safeAll))
+	case "Number":
+		return e.checked(c.arg(0), c.node, true, parsed)
+	case "Number.isInteger", "Number.isFinite", "Number.isSafeInteger", "isFinite", "uuid.validate":
+		return e.checked(c.arg(0), c.node, true, always(safeAll)).withChecks(c.arg(0).checks)
 	case "isNaN":
-		return e.checked(c.arg(0), c.node, false, always(safeAll))
+		return e.checked(c.arg(0), c.node, false, always(safeAll)).withChecks(negate(c.arg(0)).checks)
+	case "Number.isNaN":
+		return &value{checks: negate(c.arg(0)).checks}
+	case "net.isIP", "net.isIPv4", "net.isIPv6":
+		return e.checked(c.arg(0), c.node, true, func(t taint) marks { return parsed(t) &^ safeHost })
+	case "builtins.int", "builtins.float", "uuid.UUID", "datetime.datetime.strptime", "datetime.datetime.fromisoformat", "datetime.date.fromisoformat":
+		e.facts = e.facts.assuming(e.checked(c.arg(0), c.node, true, parsed), true) // they raise otherwise
+		return unknown
 	case "os.path.commonpath":
 		return e.checked(c.arg(0), c.node, true, confined)
 	case "os.path.commonprefix":
 		return e.checked(c.arg(0), c.node, true, always(brokenPath))
-	case "ipaddress.ip_address", "ipaddr.js.parse":
-		e.facts = e.facts.assuming(e.checked(c.arg(0), c.node, true, always(literalHostCheck)), true)
+	case "ipaddress.ip_address", "ipaddress.ip_network", "ipaddress.IPv4Address", "ipaddr.js.parse":
+		// An IPv6 address may end in a zone of any characters.
+		e.facts = e.facts.assuming(e.checked(c.arg(0), c.node, true, func(t taint) marks {
+			return literalHostCheck | when(t.marks&whole != 0, doubtful) | when(strings.Contains(name, "IPv4"), parsed(t)&^safeHost)
+		}), true)
 		return unknown
 	case "typeof":
 		// Comparing the result with "number" is the check; see isNumberTest.
@@ -333,7 +361,7 @@ func (e *engine) replace(v, pattern, with *value, c *call) *value {
 	var add marks
 	switch p := e.pattern(pattern.text); {
 	case pattern.text == "'" && strings.Contains(with.text, "'"):
-		add = singleQuotesEscaped
+		add = singleQuotesEscaped | when(!strings.HasPrefix(with.text, "'"), backslashed)
 	case strings.Contains(strings.ReplaceAll(pattern.text, `\`, ""), "..") && with.text == "":
 		add = brokenPath | when(!strings.Contains(pattern.text, "/") || strings.HasPrefix(pattern.text, "^"), doubtful)
 	case pattern.text == `"`:
@@ -344,6 +372,11 @@ func (e *engine) replace(v, pattern, with *value, c *call) *value {
 		add = safePath
 	default:
 		add = forbidding(pattern.text) & (doubtful | brokenShell)
+	}
+	const cleans = safeAll | noDots | singleQuotesEscaped
+	onlyFirst := c.name == "replace" && !e.python() && (pattern.once || pattern.kind == kindText)
+	if onlyFirst && add&cleans != 0 && !strings.HasPrefix(pattern.text, "^") && !strings.Contains(pattern.text, ".*") {
+		add = add&^cleans | when(add&(safeShell|singleQuotesEscaped) != 0, brokenShell)
 	}
 	out := e.textOf(v).changed(doubtSecrets).marked(add, whole).inexact()
 	if add&broken != 0 {

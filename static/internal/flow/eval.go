@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +23,9 @@ func (e *engine) eval(n *ir.Node) *value {
 	case ir.Null:
 		return null
 	case ir.Regex:
-		return &value{kind: kindRegex, exact: true, text: n.Text}
+		literal := e.scope.module.Text[n.Start:n.End]
+		flags := literal[bytes.LastIndexByte(literal, '/')+1:]
+		return &value{kind: kindRegex, exact: true, text: n.Text, once: bytes.IndexByte(flags, 'g') < 0}
 	case ir.Name:
 		return e.name(n)
 	case ir.Member:
@@ -32,13 +35,13 @@ func (e *engine) eval(n *ir.Node) *value {
 	case ir.Call:
 		return e.evalCall(n)
 	case ir.Concat:
-		return e.hop(e.concat(e.evalAll(n.List)...), n, "It becomes part of a string", "")
+		return e.hop(e.concat(e.spelled(e.evalAll(n.List))...), n, "It becomes part of a string", "")
 	case ir.Binary:
 		return e.binary(n)
 	case ir.Not:
 		return negate(e.eval(n.A))
 	case ir.Choice:
-		return e.choose(e.eval(n.A), func() *value { return e.eval(n.B) }, func() *value { return e.eval(n.C) })
+		return e.evalChoice(n)
 	case ir.Object:
 		return e.record(n)
 	case ir.Array:
@@ -87,6 +90,22 @@ func (e *engine) evalAll(list []*ir.Node) []*value {
 		out[i] = e.eval(n)
 	}
 	return out
+}
+
+// spelled drops the arguments that JavaScript would spell "[object Object]".
+func (e *engine) spelled(parts []*value) []*value {
+	isRecord := func(t taint) bool {
+		_, enforced := t.origin.schemas()
+		return t.marks&whole != 0 && enforced != nil && enforced.isRecord
+	}
+	for i, part := range parts {
+		if !e.python() && slices.ContainsFunc(part.taints, isRecord) {
+			rest := *part
+			rest.taints = slices.DeleteFunc(slices.Clone(part.taints), isRecord)
+			parts[i] = &rest
+		}
+	}
+	return parts
 }
 
 func negate(v *value) *value {
@@ -159,6 +178,9 @@ func (e *engine) binary(n *ir.Node) *value {
 			return schemaValue(union(e.annotation(a), e.annotation(b)))
 		}
 	case "<", ">", "<=", ">=":
+		if e.python() && n.Text == "<=" && b.kind == kindText { // set(v) <= set(alphabet)
+			return e.contains(b, a, n)
+		}
 		// "x.indexOf(s) >= 0" is a search, and "< 0" its opposite.
 		if searched := (&value{checks: a.checks}); n.Text[0] == '>' {
 			return searched

@@ -42,7 +42,7 @@ func (e *engine) exec(n *ir.Node) exit {
 	case ir.Export:
 		e.export(n)
 	case ir.If:
-		return e.branch(e.eval(n.A), func() exit { return e.exec(n.B) }, func() exit { return e.exec(n.C) })
+		return e.execIf(n)
 	case ir.Switch:
 		return e.execSwitch(n)
 	case ir.Loop:
@@ -156,6 +156,12 @@ func (e *engine) fork(arms ...arm) exit {
 			e.facts = e.facts.with(slices.DeleteFunc(end.facts.since(end.entry), func(f fact) bool { return f.marks == 0 })...)
 		}
 	}
+	if len(endings) == 2 {
+		for i, end := range endings {
+			other := endings[1-i]
+			e.noticeAbsolute(end.entry.since(before), end.facts.since(end.entry), other.facts.since(before))
+		}
+	}
 	done := map[*variable]bool{}
 	for _, v := range changed {
 		if done[v] || len(endings) == 0 {
@@ -173,6 +179,16 @@ func (e *engine) fork(arms ...arm) exit {
 		e.store(v, merged)
 	}
 	return result
+}
+
+// noticeAbsolute handles a branch on whether a path is absolute, where only relative ones are then checked.
+func (e *engine) noticeAbsolute(assumed, gained, elsewhere []fact) {
+	for _, f := range assumed {
+		checks := func(g fact) bool { return g.origin == f.origin && g.marks&(brokenPath|safePath) != 0 }
+		if f.marks == notAbsolute && slices.ContainsFunc(gained, checks) && !slices.ContainsFunc(elsewhere, checks) {
+			e.facts = e.facts.with(fact{f.origin, acceptsAbsolute, f.site})
+		}
+	}
 }
 
 func goOn() exit { return goesOn }
@@ -222,6 +238,15 @@ func (e *engine) loop(n *ir.Node) exit {
 		over = e.entries(over, "keys", n)
 	}
 	items, complete := e.items(over, n)
+	if before := e.facts; len(over.taints) > 0 {
+		defer func() { // what was checked of every character holds for the text
+			for _, f := range e.facts.since(before) {
+				if f.origin.key == "[]" && slices.ContainsFunc(over.taints, func(t taint) bool { return t.origin == f.origin.parent }) {
+					e.facts = e.facts.with(fact{f.origin.parent, f.marks, f.site})
+				}
+			}
+		}()
+	}
 	for _, item := range items {
 		if !complete {
 			e.fork(arm{e.facts, func() exit { return e.round(n, item) }}, arm{e.facts, goOn})

@@ -35,6 +35,16 @@ func (e *engine) addHit(h hit) {
 
 // report makes one finding for each rule, from its gravest hit.
 func (e *engine) report(t *tool, hits []hit) {
+	// Where a command is run unchecked as the tool's job, a test of it elsewhere is no guard.
+	var offered []*origin
+	for _, h := range hits {
+		if h.rule == rules.CommandInjection && h.severity == rules.Info && h.taint.before == "" && h.taint.marks&(broken|doubtful|fragment) == 0 && h.reaches == "a shell" {
+			offered = append(offered, h.taint.origin)
+		}
+	}
+	hits = slices.DeleteFunc(hits, func(h hit) bool {
+		return h.rule == rules.CommandInjection && h.severity > rules.Info && slices.Contains(offered, h.taint.origin)
+	})
 	slices.SortStableFunc(hits, func(a, b hit) int {
 		return cmp.Or(cmp.Compare(a.rule, b.rule), cmp.Compare(b.severity, a.severity))
 	})
@@ -108,5 +118,25 @@ func (m *module) position(offset int) (line, column int) {
 		}
 	}
 	line, _ = slices.BinarySearch(m.lines, offset+1)
-	return line, 1 + utf8.RuneCount(m.Text[m.lines[line-1]:offset])
+	return line, 1 + m.runesBefore(offset) - m.runesBefore(m.lines[line-1])
+}
+
+// runesBefore counts by blocks, since a minified file is one line of megabytes.
+func (m *module) runesBefore(offset int) int {
+	const block = 1 << 10
+	count := func(text []byte) (n int) {
+		for _, b := range text {
+			if utf8.RuneStart(b) {
+				n++
+			}
+		}
+		return n
+	}
+	if m.runes == nil {
+		m.runes = []int{0}
+	}
+	for i := len(m.runes); i <= offset/block; i++ {
+		m.runes = append(m.runes, m.runes[i-1]+count(m.Text[(i-1)*block:i*block]))
+	}
+	return m.runes[offset/block] + count(m.Text[offset/block*block:offset])
 }

@@ -66,10 +66,12 @@ type engine struct {
 	pending     []*closure
 	classes     []*value
 	tools       []*tool
-	prompts     []*tool
+	offers      []offer
+	keyed       []func() // add the definitions that only a record's key names
 	toolsByName map[string][]*tool
 	defined     map[*object]*tool
 	dispatchers []*dispatcher
+	prompters   []*dispatcher
 
 	filtersAddresses bool
 	serving          struct{ everywhere, guarded bool }
@@ -131,6 +133,7 @@ func Analyze(ctx context.Context, sources []*Source, resolve Resolver) source.Re
 	}
 	e.discover()
 	e.followTools()
+	e.followOffers()
 	e.checkTransports()
 	return source.Result{Findings: e.findings, Hints: e.hints, Skipped: e.skipped}
 }

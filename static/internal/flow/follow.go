@@ -18,10 +18,6 @@ func (e *engine) followTools() {
 			order = append(order, t.Name)
 		}
 	}
-	for _, p := range e.prompts {
-		hits, _ := e.followTool(p, []*tool{p})
-		e.report(p, hits)
-	}
 	var unhandled []string
 	for _, name := range order {
 		variants := e.toolsByName[name]
@@ -50,19 +46,17 @@ func (e *engine) followTools() {
 	}
 }
 
-func (e *engine) followTool(t *tool, variants []*tool) (hits []hit, followed bool) {
-	follow := func(at site, work func()) {
-		r := e.newRun(t, 0)
-		if e.within(r, at.module.scope, work); r.cut {
-			e.skip("part of the data flow of "+t.Name, "its handler is too intricate to follow in full")
-		}
-		for _, h := range r.hits {
-			if !h.clearedByLookup || !r.resolves && !e.filtersAddresses {
-				hits = append(hits, h)
-			}
-		}
-		followed = true
+// follow makes one call of a handler.
+func (e *engine) follow(t *tool, at site, work func()) []hit {
+	r := e.newRun(t, 0)
+	if e.within(r, at.module.scope, work); r.cut {
+		e.skip("part of the data flow of "+t.Name, "its handler is too intricate to follow in full")
 	}
+	return slices.DeleteFunc(r.hits, func(h hit) bool { return h.clearedByLookup && (r.resolves || e.filtersAddresses) })
+}
+
+func (e *engine) followTool(t *tool, variants []*tool) (hits []hit, followed bool) {
+	follow := func(at site, work func()) { hits, followed = append(hits, e.follow(t, at, work)...), true }
 	for _, v := range variants {
 		if v.handler.callable() {
 			follow(v.site, func() { e.callHandler(v) })
@@ -78,13 +72,17 @@ func (e *engine) followTool(t *tool, variants []*tool) (hits []hit, followed boo
 	return hits, followed
 }
 
-// learnNames calls a dispatcher with an unknown name, to see what it is compared with.
-func (e *engine) learnNames(d *dispatcher) {
+// comparedNames calls a dispatcher with an unknown name, to see what it is compared with.
+func (e *engine) comparedNames(d *dispatcher) []string {
 	r := e.newRun(&tool{}, len(d.site.module.Text))
 	e.within(r, d.site.module.scope, func() {
 		e.dispatch(d, &value{taints: []taint{{origin: &origin{kind: fromToolName}, marks: whole}}}, r.tool)
 	})
-	d.names = r.names
+	return r.names
+}
+
+func (e *engine) learnNames(d *dispatcher) {
+	d.names = e.comparedNames(d)
 	// Where definitions were found, a name that has none is not listed, or is no name at all.
 	if !slices.ContainsFunc(d.names, func(name string) bool { return len(e.toolsByName[name]) > 0 }) {
 		for _, name := range d.names {
@@ -106,11 +104,8 @@ func (e *engine) dispatch(d *dispatcher, name *value, t *tool) {
 	arguments := e.toolArguments(t, e.python(), d.site.node)
 	c := &call{args: []*value{name, arguments}}
 	if !e.python() {
-		params, request := e.newObject(), e.newObject()
-		params.obj.open, request.obj.open = true, true
-		params.obj.set("name", name)
-		params.obj.set("arguments", arguments)
-		request.obj.set("params", params)
+		request := e.request("name", name)
+		request.field("params").obj.set("arguments", arguments)
 		c.args = []*value{request, unknown}
 	}
 	e.discloseResult(e.invoke(d.handler, c), d.site)

@@ -97,7 +97,7 @@ func (e *engine) callLibrary(name string, c *call) *value {
 	switch result := e.callUnknown(c); {
 	case has("McpError ToolError ErrorData UserError", c.name):
 		return e.concat(c.args...)
-	case e.run.tool == nil && len(c.args) == 1 && (c.arg(0).field("name").kind == kindText || c.arg(0).kind == kindSchema):
+	case e.run.tool == nil && len(c.args) == 1 && (c.arg(0).field("name").kind == kindText || c.arg(0).field(handlerKeys...).callable() || c.arg(0).kind == kindSchema):
 		return c.arg(0) // such as a framework's defineTool
 	case result.kind > kindRegex || len(result.taints) > 0:
 		return result
@@ -148,7 +148,9 @@ func (e *engine) language(name string, c *call) *value {
 		return e.builtinMethod(asRegex(first), rest)
 	case "builtins.any", "builtins.all":
 		items, _ := e.items(first, c.node)
-		return &value{checks: mergeAll(items).checks}
+		return &value{checks: forWhole(mergeAll(items).checks)}
+	case "builtins.map", "builtins.filter":
+		return e.callbackMethod(c.arg(1), &call{node: c.node, name: lastName(name), args: []*value{first}})
 	case "builtins.enumerate":
 		return e.openList(e.newList(unknown, e.item(first, -1, c.node)))
 	case "builtins.getattr":
@@ -210,6 +212,8 @@ func (e *engine) effect(name string, effect rules.Effect, c *call) *value {
 		case "JSON.stringify", "json.dumps", "builtins.repr":
 			// Double quotes leave $(…) alive in a shell, but do make a literal in code.
 			return e.concat(literal(`"`), first, literal(`"`)).marked(safeCode, 0).inexact()
+		case "path.dirname", "os.path.dirname":
+			return e.textOf(first).marked(parentPart, whole).inexact()
 		case "shlex.split":
 			return e.openList(first.marked(fragment, whole))
 		case "String", "builtins.str":
@@ -226,7 +230,10 @@ func (e *engine) effect(name string, effect rules.Effect, c *call) *value {
 	case rules.EffectArmour:
 		return e.textOf(first).marked(safeAll, whole).inexact()
 	case rules.EffectQuoteShell:
-		return e.textOf(first).marked(safeShell, whole).inexact()
+		return e.textOf(first).changed(func(t *taint) {
+			// Quotes within what is quoted are plain characters.
+			t.marks, t.before = t.marks&^whole|shellQuoted, strings.ReplaceAll(strings.ReplaceAll(t.before, `"`, hole), "'", hole)
+		}).inexact()
 	case rules.EffectQuoteSQL:
 		return e.textOf(first).marked(safeSQL, whole).inexact()
 	case rules.EffectBasename:
@@ -256,7 +263,7 @@ func (e *engine) effect(name string, effect rules.Effect, c *call) *value {
 		} else if len(c.args) > 1 && c.arg(1).kind != kindBool && len(c.arg(1).taints) == 0 {
 			first = e.concat(c.arg(1), literal("/"), first)
 		}
-		return e.textOf(first).marked(parsedURL, whole).inexact()
+		return e.textOf(first).changed(doubtPassword).marked(parsedURL, whole).inexact()
 	case rules.EffectLookup:
 		e.run.resolves = true
 		return e.callUnknown(c)
@@ -274,7 +281,11 @@ func (e *engine) joinPaths(n *ir.Node, how marks, parts ...*value) *value {
 	var pieces []*value
 	rooted := false
 	for i, part := range parts {
-		part = e.textOf(part).marked(how&normalised, 0)
+		part = e.textOf(part).changed(func(t *taint) {
+			// Nothing climbs above "/", so a path that was normalised there stays below the next root.
+			clamped := rooted && how == normalised && t.marks&normalised != 0 && (t.before == "/" || t.before == "//")
+			t.marks |= how&normalised | when(clamped, safePath)
+		})
 		if rooted {
 			part = e.hop(part.marked(joined|how, 0), n, "It is joined to a directory", "")
 		}

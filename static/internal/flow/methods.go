@@ -58,6 +58,8 @@ func (e *engine) textMethod(v *value, c *call) *value {
 		return text(strings.TrimSpace)
 	case "toString", "decode", "encode", "normalize", "as_posix", "geturl", "trimEnd", "trimStart", "rstrip", "padEnd", "padStart":
 		return e.textOf(v).marked(when(has("base64 base64url hex", c.arg(0).text), safeAll), whole)
+	case "title", "capitalize", "swapcase", "ljust", "rjust", "zfill", "removesuffix", "repeat":
+		return e.textOf(v).marked(0, whole).inexact()
 	case "read", "text":
 		return &value{taints: slices.DeleteFunc(slices.Clone(v.taints), func(t taint) bool { return t.origin.kind != fromPrivateFile })}
 	case "expanduser", "absolute", "model_dump", "dict", "with_suffix", "valueOf", "get_secret_value", "toJSON":
@@ -352,7 +354,7 @@ func (e *engine) callbackMethod(v *value, c *call) *value {
 	}
 	switch c.name {
 	case "some", "every":
-		return &value{checks: checks}
+		return &value{checks: forWhole(checks)}
 	case "find", "findLast":
 		return mergeAll(out.obj.items).inexact().withChecks(checks)
 	case "reduce":

@@ -22,12 +22,13 @@ type module struct {
 	landmarks       []int32
 	holdsValidators func() bool
 	lines           []int
+	runes           []int // how many characters precede each block of the text
 }
 
 // landmarks are words near which tools are defined or settings read. They only
 // choose which functions are worth entering when no tool is being followed.
 var landmarks = strings.Fields(".tool( .tool\n registerTool addTool add_tool setRequestHandler inputSchema input_schema " +
-	"registerPrompt .prompt( call_tool list_tools process.env os.environ getenv FastMCP .run(transport")
+	"registerPrompt .prompt( registerResource .resource( .get_prompt() .read_resource() execute: call_tool list_tools process.env os.environ getenv FastMCP .run(transport")
 
 func (e *engine) python() bool { return e.scope.module.Language == files.Python }
 

@@ -16,6 +16,7 @@ type schema struct {
 	element     *schema
 	description string
 	alias       string
+	isRecord    bool // it accepts only objects
 }
 
 func schemaValue(s *schema) *value {
@@ -84,11 +85,17 @@ func (s *schema) texts(seen map[*schema]bool) (out []string) {
 	return append(out, s.element.texts(seen)...)
 }
 
+// listOf is as safe as its elements where those are numbers or fixed words.
+func listOf(element *schema) *schema {
+	return &schema{element: element, safe: when(element != nil && element.safe&safeAll == safeAll, safeAll)}
+}
+
 func union(a, b *schema) *schema {
 	if a == nil || b == nil {
 		return &schema{safe: doubtful}
 	}
 	out := a.extended(b)
+	out.isRecord = a.isRecord && b.isRecord
 	if out.safe &= b.safe; out.element == nil {
 		out.element = b.element
 	}
@@ -127,7 +134,7 @@ func (e *engine) schemaOf(v *value, depth int) (s *schema, enforced bool) {
 }
 
 const (
-	closedTypes = "number int boolean bigint date enum nativeEnum literal uuid null undefined picklist"
+	closedTypes = "number int boolean bigint date enum nativeEnum literal uuid guid null undefined picklist"
 	otherTypes  = "string any unknown url email object strictObject looseObject array record union discriminatedUnion optional nullable preprocess"
 )
 
@@ -151,9 +158,17 @@ func (e *engine) schemaConstructor(receiver, f *value, c *call) *value {
 	}
 	first, _ := e.schemaOf(c.arg(0), 0)
 	switch name {
-	case "object", "strictObject", "looseObject", "optional", "nullable":
+	case "object", "strictObject", "looseObject":
+		if first != nil {
+			first = first.extended(nil)
+			first.isRecord = true
+		}
 		return schemaValue(first)
-	case "array", "record":
+	case "optional", "nullable":
+		return schemaValue(first)
+	case "array":
+		return schemaValue(listOf(c.arg(0).schema))
+	case "record":
 		return schemaValue(&schema{element: c.arg(len(c.args) - 1).schema})
 	case "preprocess":
 		return c.arg(1)
@@ -187,15 +202,17 @@ func (e *engine) schemaMethod(s *schema, c *call) *value {
 	case "or":
 		return schemaValue(union(s, c.arg(0).schema))
 	case "array":
-		return schemaValue(&schema{element: s})
-	case "uuid", "cuid", "ulid", "datetime", "date":
+		return schemaValue(listOf(s))
+	case "uuid", "cuid", "cuid2", "ulid", "datetime", "date", "time":
 		out.safe = safeAll
+	case "ip", "ipv4", "ipv6", "cidr":
+		out.safe = safeAll &^ safeHost
 	case "regex":
 		if out.safe |= when(c.arg(0).kind != kindRegex, doubtful); c.arg(0).kind == kindRegex {
 			out.safe |= e.pattern(c.arg(0).text).matching
 		}
 	case "refine", "superRefine", "transform", "pipe":
-		out.safe |= doubtful
+		out.safe, out.isRecord = out.safe|doubtful, false
 	}
 	return schemaValue(&out)
 }
@@ -253,7 +270,9 @@ func (e *engine) generic(name string, parameter *value) *value {
 		return schemaValue(e.fieldSchema(parameters[0], last))
 	case "union":
 		return schemaValue(union(e.annotation(parameters[0]), e.annotation(last)))
-	case "list", "sequence", "set", "tuple", "dict":
+	case "list", "sequence", "set":
+		return schemaValue(listOf(e.annotation(last)))
+	case "tuple", "dict":
 		return schemaValue(&schema{element: e.annotation(last)})
 	}
 	return unknown

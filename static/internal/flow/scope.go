@@ -61,7 +61,7 @@ func (e *engine) read(v *variable, n *ir.Node) *value {
 
 func (e *engine) name(n *ir.Node) *value {
 	if v := e.scope.find(n.Text); v != nil {
-		return e.read(v, n)
+		return e.frame.narrowed(e.read(v, n))
 	}
 	switch {
 	case n.Text == "super":
@@ -98,6 +98,7 @@ func (e *engine) bind(p *ir.Node, v *value, how binding) {
 	if p == nil {
 		return
 	}
+	e.frame.forget(p)
 	switch p.Op {
 	case ir.Name:
 		e.bindName(p.Text, v, how)

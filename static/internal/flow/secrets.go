@@ -8,6 +8,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static/internal/ir"
+	"github.com/mcpscan/mcpscan/static/internal/source"
 )
 
 func (e *engine) secret(kind originKind, name string, n *ir.Node) *value {
@@ -30,7 +31,7 @@ func (e *engine) variable(name string, n *ir.Node) *value {
 		e.secrets[" "+name] = &origin{}
 		e.hints.Env = append(e.hints.Env, name)
 	}
-	if decoy.Classify(name) != decoy.Secret {
+	if !source.IsConnectionString(name) && (decoy.Classify(name) != decoy.Secret || source.IsPublic(name)) {
 		return unknown
 	}
 	return e.secret(fromVariable, "`"+name+"`", n)
@@ -62,6 +63,13 @@ func (e *engine) withoutSecrets(v *value) *value {
 		return v
 	}
 	return &value{taints: kept}
+}
+
+// doubtPassword is for a connection string that is taken apart, as is done to hide its password.
+func doubtPassword(t *taint) {
+	if t.origin.kind == fromVariable && source.IsConnectionString(t.origin.name) {
+		t.marks |= doubtful
+	}
 }
 
 func (e *engine) discloseResult(v *value, handler site) {

@@ -111,11 +111,13 @@ func (e *engine) shellSink(line *value, c *call) {
 		quoted := strings.Count(t.before, "'")%2 == 1
 		isCommand := words.Of(t.origin.name).Ends(commandWords)
 		switch {
-		case t.marks&safeShell != 0, quoted && t.marks&singleQuotesEscaped != 0:
+		case t.marks&safeShell != 0, t.marks&shellQuoted != 0 && !inDoubleQuotes(t.before), quoted && t.marks&(singleQuotesEscaped|backslashed) == singleQuotesEscaped:
 			if lead := strings.Fields(strings.TrimRight(t.before, `'"`)); len(lead) > 0 && t.marks&safeOption == 0 &&
 				strings.HasSuffix(strings.TrimRight(t.before, `'"`), " ") && !slices.Contains(lead, "--") && !e.takesValue(lead[len(lead)-1], t) && !has("echo printf cd", lead[0]) {
 				e.optionFlaw(t, lead[0], c)
 			}
+		case t.marks&shellQuoted != 0 && !isCommand:
+			e.flaw(rules.CommandInjection, rules.Critical, t, c, "a shell", "It is quoted, but inside double quotes, where $(…) still runs.")
 		case t.marks&brokenShell != 0 && (!isCommand || t.before == ""):
 			e.flaw(rules.CommandInjection, rules.Critical, t, c, "a shell", "The check on the way lets some shell syntax through.")
 		case isCommand && (t.before == "" || e.isJob(t, commandWords, "run exec execute shell terminal command")):
@@ -126,6 +128,25 @@ func (e *engine) shellSink(line *value, c *call) {
 			e.flaw(rules.CommandInjection, rules.Critical, t, c, "a shell", "Shell syntax in it would run commands.")
 		}
 	}
+}
+
+// inDoubleQuotes reports whether a command line surely ends inside them.
+func inDoubleQuotes(line string) bool {
+	if len(line) >= maxShape || strings.Contains(line, "$(") { // part of it is lost, or quoting starts afresh
+		return false
+	}
+	var open byte
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case c == '\\' && open != '\'':
+			i++
+		case c == open && open != 0:
+			open = 0
+		case open == 0 && (c == '"' || c == '\''):
+			open = c
+		}
+	}
+	return open == '"'
 }
 
 func (e *engine) takesValue(option string, t taint) bool {
@@ -152,7 +173,7 @@ func (e *engine) optionFlaw(t taint, program string, c *call) {
 func (e *engine) programSink(argv *object, c *call) {
 	program := argv.items[0]
 	e.noteProgram(program)
-	for _, t := range e.reaching(program, safeShell) {
+	for _, t := range e.reaching(program, safeShell|shellQuoted) {
 		if t.before == "" && words.Of(t.origin.name).Has(commandWords+" program executable binary arg") {
 			e.flaw(rules.CommandInjection, rules.Info, t, c, "the name of a program to start", "")
 		} else if t.before == "" {
@@ -191,7 +212,7 @@ func (e *engine) codeSink(code *value, c *call) {
 	}
 }
 
-var sqlStart = regexp.MustCompile(`(?is)^[\s(]*(select\s|insert\s+(or\s+\w+\s+)?into\s|update\s.*\sset\s|update\s+\S*$|delete\s+from\s|` +
+var sqlStart = regexp.MustCompile(`(?is)^(?:[\s(]|--[^\n]*\n|/\*.*?\*/)*(select\s|insert\s+(or\s+\w+\s+)?into\s|update\s.*\sset\s|update\s+\S*$|delete\s+from\s|` +
 	`(create|drop|alter|truncate)\s+(table|index|view|database|schema)|with\s+\w+\s+as|pragma\s|describe\s|explain\s|show\s+(tables|columns|create|index))`)
 
 // sqlSink knows SQL by its text, since a database handle is seldom traced to its driver.
@@ -225,7 +246,7 @@ func (e *engine) pathSink(file *value, c *call) *value {
 		rooted := t.marks&joined != 0 || strings.HasSuffix(t.before, "/") && len(all) == 1 && t.marks&normalised == 0 && !strings.HasPrefix(t.before, workingDirectory)
 		switch {
 		case t.marks&noDots != 0 && (t.marks&notAbsolute != 0 || t.before != "" && t.marks&anchorable == 0 || t.marks&brokenPath != 0 && t.marks&normalised == 0):
-		case t.marks&brokenPath != 0:
+		case t.marks&(brokenPath|acceptsAbsolute) == brokenPath:
 			e.flaw(rules.PathTraversal, rules.High, t, c, "a file path", "The check that should keep it in its directory can be passed with dot segments or a sibling's name.")
 		case rooted && !slices.ContainsFunc(all, isOpen):
 			e.flaw(rules.PathTraversal, rules.High, t, c, "a file path", "It is joined to a directory, and nothing keeps the result inside it.")

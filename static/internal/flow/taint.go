@@ -77,7 +77,10 @@ const (
 	safeSegment
 	noDots
 	notAbsolute
+	acceptsAbsolute // the code lets an absolute path by, and checks only others
 	singleQuotesEscaped
+	backslashed // its single quotes are escaped in a way that a shell does not honour
+	shellQuoted
 	brokenShell
 	brokenPath
 	brokenHost
@@ -92,6 +95,7 @@ const (
 	relative
 	parsedURL
 	hostPart
+	parentPart // it is a path's directory
 
 	safeAll = safeShell | safeOption | safeCode | safeSQL | safePath | safeHost | safeSegment
 	broken  = brokenShell | brokenPath | brokenHost | literalHostCheck
@@ -177,6 +181,18 @@ func joinChecks(a, b []check) []check {
 		}
 	}
 	return a
+}
+
+// forWhole extends checks made on every element to the list or text that holds them.
+func forWhole(checks []check) []check {
+	out := slices.Clone(checks)
+	for _, c := range checks {
+		if c.origin.key == "[]" {
+			c.origin = c.origin.parent
+			out = append(out, c)
+		}
+	}
+	return out
 }
 
 // facts is a list that is only added to at its head, so that a branch can be left cheaply.
@@ -268,6 +284,8 @@ func (e *engine) part(v *value, key string, n *ir.Node) *value {
 			continue
 		case t.marks&parsedURL != 0 && key != "href", v.isPath && key == "suffix":
 			t.marks |= fragment | safeHost
+		case v.isPath && key == "parent":
+			t.marks = t.marks&^whole | parentPart
 		case v.isPath && has("name stem", key):
 			t.marks, t.before = t.marks&^joined|safePath, ""
 		case t.marks&whole != 0 && t.origin.kind == fromArgument:

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,8 +16,8 @@ type tool struct {
 	schema     *schema
 	enforced   bool
 	handler    *value
-	isPrompt   bool
-	registered bool // the handler's signature is the SDK's, not the project's own
+	noun       string // what it is, if not a tool
+	registered bool   // the handler's signature is the SDK's, not the project's own
 }
 
 // dispatcher is a handler for all tools, which is told the name.
@@ -29,10 +30,7 @@ type dispatcher struct {
 var toolName = regexp.MustCompile(`^[A-Za-z0-9_][\w.:/-]{0,127}$`)
 
 func (t *tool) title() string {
-	if t.isPrompt {
-		return "Prompt `" + t.Name + "`"
-	}
-	return "Tool `" + t.Name + "`"
+	return cmp.Or(t.noun, "Tool") + " `" + t.Name + "`"
 }
 
 func (t *tool) noteConstant(argument, s string) {
@@ -98,6 +96,7 @@ func (e *engine) noticeDefinition(v *value, n *ir.Node) {
 			}
 		}
 	}
+	e.noticeKeyed(v, n)
 	if v.field("name").kind != kindText || v.field("argsSchema", "arguments", "uri") != unknown && v.field("inputSchema") == unknown {
 		return
 	}
@@ -119,6 +118,24 @@ func (e *engine) noticeDefinition(v *value, n *ir.Node) {
 	}
 }
 
+// noticeKeyed keeps the definitions that a record holds under their names. Libraries
+// for calling models use that shape too, so they count only where no tool is found.
+func (e *engine) noticeKeyed(record *value, n *ir.Node) {
+	for _, key := range record.obj.keys {
+		v := record.obj.fields[key]
+		if v.kind != kindObject || v.obj.fields["description"] == nil || v.field("name") != unknown || len(e.keyed) >= maxTools {
+			continue
+		}
+		if input, handler, at := v.field(schemaKeys...), v.field(handlerKeys...), e.at(n); input != unknown && handler.callable() {
+			if i := slices.IndexFunc(n.List, func(pair *ir.Node) bool { return pair != nil && pair.Text == key }); i >= 0 {
+				at.node = n.List[i]
+			}
+			e.steps += len(n.List) / 16
+			e.keyed = append(e.keyed, func() { e.addTool(literal(key), v.field("description"), input, handler, at) })
+		}
+	}
+}
+
 // register handles the SDKs' ways to add a tool. It gives nil for any other call.
 func (e *engine) register(c *call) *value {
 	first, last := c.arg(0), c.arg(len(c.args)-1)
@@ -135,6 +152,10 @@ func (e *engine) register(c *call) *value {
 			e.addDispatcher(last, c)
 		} else if strings.Contains(method, "ListTools") || strings.Contains(method, "tools/list") {
 			e.force(last.fn)
+		} else if strings.Contains(method, "GetPrompt") || strings.Contains(method, "prompts/get") {
+			e.addPromptDispatcher(last, c)
+		} else if strings.Contains(method, "ReadResource") || strings.Contains(method, "resources/read") {
+			e.addResourceReader(last, c)
 		}
 		return unknown
 	case (c.name == "registerTool" || c.name == "tool" || c.name == "registerToolTask" || c.name == "registerAppTool") && first.kind == kindText && len(c.args) > 1:
@@ -156,21 +177,18 @@ func (e *engine) register(c *call) *value {
 	case (c.name == "registerPrompt" || c.name == "prompt") && first.kind == kindText && last.callable():
 		e.addPrompt(first.text, last, c)
 		return unknown
+	case (c.name == "registerResource" || c.name == "resource") && first.kind == kindText && len(c.args) > 2 && last.callable():
+		e.addResource(c)
+		return unknown
+	case c.name == "ResourceTemplate" && c.isNew:
+		template := e.newObject()
+		template.obj.open = true
+		template.obj.set("uriTemplate", first)
+		return template
 	case c.name == "addTool" && first.kind == kindObject && e.defined[first.obj] == nil:
 		e.addTool(first.field("name"), first.field("description"), first.field(schemaKeys...), first.field(handlerKeys...), e.at(c.node))
 	}
 	return nil
-}
-
-func (e *engine) addPrompt(name string, handler *value, c *call) {
-	at := e.at(c.node)
-	known := slices.ContainsFunc(e.prompts, func(p *tool) bool { return p.site == at && p.Name == name })
-	if !known && toolName.MatchString(name) && len(e.prompts) < maxTools {
-		// Its schema is not read, so nothing is claimed with certainty about its arguments.
-		e.prompts = append(e.prompts, &tool{
-			Tool: hint.Tool{Name: name}, site: at, handler: handler, schema: &schema{safe: doubtful}, enforced: true, isPrompt: true, registered: true,
-		})
-	}
 }
 
 func (e *engine) addDispatcher(handler *value, c *call) {
@@ -191,6 +209,19 @@ func (e *engine) registerPython(c *call) *value {
 			} else if f.fn != nil && f.fn.node != nil {
 				e.addPrompt(f.fn.node.Text, f, c)
 			}
+		}
+	case "resource":
+		if !strings.Contains(c.arg(0, "uri").text, ":") {
+			return nil // such as boto3.resource("s3")
+		}
+		add = func(f *value) { e.addPythonResource(f, c) }
+	case "get_prompt", "read_resource":
+		if len(c.args) > 0 || c.keywords != nil {
+			return nil // a client's call
+		}
+		add = func(f *value) { e.addPromptDispatcher(f, c) }
+		if c.name == "read_resource" {
+			add = func(f *value) { e.addResourceReader(f, c) }
 		}
 	case "call_tool":
 		add = func(f *value) { e.addDispatcher(f, c) }
@@ -219,15 +250,10 @@ func (e *engine) addPythonTool(f *value, c *call) {
 	} else if name.kind != kindText {
 		name = literal(node.Text)
 	}
-	outer, input := e.scope, &schema{}
+	outer, input := e.scope, e.parameters(f.fn)
 	e.scope = f.fn.scope
 	if description.kind != kindText {
 		description = e.eval(node.A)
-	}
-	for _, p := range node.List {
-		if p.Op == ir.Default {
-			input.add(parameterName(p), e.fieldSchema(e.eval(p.C), e.eval(p.B)))
-		}
 	}
 	if t := e.addTool(name, description, schemaValue(input), f, e.at(node)); t != nil {
 		t.registered = true
@@ -281,6 +307,11 @@ func (e *engine) discover() {
 				e.entered[body.node] = true
 				e.within(e.newRun(nil, 0), body.scope, func() { e.construct(class, unknownCall()) })
 			}
+		}
+	}
+	if len(e.tools) == 0 {
+		for _, add := range e.keyed {
+			e.within(e.newRun(nil, 0), nil, add)
 		}
 	}
 }

@@ -44,6 +44,7 @@ type value struct {
 	kind   kind
 	exact  bool // it is this and nothing else, so a branch on it can be decided
 	isPath bool // a Python path, which "/" joins
+	once   bool // a pattern that replaces only its first match
 	text   string
 	obj    *object
 	fn     *closure

@@ -136,7 +136,7 @@ func (f *frame) invoke(c closure, args []value, signature *types.Signature) []va
 func (p *program) role(fn *types.Func) rules.GoFunction {
 	known, ok := p.roles[fn]
 	if !ok && fn != nil {
-		known = library.Functions[unversioned(strings.NewReplacer("(", "", ")", "", "*", "").Replace(fn.Origin().FullName()))]
+		known = library.Functions[unversioned(receiverMarks.Replace(fn.Origin().FullName()))]
 		p.roles[fn] = known
 	}
 	return known
@@ -176,6 +176,9 @@ func (f *frame) external(fn *types.Func, args []value, signature *types.Signatur
 		} else if i > 0 && path == "net/url" {
 			arg = concat(literal(hole+"/"), arg) // JoinPath and the like add to a base
 		}
+		if path == "regexp" || path == "strings" {
+			arg = takenApart(arg)
+		}
 		out.taints = union(out.taints, arg.taints, sameTaint)
 	}
 	if types.Identical(signature.Results().At(signature.Results().Len()-1).Type(), types.Universe.Lookup("error").Type()) && signature.Results().Len() == 1 {
@@ -183,6 +186,8 @@ func (f *frame) external(fn *types.Func, args []value, signature *types.Signatur
 	}
 	return []value{out}
 }
+
+var receiverMarks = strings.NewReplacer("(", "", ")", "", "*", "")
 
 // libraryCall is a call of a function that the rules describe. Each of its
 // models returns nil for a role that is not its own.
@@ -200,6 +205,9 @@ func one(v value) []value { return []value{v} }
 
 func (c libraryCall) transform(role rules.GoRole) []value {
 	x := c.operand(0)
+	if role == rules.GoSplit || role == rules.GoReplace || role == rules.GoSame && strings.HasPrefix(c.callee, "Parse") {
+		x = takenApart(x)
+	}
 	switch role {
 	case rules.GoSame:
 		if len(x.cells) > 0 && (c.callee == "String" || c.callee == "Bytes") {

@@ -28,7 +28,11 @@ type frame struct {
 
 // enter interprets a call and returns its results.
 func (r *run) enter(caller *frame, c closure, args []value) []value {
-	f := &frame{run: r, caller: caller, fn: c.fn, values: map[ssa.Value]value{}, exits: map[*ssa.BasicBlock][]facts{}}
+	size := len(c.fn.Params) + len(c.fn.FreeVars)
+	for _, block := range c.fn.Blocks {
+		size += len(block.Instrs)
+	}
+	f := &frame{run: r, caller: caller, fn: c.fn, values: make(map[ssa.Value]value, size), exits: make(map[*ssa.BasicBlock][]facts, len(c.fn.Blocks))}
 	if caller != nil {
 		f.depth, f.facts = caller.depth+1, caller.facts
 	}

@@ -46,15 +46,21 @@ func examine(ctx context.Context, t *target.Target, p *project, result *source.R
 			skip("data flow in Go", "the analysis failed: "+safe.Clip(fmt.Sprint(r), 200))
 		}
 	}()
+	built := startBuilding(ctx, p, t.Name)
 	x := newIndex(p)
 	x.hints(&result.Hints)
 	tools, unnamed := x.tools()
 	for _, at := range unnamed {
 		skip(fmt.Sprintf("the tool defined at %s:%d", relative(t, at.File), at.Line), "its name is not a constant")
 	}
-	first := len(result.Hints.Tools)
+	// A prompt or resource without a handler is a mention, such as an entry in a result.
+	tools = slices.DeleteFunc(tools, func(t *tool) bool { return t.kind != "Tool" && len(t.handlers) == 0 })
+	listedAt := map[*tool]int{}
 	for _, tool := range tools {
-		result.Hints.Tools = append(result.Hints.Tools, tool.Tool)
+		if tool.kind == "Tool" {
+			listedAt[tool] = len(result.Hints.Tools)
+			result.Hints.Tools = append(result.Hints.Tools, tool.Tool)
+		}
 	}
 	if p.untyped != "" {
 		skip("data flow in Go", p.untyped)
@@ -62,20 +68,28 @@ func examine(ctx context.Context, t *target.Target, p *project, result *source.R
 	if len(tools) == 0 || !slices.ContainsFunc(p.packages, func(pkg *unit) bool { return pkg.typed }) {
 		return
 	}
-	prog := newProgram(ctx, p, t.Name, tools)
-	for i, tool := range tools {
+	prog := built()
+	prog.setUp(tools)
+	for _, tool := range tools {
 		r := prog.follow(tool)
 		if r.problem != "" && p.untyped == "" {
-			skip("data flow in tool "+safe.Clip(tool.Name, 80), r.problem)
+			skip("data flow in "+strings.ToLower(strings.TrimSuffix(tool.kind, "Template"))+" "+safe.Clip(tool.Name, 80), r.problem)
 		}
-		if len(r.constants) > 0 {
-			result.Hints.Tools[first+i].Constants = r.constants
+		if i, ok := listedAt[tool]; ok && len(r.constants) > 0 {
+			result.Hints.Tools[i].Constants = r.constants
 		}
 		result.Findings = append(result.Findings, r.findings...)
 	}
 }
 
-func listed(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
+func listed(list, word string) bool {
+	for member := range strings.FieldsSeq(list) {
+		if member == word {
+			return true
+		}
+	}
+	return false
+}
 
 func isSDK(path string) bool {
 	for module := range strings.FieldsSeq(library.SDKs) {

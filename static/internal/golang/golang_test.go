@@ -76,6 +76,9 @@ func TestTwins(t *testing.T) {
 		t.Errorf("missing: %s", missing)
 	}
 	checkHints(t, result)
+	if result.Hints.Tool("diff").Name != "" {
+		t.Error("a prompt is listed as a tool")
+	}
 	for tool, want := range map[string][]string{"switch": {"start", "stop"}, "map": {"down", "up"}, "member": {"a", "b"}} {
 		if got := result.Hints.Tool(tool).Constants["v"]; !slices.Equal(got, want) {
 			t.Errorf("%s compares v with %q, want %q", tool, got, want)

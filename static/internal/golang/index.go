@@ -85,16 +85,18 @@ func (x *index) assign(left ast.Expr, values []ast.Expr, i int) {
 
 // bind pairs a call's arguments with parameters, or a literal's values with fields.
 func (x *index) bind(n ast.Node) binding {
-	b := binding{}
+	var b binding
 	switch n := n.(type) {
 	case *ast.CallExpr:
 		if parameters := x.parameters(n.Fun); parameters != nil {
+			b = binding{}
 			for i, arg := range n.Args[:min(len(n.Args), parameters.Len())] {
 				b[parameters.At(i)] = arg
 			}
 		}
 	case *ast.CompositeLit:
 		fields := structOf(x.info.TypeOf(n))
+		b = binding{}
 		for i := 0; fields != nil && i < len(n.Elts); i++ {
 			if pair, ok := n.Elts[i].(*ast.KeyValueExpr); ok {
 				b[x.object(pair.Key)] = pair.Value

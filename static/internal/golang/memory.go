@@ -132,6 +132,8 @@ func (f *frame) narrow(v value, key selector) value {
 	name, out := key.name, value{text: input, taints: v.taints}
 	if key.owner != nil {
 		switch name = jsonName(key.owner, key.index); {
+		case sdkType(key.of) != "" && key.name == "URI" && f.tool != nil && f.tool.openURI:
+			name = "uri"
 		case sdkType(key.of) != "":
 			if !listed("Params Arguments RawArguments CallToolParams", key.name) {
 				return unknown

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"sync"
 
 	"golang.org/x/tools/go/callgraph/vta"
 	"golang.org/x/tools/go/ssa"
@@ -26,6 +27,7 @@ type program struct {
 	ctx       context.Context
 	name      string
 	ssa       *ssa.Program
+	own       []*ssa.Package
 	functions map[*ssa.Function]bool
 	bySyntax  map[ast.Node]*ssa.Function
 	orders    map[*ssa.Function][]*ssa.BasicBlock
@@ -52,28 +54,22 @@ type run struct {
 	problem                      string
 }
 
-func newProgram(ctx context.Context, p *project, name string, tools []*tool) *program {
+// build turns the packages that have types into SSA form.
+func build(ctx context.Context, p *project, name string) *program {
 	prog := &program{
 		project: p, ctx: ctx, name: name, ssa: ssa.NewProgram(p.fset, ssa.InstantiateGenerics|ssa.BuildSerially),
 		functions: map[*ssa.Function]bool{}, bySyntax: map[ast.Node]*ssa.Function{}, orders: map[*ssa.Function][]*ssa.BasicBlock{},
 		roles: map[*types.Func]rules.GoFunction{}, globals: map[*ssa.Global]*cell{}, fields: map[*types.Var]*cell{}, captured: map[*ssa.Function][]value{},
 	}
-	prog.handlers = map[ast.Node]bool{}
-	for _, t := range tools {
-		for _, handler := range t.handlers {
-			prog.handlers[handler] = true
-		}
-	}
-	var own []*ssa.Package
 	for _, u := range p.packages {
 		if u.typed {
-			own = append(own, prog.ssa.CreatePackage(u.types, u.files, &u.info, true))
+			prog.own = append(prog.own, prog.ssa.CreatePackage(u.types, u.files, &u.info, true))
 		}
 	}
-	for _, pkg := range own {
+	for _, pkg := range prog.own {
 		prog.declare(pkg.Pkg.Imports())
 	}
-	for _, pkg := range own {
+	for _, pkg := range prog.own {
 		pkg.Build()
 	}
 	for _, u := range p.packages {
@@ -87,16 +83,41 @@ func newProgram(ctx context.Context, p *project, name string, tools []*tool) *pr
 			}
 		}
 	}
-	setup := prog.newRun(nil, setupFuel)
+	return prog
+}
+
+// startBuilding builds while the caller reads syntax. The function that it
+// returns waits, and passes any panic on to its own caller.
+func startBuilding(ctx context.Context, p *project, name string) func() *program {
+	built := sync.OnceValue(func() *program { return build(ctx, p, name) })
+	if slices.ContainsFunc(p.packages, func(u *unit) bool {
+		return u.typed && slices.ContainsFunc(u.types.Imports(), func(pkg *types.Package) bool { return isSDK(pkg.Path()) })
+	}) {
+		go func() {
+			defer func() { _ = recover() }() // built repeats it
+			built()
+		}()
+	}
+	return built
+}
+
+// setUp interprets the code that runs before any tool.
+func (p *program) setUp(tools []*tool) {
+	p.handlers = map[ast.Node]bool{}
+	for _, t := range tools {
+		for _, handler := range t.handlers {
+			p.handlers[handler] = true
+		}
+	}
+	setup := p.newRun(nil, setupFuel)
 	for _, entry := range []string{"init", "main"} {
-		for _, pkg := range own {
+		for _, pkg := range p.own {
 			if fn := pkg.Func(entry); fn != nil {
-				prog.collect(fn)
+				p.collect(fn)
 				setup.enter(nil, closure{fn: fn}, nil)
 			}
 		}
 	}
-	return prog
 }
 
 func (p *program) declare(packages []*types.Package) {
@@ -203,7 +224,8 @@ func (p *program) follow(t *tool) *run {
 		for i, parameter := range fn.Params {
 			args[i] = unknown
 			name := sdkType(parameter.Type())
-			if name == "CallToolRequest" || name == "ServerRequest" || i == len(args)-1 && name == "" {
+			isRequest := listed("CallToolRequest GetPromptRequest ReadResourceRequest ServerRequest", name)
+			if isRequest && t.kind != "Resource" || i == len(args)-1 && name == "" && t.kind == "Tool" {
 				args[i] = r.arguments(parameter.Type(), parameter.Pos())
 			}
 		}

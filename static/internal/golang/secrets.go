@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/words"
 	"github.com/mcpscan/mcpscan/rules"
+	"github.com/mcpscan/mcpscan/static/internal/source"
 )
 
 func isSecretName(name string) bool {
@@ -25,12 +26,21 @@ func (c libraryCall) source(role rules.GoRole) []value {
 		return one(newSecret(fromEnvironment, "", c.pos, "the environment is read"))
 	case role != rules.GoGetenv:
 		return nil
-	case isSecretName(name):
+	case isSecretName(name), source.IsConnectionString(name):
 		return one(newSecret(fromVariable, name, c.pos, "`"+name+"` is read"))
 	case slices.ContainsFunc(c.unsafe(c.operand(0), safeSecret), func(t taint) bool { return t.before == "" }):
 		return one(newSecret(fromEnvironment, "", c.pos, "a variable that the caller names is read"))
 	}
 	return one(unknown)
+}
+
+// takenApart is for a connection string that is parsed or rewritten, as is done to hide its password.
+func takenApart(v value) value {
+	return v.changed(func(t *taint) {
+		if t.kind == fromVariable && source.IsConnectionString(t.name) {
+			t.safe |= safeSecret
+		}
+	})
 }
 
 func (f *frame) fileContent(name value) value {

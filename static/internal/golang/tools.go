@@ -19,6 +19,10 @@ type tool struct {
 	handlers []ast.Node // each a *ast.FuncDecl or *ast.FuncLit
 	// schema says what the schema alone makes an argument safe from.
 	schema map[string]safety
+	// kind is the SDK's type for it. Prompts and resources are followed as tools are.
+	kind string
+	// openURI is set for a resource template that lets reserved characters through.
+	openURI bool
 }
 
 // registration is a place where a definition stands beside what may be its handler.
@@ -32,7 +36,7 @@ func (x *index) tools() (found []*tool, unnamed []rules.Location) {
 	registrations := x.registrations()
 	for c := range x.root.Preorder((*ast.CallExpr)(nil), (*ast.CompositeLit)(nil)) {
 		definition := c.Node().(ast.Expr)
-		name := x.nameOf(definition)
+		name, kind := x.nameOf(definition)
 		if name == nil {
 			continue
 		}
@@ -43,13 +47,14 @@ func (x *index) tools() (found []*tool, unnamed []rules.Location) {
 		x.expand(name, func(text string, q *question) {
 			t := byName[text]
 			if t == nil {
-				t = &tool{Tool: hint.Tool{Name: text, Definition: x.locate(definition.Pos(), name.End())}, schema: map[string]safety{}}
+				t = &tool{Tool: hint.Tool{Name: text, Definition: x.locate(definition.Pos(), name.End())}, schema: map[string]safety{}, kind: kind}
 				if q.binding != nil {
 					at := q.origin(name)
 					t.Definition = x.locate(at.Pos(), at.End())
 				}
 				byName[text], found = t, append(found, t)
 				q.describe(t, definition)
+				t.openURI = kind == "ResourceTemplate" && strings.Contains(q.text(templateOf(definition), 0), "{+")
 			}
 			for _, site := range sites {
 				if agree(site.binding, q.binding) {
@@ -59,11 +64,11 @@ func (x *index) tools() (found []*tool, unnamed []rules.Location) {
 					}
 				}
 			}
-			if len(t.handlers) == 0 {
+			if len(t.handlers) == 0 && kind == "Tool" {
 				t.handlers = x.siblingHandlers(c)
 			}
 		})
-		if len(byName) == 0 && len(registrations[definition]) > 0 {
+		if len(byName) == 0 && kind == "Tool" && len(registrations[definition]) > 0 {
 			unnamed = append(unnamed, x.locate(definition.Pos(), token.NoPos))
 		}
 	}
@@ -84,19 +89,38 @@ func agree(a, b binding) bool {
 	return true
 }
 
-// nameOf returns the name in a tool's definition, or nil for any other expression.
-func (x *index) nameOf(e ast.Expr) ast.Expr {
+func isKind(name string) bool {
+	return name == "Tool" || name == "Prompt" || name == "Resource" || name == "ResourceTemplate"
+}
+
+// nameOf returns the name in a definition and its kind, or nil for any other expression.
+func (x *index) nameOf(e ast.Expr) (name ast.Expr, kind string) {
 	switch n := e.(type) {
 	case *ast.CallExpr:
-		if name := x.sdkName(n.Fun); (name == "NewTool" || name == "NewToolWithRawSchema") && len(n.Args) > 0 {
-			return n.Args[0]
+		kind, isNew := strings.CutPrefix(strings.TrimSuffix(x.sdkName(n.Fun), "WithRawSchema"), "New")
+		at := 0
+		if strings.HasPrefix(kind, "Resource") {
+			at = 1 // after the address
+		}
+		if isNew && isKind(kind) && len(n.Args) > at {
+			return n.Args[at], kind
 		}
 	case *ast.CompositeLit:
-		if n.Type != nil && x.sdkName(n.Type) == "Tool" || n.Type == nil && sdkType(x.info.TypeOf(n)) == "Tool" {
-			return member(n, "Name")
+		if kind = x.sdkName(n.Type); n.Type == nil {
+			kind = sdkType(x.info.TypeOf(n))
+		}
+		if isKind(kind) {
+			return member(n, "Name"), kind
 		}
 	}
-	return nil
+	return nil, ""
+}
+
+func templateOf(definition ast.Expr) ast.Expr {
+	if literal, ok := definition.(*ast.CompositeLit); ok {
+		return member(literal, "URITemplate")
+	}
+	return definition.(*ast.CallExpr).Args[0]
 }
 
 // sdkType returns the name of a type of an SDK, or "".
@@ -155,10 +179,11 @@ func (x *index) registrations() map[ast.Expr][]registration {
 func (x *index) definition(e ast.Expr) (ast.Expr, binding) {
 	q := &question{index: x}
 	for range 3 {
-		if t := x.info.TypeOf(e); t != nil && sdkType(t) != "Tool" && !strings.Contains(t.String(), "invalid") {
+		if t := x.info.TypeOf(e); t != nil && !isKind(sdkType(t)) && !isInvalid(t) {
 			break
 		}
-		if e = q.origin(e); x.nameOf(e) != nil {
+		e = q.origin(e)
+		if name, _ := x.nameOf(e); name != nil {
 			return e, q.binding
 		}
 		call, ok := e.(*ast.CallExpr)
@@ -172,6 +197,17 @@ func (x *index) definition(e ast.Expr) (ast.Expr, binding) {
 		e, q.binding = returned[0], q.binding.with(x.bind(call))
 	}
 	return nil, nil
+}
+
+// isInvalid reports whether a type, or what it points to or starts with, comes from a missing package.
+func isInvalid(t types.Type) bool {
+	if tuple, ok := t.(*types.Tuple); ok && tuple.Len() > 0 {
+		t = tuple.At(0).Type()
+	}
+	if pointer, ok := t.(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	return t == types.Typ[types.Invalid]
 }
 
 // handlers adds the functions that an expression stands for. For a call, those

@@ -25,7 +25,7 @@ func (p *Project) resolve(from *flow.Source, specifier string) *flow.Source {
 			break
 		}
 	}
-	if found == from && from.Language == files.Python && !strings.HasPrefix(specifier, ".") {
+	if found == from && !strings.HasPrefix(specifier, ".") {
 		found = nil // a file named like the library that it imports
 	}
 	p.resolved[key] = found
@@ -62,16 +62,20 @@ func (p *Project) roots(dir string) (out []string) {
 
 func (p *Project) nodeCandidates(dir, specifier string) (out []string) {
 	var bases []string
-	switch alias, rest, _ := strings.Cut(specifier, "/"); {
-	case alias == "." || alias == "..":
+	first, rest, _ := strings.Cut(specifier, "/")
+	if first != "." && first != ".." && !strings.HasPrefix(first, "node:") {
+		bases = p.aliased(dir, specifier)
+	}
+	switch {
+	case first == "." || first == "..":
 		bases = []string{filepath.Join(dir, specifier)}
-	case alias == "@" || alias == "~" || alias == "#" || alias == "src": // the usual names for the source root
+	case first == "@" || first == "~" || first == "#" || first == "src": // the usual names for the source root
 		for _, root := range p.roots(dir) {
 			bases = append(bases, filepath.Join(root, "src", rest))
 		}
 		bases = append(bases, filepath.Join(p.Reader.Root, rest))
 	case p.Launcher != "":
-		bases = p.dependency(dir, specifier)
+		bases = append(bases, p.dependency(dir, specifier)...)
 	}
 	for _, base := range bases {
 		if stem, ok := strings.CutSuffix(base, "js"); ok {

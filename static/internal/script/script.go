@@ -28,6 +28,7 @@ type Project struct {
 	ctx      context.Context
 	sources  map[string]*flow.Source
 	resolved map[[2]string]*flow.Source
+	aliases  map[string][]alias // by directory
 	skipped  []report.Skip
 }
 
@@ -37,6 +38,7 @@ func (p *Project) Analyze(ctx context.Context) source.Result {
 		return source.Result{Skipped: []report.Skip{{What: "tools and data flow in scripts", Why: syntax.ErrUnavailable.Error()}}}
 	}
 	p.ctx, p.sources, p.resolved = ctx, map[string]*flow.Source{}, map[[2]string]*flow.Source{}
+	p.aliases = map[string][]alias{}
 	trees, errs := make([]*syntax.Tree, len(p.Files)), make([]error, len(p.Files))
 	var group errgroup.Group
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))

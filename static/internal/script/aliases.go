@@ -1,0 +1,99 @@
+package script
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/textfile"
+	"github.com/mcpscan/mcpscan/static/internal/files"
+)
+
+// alias maps import specifiers to files. Each side may hold one "*".
+type alias struct{ pattern, target string }
+
+const (
+	maxAliases = 500
+	maxExtends = 5
+)
+
+// aliased lists where the settings of dir and its parents send a specifier.
+func (p *Project) aliased(dir, specifier string) (out []string) {
+	for _, root := range p.roots(dir) {
+		aliases, known := p.aliases[root]
+		if !known {
+			aliases = p.readAliases(root)
+			p.aliases[root] = aliases
+		}
+		for _, a := range aliases {
+			prefix, suffix, wild := strings.Cut(a.pattern, "*")
+			rest, starts := strings.CutPrefix(specifier, prefix)
+			if rest, ends := strings.CutSuffix(rest, suffix); starts && ends && (wild || rest == "") {
+				out = append(out, filepath.Clean(strings.Replace(a.target, "*", rest, 1)))
+			}
+		}
+	}
+	return out
+}
+
+func (p *Project) readAliases(dir string) (out []alias) {
+	var manifest struct{ Imports map[string]any }
+	p.readSettings(filepath.Join(dir, "package.json"), &manifest)
+	for _, pattern := range slices.Sorted(maps.Keys(manifest.Imports)) {
+		out = append(out, alias{pattern, filepath.Join(dir, exported(manifest.Imports[pattern], "."))})
+	}
+	out = slices.Concat(out, p.compilerAliases(filepath.Join(dir, "tsconfig.json")), p.compilerAliases(filepath.Join(dir, "jsconfig.json")))
+	// The longest prefix wins, as in TypeScript and Node.
+	slices.SortStableFunc(out, func(a, b alias) int { return strings.Index(b.pattern+"*", "*") - strings.Index(a.pattern+"*", "*") })
+	return out[:min(len(out), maxAliases)]
+}
+
+// compilerAliases reads "paths" and "baseUrl", also from the local files that the settings extend.
+func (p *Project) compilerAliases(path string) (out []alias) {
+	var paths map[string][]string
+	var base, home string
+	for range maxExtends {
+		var config struct {
+			Extends         string
+			CompilerOptions struct {
+				BaseURL string
+				Paths   map[string][]string
+			}
+		}
+		p.readSettings(path, &config)
+		dir, options := filepath.Dir(path), config.CompilerOptions
+		if base == "" && options.BaseURL != "" {
+			base = filepath.Join(dir, options.BaseURL)
+		}
+		if paths == nil {
+			paths, home = options.Paths, dir
+		}
+		if !strings.HasPrefix(config.Extends, ".") {
+			break
+		}
+		path = filepath.Join(dir, strings.TrimSuffix(config.Extends, ".json")+".json")
+	}
+	for _, pattern := range slices.Sorted(maps.Keys(paths)) {
+		for _, target := range paths[pattern] {
+			out = append(out, alias{pattern, filepath.Join(cmp.Or(base, home), target)})
+		}
+	}
+	if base != "" {
+		out = append(out, alias{"*", filepath.Join(base, "*")})
+	}
+	return out
+}
+
+// readSettings decodes what it can of a JSON file inside the target.
+func (p *Project) readSettings(path string, into any) {
+	if _, err := os.Lstat(path); err != nil {
+		return
+	}
+	if actual, err := filepath.EvalSymlinks(path); err == nil && files.Within(p.Reader.Root, actual) {
+		text, _ := textfile.Read(actual, 1<<20)
+		_ = textfile.JSON(text, into) // without settings, the usual aliases are still tried
+	}
+}
