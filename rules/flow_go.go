@@ -19,18 +19,19 @@ const (
 	GoEnviron // reads them all
 	GoHome    // returns the home directory
 
-	GoSame     // returns the operand, or something that stands for it
-	GoFormat   // fills a format string
-	GoJoinText // joins a list with a separator
-	GoSplit    // cuts text into parts
-	GoFragment // returns a part that says little about the whole
-	GoHost     // returns a URL's host
-	GoReplace  // replaces text
-	GoWrite    // adds text to a buffer
-	GoPrint    // fills a format string into a buffer
-	GoDecode   // fills the next operand from this one
-	GoGetEntry // returns the tool argument that the next operand names
-	GoError    // returns an error that is never nil
+	GoSame           // returns the operand, or something that stands for it
+	GoFormat         // fills a format string
+	GoJoinText       // joins a list with a separator
+	GoSplit          // cuts text into parts
+	GoFragment       // returns a part that says little about the whole
+	GoHost           // returns a URL's host
+	GoReplace        // replaces text
+	GoReplaceMatches // replaces what a pattern matches
+	GoWrite          // adds text to a buffer
+	GoPrint          // fills a format string into a buffer
+	GoDecode         // fills the next operand from this one
+	GoGetEntry       // returns the tool argument that the next operand names
+	GoError          // returns an error that is never nil
 
 	GoJoinPath   // joins paths and removes dot segments
 	GoCleanPath  // removes dot segments
@@ -49,6 +50,8 @@ const (
 	GoIsAbs     // checks that a path is absolute
 	GoParse     // fails unless the operand is a number, an id or the like
 	GoCheckIP   // classifies an address
+	GoParseIP   // returns nil unless the operand is an IP address
+	GoEachRune  // hands each character to a function
 )
 
 // GoFunction is what is known of one library function.
@@ -152,6 +155,7 @@ var goFunctions = []struct {
 	{GoFragment, 0, goPaths, "Ext"},
 	{GoHost, 0, "net/url.URL", "Hostname"},
 	{GoReplace, 0, goText, "Replace ReplaceAll"},
+	{GoReplaceMatches, 1, "regexp.Regexp", "ReplaceAllString ReplaceAllLiteralString"},
 	{GoWrite, 0, goBuffers, "WriteString Write"},
 	{GoPrint, 0, "fmt", "Fprintf"},
 	{GoDecode, 0, "encoding/json github.com/mitchellh/mapstructure github.com/go-viper/mapstructure encoding/json.Decoder " + goRequest, "Unmarshal Decode BindArguments"},
@@ -180,5 +184,8 @@ var goFunctions = []struct {
 	{GoParse, 0, "github.com/google/uuid encoding/hex time", "DecodeString ParseDuration Validate"},
 	{GoParse, 0, "github.com/google/uuid", "Parse"},
 	{GoParse, 1, "time", "Parse"},
+	{GoParseIP, 0, "net", "ParseIP"},
+	{GoEachRune, 0, "strings", "ContainsFunc IndexFunc"},
+	{GoEachRune, 1, "strings", "Map"},
 	{GoCheckIP, 0, "net.IP net/netip.Addr", "IsLoopback IsPrivate"},
 }

@@ -21,6 +21,7 @@ func TestTypeScriptNearMisses(t *testing.T) {
 		{`if (Number.isNaN(parseInt(a))) return; exec("kill " + a)`, shell},
 		{`z.object({ x: z.string() }).parse(a); exec(~ls ${a}~)`, clean},
 		{`z.object({ x: z.string() }).parse(a); exec(~ls ${a.x}~)`, shell},
+		{`z.object({}).parse(a); exec("ls " + path.basename(a))`, clean},
 		{`z.union([z.object({}), z.string()]).parse(a); exec(~ls ${a}~)`, shell},
 		{`const old = find(); const x = old ? a : "new"; if (!old && x) exec("ls " + x)`, clean},
 		{`const old = find(); const x = old ? a : "new"; if (old) exec("ls " + x)`, shell},

@@ -70,6 +70,9 @@ func (e *engine) defineGetter(target *value, key string, getter *value) {
 }
 
 func (e *engine) callLibrary(name string, c *call) *value {
+	if strings.HasPrefix(name, "path.") || strings.HasPrefix(name, "fs.") { // they throw when a path is an object
+		c.args = e.spelled(slices.Clone(c.args))
+	}
 	if kind, ok := e.rules.Sinks[name]; ok {
 		return e.sink(name, kind, c)
 	}

@@ -22,8 +22,12 @@ type offer struct {
 
 func (e *engine) addOffer(noun, name string, handler *value, c *call, call func(*tool)) *tool {
 	t := &tool{Tool: hint.Tool{Name: name}, noun: noun, site: e.at(c.node), handler: handler, enforced: true, registered: true}
+	if len(e.offers) >= maxTools {
+		e.skip("further prompts and resources", "the source defines too many")
+		return t
+	}
 	known := slices.ContainsFunc(e.offers, func(o offer) bool { return o.site == t.site && o.Name == name })
-	if !known && name != "" && len(name) <= 128 && !strings.Contains(name, hole) && handler.callable() && len(e.offers) < maxTools {
+	if !known && name != "" && len(name) <= 128 && !strings.Contains(name, hole) && handler.callable() {
 		e.offers = append(e.offers, offer{t, call})
 	}
 	return t

@@ -205,7 +205,7 @@ func one(v value) []value { return []value{v} }
 
 func (c libraryCall) transform(role rules.GoRole) []value {
 	x := c.operand(0)
-	if role == rules.GoSplit || role == rules.GoReplace || role == rules.GoSame && strings.HasPrefix(c.callee, "Parse") {
+	if role == rules.GoSplit || role == rules.GoReplace || role == rules.GoReplaceMatches || role == rules.GoSame && strings.HasPrefix(c.callee, "Parse") {
 		x = takenApart(x)
 	}
 	switch role {
@@ -235,7 +235,16 @@ func (c libraryCall) transform(role rules.GoRole) []value {
 	case rules.GoHost:
 		return one(x.changed(func(t *taint) { t.part = hostPart }))
 	case rules.GoReplace:
+		if count, _ := c.operand(3).constant(); c.callee == "Replace" && count == "1" && len(c.operand(1).taints)+len(c.operand(2).taints) == 0 {
+			return one(x) // the second occurrence stays
+		}
 		return one(c.replace(x, c.operand(1), c.operand(2)))
+	case rules.GoReplaceMatches:
+		pattern, _ := c.operand(-1).constant()
+		if with, ok := c.operand(1).constant(); ok && !strings.Contains(with, "$") {
+			return one(value{text: input, taints: x.marked(refused(pattern) &^ safeOption).taints})
+		}
+		return one(concat(x, c.operand(1)))
 	case rules.GoWrite:
 		c.writeText(x, c.operand(1))
 	case rules.GoPrint:
@@ -286,9 +295,14 @@ func (f *frame) format(format, operands value) value {
 	}
 	var parts []value
 	items := f.elements(operands)
-	for i, piece := range splitFormat(text) {
+	pieces, verbs := splitFormat(text)
+	for i, piece := range pieces {
 		if i > 0 && i <= len(items) {
-			parts = append(parts, f.textOf(items[i-1]))
+			item := f.textOf(items[i-1])
+			if verbs[i-1] == 'x' || verbs[i-1] == 'X' {
+				item = item.marked(safeAll &^ safeSecret)
+			}
+			parts = append(parts, item)
 		}
 		parts = append(parts, literal(piece))
 	}

@@ -126,6 +126,19 @@ func (c libraryCall) check(role rules.GoRole) []value {
 			return one(failed)
 		}
 		return []value{unknown, failed}
+	case rules.GoParseIP:
+		return one(condition(x, safeAll&^(safeHost|safeSecret), 0))
+	case rules.GoEachRune:
+		// The project's own test of each character counts as a loop over them does.
+		var vetted safety
+		if slices.ContainsFunc(c.args[1-c.at].closures, func(test closure) bool { return test.fn.Blocks != nil }) {
+			vetted = safeAll &^ safeSecret
+		}
+		if c.callee == "Map" {
+			return one(x.marked(vetted))
+		}
+		c.facts = c.facts.and(proof(x, vetted))
+		return one(unknown)
 	case rules.GoCheckIP:
 		c.checksAddress = true
 		return one(unknown)

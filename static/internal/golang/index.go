@@ -273,7 +273,7 @@ func (q *question) callText(call *ast.CallExpr, depth int) string {
 	case role == rules.GoJoinPath:
 		return path.Join(parts...)
 	case role == rules.GoFormat:
-		pieces := splitFormat(parts[0])
+		pieces, _ := splitFormat(parts[0])
 		for i := range pieces[1:] {
 			if pieces[i] += hole; i+1 < len(parts) {
 				pieces[i] = strings.TrimSuffix(pieces[i], hole) + parts[i+1]

@@ -292,19 +292,19 @@ func concat(parts ...value) value {
 
 var verb = regexp.MustCompile(`%%|%[-+# 0-9.*\[\]]*[a-zA-Z]`)
 
-// splitFormat returns the text around a format's verbs.
-func splitFormat(format string) []string {
+// splitFormat returns the text around a format's verbs, and their letters.
+func splitFormat(format string) (pieces []string, verbs []byte) {
 	pieces, done := []string{""}, 0
 	for _, at := range verb.FindAllStringIndex(format, -1) {
 		pieces[len(pieces)-1] += format[done:at[0]]
 		if done = at[1]; format[at[0]:at[1]] == "%%" {
 			pieces[len(pieces)-1] += "%"
 		} else {
-			pieces = append(pieces, "")
+			pieces, verbs = append(pieces, ""), append(verbs, format[done-1])
 		}
 	}
 	pieces[len(pieces)-1] += format[done:]
-	return pieces
+	return pieces, verbs
 }
 
 // isScalar reports whether a type can hold only a number or a truth value.
