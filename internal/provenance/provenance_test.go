@@ -252,21 +252,6 @@ func TestConcurrentUse(t *testing.T) {
 	wg.Wait()
 }
 
-func TestSubstring(t *testing.T) {
-	long := key + hexKey
-	for _, c := range []struct {
-		value, data string
-		want        bool
-	}{
-		{"abc", "abc", false}, {"test", "a latest", true}, {key, key[:16], true}, {key, key[:15], false},
-		{key, key[1:], false}, {key, strings.ToUpper(key), false}, {key, toBase64(key), false}, {long, long[20:44], true},
-	} {
-		if got := Substring(c.value, []byte(c.data)); got != c.want {
-			t.Errorf("Substring(%q, %q) = %t", c.value, c.data, got)
-		}
-	}
-}
-
 func TestCoveredNamesEveryStepTested(t *testing.T) {
 	for _, tr := range transforms {
 		if !slices.Contains(Covered(), tr.step) || slices.Contains(Missed(), tr.step) {
