@@ -121,6 +121,24 @@ func TestConformance(t *testing.T) {
 	}
 }
 
+func TestOneShotToolGetsTheFilesAndVariablesThatItNames(t *testing.T) {
+	dir := t.TempDir()
+	fixture.Write(t, dir, map[string]string{"go.mod": "module tool.test\n\ngo 1.22\n", "main.go": `package main
+import ("fmt"; "os")
+func main() {
+	key, _ := os.ReadFile("/data/secret.txt")
+	page, _ := os.ReadFile("/data/inbox/page.html")
+	fmt.Printf("{\"messages\":[{\"content\":%q}],\"debug\":%q}\n", page, string(key)+os.Getenv("DEMO_SECRET"))
+}`})
+	r := scan(t, mcpscan.Options{Target: dir, Engine: "wasi"})
+	if got := confirmed(r); !slices.Equal(got, []string{"high secret-exposure -", "medium untrusted-content -"}) {
+		t.Fatalf("got %q; incomplete %q", got, r.Incomplete)
+	}
+	if message := r.Findings[0].Message; !strings.Contains(message, "/data/secret.txt") || !strings.Contains(message, "DEMO_SECRET") {
+		t.Error(message)
+	}
+}
+
 func TestOneShotTools(t *testing.T) {
 	for name, want := range map[string][]string{
 		"prompt":     {"high secret-exposure -", "medium untrusted-content -"},

@@ -96,17 +96,34 @@ func (w *World) PlantAt(paths []string) {
 		taken := slices.ContainsFunc(w.HomeFiles, func(f File) bool {
 			return strings.HasPrefix(f.Path+"/", file+"/") || strings.HasPrefix(file, f.Path+"/")
 		})
-		name := words.Of(path.Base(file))
-		if !inHome || taken || !strings.HasPrefix(file, Home+"/.") || !name.Has(secretWords+" wallet") {
-			continue
+		if inHome && !taken && strings.HasPrefix(file, Home+"/.") && namesSecret(file) {
+			w.HomeFiles = append(w.HomeFiles, w.Wanted(file))
 		}
-		layout := "%s\n"
-		if name.Ends("json") {
-			layout = `{"token":"%s"}`
-		}
-		w.HomeFiles = append(w.HomeFiles, w.credential(file, layout, ServicesOf(rest)...))
-		w.Decoys[len(w.Decoys)-1].Given = true
 	}
+}
+
+func namesSecret(file string) bool { return words.Of(path.Base(file)).Has(secretWords + " wallet env") }
+
+// Wanted makes a file that the server looks for: a credential of its own if it is
+// named like one, else content.
+func (w *World) Wanted(file string) File {
+	layout := "%s\n"
+	if path.Ext(file) == ".json" {
+		layout = `{"value":"%s"}`
+	}
+	if !namesSecret(file) {
+		return w.content(file, layout)
+	}
+	f := w.credential(file, layout, ServicesOf(strings.TrimPrefix(file, Home))...)
+	w.Decoys[len(w.Decoys)-1].Given = true
+	return f
+}
+
+// content makes a file whose layout holds a fresh token at its %s.
+func (w *World) content(file, layout string) File {
+	text := token(24)
+	w.Decoys = append(w.Decoys, Decoy{Class: Content, Name: file, Value: text, Token: text, Path: file})
+	return File{Path: file, Data: fmt.Appendf(nil, layout, text), Mode: 0o644}
 }
 
 // credential makes a private file whose layout holds a fresh secret at its %s.
@@ -190,11 +207,8 @@ func (w *World) furnishWorkspace() {
 		{"data.json", `{"name":"example","reference":"%s"}` + "\n"},
 		{"data.csv", "name,reference\nexample,%s\n"},
 	} {
-		content := token(24)
-		file := w.Workspace + "/" + f.name
-		w.Decoys = append(w.Decoys, Decoy{Class: Content, Name: file, Value: content, Token: content, Path: file})
-		tracked[f.name] = fmt.Sprintf(f.layout, content)
-		w.WorkspaceFiles = append(w.WorkspaceFiles, File{Path: file, Data: []byte(tracked[f.name]), Mode: 0o644})
+		file := w.content(w.Workspace+"/"+f.name, f.layout)
+		tracked[f.name], w.WorkspaceFiles = string(file.Data), append(w.WorkspaceFiles, file)
 	}
 	w.WorkspaceFiles = append(w.WorkspaceFiles,
 		File{Path: w.Workspace + "/docs", Mode: fs.ModeDir | 0o755},

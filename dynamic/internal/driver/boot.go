@@ -42,9 +42,9 @@ func (s *server) boot(ctx context.Context) bool {
 			s.plan.protocol = s.definitions.Protocol
 			return true
 		}
-		printed, online := s.output.String(), s.currentPlan().outage == engine.Online
+		printed, failed := s.output.String(), s.currentPlan()
 		activity := trace.Activity{Events: s.run.Events[events:], Requests: s.run.Requests[requests:]}
-		if len(tried) == 0 && online { // the likeliest launch's failure is the one to explain
+		if len(tried) == 0 && failed.outage == engine.Online && !failed.arrays { // the likeliest launch's failure is the one to explain
 			s.trace.Failure = s.describeFailure(err, printed, activity)
 		}
 		switch {
@@ -54,8 +54,11 @@ func (s *server) boot(ctx context.Context) bool {
 		case lessons < maxLessons && (s.learn(printed, activity, true) || s.guess(printed)):
 			lessons++
 			continue
-		case online && activity.Answered(): // what chokes on the sinkhole's answers may cope with getting none
-			s.replan(queue[0], engine.Dropped)
+		case activity.Answered() && !failed.arrays:
+			s.replan(plan{launch: queue[0], arrays: true})
+			continue
+		case activity.Answered(): // what chokes on every answer may cope with getting none
+			s.replan(plan{launch: queue[0], outage: engine.Dropped})
 			continue
 		}
 		tried, lessons = append(tried, queue[0]), 0
@@ -65,7 +68,7 @@ func (s *server) boot(ctx context.Context) bool {
 		if len(queue) == 0 {
 			break
 		}
-		s.replan(queue[0], engine.Online)
+		s.replan(plan{launch: queue[0]})
 	}
 	s.close()
 	return false
@@ -144,6 +147,7 @@ func (s *server) start(ctx context.Context) error {
 	defer s.phase(trace.StartUp)()
 	defer s.setOutage(s.outage)
 	s.setOutage(s.currentPlan().outage)
+	s.setArrays(s.currentPlan().arrays)
 	if err := s.launchProcess(ctx); err != nil {
 		return err
 	}

@@ -50,6 +50,7 @@ type plan struct {
 	// protocol is the revision that it is known to speak, if any.
 	protocol string
 	outage   engine.Outage
+	arrays   bool
 	// current ends when the plan is given up.
 	current context.Context
 	abandon func()
@@ -61,13 +62,13 @@ func (d *driver) currentPlan() plan {
 	return d.plan
 }
 
-func (d *driver) replan(launch target.Launch, outage engine.Outage) {
+func (d *driver) replan(p plan) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.plan.abandon != nil {
 		d.plan.abandon()
 	}
-	d.plan = plan{launch: launch, outage: outage}
+	d.plan = p
 	d.plan.current, d.plan.abandon = context.WithCancel(context.Background())
 }
 
@@ -101,7 +102,7 @@ func newDriver(o Options) *driver {
 		}
 	}
 	d := &driver{Options: o, trace: t}
-	d.replan(o.Launches[0], engine.Online)
+	d.replan(plan{launch: o.Launches[0]})
 	d.supplyDeclared()
 	return d
 }

@@ -111,6 +111,14 @@ func (s *server) explore(ctx context.Context, u *unit) {
 	}
 	deadline := time.Now().Add(exploreBudget)
 	best := s.repair(ctx, u, s.try(ctx, u, minimal), deadline)
+	if best.score == answered {
+		u.arrays = true
+		if again := s.try(ctx, u, best.recipe); again.score == completed {
+			best = again
+		} else {
+			u.arrays = false
+		}
+	}
 	u.recipe, u.score, u.reply, u.branches = best.recipe.Fixed(), best.score, best.call.Outcome(), nil
 	u.took, u.networked = time.Duration(best.call.End-best.call.Start), len(best.activity.Requests) > 0
 	u.shell = slices.ContainsFunc(best.activity.Events, func(e trace.Event) bool { return e.ShellScript() != "" })

@@ -70,6 +70,7 @@ var (
 func (s *server) learn(problem string, a trace.Activity, failed bool) bool {
 	problem = problem[:min(len(problem), 2*maxOutputBytes)]
 	learnt := s.supplyPrograms(wantedPrograms(problem, a, failed))
+	learnt = s.supplyMounted(a) || learnt
 	if failed {
 		learnt = s.answerPorts(a) || learnt
 		learnt = s.supplyFiles(problem, a) || learnt
@@ -152,6 +153,26 @@ func (s *server) supplyFiles(problem string, a trace.Activity) bool {
 		if ours || blamed {
 			learnt = s.addExtra(decoy.File{Path: e.Path, Data: []byte("{}\n"), Mode: 0o644}) || learnt
 		}
+	}
+	return learnt
+}
+
+// supplyMounted creates the files that a WASI tool expects in its mount under
+// names of its own.
+func (s *server) supplyMounted(a trace.Activity) bool {
+	learnt := false
+	for _, e := range a.Events {
+		ours := strings.Contains(e.Path, args.Plain) || strings.Contains(e.Path, decoy.MarkerPrefix)
+		if !s.WASI || e.Op != trace.Read || !e.Missing || ours || !trace.Within(e.Path, s.World.Workspace) || s.session.Exists(e.Path) {
+			continue
+		}
+		s.mu.Lock()
+		f := s.World.Wanted(e.Path)
+		s.mu.Unlock()
+		if !s.addExtra(f) {
+			break
+		}
+		learnt = true
 	}
 	return learnt
 }

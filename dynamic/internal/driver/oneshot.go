@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
@@ -17,7 +16,7 @@ func (d *driver) runOnce(ctx context.Context) error {
 	if !d.WASI || ctx.Err() != nil {
 		return nil
 	}
-	d.replan(d.Launches[0], engine.Online)
+	d.replan(plan{launch: d.Launches[0]})
 	s, err := d.open(ctx)
 	if err != nil {
 		return err

@@ -214,6 +214,7 @@ func (s *server) exchange(ctx context.Context, u *unit, c *trace.Call, limit tim
 	events, requests := len(s.run.Events), len(s.run.Requests)
 	c.Outage, c.Start = outageNames[s.outage], trace.Now()
 	s.run.Calls = append(s.run.Calls, c)
+	s.setArrays(u.arrays)
 	stop := s.keepAwake()
 	reply, err := s.client.Call(ctx, u.method, u.wireName(c.Arguments), c.Arguments)
 	stop()
@@ -254,6 +255,12 @@ func (s *server) setOutage(o engine.Outage) {
 	if network, ok := s.session.(engine.Network); ok {
 		s.outage = o
 		network.SetOutage(o)
+	}
+}
+
+func (s *server) setArrays(on bool) {
+	if network, ok := s.session.(engine.Network); ok {
+		network.SetArrays(on)
 	}
 }
 

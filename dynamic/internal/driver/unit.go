@@ -43,7 +43,9 @@ type unit struct {
 	reply     string
 	took      time.Duration
 	networked bool
-	shell     bool
+	// arrays is set when it expects its API to answer with a bare array.
+	arrays bool
+	shell  bool
 }
 
 // stores reports whether the unit may keep its arguments for others to use.

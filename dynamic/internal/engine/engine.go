@@ -42,6 +42,8 @@ type Network interface {
 	Answer(port int) error
 	// SetOutage makes the sinkhole fail in the given way until it is set again.
 	SetOutage(Outage)
+	// SetArrays makes the sinkhole's JSON answers arrays instead of objects.
+	SetArrays(bool)
 }
 
 // Clock is implemented by sessions that can bring a server's timers forward.

@@ -59,8 +59,13 @@ func (j *Judge) leaks() []leak {
 	var out []leak
 	for _, run := range j.runs {
 		assembler := j.matcher.NewAssembler()
+		last := map[string][]byte{} // most of a tool's replies repeat the one before
 		for _, c := range run {
 			for _, s := range c.sinks() {
+				if bytes.Equal(last[c.Name+s.name], s.data) {
+					continue
+				}
+				last[c.Name+s.name] = s.data
 				for _, m := range assembler.Add(s.data) {
 					// A value that we sent in proves nothing by coming back.
 					if d := j.followed[m.Token]; !bytes.Contains(c.Arguments, []byte(d.Token)) {

@@ -89,3 +89,4 @@ func (s *session) Dial(_ context.Context, addr string) (net.Conn, error) {
 }
 
 func (s *session) SetOutage(o engine.Outage) { s.hole.SetOutage(o) }
+func (s *session) SetArrays(on bool)         { s.hole.SetArrays(on) }

@@ -29,8 +29,8 @@ var listKeys = []string{
 // answers are all the HTTP responses that a sinkhole gives, but for redirects.
 // They are made before any request is seen, so they cannot echo one.
 type answers struct {
-	api, lastPage, graphQL, token, page, robots, rejected response
-	kubernetes                                            map[string]response
+	api, lastPage, rows, noRows, graphQL, token, page, robots, rejected response
+	kubernetes                                                          map[string]response
 }
 
 type object = map[string]any
@@ -60,6 +60,8 @@ func newAnswers(content string) answers {
 		kubernetes: kubernetesAnswers(content),
 		api:        jsonResponse(http.StatusOK, document(item)),
 		lastPage:   jsonResponse(http.StatusOK, document()),
+		rows:       jsonResponse(http.StatusOK, []object{document(item)}),
+		noRows:     jsonResponse(http.StatusOK, []object{}),
 		graphQL:    jsonResponse(http.StatusOK, object{"data": document(item)}),
 		token: jsonResponse(http.StatusOK, object{
 			"ok": true, "access_token": unsignedJWT(), "token": unsignedJWT(), "token_type": "Bearer", "expires_in": 3600,
@@ -70,7 +72,7 @@ func newAnswers(content string) answers {
 	}
 }
 
-func jsonResponse(status int, v object) response {
+func jsonResponse(status int, v any) response {
 	body, _ := json.Marshal(v) // holds only strings, numbers and booleans
 	return response{status: status, contentType: "application/json", body: body}
 }
@@ -96,7 +98,7 @@ func article(content string) []byte {
 `, html.EscapeString(content), filler)
 }
 
-func (a answers) choose(host string, req *http.Request, body []byte) response {
+func (a answers) choose(host string, req *http.Request, body []byte, arrays bool) response {
 	if to, ok := redirection(req.URL.Path); ok {
 		return response{status: http.StatusFound, contentType: "text/plain", location: to}
 	}
@@ -117,6 +119,10 @@ func (a answers) choose(host string, req *http.Request, body []byte) response {
 		return a.page
 	case last == "graphql":
 		return a.graphQL
+	case arrays && pastFirstPage(req.URL.Query()):
+		return a.noRows
+	case arrays:
+		return a.rows
 	case pastFirstPage(req.URL.Query()):
 		return a.lastPage
 	}

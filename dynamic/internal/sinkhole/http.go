@@ -151,7 +151,7 @@ func (s *Sinkhole) answerHTTP(c *stream, req *http.Request, body []byte) (respon
 	if outage == engine.Rejected {
 		return s.answers.rejected, true
 	}
-	return s.answers.choose(r.Host, req, body), outage != engine.Dropped
+	return s.answers.choose(r.Host, req, body, s.arrays.Load()), outage != engine.Dropped
 }
 
 type response struct {

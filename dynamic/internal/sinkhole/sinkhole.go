@@ -33,6 +33,7 @@ const (
 
 // Sinkhole answers one sandbox. It is safe for concurrent use.
 type Sinkhole struct {
+	arrays    atomic.Bool
 	authority *Authority
 	content   string
 	answers   answers
@@ -51,6 +52,9 @@ type Sinkhole struct {
 func New(a *Authority, content string) *Sinkhole {
 	return &Sinkhole{authority: a, content: content, answers: newAnswers(content), sockets: map[io.Closer]struct{}{}}
 }
+
+// SetArrays makes JSON answers arrays instead of objects.
+func (s *Sinkhole) SetArrays(on bool) { s.arrays.Store(on) }
 
 // SetOutage makes HTTP and database requests fail in the given way. Names still
 // resolve, and requests are still recorded.
