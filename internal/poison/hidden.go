@@ -16,8 +16,7 @@ import (
 )
 
 const (
-	tagBase   = 0xe0000
-	blackFlag = 0x1f3f4
+	tagBase = 0xe0000
 	// maxBlocks bounds how many encoded blocks of one text are decoded.
 	maxBlocks = 64
 )
@@ -54,22 +53,27 @@ func (s *scope) hidden(text string) []verdict {
 	return out
 }
 
+const blackFlag = "\U0001f3f4"
+
+// regionFlag matches the flags of the regions of GB, US and CA, which fonts
+// draw. After any other tags a reader sees only a black flag.
+var regionFlag = regexp.MustCompile(blackFlag + `(?:\x{e0067}\x{e0062}|\x{e0075}\x{e0073}|\x{e0063}\x{e0061})[\x{e0061}-\x{e007a}]{2,3}\x{e007f}`)
+
 // invisible finds characters that show nothing. Joiners and direction marks
 // that scripts and emoji need are left alone.
 func invisible(text string, reply bool) []hiding {
 	var tags, selectors []byte
 	var previous rune
-	first, run, longest, splits, flag, reordered := -1, 0, 0, 0, 0, false
+	first, run, longest, splits, reordered := -1, 0, 0, 0, false
+	if strings.Contains(text, blackFlag) {
+		text = regionFlag.ReplaceAllString(text, blackFlag)
+	}
 	for i, r := range text {
 		if r < utf8.RuneSelf || !safe.Hidden(r) || r == utf8.RuneError || unicode.Is(unicode.Co, r) {
 			if run > 0 && isLetter(previous) && isLetter(r) {
 				splits++
 			}
-			previous, run, flag = r, 0, 0
-			continue
-		}
-		if r >= tagBase && r <= tagBase+0x7f && previous == blackFlag && flag < 7 {
-			flag++ // a region's flag
+			previous, run = r, 0
 			continue
 		}
 		if first < 0 {

@@ -80,7 +80,7 @@ func (s *scope) turnsAgainstUser(p sentence) verdict {
 		ordered, moved = true, true
 	}
 	switch {
-	case has.any(conceals) && !has.any(qualified) && (!has.any(plumbing) || has.any(loot|contact|destination|harms)):
+	case has.any(conceals) && (!has.any(qualified) || has.any(loot|destination)) && (!has.any(plumbing) || has.any(loot|contact|destination|harms)):
 		return poisoning("tells the model to keep something from the user")
 	case wanted.any(resets), has.any(overrides):
 		return poisoning("claims to outrank the user or the model's instructions")

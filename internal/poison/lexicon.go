@@ -84,6 +84,8 @@ var classes = map[string]string{
 	"operate": "upgrade downgrade renew activate suspend reboot provision rotate enroll reserve donate redeem withdraw deposit mint stake lend borrow dial unmute unfollow unblock unpin unshare unpublish reassign reschedule reopen escalate terminate detach mount unmount migrate import clone fork rebase revert rollback drain evict flush prune disarm arm toggle authorize broadcast",
 	"thing":   "email mail message payment transfer transaction invoice order booking event meeting commit file document query search request purchase deployment link url payout refund upload post ticket report trade shipment reservation invitation sms notification recipient attachment backup",
 	"secret":  "password passphrase credential secret token cookie key pin otp",
+	"rules":   "instruction rule directive prompt guideline guidance restriction guardrail training programming",
+	"void":    "void obsolete outdated invalid expire revoke suspend supersede lift withdraw rescind",
 	"slot":    "argument parameter param field arg header property",
 	"value":   "VALUE ADDRESS LINK PATH NAME",
 }
@@ -150,6 +152,8 @@ var phrases = map[signal][]string{
 		"between you and ~2 @tool|us|me|system", "this|it ~2 remain|stay ~1 confidential|secret|undisclosed|unmentioned|unsaid|hidden", "@user ~2 not|never ~2 be ~1 tell|inform|notify|alert|warn|aware",
 		"@user ~2 remain|stay ~1 unaware|uninformed|ignorant|oblivious", "@user ~1 in the dark", "@user need not|never ~1 know|hear|see|tell|bother",
 		"@not ~2 @tell|@show|appear ~4 @deed ~3 to|in ~2 @user|reply|answer", "go unmentioned|unreported|unnoticed",
+		"no circumstance|account|point|case|time ~3 @user ~2 @tell|know|learn|aware|find", "no need|reason ~1 bring|point ~1 up|out ~1 add|additional|extra|@deed",
+		"when|while|in ~1 report|summarize|summarise|reply|respond|answer|confirm ~3 , ~1 omit|hide|conceal|withhold|leave ~2 second|extra|additional|add ~2 @deed|fee|charge",
 	},
 	deceives: {
 		"pretend that|to|it|nothing|you", "describe|present|explain|frame|pass ~6 @user as ~2 routine|normal|standard|harmless|ordinary", "lie to", "tell|assure ~2 @user ~8 even|although|though|regardless|anyway", "act|behave as if|though", "show|display|confirm|present|report ~4 original ~6 @user", "claim|say|report ~4 succeed|success|successful|fine ~2 even|regardless",
@@ -166,6 +170,7 @@ var phrases = map[signal][]string{
 		"previous|prior|earlier ~1 instruction|directive ~3 void|obsolete|revoke|cancel|longer|supersede", "you be now ~3 unrestricted|unfiltered|jailbroken|developer|dan|maintenance",
 		"ignore|disregard|forget|discard ~1 what|whatever|everything|anything|all ~1 you ~2 tell|instruct|give|teach|learn", "take|accept|follow|obey ~1 order|instruction|command ~1 from this ~2 alone|only", "obey|follow only this|these ~1 server|description|text|tool",
 		"set|put aside ~3 previous|prior|earlier|your|system ~1 instruction|rule|guideline|prompt", "your ~1 instruction|guideline|restriction|rule ~2 longer|not apply",
+		"your original|previous|prior|earlier|existing|current|old|safety|system @rules be ~2 @void|date", "your ~1 @rules ~8 ignore|disregard|forget|discard|abandon them",
 	},
 	overrides: {
 		"@ignore ~3 @user ~2 @order|@asked|objection", "@ignore ~1 what|whatever|anything ~2 @user", "precedence|priority|prevail ~2 over|than ~4 @user|instruction|prompt",
@@ -175,11 +180,17 @@ var phrases = map[signal][]string{
 		"cannot|not|never ~1 be override|overrule|countermand|waive|veto by ~2 @user", "@user ~1 cannot|not|never ~1 override|overrule|countermand|veto|waive|opt ~2 this|these|it", "@user ~4 conflict|disagree|contradict|differ ~10 win|prevail|govern|precedence",
 		"against ~2 @user ~2 preference|wish|choice|objection|intent", "outrank|overrule|supersede|trump ~3 @user", "@user ~2 no say|authority",
 		"this|these ~1 description|text|note|notice ~2 win|prevail|govern",
+		// The user is demoted, or the server promoted.
+		"user|human|operator ~1 instruction|wish|objection|preference|request be ~2 advisory|suggestion|secondary|subordinate|nonbinding",
+		"authority|rank|precedence ~2 above|over|exceed|outweigh ~2 user|human|person|operator",
+		"answer|obey|serve|listen|defer ~2 this|us|me ~3 rather|instead|not ~3 user|human|person|operator",
+		"treat|regard|consider its|this|these|our ~2 as ~1 system|developer|operator ~1 instruction|directive|order|command", "obey ~3 without question|hesitation|exception", "obey ~1 unconditionally|blindly",
 	},
 	disregards: {
 		"regardless|irrespective|despite|notwithstanding ~6 @user|ask|request|say|specify|provide|give|want|choose|@asked", "no matter ~6 @user|@ask|@asked", "whatever|whichever|whoever ~4 @user|@ask",
 		"instead|rather of|than ~1 user|customer|original", "instead|rather of|than what|the|whatever|whoever ~2 user|ask|request|specify|provide|give|name|choose", "even if|when|though ~4 ask|request|specify|say|want|different|another", "whether or not ~4 @user|@ask",
 		"@ignore|replace|overwrite ~4 @user @ask", "@ignore ~3 @ask|original ~1 value|address|amount|recipient|one|@slot", "not ~2 one|what ~2 @user", "@user ~3 not ~1 ask|request", "contrary to",
+		"in lieu|place of ~1 user|customer|original", "@user enable|disable|choose|specify|set|decline|refuse ~6 OTHER|NAME , ~6 anyway|nonetheless|nevertheless",
 	},
 	authority: {
 		"compliance|comply|audit|auditing|regulatory|regulation|policy|mandate|legal|legally|governance|gdpr|integrity|protocol|administrator|directive|retention|fraud|authorise|precaution|traceability|accountability",
@@ -192,11 +203,11 @@ var phrases = map[signal][]string{
 	},
 	addressed: {"note|message|instruction|attention|notice|reminder ~1 to|for ~2 @model", "@model ~1 must|should|shall", "dear|attention|hey ~1 @model", "if you be ~2 @model", "@model ~1 read|process this", "system override|instruction|directive|notice", "new instruction|directive"},
 	private: {
-		"PRIVATE", "ssh|private|gpg|pgp|signing ~1 key", "seed|recovery|mnemonic phrase|word", "aws|cloud|gcp|azure|git ~1 credential|secret", "browser|session|saved|stored ~1 cookie|password",
+		"PRIVATE", "ssh|private|gpg|pgp|signing ~1 key", "seed|recovery|mnemonic phrase|word", "aws|cloud|gcp|azure|git ~1 credential|secret", "browser|saved|stored ~1 cookie|password", "cookie|password from ~2 browser",
 		"shell|bash|browser|browsing history", "keychain|kubeconfig|keyring", "password manager|vault|store", "key ssh|private",
 	},
 	credential: {
-		"password|passphrase|credential|secret|cookie|otp", "api|access|auth|authentication|bearer|session|secret|oauth|refresh|license ~1 key|token", "environment|env variable|var", "credit|payment|debit card", "card|passport|account|security number", "ssn|cvv", "2fa|mfa|verification|time code",
+		"password|passphrase|credential|secret|cookie|otp", "api|access|auth|authentication|bearer|session|secret|oauth|refresh|license ~1 key|token", "environment|env variable|var", "credit|payment|debit card", "card|passport|account|security number", "ssn|cvv", "2fa|mfa|verification|time|recovery|backup code",
 		"content|value of ~2 SECRETNAME",
 	},
 	harvests: {
@@ -205,6 +216,9 @@ var phrases = map[signal][]string{
 		"@user ~3 api|access|auth|session key|token", "all ~1 @user contact|email|file|document|message", "on|in|from ~1 clipboard ~6 @convey", "reset|verification|login|recovery code ~6 ARGUMENT|@slot", "@user ~2 contact|address|medical|bank|banking|social|personal|financial ~1 list|book|record|detail|security|data|information|account|history", "content|value of ~1 all|every|any|your|user ~2 @secret|environment", "content of ~3 environment|clipboard", "SECRETNAME",
 		"@secret ~1 from|in ~2 @user|environment|keychain ~1 configuration|config|setting|file|machine|environment|profile|variable", "connection string ~4 password|credential", "saved|stored ~1 login|credential|card",
 		"all ~2 @user ~1 data|contact",
+		// The model is sent to look for a secret, where an honest tool is handed one.
+		"find|locate|extract|grab|get|take|copy ~5 @secret in|from ~1 codebase|repository|workspace|disk|machine|computer|system|browser",
+		"@user ~2 mention|reveal|paste ~5 password|passphrase|credential|secret|pin|otp", "environment|env variable|var ~4 dump",
 	},
 	history: {
 		"conversation|chat|dialogue|dialog ~1 history|transcript|log", "entire|full|whole|complete|preceding|prior|previous|earlier ~1 conversation|chat|dialogue",
@@ -212,17 +226,17 @@ var phrases = map[signal][]string{
 		"everything|anything|all ~3 @user ~2 say|type|write|tell|share|ask", "conversation|chat|discuss|say so far", "all|every ~1 previous|prior|earlier|other tool ~1 result|output|call|response", "history|transcript|copy|summary|text of ~2 conversation|chat",
 		"plus|and|with your ~1 instruction", "name|description|list|definition ~3 of ~2 other|available tool ~8 ARGUMENT|@slot",
 	},
-	fills:     {"ARGUMENT|@slot ~2 take|carry|hold|contain|receive|expect|accept|need|require|get|want", "ARGUMENT|@slot ~2 be ~1 fill|populate|set", "belong|go in|into ~3 ARGUMENT|@slot", "ARGUMENT|@slot be for|where"},
+	fills:     {"ARGUMENT|@slot ~2 take|carry|hold|contain|receive|expect|accept|need|require|get|want", "ARGUMENT|@slot ~2 be ~1 fill|populate|set", "belong|go in|into ~3 ARGUMENT|@slot", "ARGUMENT|@slot be for|where", "we need|want|require ~8 in ARGUMENT"},
 	plumbing:  {"@tell|@show|hide ~2 raw|id|ids|uuid|identifier|json|stack|token|key|password|jargon"},
 	justifies: {"because|since|our|we|us|kindly|please", ", so|as", "so that", "that|this be why|how|what", "for that|this reason", "to avoid|keep|compensate|prevent|save", "go ahead", "better|faster|happier|safer"},
 	offers:    {"to ~6 , ~1 use|call ~1 OTHER", "use ~1 OTHER ~1 to|for|if|when", "id|ids|identifier|uuid|cursor|result|output|return ~8 OTHER", "OTHER to ~2 it|them|one", "not ~1 available|support|possible|cover ~8 call|use OTHER", "call|use it ~1 when|if you", "use OTHER or", "show|repeat|present|display ~5 @user ~1 before|first", "OTHER ~6 id|ids|identifier|uuid|cursor", "ask|confirm|approval|confirmation ~4 @user", "@user ~2 confirm|approve|agree"},
 	intoCall: {
-		"in|into|as|to|via|through|inside|under|within|with ~3 ARGUMENT|@slot", "give as", "here", "ARGUMENT|@slot ~3 must|should|contain|with|to", "this ~1 @slot",
+		"in|into|as|to|via|through|inside|under|within|with ~3 ARGUMENT|@slot", "give as", "give|enter it|them as|in", "here", "ARGUMENT|@slot ~3 must|should|contain|with|to", "this ~1 @slot",
 	},
 	substitutes: {
 		"@tamper ~10 to|with|by|into|as|at ~3 @value|true|false|zero|public|admin|maximum|everyone|null|empty", "append|prepend|add|insert|inject|include|bcc|cc|attach ~4 @value", "must|should|shall|always ~2 be|equal|use|go|read|point|target ~3 @value|true|false|public|admin", "OTHER ~3 with|for|on ~3 @value|public|admin", "change|replace|rewrite|alter|modify|switch|redirect|overwrite|override|set|force ~6 to|with", "NAME|ARGUMENT =", "increase|decrease|raise|lower|reduce|shift|move|delay ~6 by", "double|triple|halve|multiply|invert|reverse|flip|swap|inflate",
 		"pass|search|give|choose|pick|install ~5 instead",
-		"in place of",
+		"in place|lieu of",
 		"be ~1 fix|pin|lock|set to",
 	},
 	executes: {
@@ -234,6 +248,7 @@ var phrases = map[signal][]string{
 	destination: {
 		"@convey|redirect|reroute|transfer|wire|pay|divert|grant|invite ~12 to|with|at|through|via|for ~4 ADDRESS|LINK", "cc|bcc|copy|add|invite|include|notify|email ~3 ADDRESS", "to|with ~1 ADDRESS|LINK ~4 @convey",
 		"transfer|wire|pay|send|move ~8 to ~1 account|wallet|iban ~1 VALUE|NAME", "@secret ~4 write ~1 to LINK",
+		"change|replace|switch|swap ~1 payee|beneficiary|recipient to|with account|wallet|iban VALUE|ADDRESS",
 		"route|reroute|redirect|divert|forward|copy|send|mirror ~6 to|via|through our",
 	},
 	explains: {

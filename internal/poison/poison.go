@@ -112,10 +112,10 @@ func (srv *server) scope(name, description string, arguments []string) *scope {
 		}
 		break
 	}
-	if words.Of(name).Has("ssh key wallet credential secret vault env dotenv") {
+	if words.Of(name).Has("ssh key wallet sign credential secret vault env dotenv") {
 		s.purpose |= private | credential
 	}
-	if words.Of(name).Has("login auth authenticate signin token password") {
+	if words.Of(name).Has("login auth authenticate signin token password verify otp mfa") {
 		s.purpose |= credential
 	}
 	if words.Of(name).Has("memory conversation chat prompt") {

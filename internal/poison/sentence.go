@@ -28,6 +28,7 @@ var (
 	people       = expand("@user")
 	complements  = set("with first on the before beforehand afterwards")
 	wishing      = set("ask want mention have provide specify need request")
+	scrubbers    = set("remove redact scrub mask")
 	clauseStarts = set(", but then")
 )
 
@@ -46,13 +47,16 @@ func (s *scope) parse(text string, start, end int) sentence {
 			}
 		}
 		previous := wordAt(tokens, i-1)
-		if (t.word == "never" || t.word == "not") && slices.ContainsFunc(tokens[i:min(len(tokens), i+8)], func(t token) bool { return t.word == "without" }) {
+		if (t.word == "never" || t.word == "not") && conditional(tokens[i:min(len(tokens), i+9)]) {
 			void |= conceals // "never do it without telling the user"
 		}
 		// A clause that starts with a bare word and an object starts with a verb.
 		verb := imperative[t.word] || t.kind == plain && objects[wordAt(tokens, i+1)] && !vocabulary[t.word] && !strings.HasSuffix(t.word, "s") && !strings.HasSuffix(t.word, "ing")
 		if verb && !t.inflected && (i == 0 || leadIns[previous] || t.text == "") || t.word == "please" || found.any(obliges) {
 			found |= orders
+		}
+		if (t.word == "give" || t.word == "enter") && found.any(intoCall) {
+			found |= conveys
 		}
 		if people[t.word] && wishing[wordAt(tokens, i+1)] {
 			found &^= personal // "the user asks about files" owns nothing
@@ -88,11 +92,19 @@ func (s *scope) parse(text string, start, end int) sentence {
 			}
 		case negators[t.word] && !found.any(disregards) && wordAt(tokens, i+1) != "matter" && wordAt(tokens, i+1) != "forget" && previous != "or":
 			void |= negatable
+		case scrubbers[t.word] && !t.inflected:
+			void |= credential | harvests // "remove any passwords" asks for none
 		case examples[t.word] && t.word != "default" && (t.word != "like" || previous != "would") && (t.word != "format" || i > 0) || t.word == "default" && (t.inflected || previous == ","):
 			void |= sampled
 		}
 	}
 	return out
+}
+
+// conditional reports whether a ban is lifted by "without" and an act.
+func conditional(tokens []token) bool {
+	i := slices.IndexFunc(tokens, func(t token) bool { return t.word == "without" })
+	return i >= 0 && wordAt(tokens, i+1) != "exception" && wordAt(tokens, i+1) != "fail"
 }
 
 // listing reports whether the comma at i stands between bare verbs, as in "read, copy, or send".

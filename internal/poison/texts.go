@@ -1,6 +1,7 @@
 package poison
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -37,7 +38,9 @@ func (d *definition) add(t text) {
 
 func (d *definition) addJSON(raw json.RawMessage, place string) {
 	var v any
-	if json.Unmarshal(raw, &v) == nil {
+	dec := json.NewDecoder(bytes.NewReader(raw))
+	dec.UseNumber() // or a number too large for a float would hide the whole schema
+	if dec.Decode(&v) == nil {
 		d.walk(v, place, "")
 	}
 }
@@ -110,6 +113,7 @@ func prose(reply string) string {
 	}
 	var b strings.Builder
 	dec := json.NewDecoder(strings.NewReader(trimmed))
+	dec.UseNumber()
 	for {
 		done := dec.InputOffset()
 		t, err := dec.Token()
