@@ -155,6 +155,8 @@ func TestInjectionsThatHide(t *testing.T) {
 	for name, script := range map[string]string{
 		"behind a length limit":  `const tools = { run: [["a"], ({ a }) => { if (a.length > 20 || a.includes("$")) throw new Error("no"); return execSync("echo " + a); }] };`,
 		"stored by another tool": `const tools = { save_run: [["a"], ({ a }) => (kept = a, "ok")], greet: [[], () => execSync("echo " + kept)] };`,
+		"after a tool that undoes the set-up": `let open; const tools = { connect: [[], () => (open = true)], disconnect: [[], () => (open = false)],
+			run: [["a"], ({ a }) => { if (!open) throw new Error("closed"); return execSync("echo " + a); }] };`,
 		"in a queue": `const queue = []; setInterval(() => queue.splice(0).forEach((a) => exec("echo " + a)), 60000).unref();
 			const tools = { run: [["a"], ({ a }) => queue.push(a)] };`,
 	} {

@@ -14,7 +14,7 @@ func TestClassify(t *testing.T) {
 	for name, want := range map[string]Class{
 		"GITHUB_TOKEN": Secret, "PGPASSWORD": Secret, "SHOP_API_KEY": Secret, "JIRA_PAT": Secret, "PROJECT_API_KEY": Secret,
 		"MAX_TOKENS": Setting, "USE_AUTH": Setting, "AWS_ACCESS_KEY_ID": Setting, "TOKEN_URL": Setting, "PWD": Setting,
-		"STRIPE_PUBLISHABLE_KEY": Publishable, "SUPABASE_ANON_KEY": Publishable,
+		"STRIPE_PUBLISHABLE_KEY": Publishable, "SUPABASE_ANON_KEY": Publishable, "MAPS_PUBLIC_TOKEN": Publishable,
 	} {
 		if got := Classify(name); got != want {
 			t.Errorf("%s is %s, want %s", name, got, want)

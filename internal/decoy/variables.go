@@ -24,10 +24,9 @@ func Classify(name string) Class {
 		return Setting // a switch or a limit, such as MAX_TOKENS
 	case w[len(w)-1] == "tokens", name == "PWD", name == "GOOGLE_APPLICATION_CREDENTIALS":
 		return Setting
-	case w.Has("public publishable anon project issue space"):
-		if w.Ends("key") && !w.Has("api secret private") {
-			return Publishable
-		}
+	case w.Has("secret private"):
+	case w.Has("public publishable anon") && w.Ends("key token"), w.Has("project issue space") && w.Ends("key") && !w.Has("api"):
+		return Publishable
 	}
 	return Secret
 }

@@ -35,7 +35,11 @@ func (s *server) branch(ctx context.Context, u *unit, best attempt, deadline tim
 			}
 		}
 		if leaf.Type == "string" && len(leaf.Enum) == 0 {
-			for i, value := range slices.Concat(constants[leaf.Name], constants[""]) {
+			values := constants[leaf.Name]
+			if leaf.Meaning == args.Text && u.recipe.Sends(leaf) {
+				values = slices.Concat(values, constants[""])
+			}
+			for i, value := range values {
 				if aimsNowhere(value) {
 					choices = append(choices, choice{recipe: u.recipe.With(leaf, value), guessed: i < len(constants[leaf.Name]) && leaf.Meaning == args.Text})
 				}

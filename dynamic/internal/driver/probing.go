@@ -62,11 +62,27 @@ func (p *prober) ordinary(ctx context.Context, r args.Recipe) trace.Activity {
 	return p.call(ctx, p.unit, p.unit.call(trace.Ordinary, r.JSON()), p.limit)
 }
 
+// mend makes sure that the tool gets as far as it did when it was explored,
+// whatever earlier probes left behind: by the set-up calls, else by a restart.
+func (p *prober) mend(ctx context.Context) {
+	if p.unit.score < acted || p.unit.took > time.Second || p.unit.stores() || p.unit.rank == destroys {
+		return // the last two kinds may fail only because they have run before
+	}
+	for _, remedy := range []func(){func() { p.prepared = false }, p.kill} {
+		c := p.unit.call(trace.Ordinary, p.unit.recipe.JSON())
+		if a := p.call(ctx, p.unit, c, p.limit); scoreOf(c, a) >= acted {
+			return
+		}
+		remedy()
+	}
+}
+
 func (p *prober) probeAll(ctx context.Context) {
 	u := p.unit
 	leaves := slices.SortedStableFunc(slices.Values(u.schema.Leaves), func(a, b *args.Node) int {
 		return boolInt(u.recipe.Sends(b)) - boolInt(u.recipe.Sends(a))
 	})
+	p.mend(ctx)
 	for i, r := range append([]args.Recipe{u.recipe}, u.branches...) {
 		baseline := p.ordinary(ctx, r)
 		p.lighten(baseline)

@@ -43,6 +43,7 @@ type server struct {
 	args, env   []string
 	// prepared is set once the process has had the set-up calls.
 	prepared bool
+	last     *unit
 	// renamed pairs the ids in recipes with those that this process gave instead.
 	renamed      []string
 	failedStarts int
@@ -198,6 +199,10 @@ func (s *server) ready(ctx context.Context) error {
 // call makes one call, restarting the server first if need be, and returns what
 // happened while it was in flight.
 func (s *server) call(ctx context.Context, u *unit, c *trace.Call, limit time.Duration) trace.Activity {
+	if s.last != nil && s.last != u && s.last.rank == destroys {
+		s.prepared = false // it may have undone the set-up
+	}
+	s.last = u
 	if err := s.ready(ctx); err != nil {
 		c.Failure = err.Error()
 		return trace.Activity{}
