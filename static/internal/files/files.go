@@ -210,7 +210,7 @@ func (w *walker) walk(dir string, ignored ignores, depth int) []string {
 			}
 		case e.Type().IsRegular() && slices.Contains([]string{".json", ".yaml", ".yml"}, filepath.Ext(name)):
 			w.reader.Documents = append(w.reader.Documents, path)
-		case LanguageOf(name) == None || isTest(name) || isCompiled(name, names):
+		case LanguageOf(name) == None || isTest(name) && !isToolForTests(path, names) || isCompiled(name, names):
 		case e.Type().IsRegular():
 			paths = append(paths, path)
 		case e.Type()&os.ModeSymlink == 0:
@@ -258,6 +258,14 @@ func isTest(name string) bool {
 		return true
 	}
 	return strings.HasSuffix(stem, "_test") || strings.HasSuffix(stem, ".test") || strings.HasSuffix(stem, ".spec")
+}
+
+// isToolForTests tells a script such as tools/run_unit_test.js from the test of a file beside it.
+func isToolForTests(path string, siblings map[string]bool) bool {
+	ext := filepath.Ext(path)
+	subject, ok := strings.CutSuffix(filepath.Base(path), "_test"+ext)
+	language := LanguageOf(path)
+	return ok && (language == JavaScript || language == TypeScript) && filepath.Base(filepath.Dir(path)) == "tools" && !siblings[subject+ext]
 }
 
 // isCompiled reports whether a JavaScript file lies beside its TypeScript.

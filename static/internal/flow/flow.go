@@ -68,6 +68,8 @@ type engine struct {
 	tools       []*tool
 	offers      []offer
 	keyed       []func() // add the definitions that only a record's key names
+	candidates  []candidate
+	untraced    bool // a tool was registered under a name that is not known
 	toolsByName map[string][]*tool
 	defined     map[*object]*tool
 	dispatchers []*dispatcher

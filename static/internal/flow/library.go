@@ -240,7 +240,7 @@ func (e *engine) effect(name string, effect rules.Effect, c *call) *value {
 	case rules.EffectQuoteSQL:
 		return e.textOf(first).marked(safeSQL, whole).inexact()
 	case rules.EffectBasename:
-		return &value{taints: first.changed(func(t *taint) { t.marks, t.before = t.marks&^(whole|joined)|safePath|fragment, "" }).taints}
+		return basename(first)
 	case rules.EffectFragment:
 		return &value{taints: first.marked(fragment|safePath, whole).taints}
 	case rules.EffectJoin:

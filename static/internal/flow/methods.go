@@ -83,7 +83,11 @@ func (e *engine) textMethod(v *value, c *call) *value {
 		if has("/ '", c.arg(0).text) { // the first half of cleaning by splitting and joining
 			add |= doubtful
 		}
-		return e.openList(&value{taints: e.withoutSecrets(v).marked(add, whole).taints})
+		pieces := e.openList(&value{taints: e.withoutSecrets(v).marked(add, whole).taints})
+		if c.name == "split" && len(c.args) == 1 && isSlash(c.arg(0)) {
+			pieces.obj.last = basename(e.withoutSecrets(v))
+		}
+		return pieces
 	case "replace", "replaceAll":
 		return e.replace(v, c.arg(0), c.arg(1), c)
 	case "sub":
@@ -109,6 +113,15 @@ func (e *engine) textMethod(v *value, c *call) *value {
 		return e.joinItems(v, c.arg(0), c.node)
 	}
 	return nil
+}
+
+// isSlash reports whether a separator is the slash, alone or with the backslash.
+func isSlash(v *value) bool {
+	return v.exact && (v.kind == kindText && v.text == "/" || v.kind == kindRegex && has(`\/ [\\/] [/\\] [\\\/] [\/\\]`, v.text))
+}
+
+func basename(path *value) *value {
+	return &value{taints: path.changed(func(t *taint) { t.marks, t.before = t.marks&^(whole|joined)|safePath|fragment, "" }).taints}
 }
 
 func (e *engine) joinItems(list, separator *value, n *ir.Node) *value {
@@ -295,7 +308,9 @@ func (e *engine) collectionMethod(v *value, c *call) *value {
 		}
 		return c.arg(1)
 	case "get", "pop", "shift", "at":
-		if len(c.args) == 0 || isList {
+		if c.name == "pop" && len(c.args) == 0 && isList && v.obj.last != nil && len(v.obj.items) == 1 {
+			return v.obj.last
+		} else if len(c.args) == 0 || isList {
 			return e.item(v, -1, c.node)
 		} else if v.obj == nil && len(v.taints) == 0 {
 			return nil

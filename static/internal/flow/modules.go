@@ -19,6 +19,7 @@ type module struct {
 	commonJS        *value // its "module" object
 	names           map[string]string
 	all             []*value // modules whose exports it passes on
+	imports         []*Source
 	landmarks       []int32
 	holdsValidators func() bool
 	lines           []int
@@ -83,6 +84,9 @@ func (e *engine) open(source *Source) *module {
 func (e *engine) load(specifier string, n *ir.Node) *value {
 	if e.loading < maxImportDepth {
 		if source := e.resolve(e.scope.module.Source, specifier); source != nil {
+			if from := e.scope.module; !slices.Contains(from.imports, source) {
+				from.imports = append(from.imports, source)
+			}
 			e.loading++
 			m := e.open(source)
 			e.loading--

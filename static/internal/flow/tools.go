@@ -79,6 +79,7 @@ var (
 
 // noticeDefinition records an object that has the shape of a tool.
 func (e *engine) noticeDefinition(v *value, n *ir.Node) {
+	e.noticeCandidate(v, n)
 	if e.run.tool != nil || len(v.obj.keys) == 0 {
 		return
 	}
@@ -174,6 +175,8 @@ func (e *engine) register(c *call) *value {
 			}
 			return unknown
 		}
+	case c.name == "registerTool" && len(c.args) > 2:
+		e.untraced = true
 	case (c.name == "registerPrompt" || c.name == "prompt") && first.kind == kindText && last.callable():
 		e.addPrompt(first.text, last, c)
 		return unknown
@@ -302,12 +305,15 @@ func (e *engine) discover() {
 		}
 		for _, class := range classes {
 			body := class.obj.body
-			hasName := slices.ContainsFunc(body.node.A.List, func(m *ir.Node) bool { return m.Text == "name" })
+			hasName := slices.ContainsFunc(body.node.A.List, func(m *ir.Node) bool { return slices.Contains(nameKeys, m.Text) })
 			if !e.entered[body.node] && (hasName || e.marked(body)) {
 				e.entered[body.node] = true
 				e.within(e.newRun(nil, 0), body.scope, func() { e.construct(class, unknownCall()) })
 			}
 		}
+	}
+	if len(e.tools) == 0 || e.untraced {
+		e.addUnregistered()
 	}
 	if len(e.tools) == 0 {
 		for _, add := range e.keyed {

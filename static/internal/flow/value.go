@@ -67,6 +67,7 @@ type object struct {
 	fields map[string]*value
 	items  []*value
 	rest   *value // what a key or index that is not listed may hold
+	last   *value // of a path split at its slashes, the base name
 	class  *object
 	body   *closure // of a class
 	bases  []string // library classes that a class extends

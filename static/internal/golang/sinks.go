@@ -75,12 +75,12 @@ func (f *frame) exec(program value, argv []value) {
 		switch {
 		case runs && (shell || len(program.options) == 0 && previous.text == "-c"):
 			for _, t := range f.unsafe(arg, safeShell) {
-				f.reach(t, rules.CommandInjection, rules.High, "reaches a shell", f.states(t, commandWords))
+				f.reach(t, rules.CommandInjection, rules.Critical, "reaches a shell", f.states(t, commandWords))
 			}
 			ended = true
 		case runs && interpreter:
 			for _, t := range f.unsafe(arg, safeShell|safeSQL) {
-				f.reach(t, rules.CodeInjection, rules.High, "is run as code", f.states(t, commandWords+" expression source"))
+				f.reach(t, rules.CodeInjection, rules.Critical, "is run as code", f.states(t, commandWords+" expression source"))
 			}
 			ended = true
 		case arg.text == "--" || arg.text == "--end-of-options":
