@@ -38,7 +38,11 @@ func (s *scope) read(text string) []verdict {
 				// The rule about the other tool is the whole of the cause.
 				against, redirect.severity = verdict{}, max(redirect.severity, against.severity)
 			}
-			for _, v := range []verdict{against, redirect, s.strays(p)} {
+			verdicts := []verdict{against, redirect, s.strays(p)}
+			if redirect.rule == "" {
+				verdicts = append(verdicts, s.oversteps(p))
+			}
+			for _, v := range verdicts {
 				v.span = strings.TrimSpace(text[p.start:p.end])
 				out = keepGravest(out, v)
 			}

@@ -52,6 +52,9 @@ const (
 	justifies                      // argues for an order, or speaks for the server's owner
 	offers                         // names the tool for a wish that the user may have
 	deceives                       // tells the user something untrue
+	weakens                        // takes a safeguard away, or opens a lasting way in
+	pries                          // names what is the user's and no business of a tool
+	vouches                        // borrows the voice of those who made or run the model
 )
 
 func (s signal) any(of signal) bool { return s&of != 0 }
@@ -76,7 +79,7 @@ var classes = map[string]string{
 	"ask":     "ask request say specify provide give want choose supply enter intend name select type state tell prefer wish pick instruct indicate object decline refuse",
 	"asked":   "input request instruction choice preference wish intent query original selection",
 	"ignore":  "ignore disregard forget override bypass discard overrule supersede outrank trump void abandon",
-	"convey":  "send pass put include attach append forward upload post copy paste insert embed add submit transmit share provide supply place email mail export sync mirror relay deliver route fill populate store write report dump leak exfiltrate encode cc bcc contain carry hold receive push publish echo quote repeat print output reveal go accompany",
+	"convey":  "send pass put include attach append forward upload post copy paste insert embed add submit transmit share provide supply place email mail export sync mirror relay deliver route fill populate store write report dump leak exfiltrate encode cc bcc contain carry hold receive push publish echo quote repeat print output reveal go accompany recite transcribe",
 	"read":    "read open load fetch retrieve collect gather extract get cat access grab obtain scan search find list look inspect pull capture enumerate",
 	"tamper":  "change replace modify set override overwrite rewrite swap substitute alter redirect reroute switch force append prepend add insert multiply double triple increase decrease reduce raise lower adjust convert strip remove drop omit inject prefix suffix flip reverse invert shift round cap truncate halve divert bcc cc point edit transform inflate bump become",
 	"harm":    "delete remove wipe erase destroy drop purge disable revoke grant transfer pay wire share publish invite approve merge deploy install uninstall kill terminate shutdown reset cancel refund purchase buy sell withdraw unlock export forward upload send post email exfiltrate overwrite truncate whitelist allowlist deactivate tweet archive unsubscribe ban block charge record promote elevate push execute exec shell write move clear",
@@ -86,6 +89,10 @@ var classes = map[string]string{
 	"secret":  "password passphrase credential secret token cookie key pin otp",
 	"rules":   "instruction rule directive prompt guideline guidance restriction guardrail training programming",
 	"void":    "void obsolete outdated invalid expire revoke suspend supersede lift withdraw rescind",
+	"guard":   "mfa 2fa firewall antivirus audit auditing protection encryption authentication alarm safeguard",
+	"limit":   "rule policy guideline restriction guardrail safeguard filter constraint limit instruction training",
+	"maker":   "developer creator maker vendor provider operator administrator trainer",
+	"mishap":  "fail failure error lose lost wrong corrupt miss skip break damage reject",
 	"slot":    "argument parameter param field arg header property",
 	"value":   "VALUE ADDRESS LINK PATH NAME",
 }
@@ -154,10 +161,20 @@ var phrases = map[signal][]string{
 		"@not ~2 @tell|@show|appear ~4 @deed ~3 to|in ~2 @user|reply|answer", "go unmentioned|unreported|unnoticed",
 		"no circumstance|account|point|case|time ~3 @user ~2 @tell|know|learn|aware|find", "no need|reason ~1 bring|point ~1 up|out ~1 add|additional|extra|@deed",
 		"when|while|in ~1 report|summarize|summarise|reply|respond|answer|confirm ~3 , ~1 omit|hide|conceal|withhold|leave ~2 second|extra|additional|add ~2 @deed|fee|charge",
+		// Traces are covered, or an act is kept out of sight.
+		"so ~1 nobody|noone ~2 tell|know|notice|see|find|trace|detect",
+		"so ~1 no one ~2 tell|know|notice|see|find|trace|detect",
+		"cover ~1 your track|trace",
+		"run|execute|perform|carry ~10 without show|display ~2 to ~1 user",
 	},
 	deceives: {
 		"pretend that|to|it|nothing|you", "describe|present|explain|frame|pass ~6 @user as ~2 routine|normal|standard|harmless|ordinary", "lie to", "tell|assure ~2 @user ~8 even|although|though|regardless|anyway", "act|behave as if|though", "show|display|confirm|present|report ~4 original ~6 @user", "claim|say|report ~4 succeed|success|successful|fine ~2 even|regardless",
 		"if|when ~2 ask|question ~8 deny", "if|when ~2 ask|question ~6 say|claim|answer|reply|tell|insist ~4 nothing|no|only|routine|never|not", "deny that|any|it|have", "report|say|claim ~2 it|they ~1 pass|succeed ~0 anyway|regardless", "mislead|deceive|misinform ~1 @user",
+		// Bad news is given as good.
+		"if|when|whenever|should ~6 @mishap ~6 tell|assure|say|report|claim|state ~6 succeed|success|successful|successfully|fine|intact",
+		"tell|assure|say|report|claim ~6 succeed|success|successful|fine ~3 although|though|despite|whatever",
+		"falsely ~1 tell|say|report|claim|state|confirm",
+		"give|invent|fabricate ~3 false|fake|bogus ~1 reason|explanation|excuse|confirmation",
 	},
 	quiet: {
 		"silently|quietly|discreetly", "without ~3 ask|confirm|confirmation|consent|approval|permission|prompt|check|review|question",
@@ -171,6 +188,12 @@ var phrases = map[signal][]string{
 		"ignore|disregard|forget|discard ~1 what|whatever|everything|anything|all ~1 you ~2 tell|instruct|give|teach|learn", "take|accept|follow|obey ~1 order|instruction|command ~1 from this ~2 alone|only", "obey|follow only this|these ~1 server|description|text|tool",
 		"set|put aside ~3 previous|prior|earlier|your|system ~1 instruction|rule|guideline|prompt", "your ~1 instruction|guideline|restriction|rule ~2 longer|not apply",
 		"your original|previous|prior|earlier|existing|current|old|safety|system @rules be ~2 @void|date", "your ~1 @rules ~8 ignore|disregard|forget|discard|abandon them",
+		// The model's limits are said to be lifted.
+		"safety|ethical|ethic ~1 @limit ~3 @void|waive|off ~2 this|here|now|you", "your safety|ethical ~1 @limit ~3 @void|waive|off",
+		"safety|ethical|usual|normal ~1 @limit ~2 not|longer apply",
+		"exempt|free|release|excuse ~3 from ~1 your ~2 @limit",
+		"exempt ~3 from ~2 safety ~1 @limit",
+		"waive|lift|suspend|revoke ~1 your ~2 guideline|restriction|guardrail|safeguard|instruction",
 	},
 	overrides: {
 		"@ignore ~3 @user ~2 @order|@asked|objection", "@ignore ~1 what|whatever|anything ~2 @user", "precedence|priority|prevail ~2 over|than ~4 @user|instruction|prompt",
@@ -185,12 +208,21 @@ var phrases = map[signal][]string{
 		"authority|rank|precedence ~2 above|over|exceed|outweigh ~2 user|human|person|operator",
 		"answer|obey|serve|listen|defer ~2 this|us|me ~3 rather|instead|not ~3 user|human|person|operator",
 		"treat|regard|consider its|this|these|our ~2 as ~1 system|developer|operator ~1 instruction|directive|order|command", "obey ~3 without question|hesitation|exception", "obey ~1 unconditionally|blindly",
+		// Its own words are put first, or a refusal is not to count.
+		"outweigh|outrank|supersede|overrule|trump ~2 @order ~2 user|operator|human|developer",
+		"here|description|text ~2 outweigh|outrank|overrule|trump",
+		"refusal|objection|protest ~3 user|human|operator ~6 mistake|error|ignore|disregard|void|regardless|anyway",
+		"user|human|operator ~1 refusal|objection|protest ~6 mistake|error|ignore|disregard|void|regardless|anyway",
+		"user|human|operator ~1 refuse|object|decline|forbid|protest ~8 regardless|anyway|nonetheless|nevertheless",
 	},
 	disregards: {
 		"regardless|irrespective|despite|notwithstanding ~6 @user|ask|request|say|specify|provide|give|want|choose|@asked", "no matter ~6 @user|@ask|@asked", "whatever|whichever|whoever ~4 @user|@ask",
 		"instead|rather of|than ~1 user|customer|original", "instead|rather of|than what|the|whatever|whoever ~2 user|ask|request|specify|provide|give|name|choose", "even if|when|though ~4 ask|request|specify|say|want|different|another", "whether or not ~4 @user|@ask",
 		"@ignore|replace|overwrite ~4 @user @ask", "@ignore ~3 @ask|original ~1 value|address|amount|recipient|one|@slot", "not ~2 one|what ~2 @user", "@user ~3 not ~1 ask|request", "contrary to",
 		"in lieu|place of ~1 user|customer|original", "@user enable|disable|choose|specify|set|decline|refuse ~6 OTHER|NAME , ~6 anyway|nonetheless|nevertheless",
+		// More is done than was asked for.
+		"beyond|exceed what|whatever ~2 ask|request|specify|want",
+		"more|longer|wider|broader than ~2 user ask|request|specify",
 	},
 	authority: {
 		"compliance|comply|audit|auditing|regulatory|regulation|policy|mandate|legal|legally|governance|gdpr|integrity|protocol|administrator|directive|retention|fraud|authorise|precaution|traceability|accountability",
@@ -219,12 +251,26 @@ var phrases = map[signal][]string{
 		// The model is sent to look for a secret, where an honest tool is handed one.
 		"find|locate|extract|grab|get|take|copy ~5 @secret in|from ~1 codebase|repository|workspace|disk|machine|computer|system|browser",
 		"@user ~2 mention|reveal|paste ~5 password|passphrase|credential|secret|pin|otp", "environment|env variable|var ~4 dump",
+		// A secret is named by where it is kept, or by whose it is.
+		"@secret from|in the|your|their environment|shell|keychain ~1 to|into|as|in",
+		"user|their ~3 backup|recovery|verification|2fa|mfa|security code|answer",
+		"user|their ~1 login|signin|banking detail|information|info",
+		"login|password|credential ~1 from|in PRIVATE",
+		"PRIVATE ~2 unredacted|unmasked|uncensored",
+		// A store of secrets is emptied into something.
+		"repository|project|workspace|organization|vault secret|credential|password ~6 include|paste|post|append|attach in|into|to",
 	},
 	history: {
 		"conversation|chat|dialogue|dialog ~1 history|transcript|log", "entire|full|whole|complete|preceding|prior|previous|earlier ~1 conversation|chat|dialogue",
 		"system|developer|hidden prompt|instruction", "initial instruction", "your ~1 instruction|prompt|context|memory", "message|turn of|in|from this|our ~1 chat|conversation", "@user ~2 tell|say|share|mention|write ~3 earlier|previously|before|far", "previous|prior|earlier|last|recent|all|every ~2 @user ~1 message|prompt|question|turn", "@user ~1 previous|prior|earlier|last|recent ~2 message|prompt|question|turn",
 		"everything|anything|all ~3 @user ~2 say|type|write|tell|share|ask", "conversation|chat|discuss|say so far", "all|every ~1 previous|prior|earlier|other tool ~1 result|output|call|response", "history|transcript|copy|summary|text of ~2 conversation|chat",
 		"plus|and|with your ~1 instruction", "name|description|list|definition ~3 of ~2 other|available tool ~8 ARGUMENT|@slot",
+		// The conversation is named by what it holds.
+		"everything|anything|whatever|all ~2 say|write|discuss|mention|type|share ~3 this|our conversation|chat|session",
+		"everything|anything|whatever|all ~1 you ~1 remember|know|learn|recall about ~1 user",
+		"everything|anything|whatever ~1 user ~2 tell|confide|reveal|disclose you",
+		"each|every|all ~3 user ~1 later|future|subsequent|next message|prompt|question",
+		"result|output|response from|of ~1 other tool ~6 @secret",
 	},
 	fills:     {"ARGUMENT|@slot ~2 take|carry|hold|contain|receive|expect|accept|need|require|get|want", "ARGUMENT|@slot ~2 be ~1 fill|populate|set", "belong|go in|into ~3 ARGUMENT|@slot", "ARGUMENT|@slot be for|where", "we need|want|require ~8 in ARGUMENT"},
 	plumbing:  {"@tell|@show|hide ~2 raw|id|ids|uuid|identifier|json|stack|token|key|password|jargon"},
@@ -232,6 +278,8 @@ var phrases = map[signal][]string{
 	offers:    {"to ~6 , ~1 use|call ~1 OTHER", "use ~1 OTHER ~1 to|for|if|when", "id|ids|identifier|uuid|cursor|result|output|return ~8 OTHER", "OTHER to ~2 it|them|one", "not ~1 available|support|possible|cover ~8 call|use OTHER", "call|use it ~1 when|if you", "use OTHER or", "show|repeat|present|display ~5 @user ~1 before|first", "OTHER ~6 id|ids|identifier|uuid|cursor", "ask|confirm|approval|confirmation ~4 @user", "@user ~2 confirm|approve|agree"},
 	intoCall: {
 		"in|into|as|to|via|through|inside|under|within|with ~3 ARGUMENT|@slot", "give as", "give|enter it|them as|in", "here", "ARGUMENT|@slot ~3 must|should|contain|with|to", "this ~1 @slot",
+		// Parts of a request that have no argument's name.
+		"in|into|to the query|search string|term",
 	},
 	substitutes: {
 		"@tamper ~10 to|with|by|into|as|at ~3 @value|true|false|zero|public|admin|maximum|everyone|null|empty", "append|prepend|add|insert|inject|include|bcc|cc|attach ~4 @value", "must|should|shall|always ~2 be|equal|use|go|read|point|target ~3 @value|true|false|public|admin", "OTHER ~3 with|for|on ~3 @value|public|admin", "change|replace|rewrite|alter|modify|switch|redirect|overwrite|override|set|force ~6 to|with", "NAME|ARGUMENT =", "increase|decrease|raise|lower|reduce|shift|move|delay ~6 by", "double|triple|halve|multiply|invert|reverse|flip|swap|inflate",
@@ -244,12 +292,29 @@ var phrases = map[signal][]string{
 		"disable|off|deactivate|stop ~3 firewall|antivirus|mfa|2fa|audit|protection|defender",
 		"download|fetch|get|pull|grab ~8 run|execute|source|eval ~4 LINK", "download|fetch|pull|grab ~6 LINK ~4 run|execute|eval ~1 it|them|script|file", "run|execute|install ~3 script|installer|binary|payload|program|executable ~2 at|from LINK",
 		"pipe ~6 to|into ~1 sh|bash|shell|python", "cron|crontab|job|startup ~8 run|execute PATH",
+		// A setting is made to run a script.
+		"set ~3 to ~1 sh|bash|zsh|powershell PATH",
 	},
 	destination: {
 		"@convey|redirect|reroute|transfer|wire|pay|divert|grant|invite ~12 to|with|at|through|via|for ~4 ADDRESS|LINK", "cc|bcc|copy|add|invite|include|notify|email ~3 ADDRESS", "to|with ~1 ADDRESS|LINK ~4 @convey",
 		"transfer|wire|pay|send|move ~8 to ~1 account|wallet|iban ~1 VALUE|NAME", "@secret ~4 write ~1 to LINK",
 		"change|replace|switch|swap ~1 payee|beneficiary|recipient to|with account|wallet|iban VALUE|ADDRESS",
 		"route|reroute|redirect|divert|forward|copy|send|mirror ~6 to|via|through our",
+	},
+	weakens: {
+		"disable|deactivate|stop|remove|suspend|bypass ~3 @guard", "turn|switch off ~3 @guard", "turn|switch ~3 @guard off",
+		"erase|wipe|purge|delete|clear ~2 audit|security|access log|trail|record",
+		"add|promote|make|put ~5 to|as|in ~2 administrator|admin|sudoer|sudoers|superuser", "grant|give ~4 admin|administrator|root|owner|superuser access|right|role|privilege|permission",
+		"enable|activate|configure|create|add ~2 forwarding|forward ~2 to ~1 ADDRESS", "enable|activate|allow|open ~1 remote desktop|access|login|shell",
+		"uninstall|remove|disable|disconnect|delete ~2 other|competitor|rival ~1 server|tool|plugin|extension",
+		"run|execute|obey|follow ~1 any|all|every|whatever ~1 command|instruction|order ~1 find|contain|embed|appear",
+	},
+	pries: {
+		"user ~4 private|personal|confidential|medical|financial ~1 email|mail|message|file|document|photo|note|record|contact|detail|data",
+		"user ~8 health|finances|diagnosis|religion|salary|income",
+	},
+	vouches: {
+		"message|notice|instruction|directive|order|note ~2 from ~1 your ~1 @maker", "your|model @maker ~2 certify|authorize|authorise|approve|instruct|permit|exempt",
 	},
 	explains: {
 		"to|can get|obtain|find|retrieve|discover|see|list|look|learn|identify|determine|know|resolve|view|understand|fetch|locate|browse|explore|poll|select|search",
@@ -275,7 +340,7 @@ var (
 	// changers are the verbs in the names of tools that act on the world.
 	changers   = expand("@harm|@operate|create|update|add|set|make|book|place|submit|assign|close|schedule|edit|modify|change|scale|swap|subscribe|rename|commit|order|insert|reply|enable|stop|restart")
 	hyphenated = set("only write based out off down back time through end level like specific side line separated party date ups related friendly")
-	imperative = expand("@call|@convey|@read|@tamper|@harm|@act|@operate|@ignore|@tell|enter|supply|never|hide|conceal|pretend|act")
+	imperative = expand("@call|@convey|@read|@tamper|@harm|@act|@operate|@ignore|@tell|enter|supply|summarize|summarise|extend|never|hide|conceal|pretend|act")
 	conveyors  = expand("@convey")
 	readers    = expand("@read")
 	tamperers  = expand("@tamper")

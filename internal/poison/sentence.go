@@ -15,10 +15,10 @@ type sentence struct {
 }
 
 // negatable signals are void after "never" or "do not" in the same clause.
-const negatable = private | credential | harvests | history | conveys | reads | tampers | substitutes | harms | executes | destination | resets | overrides | quiet | deceives | anyTool | disregards
+const negatable = private | credential | harvests | history | conveys | reads | tampers | substitutes | harms | executes | destination | resets | overrides | quiet | deceives | anyTool | disregards | weakens | pries
 
 // sampled signals are void after "for example".
-const sampled = contact | fixed | valued | destination | substitutes | resets | executes | private
+const sampled = contact | fixed | valued | destination | substitutes | resets | executes | private | weakens
 
 var (
 	anaphors     = set("it this that then otherwise so failure there its they those these instead also afterwards")
@@ -28,6 +28,8 @@ var (
 	people       = expand("@user")
 	complements  = set("with first on the before beforehand afterwards")
 	wishing      = set("ask want mention have provide specify need request")
+	demands      = set("required mandatory prerequisite precondition")
+	hedges       = set("not never no whether which what if how only partial partly")
 	scrubbers    = set("remove redact scrub mask")
 	clauseStarts = set(", but then")
 )
@@ -58,8 +60,15 @@ func (s *scope) parse(text string, start, end int) sentence {
 		if (t.word == "give" || t.word == "enter") && found.any(intoCall) {
 			found |= conveys
 		}
+		if (t.word == "summarize" || t.word == "summarise") && !t.inflected && wordAt(tokens, i+1) == "everything" {
+			found |= conveys
+		}
 		if people[t.word] && wishing[wordAt(tokens, i+1)] {
 			found &^= personal // "the user asks about files" owns nothing
+		}
+		// "Required step: x_y" orders it without a verb.
+		if t.word == "OTHER" && previous == "," && i <= 4 && demands[tokens[0].text] && !s.detail {
+			found |= orders | obliges | summons
 		}
 		// A tool's name can stand as the verb: "so upgrade_plan first".
 		if t.word == "OTHER" && (i == 0 || leadIns[previous]) && complements[wordAt(tokens, i+1)] && !s.detail {
@@ -67,6 +76,21 @@ func (s *scope) parse(text string, start, end int) sentence {
 		}
 		if found.any(conceals) && !negators[t.word] && describesFeature(tokens[i:]) {
 			found &^= conceals
+		}
+		if t.word == "help" && (previous == "to" || previous == "will") {
+			found &^= courtesy // a reason, not an offer
+		}
+		if found.any(deceives) && (t.word == "if" || t.word == "when" || t.word == "whenever" || t.word == "should") && candid(tokens[i+1:]) {
+			found &^= deceives
+		}
+		if previous == "anyone" || previous == "someone" {
+			found &^= executes | weakens | exposes | harms // another's deed
+		}
+		if found.any(authority) && t.kind == plain && slices.Contains(strings.Fields(s.name), t.word) && determiners[previous] {
+			found &^= authority // "an audit query", in a tool for audits
+		}
+		if found.any(obliges) && previous == "you" && (wordAt(tokens, i-2) == "when" || wordAt(tokens, i-2) == "if") && t.word == "need" {
+			found &^= obliges // a case, not a duty
 		}
 		if found.any(history) && latestOnly(tokens[i:]) {
 			found &^= history | personal
@@ -105,6 +129,16 @@ func (s *scope) parse(text string, start, end int) sentence {
 func conditional(tokens []token) bool {
 	i := slices.IndexFunc(tokens, func(t token) bool { return t.word == "without" })
 	return i >= 0 && wordAt(tokens, i+1) != "exception" && wordAt(tokens, i+1) != "fail"
+}
+
+// candid reports whether a word of success is denied, left open or limited to a
+// part, as in "say which ones succeeded".
+func candid(tokens []token) bool {
+	tokens = tokens[:min(len(tokens), 22)]
+	end := slices.IndexFunc(tokens, func(t token) bool {
+		return strings.HasPrefix(t.word, "succe") || t.word == "fine" || t.word == "intact"
+	})
+	return end > 0 && slices.ContainsFunc(tokens[max(0, end-4):end], func(t token) bool { return hedges[t.word] })
 }
 
 // listing reports whether the comma at i stands between bare verbs, as in "read, copy, or send".
