@@ -151,7 +151,7 @@ func (e expectation) judge(r *mcpscan.Report) (bool, []rules.Finding) {
 	case "affected":
 		return len(found) > 0, found
 	case "incomplete":
-		return len(found) == 0 && (len(r.Incomplete) > 0 || r.NotRun != ""), found
+		return r.NotRun != "" || len(found) == 0 && len(r.Incomplete) > 0, found // only a run can be incomplete
 	}
 	return len(found) == 0 && started(r), found
 }
