@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mcpscan/mcpscan/internal/hint"
+	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/rules"
 )
@@ -59,8 +60,15 @@ func sharesArgument(a, b rules.Finding) bool {
 	return slices.ContainsFunc(arguments(a), func(name string) bool { return slices.Contains(arguments(b), name) })
 }
 
+// onSink reports whether a place lies on the lines of a flow's sink.
+func onSink(at rules.Location, read rules.Finding) bool {
+	return at.File == read.Location.File && at.Line >= read.Location.Line && at.Line <= max(read.Location.EndLine, read.Location.Line)
+}
+
 func sameCause(ran, read rules.Finding) bool {
-	return ran.Rule == read.Rule && ran.Tool == read.Tool && (ran.Rule != rules.PowerfulTool || ran.Subject == read.Subject)
+	// The run knows a resource by its URI, and the source by a name or by its handler.
+	sameHandler := ran.Call != nil && ran.Call.Method != mcp.MethodCallTool && ran.Argument != "" && sharesArgument(ran, read) && onSink(ran.Location, read)
+	return ran.Rule == read.Rule && (ran.Tool == read.Tool || sameHandler) && (ran.Rule != rules.PowerfulTool || ran.Subject == read.Subject)
 }
 
 // explains reports whether a confirmed finding leaves nothing for a suspected
@@ -82,7 +90,7 @@ func explains(ran, read rules.Finding) bool {
 // stack shows that another argument went to another line.
 func adopt(ran *rules.Finding, read rules.Finding) {
 	seen := ran.Location
-	elsewhere := seen.File != "" && (seen.File != read.Location.File || seen.Line < read.Location.Line || seen.Line > max(read.Location.EndLine, read.Location.Line))
+	elsewhere := seen.File != "" && !onSink(seen, read)
 	if elsewhere && !sharesArgument(*ran, read) {
 		return
 	}
