@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
 // While the root is built, the host's is at oldRoot and the sandbox's at newRoot.
@@ -156,14 +158,12 @@ func showSystem() error {
 	return nil
 }
 
-func within(path, dir string) bool { return path == dir || strings.HasPrefix(path, dir+"/") }
-
 func showRuntime(spec Spec) error {
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(spec.ReadOnly))) {
-		if path == "/" || spec.Project.Root != "" && within(path, spec.Project.Root) {
+		if path == "/" || trace.Within(path, spec.Project.Root) {
 			continue
 		}
-		if _, err := os.Lstat(newRoot + path); err != nil || !within(path, "/usr") {
+		if _, err := os.Lstat(newRoot + path); err != nil || !trace.Within(path, "/usr") {
 			if err := show(path, readOnly); err != nil {
 				return err
 			}
@@ -212,7 +212,7 @@ func showProject(p Project) error {
 		}
 	}
 	shown := func(rel string) bool {
-		return !slices.ContainsFunc(hidden, func(h string) bool { return within(rel, h) })
+		return !slices.ContainsFunc(hidden, func(h string) bool { return trace.Within(rel, h) })
 	}
 	for _, rel := range p.Dirs {
 		if shown(rel) {
