@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/dynamic/internal/args"
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
+	"github.com/mcpscan/mcpscan/internal/args"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/internal/words"
 	"github.com/mcpscan/mcpscan/rules"

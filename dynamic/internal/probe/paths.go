@@ -6,7 +6,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/dynamic/internal/args"
+	"github.com/mcpscan/mcpscan/internal/args"
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/rules"
 )

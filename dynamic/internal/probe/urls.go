@@ -3,8 +3,8 @@ package probe
 import (
 	"strings"
 
-	"github.com/mcpscan/mcpscan/dynamic/internal/args"
 	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
+	"github.com/mcpscan/mcpscan/internal/args"
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/rules"
 )

@@ -1,0 +1,85 @@
+package policy
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// InstructionsKey is where the server's instructions are pinned. Their definition
+// is the JSON string.
+const InstructionsKey = "server instructions"
+
+// PromptKey is where a prompt is pinned.
+func PromptKey(name string) string { return "prompt " + name }
+
+// Pin is one approved variant of a definition.
+type Pin struct {
+	Digest string `json:"digest"`
+	// Variables are those whose values the definition quotes.
+	Variables []string `json:"variables,omitempty"`
+	// Text is what a model reads in it, kept to show what a change changed.
+	Text string `json:"text,omitempty"`
+}
+
+// NewPin pins a definition as the server sent it. Where it quotes the value of one
+// of the variables, the pin holds the name, so that it fits on any machine.
+func NewPin(definition json.RawMessage, at Place, variables ...string) Pin {
+	c := canonicaliser{at: at, variables: slices.Clone(variables), used: map[string]bool{}, budget: maxInlined}
+	slices.SortStableFunc(c.variables, func(a, b string) int { return cmp.Compare(len(at.value(b)), len(at.value(a))) })
+	decoder := json.NewDecoder(bytes.NewReader(definition))
+	var value any
+	if decoder.Decode(&value) != nil {
+		value = string(definition)
+	}
+	value = c.definition(value)
+	canonical, _ := json.Marshal(value) // it was decoded from JSON; keys come out sorted
+	sum := sha256.Sum256(canonical)
+	return Pin{Digest: hex.EncodeToString(sum[:16]), Variables: slices.Sorted(maps.Keys(c.used)), Text: strings.Join(strings.Fields(modelText(value)), " ")}
+}
+
+// Approves reports whether a definition is one of those pinned under the key, and
+// returns its digest. Where nothing is pinned, as in an imported policy, any is.
+func (p *Policy) Approves(key string, definition json.RawMessage, at Place, now time.Time) (digest string, ok bool) {
+	digest = NewPin(definition, at).Digest
+	pinned := len(p.Pins[key]) > 0 || len(p.Pins) > 0 && !p.Allows(key, now)
+	return digest, !pinned || slices.ContainsFunc(p.Pins[key], func(pin Pin) bool {
+		return pin.Digest == digest || len(pin.Variables) > 0 && pin.Digest == NewPin(definition, at, pin.Variables...).Digest
+	}) || slices.ContainsFunc(p.Overrides, func(o Override) bool { return o.holds(now) && slices.Contains(o.Pins, digest) })
+}
+
+// modelText joins a definition's texts and the names of its arguments.
+func modelText(v any) string {
+	var out []string
+	var walk func(v any, named bool)
+	walk = func(v any, named bool) {
+		switch v := v.(type) {
+		case map[string]any:
+			for _, key := range slices.Sorted(maps.Keys(v)) {
+				if text, ok := v[key].(string); named {
+					out = append(out, key+":")
+				} else if ok && (key == "description" || key == "title") {
+					out = append(out, text)
+				}
+				if key != "outputSchema" || named {
+					walk(v[key], !named && key == "properties")
+				}
+			}
+		case []any:
+			for _, item := range v {
+				walk(item, false)
+			}
+		}
+	}
+	if text, ok := v.(string); ok {
+		return text
+	}
+	walk(v, false)
+	return strings.Join(out, " ")
+}

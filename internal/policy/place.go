@@ -1,0 +1,87 @@
+package policy
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// The variables that every place has.
+const (
+	Workspace = "${WORKSPACE}"
+	Home      = "${HOME}"
+	Project   = "${PROJECT}"
+)
+
+// Place gives a policy's variables their values on one machine.
+type Place struct {
+	// Workspace is the user's files, and Project the server's own directory.
+	Workspace, Home, Project string
+	// Getenv looks up any other variable. It may be nil.
+	Getenv func(name string) string
+	// Resolve, if set, follows the symlinks in a path that may not exist.
+	Resolve func(path string) string
+}
+
+var variable = regexp.MustCompile(`\$\{[A-Za-z_]\w*\}`)
+
+func (at Place) value(name string) string {
+	switch "${" + name + "}" {
+	case Workspace:
+		return filepath.ToSlash(at.Workspace)
+	case Home:
+		return filepath.ToSlash(at.Home)
+	case Project:
+		return filepath.ToSlash(at.Project)
+	}
+	if at.Getenv == nil {
+		return ""
+	}
+	return at.Getenv(name)
+}
+
+// expand fills in the variables. It fails when one has no value: a grant must not
+// turn into a wider one.
+func (at Place) expand(text string) (_ string, ok bool) {
+	ok = true
+	return variable.ReplaceAllStringFunc(text, func(reference string) string {
+		value := os.Expand(reference, at.value)
+		ok = ok && value != ""
+		return value
+	}), ok
+}
+
+// path makes a portable path a clean and absolute one with forward slashes.
+func (at Place) path(portable string) (string, bool) {
+	file, ok := at.expand(portable)
+	if !ok || !path.IsAbs(file) && !filepath.IsAbs(file) {
+		return "", false
+	}
+	if at.Resolve != nil {
+		file = at.Resolve(file)
+	}
+	return path.Clean(filepath.ToSlash(file)), true
+}
+
+// Portable writes an absolute path by the nearest of the place's directories.
+func (at Place) Portable(file string) string {
+	file = filepath.ToSlash(file)
+	best, longest := file, 1
+	for _, name := range []string{Workspace, Project, Home} {
+		if dir, ok := at.path(name); ok && len(dir) > longest && within(file, dir) {
+			best, longest = name+file[len(dir):], len(dir)
+		}
+	}
+	return best
+}
+
+// Spoken writes a portable path as people do.
+func Spoken(portable string) string {
+	portable = strings.TrimSuffix(portable, "/")
+	if within(portable, Home) {
+		return "~" + portable[len(Home):]
+	}
+	return portable
+}

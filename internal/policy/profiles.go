@@ -1,0 +1,60 @@
+package policy
+
+import "strings"
+
+// profile is what a runtime or a common program needs, whatever the server.
+type profile struct {
+	Grants
+	helpers []string
+}
+
+// systemProfile is part of every policy.
+const systemProfile = "system"
+
+var profiles = map[string]profile{
+	systemProfile: {Grants: Grants{
+		Read: strings.Fields(`/usr /bin /sbin /lib /lib32 /lib64 /nix/store /etc/ld.so.cache /etc/ld.so.conf /etc/ld.so.conf.d /etc/alternatives
+			/etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/pki/tls/certs /etc/pki/tls/openssl.cnf /etc/pki/ca-trust /etc/ca-certificates /etc/crypto-policies
+			/etc/localtime /etc/timezone /etc/resolv.conf /etc/hosts /etc/host.conf /etc/nsswitch.conf /etc/gai.conf /etc/services /etc/protocols
+			/etc/passwd /etc/group /etc/os-release /etc/mime.types /etc/locale.alias /etc/fonts /etc/magic
+			/sys/devices/system/cpu /sys/fs/cgroup /sys/kernel/mm/transparent_hugepage
+			${SSL_CERT_FILE} ${SSL_CERT_DIR} ${CURL_CA_BUNDLE}`),
+		Env: strings.Fields(`PATH HOME USER LOGNAME SHELL TERM LANG LANGUAGE LC_* TZ PWD TMPDIR NO_COLOR
+			HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE
+			APPDATA LOCALAPPDATA HOMEDRIVE HOMEPATH USERPROFILE USERNAME SYSTEMDRIVE SYSTEMROOT WINDIR COMSPEC PATHEXT PROGRAMFILES PROCESSOR_ARCHITECTURE TEMP TMP`),
+	}},
+	"node": {Grants: Grants{
+		Read: []string{"${NODE_EXTRA_CA_CERTS}"},
+		Env:  strings.Fields("NODE_ENV NODE_OPTIONS NODE_PATH NODE_EXTRA_CA_CERTS NODE_USE_ENV_PROXY NODE_USE_SYSTEM_CA NODE_NO_WARNINGS UV_THREADPOOL_SIZE"),
+	}},
+	"python": {Grants: Grants{
+		Read: []string{"${REQUESTS_CA_BUNDLE}"},
+		Env:  strings.Fields("PYTHONHOME PYTHONPATH PYTHONUNBUFFERED PYTHONIOENCODING PYTHONUTF8 PYTHONDONTWRITEBYTECODE PYTHONWARNINGS VIRTUAL_ENV CONDA_PREFIX REQUESTS_CA_BUNDLE"),
+	}},
+	"go": {Grants: Grants{Env: strings.Fields("GODEBUG GOGC GOMAXPROCS GOMEMLIMIT GOTRACEBACK")}},
+	"git": {
+		Grants: Grants{
+			Read: strings.Fields("/etc/gitconfig /etc/gitattributes ${HOME}/.gitconfig ${HOME}/.config/git/config ${HOME}/.config/git/ignore ${HOME}/.config/git/attributes ${GIT_SSL_CAINFO}"),
+			Env:  strings.Fields("GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL GIT_SSL_CAINFO"),
+		},
+		helpers: []string{"/usr/lib/git-core", "/usr/libexec/git-core"},
+	},
+}
+
+func under(dir, names string) []string {
+	var out []string
+	for name := range strings.FieldsSeq(names) {
+		out = append(out, dir+"/"+name)
+	}
+	return out
+}
+
+// A grant of the home, or of a workspace that is the home, does not reach these.
+var (
+	credentials = append(under(Home, `.ssh .aws .azure .gnupg .kube .docker .config/gcloud .config/gh .password-store .local/share/keyrings
+		.netrc .npmrc .pypirc .pgpass .git-credentials .env .bash_history .zsh_history .mozilla .config/google-chrome .config/chromium Library/Keychains`),
+		"/etc/shadow", "/etc/gshadow", "/etc/ssl/private")
+	startUpFiles = append(under(Home, `.bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .gitconfig .config/git .config/fish
+		.config/autostart .config/systemd Library/LaunchAgents`),
+		under(Workspace, ".git/hooks .git/config")...)
+)
