@@ -51,7 +51,13 @@ func (p *Policy) Approves(key string, definition json.RawMessage, at Place, now 
 	pinned := len(p.Pins[key]) > 0 || len(p.Pins) > 0 && !p.Allows(key, now)
 	return digest, !pinned || slices.ContainsFunc(p.Pins[key], func(pin Pin) bool {
 		return pin.Digest == digest || len(pin.Variables) > 0 && pin.Digest == NewPin(definition, at, pin.Variables...).Digest
-	}) || slices.ContainsFunc(p.Overrides, func(o Override) bool { return o.holds(now) && slices.Contains(o.Pins, digest) })
+	}) || p.overridesPin(key, digest, now)
+}
+
+func (p *Policy) overridesPin(key, digest string, now time.Time) bool {
+	return slices.ContainsFunc(p.Overrides, func(o Override) bool {
+		return o.holds(now) && (slices.Contains(o.Pins, digest) || o.Tool == key && slices.Contains(o.Pins, Any))
+	})
 }
 
 // modelText joins a definition's texts and the names of its arguments.

@@ -21,17 +21,29 @@ const Any = "*"
 // ${WORKSPACE}, ${HOME}, ${PROJECT} or another variable.
 type Policy struct {
 	Version int    `json:"version"`
-	Name    string `json:"name"`
+	Name    string `json:"name,omitempty"`
 	// Runtime names the profiles that hold what interpreters and common programs need.
 	Runtime []string `json:"runtime,omitempty"`
 	// Server is granted at all times, to every tool.
-	Server Grants `json:"server"`
+	Server Grants `json:"server,omitzero"`
 	// Tools are the tools that may be listed and called.
-	Tools     map[string]Tool `json:"tools"`
+	Tools     map[string]Tool `json:"tools,omitempty"`
 	Overrides []Override      `json:"overrides,omitempty"`
 	// Pins holds the approved variants of each definition, by a tool's name, by
 	// PromptKey or under InstructionsKey.
 	Pins map[string][]Pin `json:"pins,omitempty"`
+
+	// Notes are what its reviewer should know. They are written as comments.
+	Notes []string `json:"-"`
+	// source is the file that it was read from.
+	source string
+}
+
+// Note adds a note, once.
+func (p *Policy) Note(text string) {
+	if !slices.Contains(p.Notes, text) {
+		p.Notes = append(p.Notes, text)
+	}
 }
 
 // Grants are things that may be touched. A path covers all that is under it, and
@@ -46,7 +58,7 @@ type Grants struct {
 
 // Tool is one tool's own grants.
 type Tool struct {
-	Grants `json:",inline"`
+	Grants
 	// Unreached is set when no call got through, so the grants may fall short.
 	Unreached bool `json:"unreached,omitempty"`
 }
@@ -54,9 +66,9 @@ type Tool struct {
 // Override is a grant that a person added.
 type Override struct {
 	// Tool, if set, is the only tool that it applies to, and allows that tool.
-	Tool   string `json:"tool,omitempty"`
-	Grants `json:",inline"`
-	// Pins are digests of further approved definitions.
+	Tool string `json:"tool,omitempty"`
+	Grants
+	// Pins are digests of further approved definitions, or Any for all of the tool's.
 	Pins []string `json:"pins,omitempty"`
 	// Waive turns off checks of the arguments layer, each written "RULE RESOURCE".
 	Waive  []string `json:"waive,omitempty"`
@@ -69,15 +81,38 @@ func (o Override) holds(now time.Time) bool {
 	return o.Expires == "" || now.UTC().Format(time.DateOnly) <= o.Expires
 }
 
-// lists returns the five lists in the order of their kinds.
-func (g *Grants) lists() [5]*[]string {
-	return [...]*[]string{&g.Read, &g.Write, &g.Hosts, &g.Programs, &g.Env}
+// Kind is one of the lists of Grants.
+type Kind int
+
+// The kinds of grant.
+const (
+	Read Kind = iota
+	Write
+	Hosts
+	Programs
+	Env
+)
+
+// Kinds lists them all.
+var Kinds = []Kind{Read, Write, Hosts, Programs, Env}
+
+func (k Kind) key() string { return [...]string{"read", "write", "hosts", "programs", "env"}[k] }
+
+// Of returns the list of one kind.
+func (g *Grants) Of(kind Kind) *[]string {
+	return [...]*[]string{&g.Read, &g.Write, &g.Hosts, &g.Programs, &g.Env}[kind]
+}
+
+// Grant adds entries of one kind, and keeps the list sorted.
+func (g *Grants) Grant(kind Kind, entries ...string) {
+	list := g.Of(kind)
+	*list = slices.Compact(slices.Sorted(slices.Values(slices.Concat(*list, entries))))
 }
 
 // Add grants more.
 func (g *Grants) Add(more Grants) {
-	for i, list := range g.lists() {
-		*list = slices.Compact(slices.Sorted(slices.Values(slices.Concat(*list, *more.lists()[i]))))
+	for _, kind := range Kinds {
+		g.Grant(kind, *more.Of(kind)...)
 	}
 }
 
