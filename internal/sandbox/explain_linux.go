@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// explain adds to a failure of set-up the restriction that is behind it.
-func explain(err error) error {
+// Explain adds to a failure of set-up the restriction that is behind it.
+func Explain(err error) error {
 	return explainWith(err, os.Geteuid() == 0, func(path string) (string, bool) {
 		data, err := os.ReadFile(path)
 		return strings.TrimSpace(string(data)), err == nil

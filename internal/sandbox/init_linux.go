@@ -46,7 +46,7 @@ func serve() error {
 	var children *supervisor
 	for {
 		var r request
-		if _, err := w.receive(&r); err != nil {
+		if _, err := w.Receive(&r); err != nil {
 			return nil
 		}
 		var fds []int
@@ -69,7 +69,7 @@ func serve() error {
 		if err != nil {
 			reply.Error, fds = err.Error(), nil
 		}
-		if err := w.send(reply, fds...); err != nil {
+		if err := w.Send(reply, fds...); err != nil {
 			return err
 		}
 		closeAll(fds...)
@@ -88,7 +88,7 @@ func setUp(spec Spec) (*supervisor, []int, error) {
 	unix.Umask(0o022)
 	// Under memory pressure the kernel should pick the server before all else.
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
-	if err := buildNetwork(spec.Address); err != nil {
+	if err := BuildNetwork(spec.Address); err != nil {
 		return nil, nil, err
 	}
 	if root {

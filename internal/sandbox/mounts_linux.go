@@ -42,6 +42,7 @@ func buildRoot(spec Spec) error {
 		func() error { return showWritable(spec.Writable) },
 		showDevices,
 		enter,
+		func() error { return unix.Sethostname([]byte("sandbox")) },
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -263,7 +264,7 @@ func showDevices() error {
 			return err
 		}
 	}
-	if err := os.Mkdir(newRoot+"/proc", 0o755); err != nil {
+	if err := os.MkdirAll(newRoot+"/proc", 0o755); err != nil {
 		return err
 	}
 	return mount("proc", newRoot+"/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "")
@@ -280,5 +281,5 @@ func enter() error {
 	if err := unix.Unmount(".", unix.MNT_DETACH); err != nil {
 		return fmt.Errorf("detach the host's root: %w", err)
 	}
-	return errors.Join(os.Chdir("/"), unix.Sethostname([]byte("sandbox")))
+	return os.Chdir("/")
 }

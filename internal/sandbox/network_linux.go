@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// buildNetwork checks that the namespace has no link out, and then makes every
+// BuildNetwork checks that the namespace has no link out, and then makes every
 // IPv4 address one of its own, so that whatever is dialled stays inside.
-func buildNetwork(address string) error {
+func BuildNetwork(address string) error {
 	links, err := netlink.LinkList()
 	if err != nil {
 		return fmt.Errorf("list network links: %w", err)

@@ -32,7 +32,7 @@ type Sandbox struct {
 	log  bytes.Buffer
 
 	mu   sync.Mutex
-	wire *wire
+	wire *Wire
 }
 
 // Check reports why no sandbox can be built on this machine, by building one.
@@ -63,12 +63,12 @@ func New(spec Spec) (*Sandbox, error) {
 		if s.wire != nil {
 			_ = s.wire.conn.Close()
 		}
-		return nil, explain(fmt.Errorf("create namespaces: %w", err))
+		return nil, Explain(fmt.Errorf("create namespaces: %w", err))
 	}
 	files, err := s.order(request{Setup: &spec})
 	if err != nil {
 		_ = s.Close()
-		return nil, explain(fmt.Errorf("build the sandbox: %w %s", err, strings.TrimSpace(s.log.String())))
+		return nil, Explain(fmt.Errorf("build the sandbox: %w %s", err, strings.TrimSpace(s.log.String())))
 	}
 	s.Root = files[0]
 	if len(files) > 1 {
@@ -127,9 +127,9 @@ func (s *Sandbox) order(r request) ([]*os.File, error) {
 	_ = s.wire.conn.SetDeadline(time.Now().Add(orderTimeout))
 	var reply response
 	var files []*os.File
-	err := s.wire.send(r)
+	err := s.wire.Send(r)
 	if err == nil {
-		files, err = s.wire.receive(&reply)
+		files, err = s.wire.Receive(&reply)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the sandbox is gone: %w", err)

@@ -33,7 +33,7 @@ func newSupervisor(notify map[uint32]uint8) (s *supervisor, listener []int, err 
 			f()
 		}
 	}()
-	s.run(func() { listener, err = confineThread(notify) })
+	s.run(func() { listener, err = watching(notify).Install(Refuse) })
 	exits := make(chan os.Signal, 1)
 	signal.Notify(exits, unix.SIGCHLD)
 	go func() {

@@ -25,8 +25,8 @@ type socketKind struct{ Domain, Type int }
 
 type response struct{ Error string }
 
-// wire carries gob messages over a Unix socket, with descriptors beside them.
-type wire struct {
+// Wire carries gob messages over a Unix socket, with descriptors beside them.
+type Wire struct {
 	conn     *net.UnixConn
 	enc      *gob.Encoder
 	dec      *gob.Decoder
@@ -34,7 +34,7 @@ type wire struct {
 	received []*os.File
 }
 
-func newWire(f *os.File) (*wire, error) {
+func newWire(f *os.File) (*Wire, error) {
 	defer func() { _ = f.Close() }()
 	conn, err := net.FileConn(f)
 	if err != nil {
@@ -44,25 +44,30 @@ func newWire(f *os.File) (*wire, error) {
 	if !ok {
 		return nil, errors.New("the control descriptor is not a Unix socket")
 	}
-	w := &wire{conn: unixConn}
+	w := &Wire{conn: unixConn}
 	w.enc, w.dec = gob.NewEncoder(w), gob.NewDecoder(w)
 	return w, nil
 }
 
-func (w *wire) send(message any, fds ...int) error {
+// Send writes one message.
+func (w *Wire) Send(message any, fds ...int) error {
 	if len(fds) > 0 {
 		w.outgoing = unix.UnixRights(fds...)
 	}
 	return w.enc.Encode(message)
 }
 
-func (w *wire) receive(message any) ([]*os.File, error) {
+// Close ends the exchange for both sides.
+func (w *Wire) Close() error { return w.conn.Close() }
+
+// Receive reads one message.
+func (w *Wire) Receive(message any) ([]*os.File, error) {
 	w.received = nil
 	err := w.dec.Decode(message)
 	return w.received, err
 }
 
-func (w *wire) Write(p []byte) (int, error) {
+func (w *Wire) Write(p []byte) (int, error) {
 	n, _, err := w.conn.WriteMsgUnix(p, w.outgoing, nil)
 	w.outgoing = nil
 	if err != nil || n == len(p) {
@@ -72,8 +77,8 @@ func (w *wire) Write(p []byte) (int, error) {
 	return n + rest, err
 }
 
-func (w *wire) Read(p []byte) (int, error) {
-	control := make([]byte, unix.CmsgSpace(8*4))
+func (w *Wire) Read(p []byte) (int, error) {
+	control := make([]byte, unix.CmsgSpace(32*4))
 	n, controlSize, _, _, err := w.conn.ReadMsgUnix(p, control)
 	if err != nil {
 		return 0, err
