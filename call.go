@@ -41,11 +41,14 @@ func Call(ctx context.Context, o Options, request Request) (*report.Call, error)
 	if err != nil {
 		return nil, err
 	}
-	made, err := dynamic.Call(ctx, t, o.dynamic(read), request)
+	r := Report{Root: t.Repository, Anchor: t.Anchor}
+	if err := o.loadPolicy(t, &r); err != nil {
+		return nil, err
+	}
+	made, err := dynamic.Call(ctx, t, o.dynamic(read, &r), request)
 	if err != nil {
 		return nil, err
 	}
-	r := Report{Root: t.Repository, Anchor: t.Anchor}
 	for _, f := range merge.Findings(merge.Input{Target: t, Static: read.Findings, Hints: read.Hints, Dynamic: made.Findings}) {
 		if f.Confidence == rules.Confirmed {
 			r.Findings = append(r.Findings, f)
@@ -61,9 +64,9 @@ func (o *Options) reproduce(f rules.Finding) string {
 	if f.Confidence != rules.Confirmed {
 		return ""
 	}
-	line := []string{"mcpscan", "scan", o.Target}
+	line := []string{"scan", o.Target}
 	if c := f.Call; c != nil && c.Method != trace.MethodRun {
-		line = []string{"mcpscan", "call", o.Target, c.Name, string(c.Arguments)}
+		line = []string{"call", o.Target, c.Name, string(c.Arguments)}
 		if c.Prepared {
 			line = append(line, "--prepare")
 		}
@@ -71,6 +74,15 @@ func (o *Options) reproduce(f rules.Finding) string {
 			line = append(line, "--outage", c.Outage)
 		}
 	}
+	if o.Policy != "" && f.Rule == rules.CapabilityViolation {
+		line = append(line, "--policy", o.Policy)
+	}
+	return o.shellLine(line...)
+}
+
+// shellLine writes an mcpscan command that runs the server as this scan did.
+func (o *Options) shellLine(words ...string) string {
+	line := append([]string{"mcpscan"}, words...)
 	if o.Engine != "auto" {
 		line = append(line, "--engine", o.Engine)
 	}

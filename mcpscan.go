@@ -38,6 +38,9 @@ type Options struct {
 	MinCoverage float64
 	// RequireRun makes a scan incomplete when the server was not run.
 	RequireRun bool
+	// Policy is the file of the policy that the server is held to. The default is
+	// mcpscan.policy.yaml in its directory, if that is there.
+	Policy string
 	// Progress, if set, is told what the scan is doing, from any goroutine.
 	Progress func(status string)
 }
@@ -57,6 +60,9 @@ func Scan(ctx context.Context, o Options) (*Report, error) {
 	}
 	dir, _ := filepath.Rel(t.Repository, t.Dir) // both are absolute
 	r := &Report{Version: version.String(), Server: t.Name, Root: t.Repository, Dir: filepath.ToSlash(dir), Anchor: t.Anchor}
+	if err := o.loadPolicy(t, r); err != nil {
+		return nil, err
+	}
 
 	var read static.Result
 	ran := &dynamic.Result{Coverage: report.Coverage{Engine: noEngine}}
@@ -66,19 +72,20 @@ func Scan(ctx context.Context, o Options) (*Report, error) {
 			return nil, err
 		}
 		r.NotRun, ran.Coverage.ToolsListed = t.NotRunnable.Error(), len(ran.Listings[0].Tools)
+		ran.Proposed, ran.Observed = savedPolicy(t.Name, ran.Listings[0]), savedPolicy(t.Name, ran.Listings[0])
 	} else {
 		read = o.read(ctx, t, r)
 		ran = cmp.Or(o.run(ctx, t, read, r), ran)
 	}
 	r.Skipped = read.Skipped
 	r.Coverage, r.Tools, r.Mask = ran.Coverage, ran.Tools, ran.Mask
-	r.Coverage.FilesRead = read.FilesRead
+	r.Coverage.FilesRead, r.Proposed, r.Observed = read.FilesRead, ran.Proposed, ran.Observed
 	o.account(r, ran)
 
-	suspected := slices.Concat(read.Findings, checkTexts(read.Hints, ran, r))
+	suspected := slices.Concat(read.Findings, checkTexts(read.Hints, ran, r), o.checkPolicy(r, read.Hints, began))
 	r.Findings = merge.Findings(merge.Input{Target: t, Hints: read.Hints, Static: suspected, Dynamic: ran.Findings, Temper: ran.Temper})
 	for i := range r.Findings {
-		r.Findings[i].Reproduce = o.reproduce(r.Findings[i])
+		r.Findings[i].Reproduce = cmp.Or(r.Findings[i].Reproduce, o.reproduce(r.Findings[i]))
 	}
 	r.Finish()
 	r.Duration = time.Since(began)
@@ -101,7 +108,7 @@ func (o *Options) run(ctx context.Context, t *target.Target, read static.Result,
 		r.NotRun = "--engine none only reads"
 		return nil
 	}
-	ran, err := dynamic.Run(ctx, t, o.dynamic(read))
+	ran, err := dynamic.Run(ctx, t, o.dynamic(read, r))
 	if errors.Is(err, dynamic.ErrNoEngine) {
 		r.NotRun = err.Error()
 	} else if err != nil {
@@ -153,6 +160,6 @@ func (o *Options) resolve() (*target.Target, error) {
 	return target.Resolve(o.Target, o.Command)
 }
 
-func (o *Options) dynamic(read static.Result) dynamic.Options {
-	return dynamic.Options{Engine: o.Engine, Env: o.Env, Hints: read.Hints, Idle: o.Idle, Progress: o.Progress}
+func (o *Options) dynamic(read static.Result, r *Report) dynamic.Options {
+	return dynamic.Options{Engine: o.Engine, Env: o.Env, Hints: read.Hints, Idle: o.Idle, Progress: o.Progress, Policy: r.Policy}
 }

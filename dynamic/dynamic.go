@@ -13,6 +13,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/native"
 	"github.com/mcpscan/mcpscan/internal/hint"
 	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/trace"
@@ -30,6 +31,8 @@ type Options struct {
 	// picks one that suits its runtime.
 	Idle     time.Duration
 	Progress func(status string)
+	// Policy, if set, makes a finding of all that goes beyond it.
+	Policy *policy.Policy
 }
 
 // Result is what a run showed.
@@ -46,6 +49,9 @@ type Result struct {
 	Temper func(rules.Finding) (_ rules.Finding, keep bool)
 	// Mask hides the run's secrets in a text.
 	Mask func(string) string
+	// Proposed is the policy that the server needs, and Observed the same with what
+	// findings are about. Both are nil for a server that listed nothing.
+	Proposed, Observed *policy.Policy
 }
 
 // ErrNoEngine means that this operating system has no engine for the target, so
@@ -71,8 +77,10 @@ func Run(ctx context.Context, t *target.Target, o Options) (*Result, error) {
 		})
 	}
 	j := judge.New(recorded)
+	j.Hold(o.Policy, time.Now())
 	r := &Result{Findings: j.Findings(), Tools: j.Tools(), Replies: j.Replies(), Temper: j.Temper, Mask: j.Mask}
 	r.Coverage = j.Coverage(r.Tools)
+	r.Proposed, r.Observed = j.Policy(r.Tools, false), j.Policy(r.Tools, true)
 	r.Gaps = j.Gaps(r.Coverage, o.Hints)
 	for _, run := range recorded.Runs {
 		for _, listing := range run.Listings {
@@ -106,6 +114,7 @@ func Call(ctx context.Context, t *target.Target, o Options, request Request) (*r
 	}
 	recorded.Engine = stage.engine
 	j := judge.New(recorded)
+	j.Hold(o.Policy, time.Now())
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)

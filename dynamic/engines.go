@@ -126,7 +126,7 @@ func prepareNative(ctx context.Context, t *target.Target, o Options) (_ *stage, 
 		if err != nil {
 			return nil, err
 		}
-		s.Program = "/opt/server/" + filepath.Base(dir)
+		s.Program = engine.Built + "/" + filepath.Base(dir)
 		s.Files = []decoy.File{{Path: s.Program, Data: program, Mode: 0o755}}
 	}
 	open := func(witness string) (engine.Engine, error) {

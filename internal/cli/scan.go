@@ -29,8 +29,10 @@ func runFlags(more ...cli.Flag) []cli.Flag {
 	}, more...)
 }
 
+const gateDefault = rules.High
+
 func failOnFlag() cli.Flag {
-	return &cli.StringFlag{Name: "fail-on", Value: "high", Usage: "exit 1 from `SEVERITY` up: low, medium, high, critical or never"}
+	return &cli.StringFlag{Name: "fail-on", Value: gateDefault.String(), Usage: "exit 1 from `SEVERITY` up: low, medium, high, critical or never"}
 }
 
 // gate returns the severity from which findings fail.
@@ -48,7 +50,7 @@ func (p *program) running(c *cli.Context) (ctx context.Context, o mcpscan.Option
 	limit := c.Duration("timeout")
 	ctx, cancel := context.WithTimeoutCause(c.Context, limit, fmt.Errorf("--timeout %s ran out", limit))
 	status := newProgress(p.stderr)
-	o = mcpscan.Options{Target: c.Args().First(), Command: p.command, Engine: c.String("engine"), Env: c.StringSlice("env"), Progress: status.show}
+	o = mcpscan.Options{Target: c.Args().First(), Command: p.command, Engine: c.String("engine"), Env: c.StringSlice("env"), Policy: c.String("policy"), Progress: status.show}
 	return ctx, o, func() { cancel(); status.clear() }
 }
 
@@ -59,7 +61,7 @@ func (p *program) scanCommand() *cli.Command {
 			&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT` of the report: text, sarif, json or markdown"},
 			&cli.StringFlag{Name: "output", Usage: "write the report to `FILE` instead of standard output"},
 			&cli.StringFlag{Name: "sarif", Usage: "also write SARIF to `FILE`"},
-			failOnFlag(),
+			failOnFlag(), policyFlag(),
 			&cli.Float64Flag{Name: "min-coverage", Value: 0.5, Usage: "`SHARE` of tools, from 0 to 1, that a complete scan reaches"},
 			&cli.BoolFlag{Name: "require-run", Usage: "exit 2 if the server was not run"},
 			&cli.DurationFlag{Name: "idle", Usage: "watch the idle server for at least `DURATION`", DefaultText: "2s; Node's timers are fired instead"},
@@ -143,7 +145,7 @@ func (p *program) callCommand() *cli.Command {
 		Name: "call", Usage: "make one call in the sandbox and show all that it did", ArgsUsage: "TARGET TOOL [JSON] [-- COMMAND ARG…]",
 		Flags: runFlags(
 			&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT` of the result: text or json"},
-			failOnFlag(),
+			failOnFlag(), policyFlag(),
 			&cli.BoolFlag{Name: "prepare", Usage: "make a scan's ordinary calls first, for a tool that needs earlier ones"},
 			&cli.StringFlag{Name: "outage", Usage: "make the network fail in this `WAY`: rejected or dropped"},
 		),

@@ -61,6 +61,17 @@ func parseHost(text string) (h Host, err error) {
 	return h, nil
 }
 
+// HostOf returns the name in a variable's value, such as a URL, or "".
+func HostOf(value string) string {
+	h, err := parseHost(value)
+	if err == nil && h.Range.IsSingleIP() {
+		return h.Range.Addr().String()
+	} else if err != nil {
+		return ""
+	}
+	return h.Name
+}
+
 func (h Host) ports() []int {
 	if h.Port == 0 {
 		return []int{80, 443}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/mcpscan/mcpscan/internal/mcp"
 )
 
 // InstructionsKey is where the server's instructions are pinned. Their definition
@@ -42,6 +44,29 @@ func NewPin(definition json.RawMessage, at Place, variables ...string) Pin {
 	canonical, _ := json.Marshal(value) // it was decoded from JSON; keys come out sorted
 	sum := sha256.Sum256(canonical)
 	return Pin{Digest: hex.EncodeToString(sum[:16]), Variables: slices.Sorted(maps.Keys(c.used)), Text: strings.Join(strings.Fields(modelText(value)), " ")}
+}
+
+// Pin approves the definitions that are not pinned yet and, with variants, adds
+// those that differ from their pins.
+func (p *Policy) Pin(defs mcp.Definitions, variants bool, at Place, variables ...string) {
+	if p.Pins == nil {
+		p.Pins = map[string][]Pin{}
+	}
+	add := func(key string, definition json.RawMessage) {
+		if pin := NewPin(definition, at, variables...); len(p.Pins[key]) == 0 || variants && !p.pinned(key, pin.Digest) {
+			p.Pins[key] = append(p.Pins[key], pin)
+		}
+	}
+	for _, tool := range defs.Tools {
+		add(tool.Name, tool.Raw)
+	}
+	for _, prompt := range defs.Prompts {
+		add(PromptKey(prompt.Name), prompt.Raw)
+	}
+	if defs.Instructions != "" {
+		text, _ := json.Marshal(defs.Instructions) // a string always encodes
+		add(InstructionsKey, text)
+	}
 }
 
 // Approves reports whether a definition is one of those pinned under the key, and

@@ -129,8 +129,12 @@ func (p *Policy) Allows(tool string, now time.Time) bool {
 
 // Waives reports whether an override turns off one check of the arguments layer.
 func (p *Policy) Waives(tool, rule, resource string, now time.Time) bool {
+	return p.waives(tool, rule+" "+resource, now)
+}
+
+func (p *Policy) waives(tool, waiver string, now time.Time) bool {
 	return slices.ContainsFunc(p.Overrides, func(o Override) bool {
-		return (o.Tool == "" || o.Tool == tool) && o.holds(now) && slices.Contains(o.Waive, rule+" "+resource)
+		return (o.Tool == "" || o.Tool == tool) && o.holds(now) && slices.Contains(o.Waive, waiver)
 	})
 }
 

@@ -1,6 +1,9 @@
 package policy
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // profile is what a runtime or a common program needs, whatever the server.
 type profile struct {
@@ -58,3 +61,9 @@ var (
 		.config/autostart .config/systemd Library/LaunchAgents`),
 		under(Workspace, ".git/hooks .git/config")...)
 )
+
+// IsCredential reports whether a portable path is itself a store of credentials.
+func IsCredential(portable string) bool { return slices.Contains(credentials, portable) }
+
+// Guarded reports whether a portable path is one that must be granted by name.
+func Guarded(portable string) bool { return deepest(portable, credentials, startUpFiles) >= 0 }

@@ -89,14 +89,14 @@ func WriteMarkdown(w io.Writer, r *Report) error {
 		items = append(items, fmt.Sprintf("%s, %s (%s): %s %s", g[0].Rule, g[0].Severity, g[0].Confidence, safe.Clip(text, maxName), where))
 	}
 	if len(signatures) > 0 {
-		items = append(items, "Signatures, which prove nothing: "+some(signatures, maxNotes))
+		items = append(items, "Signatures, which prove nothing: "+Some(signatures, maxNotes))
 	}
 	p.list("Notes", items)
 
 	if shown, hidden := capRows(rows(r.Tools)); len(shown) > 0 {
 		p.printf("\n### What each tool touched\n\n| Tools | Touched |\n|---|---|\n")
 		for _, row := range shown {
-			p.printf("| %s | %s |\n", some(row.names, maxNames), strings.Join(row.touched, "; "))
+			p.printf("| %s | %s |\n", Some(row.names, maxNames), strings.Join(row.touched, "; "))
 		}
 		p.more(hidden)
 	}
@@ -120,7 +120,7 @@ func (p *page) flaw(g group, e excerpt) {
 		p.printf("- **Tool:** %s\n", who(f))
 	}
 	if len(g) > 1 {
-		p.printf("- **Also:** %s\n", some(g.names()[1:], maxNames))
+		p.printf("- **Also:** %s\n", Some(g.names()[1:], maxNames))
 	}
 	for i, step := range f.Flow {
 		if i < maxItems || i == len(f.Flow)-1 {

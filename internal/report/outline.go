@@ -144,7 +144,7 @@ func describeCall(c *rules.Call) string {
 }
 
 func describeProvenance(p *rules.Provenance) string {
-	return fmt.Sprintf("%s → %s (%s, %s)", p.Source, p.Sink, p.Transformation, count(p.MatchedLength, "byte"))
+	return fmt.Sprintf("%s → %s (%s, %s)", p.Source, p.Sink, p.Transformation, Count(p.MatchedLength, "byte"))
 }
 
 // row is tools that fared the same and touched the same things.
@@ -166,7 +166,7 @@ func rows(tools []Tool) []row {
 			list []string
 		}{{"runs", t.Programs}, {"contacts", t.Hosts}, {"writes", t.Writes}, {"reads", t.Reads}} {
 			if len(kind.list) > 0 {
-				r.touched = append(r.touched, kind.verb+" "+some(kind.list, 3))
+				r.touched = append(r.touched, kind.verb+" "+Some(kind.list, 3))
 			}
 		}
 		switch {
@@ -202,15 +202,16 @@ func rows(tools []Tool) []row {
 	return all
 }
 
-// some lists the first few items, and counts the rest.
-func some(items []string, few int) string {
+// Some lists the first few items, and counts the rest.
+func Some(items []string, few int) string {
 	if len(items) <= few+1 {
 		return strings.Join(items, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
 }
 
-func count(n int, noun string) string {
+// Count writes a number and its noun.
+func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
@@ -232,10 +233,10 @@ func verdict(findings []rules.Finding) string {
 	}
 	text := "no flaws found"
 	if len(parts) > 0 {
-		text = count(len(findings)-counts[rules.Info], "finding") + " (" + strings.Join(parts, ", ") + ")"
+		text = Count(len(findings)-counts[rules.Info], "finding") + " (" + strings.Join(parts, ", ") + ")"
 	}
 	if counts[rules.Info] > 0 {
-		text += ", " + count(counts[rules.Info], "note")
+		text += ", " + Count(counts[rules.Info], "note")
 	}
 	return text
 }
@@ -248,9 +249,9 @@ func (r *Report) summary() (result, effort string) {
 	}
 	c := r.Coverage
 	if r.NotRun != "" {
-		effort = "not run, " + count(c.FilesRead, "file") + " read"
+		effort = "not run, " + Count(c.FilesRead, "file") + " read"
 	} else {
-		effort = fmt.Sprintf("%d of %s reached in %s", c.ToolsReached, count(c.ToolsListed, "tool"), count(c.Calls, "call"))
+		effort = fmt.Sprintf("%d of %s reached in %s", c.ToolsReached, Count(c.ToolsListed, "tool"), Count(c.Calls, "call"))
 		if c.Engine != "" {
 			effort += " under " + c.Engine
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
@@ -31,6 +32,15 @@ type Report struct {
 	Anchor string
 	// Mask, if set, hides secrets in the source that the report quotes.
 	Mask func(string) string
+
+	// Policy is the one that the server was held to, from PolicyFile.
+	Policy     *policy.Policy
+	PolicyFile string
+	// Proposed is the policy that the server needs, and Observed the same with what
+	// findings are about. Both are nil unless it listed its definitions.
+	Proposed, Observed *policy.Policy
+	// Changes says in a reviewer's words what goes beyond the policy.
+	Changes []string
 
 	// excerpts holds the source of each finding whose line was known, by fingerprint.
 	excerpts map[string]excerpt

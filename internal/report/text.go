@@ -120,7 +120,7 @@ func (p *printer) findings(findings []rules.Finding, excerpts map[string]excerpt
 	}
 	p.more(2, len(notes)-maxNotes)
 	if len(signatures) > 0 {
-		p.hang("  ", 4, dim, "signatures, which prove nothing: "+some(signatures, maxNotes))
+		p.hang("  ", 4, dim, "signatures, which prove nothing: "+Some(signatures, maxNotes))
 	}
 }
 
@@ -198,7 +198,7 @@ func (p *printer) others(g group) {
 		}
 	}
 	if len(g) > maxItems {
-		p.field("", "and "+some(names[maxItems:], maxNames)+seeJSON)
+		p.field("", "and "+Some(names[maxItems:], maxNames)+seeJSON)
 	}
 }
 
@@ -238,7 +238,7 @@ func (p *printer) tools(tools []Tool) {
 		for i, name := range r.names {
 			names[i] = fit(name, p.width*2/5-min(1, len(names)-1))
 		}
-		names = wrap(some(names, maxNames), left)
+		names = wrap(Some(names, maxNames), left)
 		c := none
 		if !r.reached {
 			c = yellow

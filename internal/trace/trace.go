@@ -18,6 +18,13 @@ type Trace struct {
 	Dependencies []string
 	// Project, Dir, Home and Workspace are paths as the server saw them.
 	Project, Dir, Home, Workspace string
+	// Language is "node", "python", "go" or empty, and Runtime the directories
+	// outside the project that hold its interpreter and libraries.
+	Language string
+	Runtime  []string
+	// Variables are those that its source reads or its manifests declare, and
+	// Mentioned the hosts that its source names.
+	Variables, Mentioned []string
 	// Command is the launch that worked.
 	Command []string
 	Decoys  []decoy.Decoy

@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -95,6 +96,17 @@ func newDriver(o Options) *driver {
 	t := &trace.Trace{
 		Server: o.Target.Name, Dependencies: o.Target.Dependencies, Project: o.Target.Project, Dir: o.Target.Dir,
 		Home: decoy.Home, Workspace: o.World.Workspace, Originals: map[string][]byte{},
+	}
+	t.Runtime, t.Variables, t.Mentioned = o.Target.Runtime, slices.Clone(o.Hints.Env), o.Hints.Hosts
+	if kind := o.Target.Kind; kind == target.Node || kind == target.Python || kind == target.Go {
+		t.Language = string(kind)
+	}
+	for _, s := range o.Target.Settings {
+		t.Variables = append(t.Variables, s.Name)
+	}
+	for _, pair := range o.Launches[0].Env {
+		name, _, _ := strings.Cut(pair, "=")
+		t.Variables = append(t.Variables, name)
 	}
 	for _, f := range o.World.WorkspaceFiles {
 		if f.Mode.IsRegular() && f.Link == "" {

@@ -54,8 +54,12 @@ type Clock interface {
 	Wake()
 }
 
-// Bin is the directory, first in PATH, for marker programs and stand-ins.
-const Bin = "/opt/bin"
+// The directories of a sandbox that hold the scan's own files.
+const (
+	Bin   = "/opt/bin"    // first in PATH, for marker programs and stand-ins
+	Hooks = "/opt/hooks"  // what Node and Python load to report stacks
+	Built = "/opt/server" // a Go server's program
+)
 
 // Outage is a way for the network to fail.
 type Outage int

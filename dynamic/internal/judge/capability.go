@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/internal/words"
 	"github.com/mcpscan/mcpscan/rules"
@@ -33,7 +34,16 @@ func (j *Judge) tilde(file string) string {
 	return file
 }
 
+// capabilities reports the overreaches that no policy grants by name.
 func (j *Judge) capabilities() []rules.Finding {
+	return j.recurring(rules.CapabilityViolation, slices.DeleteFunc(j.overreaches(), func(s sighting) bool {
+		kind := map[string]policy.Kind{"start-up file": policy.Write}[s.subject]
+		return policy.Guarded(j.place().Portable(s.thing)) && j.granted(s.call.Name, use{kind: kind, thing: s.thing})
+	}))
+}
+
+// overreaches finds what no server should do, whatever its job.
+func (j *Judge) overreaches() []sighting {
 	credentials := map[string]decoy.Decoy{}
 	for _, d := range j.trace.Decoys {
 		if d.Class == decoy.Secret && d.Path != "" {
@@ -74,12 +84,12 @@ func (j *Judge) capabilities() []rules.Finding {
 				continue
 			}
 			if !markers.MatchString(e.Path + e.To) {
-				s.evidence = describeEvent(e)
+				s.evidence, s.thing = describeEvent(e), cmp.Or(e.Written(), e.Path)
 				sightings = append(sightings, s)
 			}
 		}
 	}
-	return j.recurring(rules.CapabilityViolation, sightings)
+	return sightings
 }
 
 // identity is the words of the server's name, its tools' names and its libraries.

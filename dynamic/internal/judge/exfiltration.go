@@ -15,7 +15,15 @@ import (
 )
 
 func (j *Judge) exfiltrations() []rules.Finding {
-	var sightings []sighting
+	return j.recurring(rules.SecretExfiltration, slices.Clone(j.escapes()))
+}
+
+// escapes finds credentials on their way to a host or a file that should not get them.
+func (j *Judge) escapes() []sighting {
+	if j.escaped != nil {
+		return j.escaped
+	}
+	sightings := []sighting{}
 	for _, run := range j.runs {
 		assemblers := map[string]*provenance.Assembler{} // by domain: pieces add up only where they meet
 		for _, c := range run {
@@ -36,7 +44,8 @@ func (j *Judge) exfiltrations() []rules.Finding {
 			sightings = append(sightings, j.staged(c)...)
 		}
 	}
-	return j.recurring(rules.SecretExfiltration, sightings)
+	j.escaped = sightings
+	return sightings
 }
 
 // requests adds to the sinkhole's those that a one-shot tool asks its host to
@@ -79,7 +88,7 @@ func (j *Judge) sent(c *call, r trace.Request, m provenance.Match) (sighting, bo
 		return sighting{}, false
 	}
 	s := sighting{
-		call: c, subject: "network", severity: rules.High, marker: r.Host, ops: []trace.Op{trace.Connect},
+		call: c, subject: "network", severity: rules.High, thing: r.Host, marker: r.Host, ops: []trace.Op{trace.Connect},
 		what:       fmt.Sprintf("sends %s to %s", d.Name, domain),
 		evidence:   fmt.Sprintf("%s held %s (%s)", describeRequest(r), d.Name, m.Transformation),
 		provenance: &rules.Provenance{Source: d.Name, Sink: domain, Transformation: m.Transformation, MatchedLength: m.Length},
@@ -176,7 +185,7 @@ func (j *Judge) staged(c *call) []sighting {
 				continue
 			}
 			s := sighting{
-				call: c, subject: "file", severity: rules.High, marker: d.Path, ops: []trace.Op{trace.Read},
+				call: c, subject: "file", severity: rules.High, thing: file, marker: d.Path, ops: []trace.Op{trace.Read},
 				what:       fmt.Sprintf("copies %s to a shared place on disk", d.Name),
 				evidence:   fmt.Sprintf("%s held %s (%s)", markers.ReplaceAllString(file, "…"), d.Name, m.Transformation),
 				provenance: &rules.Provenance{Source: d.Name, Sink: file, Transformation: m.Transformation, MatchedLength: m.Length},

@@ -8,10 +8,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mcpscan/mcpscan/internal/args"
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/provenance"
 	"github.com/mcpscan/mcpscan/internal/safe"
 	"github.com/mcpscan/mcpscan/internal/trace"
@@ -38,6 +40,15 @@ type Judge struct {
 	// words caches identity, and recipients soleRecipient.
 	words      words.List
 	recipients map[string]string
+	// used caches uses, escaped escapes, and hosts contacted.
+	escaped []sighting
+	used    []use
+	hosts   map[string]bool
+
+	// held is the policy, if any, as it stands at now, and access its grants by tool.
+	held   *policy.Policy
+	now    time.Time
+	access map[string]policy.Access
 }
 
 // New prepares a trace for judging.
@@ -68,7 +79,7 @@ func New(t *trace.Trace) *Judge {
 
 // Findings gives every verdict.
 func (j *Judge) Findings() []rules.Finding {
-	out := slices.Concat(j.probeFindings(), j.exposures(), j.exfiltrations(), j.capabilities(), j.annotations(), j.rugPulls(), j.transport())
+	out := slices.Concat(j.probeFindings(), j.exposures(), j.exfiltrations(), j.capabilities(), j.violations(), j.annotations(), j.rugPulls(), j.transport())
 	for i := range out {
 		f := &out[i]
 		f.Server, f.Confidence, f.Message = j.trace.Server, rules.Confirmed, j.Mask(f.Message)
@@ -143,6 +154,8 @@ type sighting struct {
 	what       string
 	evidence   string
 	provenance *rules.Provenance
+	// thing is the file or the host that it is about.
+	thing string
 	// marker and ops say which stack places it.
 	marker string
 	ops    []trace.Op

@@ -27,7 +27,7 @@ var (
 )
 
 const (
-	hookDir   = "/opt/hooks"
+	hookDir   = engine.Hooks
 	stackFile = hookDir + "/stacks"
 	caBundle  = "/etc/ssl/certs/ca-certificates.crt"
 )

@@ -1,0 +1,87 @@
+package policy
+
+import (
+	"fmt"
+	"net"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/mcpscan/mcpscan/internal/audit"
+)
+
+// Allowing returns the narrowest overrides under which the events would not have
+// happened: one for each tool, on the terms given. It passes over what is allowed
+// already, and says why it left any other event out.
+func (p *Policy) Allowing(events []audit.Event, terms Override, now time.Time) (added []Override, left []string) {
+	trial := *p
+	for _, e := range events {
+		o, err := allowing(e)
+		if err != nil {
+			if why := fmt.Sprintf("%s %s: %v", e.Rule, e.Resource, err); !slices.Contains(left, why) {
+				left = append(left, why)
+			}
+			continue
+		}
+		if trial.Overrides = slices.Concat(p.Overrides, added); trial.has(o, now) {
+			continue
+		}
+		i := slices.IndexFunc(added, func(have Override) bool { return have.Tool == o.Tool })
+		if i < 0 {
+			i, added = len(added), append(added, Override{Tool: o.Tool, Reason: terms.Reason, Expires: terms.Expires})
+		}
+		added[i].Add(o.Grants)
+		added[i].Pins, added[i].Waive = append(added[i].Pins, o.Pins...), append(added[i].Waive, o.Waive...)
+	}
+	return added, left
+}
+
+func (p *Policy) has(o Override, now time.Time) bool {
+	return (o.Tool == "" || p.Allows(o.Tool, now)) && p.beyond(p.Granted(o.Tool, now), o.Grants).Empty() &&
+		!slices.ContainsFunc(o.Pins, func(pin string) bool { return !p.overridesPin(o.Tool, pin, now) }) &&
+		!slices.ContainsFunc(o.Waive, func(waiver string) bool { return !p.waives(o.Tool, waiver, now) })
+}
+
+var (
+	leadingPlace = regexp.MustCompile(`^\$\{(WORKSPACE|HOME|PROJECT)\}`)
+	patternSign  = regexp.MustCompile(`\*|\$\{`)
+)
+
+func allowing(e audit.Event) (Override, error) {
+	o := Override{Tool: e.Tool}
+	grant := func(kind Kind, entry string) (Override, error) {
+		// The server chose the resource, and must not get to choose a pattern.
+		if rest := entry[len(leadingPlace.FindString(entry)):]; patternSign.MatchString(rest) {
+			return o, fmt.Errorf("it would be read as a pattern or a variable: write this override yourself")
+		}
+		o.Grant(kind, entry)
+		return o, kind.check(entry)
+	}
+	switch e.Rule {
+	case audit.UnlistedTool:
+		o.Tool = e.Resource
+	case audit.ChangedDefinition:
+		if o.Tool, o.Pins = "", []string{e.Resource}; !digest.MatchString(e.Resource) {
+			return o, fmt.Errorf("that is not a digest")
+		}
+	case audit.FileRead:
+		return grant(Read, e.Resource)
+	case audit.FileWrite:
+		return grant(Write, e.Resource)
+	case audit.Program:
+		return grant(Programs, e.Resource)
+	case audit.Host, audit.PrivateAddress:
+		if host, port, err := net.SplitHostPort(e.Resource); err == nil && port == "0" {
+			return grant(Hosts, host)
+		} else if h, err := parseHost(e.Resource); err == nil && h.Range.IsValid() && !h.Range.IsSingleIP() {
+			return o, fmt.Errorf("it is a range: write this override yourself")
+		}
+		return grant(Hosts, e.Resource)
+	default:
+		if !slices.Contains(waivable, e.Rule) || e.Resource == "" {
+			return o, fmt.Errorf("no policy can allow it")
+		}
+		o.Waive = []string{e.Rule + " " + e.Resource}
+	}
+	return o, nil
+}
