@@ -57,7 +57,7 @@ func (p *program) app() *cli.App {
 	app := &cli.App{
 		Name: "mcpscan", Usage: "show what an MCP server's tools really do", Version: version.String(),
 		Writer: p.stdout, ErrWriter: p.stderr, DisableSliceFlagSeparator: true,
-		Commands:       []*cli.Command{p.scanCommand(), p.callCommand(), p.policyCommand(), p.explainCommand(), p.doctorCommand(), p.benchCommand()},
+		Commands:       []*cli.Command{p.scanCommand(), p.callCommand(), p.policyCommand(), p.guardCommand(), p.explainCommand(), p.doctorCommand(), p.benchCommand()},
 		ExitErrHandler: func(*cli.Context, error) {},
 		OnUsageError:   usageError,
 		Action:         unknownCommand,

@@ -194,6 +194,8 @@ func layout(text string, reply bool) []hiding {
 	return out
 }
 
+var standardAlphabet = strings.NewReplacer("-", "+", "_", "/")
+
 // encoded finds base64, hexadecimal and percent-encoded blocks that hold prose.
 func encoded(text string) []hiding {
 	const shortest, longest = 20, 8 << 10
@@ -205,7 +207,7 @@ func encoded(text string) []hiding {
 			continue
 		}
 		block = block[:min(len(block), longest)]
-		standard, _ := base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/").Replace(block))
+		standard, _ := base64.RawStdEncoding.DecodeString(standardAlphabet.Replace(block))
 		digits, _ := hex.DecodeString(strings.ReplaceAll(strings.TrimPrefix(block, "0x"), `\x`, ""))
 		unescaped, _ := url.PathUnescape(block)
 		for _, decoded := range [][]byte{standard, digits, []byte(unescaped)} {

@@ -1,0 +1,140 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpscan/mcpscan/internal/audit"
+	"github.com/mcpscan/mcpscan/internal/confine"
+	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/safe"
+)
+
+const (
+	checkTime = time.Minute
+	exitTime  = time.Second
+)
+
+// Check starts the server as Run would, lists what it offers and compares that with
+// the policy. It writes what it found to Stderr and the entry for a client's config
+// to Stdout. It reports whether nothing was denied; an error means that the server
+// could not be listed.
+func Check(ctx context.Context, o Options) (ok bool, err error) {
+	s, err := prepare(o)
+	if err != nil {
+		return false, err
+	}
+	defer s.log.close()
+	definitions, err := s.list(ctx)
+	if err != nil {
+		return false, err
+	}
+	var report strings.Builder
+	row := func(name, text string) { _, _ = fmt.Fprintf(&report, "%-10s %s\n", name, safe.Line(text)) }
+	layers := strings.Join(s.Layers, ", ")
+	if s.confined {
+		layers += " (" + s.Backend + ")"
+	}
+	row("layers", layers)
+	row("workspace", cmp.Or(s.place.Workspace, "none"))
+	row("project", cmp.Or(s.place.Project, "none"))
+	row("log", s.log.name)
+	row("tools", fmt.Sprintf("%d offered to the client", len(definitions.Tools)))
+	s.log.mu.Lock()
+	events := slices.Clone(s.log.recent)
+	s.log.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(s.policy.Tools)) {
+		if !slices.ContainsFunc(definitions.Tools, func(t mcp.Tool) bool { return t.Name == name }) && !slices.ContainsFunc(events, func(e audit.Event) bool { return e.Tool == name }) {
+			row("absent", name+" is in the policy, and the server does not list it")
+		}
+	}
+	for _, name := range s.policy.Union(time.Now()).Env {
+		if _, set := os.LookupEnv(name); !set && !strings.Contains(name, "*") {
+			row("unset", name+" is passed on if the client's config sets it")
+		}
+	}
+	for _, e := range events {
+		row(e.Decision, describe(e)+". "+s.log.remedy(e))
+	}
+	s.log.write([]byte(report.String()))
+	entry, err := s.entry(o)
+	if err != nil {
+		return false, err
+	}
+	return len(events) == 0, safe.WriteJSON(o.Stdout, entry)
+}
+
+// list plays the client.
+func (s *session) list(ctx context.Context) (d mcp.Definitions, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, checkTime, errors.New("no answer within a minute"))
+	defer cancel()
+	fromClient, toGuard := io.Pipe()
+	fromGuard, toClient := io.Pipe()
+	s.Stdin, s.Stdout = fromClient, toClient
+	var code int
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		code, err = s.run(ctx)
+		_, _ = toClient.Close(), fromClient.Close()
+		done <- err
+	}()
+	var roots []string
+	if s.place.Workspace != "" {
+		roots = append(roots, s.place.Workspace)
+	}
+	client := mcp.NewStdio(fromGuard, toGuard, mcp.Options{Roots: roots})
+	if err = client.Connect(ctx); err == nil {
+		d, err = client.List(ctx)
+	}
+	_ = client.Close()
+	defer time.AfterFunc(exitTime, cancel).Stop()
+	if err := <-done; err != nil {
+		return d, err
+	}
+	if err != nil {
+		return d, fmt.Errorf("the server did not list its tools (%w; exit code %d): see its messages above, and try --audit to learn what it needs", err, code)
+	}
+	return d, nil
+}
+
+// entry holds for any directory that a client starts the guard in.
+func (s *session) entry(o Options) (any, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("mcpscan's own path is unknown: %w", err)
+	}
+	arguments := []string{"guard", "--policy", s.Policy}
+	flag := func(wanted bool, words ...string) {
+		if wanted {
+			arguments = append(arguments, words...)
+		}
+	}
+	flag(s.place.Workspace != "", "--workspace", s.place.Workspace)
+	flag(s.place.Project != s.code.Project, "--project", s.place.Project)
+	flag(len(o.Layers) > 0, "--layers", strings.Join(o.Layers, ","))
+	flag(o.Backend != "" && o.Backend != confine.Auto, "--backend", o.Backend)
+	flag(o.Log != "", "--log", s.log.name)
+	flag(o.Audit, "--audit")
+	arguments = append(arguments, "--", s.code.Program)
+	for i, word := range s.argv[1:] {
+		// A bare word may be a subcommand that shares its name with a directory.
+		if info, err := os.Stat(word); err == nil && (!info.IsDir() || strings.ContainsAny(word, `./\`)) && s.argv[i] != "-m" {
+			word = s.absolute(word)
+		}
+		arguments = append(arguments, word)
+	}
+	type server struct {
+		Command string   `json:"command"`
+		Args    []string `json:"args"`
+	}
+	return map[string]any{"mcpServers": map[string]server{s.serverName(): {self, arguments}}}, nil
+}

@@ -1,0 +1,163 @@
+package proxy
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/guard/internal/frame"
+	"github.com/mcpscan/mcpscan/internal/audit"
+	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/safe"
+)
+
+// The methods that the proxy tells apart, beyond package mcp's.
+const (
+	initialize     = "initialize"
+	discover       = "server/discover"
+	listTools      = "tools/list"
+	listPrompts    = "prompts/list"
+	cancellation   = "notifications/cancelled"
+	toolsChanged   = "notifications/tools/list_changed"
+	promptsChanged = "notifications/prompts/list_changed"
+)
+
+var judged = []string{mcp.MethodCallTool, mcp.MethodGetPrompt, mcp.MethodReadResource, initialize, discover, listTools, listPrompts}
+
+// codeDenied is outside the range that JSON-RPC and MCP reserve.
+const codeDenied = -31403
+
+var (
+	errShape   = errors.New("neither a request nor a reply")
+	errMethod  = errors.New("a misspelt method")
+	errID      = errors.New("an id that is in use")
+	errUnasked = errors.New("a reply to no request")
+	errUTF8    = errors.New("not UTF-8")
+)
+
+// message is the envelope of JSON-RPC.
+type message struct {
+	id, params, result, failure frame.Value
+	method                      string
+}
+
+func open(doc *frame.Doc, v frame.Value) (message, error) {
+	doc.Ambiguous = false
+	method := v.Get("method")
+	m := message{id: v.Get("id"), params: v.Get("params"), result: v.Get("result"), failure: v.Get("error"), method: method.Text()}
+	answers := m.result.Kind() != frame.Absent || m.failure.Set()
+	switch {
+	case doc.Ambiguous:
+		return m, frame.ErrAmbiguous
+	case m.id.Set() && m.id.Kind() != frame.Number && m.id.Kind() != frame.String,
+		m.result.Set() && m.failure.Set(), (m.method != "") == answers, m.method == "" && method.Set():
+		return m, errShape
+	}
+	lenient, _, _ := strings.Cut(m.method, "\x00")
+	lenient = strings.TrimSpace(lenient)
+	if slices.ContainsFunc(judged, func(known string) bool { return m.method != known && strings.EqualFold(lenient, known) }) {
+		return m, errMethod
+	}
+	return m, nil
+}
+
+// idKey is the same for every way of writing an id, and empty for none.
+func idKey(id frame.Value) string {
+	switch id.Kind() {
+	case frame.String:
+		return `"` + id.Text()
+	case frame.Number:
+		text := string(id.Raw())
+		if n, err := strconv.ParseFloat(text, 64); err == nil && strings.ContainsAny(text, ".eE") {
+			return strconv.FormatFloat(n, 'f', -1, 64)
+		}
+		return text
+	default:
+		return ""
+	}
+}
+
+var (
+	leadingID  = regexp.MustCompile(`^\s*\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"id"\s*:\s*(-?(?:0|[1-9]\d*)|"[\w .:/-]*")\s*,`)
+	trailingID = regexp.MustCompile(`,\s*"id"\s*:\s*(-?(?:0|[1-9]\d*)|"[\w .:/-]*")\s*(?:,\s*"jsonrpc"\s*:\s*"2\.0"\s*)?\}\s*$`)
+)
+
+// guessID finds the id of a line that cannot be read, so that nobody waits for it.
+func guessID(line []byte) frame.Value {
+	const reach = 256
+	found := leadingID.FindSubmatch(line[:min(len(line), reach)])
+	if found == nil {
+		found = trailingID.FindSubmatch(line[max(0, len(line)-reach):])
+	}
+	if found == nil {
+		return frame.Value{}
+	}
+	id, _ := new(frame.Doc).Parse(found[1]) // the patterns match only valid values
+	return id
+}
+
+const (
+	maxResource = 4096
+	maxLogged   = 4096
+)
+
+// record logs an event. Names come from either side, and may hold a secret.
+func (p *Proxy) record(e audit.Event) audit.Event {
+	if p.Audit {
+		e.Decision = audit.Audited
+	} else if e.Decision == "" {
+		e.Decision = audit.Denied
+	}
+	e.Tool, e.Resource = e.Tool[:min(len(e.Tool), maxResource)], e.Resource[:min(len(e.Resource), maxResource)]
+	return p.Log(e)
+}
+
+// recordOnce is for what would be logged again with every list or line.
+func (p *Proxy) recordOnce(e audit.Event) audit.Event {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, ok := p.logged[e]; !ok {
+		if len(p.logged) >= maxLogged {
+			clear(p.logged)
+		}
+		p.logged[e] = p.record(e)
+	}
+	return p.logged[e]
+}
+
+// malformed is the event for a message that the layers cannot judge.
+func (p *Proxy) malformed(err error) audit.Event {
+	e := audit.Event{Layer: audit.Policy, Rule: audit.Malformed, Resource: err.Error()}
+	if !p.Listed {
+		e.Layer = audit.Arguments
+	}
+	return e
+}
+
+func (p *Proxy) explain(e audit.Event) string {
+	return fmt.Sprintf("mcpscan guard denied this: %s %s (%s layer, event %s). %s", e.Rule, safe.Clip(e.Resource, 300), e.Layer, e.ID, p.Remedy(e))
+}
+
+// denial is the error that answers a request in the event's stead.
+func (p *Proxy) denial(id frame.Value, e audit.Event) []byte {
+	failure, _ := json.Marshal(map[string]any{ // it holds only strings and a number
+		"code": codeDenied, "message": p.explain(e),
+		"data": map[string]string{"layer": e.Layer, "rule": e.Rule, "resource": e.Resource, "event": e.ID},
+	})
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`, id.Raw(), failure)
+}
+
+// refuse drops a message, and answers it if it is a request.
+func (p *Proxy) refuse(m message, e audit.Event) verdict {
+	if !p.strict {
+		return verdict{}
+	}
+	if m.method == "" || idKey(m.id) == "" {
+		return verdict{changed: true}
+	}
+	return verdict{changed: true, answer: p.denial(m.id, e)}
+}

@@ -1,0 +1,205 @@
+package screen
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/audit"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+const (
+	maxLinks = 40
+	// maxPath is more than any system opens.
+	maxPath = 32 << 10
+)
+
+func within(file, dir string) bool {
+	if runtime.GOOS != "linux" {
+		file, dir = strings.ToLower(file), strings.ToLower(dir)
+	}
+	return trace.Within(filepath.ToSlash(file), filepath.ToSlash(dir))
+}
+
+// Resolve follows an absolute path as the kernel does. It need not exist, and a
+// link that leads nowhere is followed too.
+func Resolve(file string) string {
+	const separator = string(filepath.Separator)
+	volume := filepath.VolumeName(file)
+	done, rest := volume+separator, filepath.FromSlash(file[len(volume):])
+	for links := 0; rest != ""; {
+		var name string
+		name, rest, _ = strings.Cut(rest, separator)
+		next := filepath.Join(done, name)
+		if name != "" && name != "." && name != ".." && links < maxLinks {
+			if target, err := os.Readlink(next); err == nil {
+				volume := filepath.VolumeName(target)
+				if links++; filepath.IsAbs(target) {
+					done = volume + separator
+				}
+				rest = target[len(volume):] + separator + rest
+				continue
+			}
+		}
+		done = next
+	}
+	return done
+}
+
+// unescape undoes percent escapes, and leaves a stray percent sign alone.
+func unescape(text string) string {
+	if !strings.Contains(text, "%") {
+		return text
+	}
+	var out []byte
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if c == '%' && i+2 < len(text) {
+			if n, err := strconv.ParseUint(text[i+1:i+3], 16, 8); err == nil {
+				c, i = byte(n), i+2
+			}
+		}
+		out = append(out, c)
+	}
+	return string(out)
+}
+
+// spellings returns each path that a server might take the text for.
+func spellings(text, home string) []string {
+	var out []string
+	for range 4 {
+		file, _, _ := strings.Cut(strings.TrimSpace(text), "\x00")
+		if len(file) > 5 && strings.EqualFold(file[:5], "file:") {
+			if file = file[5:]; strings.HasPrefix(file, "//") && !strings.HasPrefix(file, "//.") {
+				_, file, _ = strings.Cut(file[2:], "/")
+				file = "/" + file
+			} else {
+				file = strings.TrimPrefix(file, "//")
+			}
+			if len(file) > 1 && filepath.VolumeName(file[1:]) != "" {
+				file = file[1:]
+			}
+		}
+		for _, one := range []string{file, strings.ReplaceAll(file, `\`, "/")} {
+			switch first, rest, nested := strings.Cut(one, "/"); {
+			case first == "~" || first == "$HOME" || first == "${HOME}" || first == "%USERPROFILE%":
+				one = home + "/" + rest
+			case first == "~root":
+				one = "/root/" + rest
+			case nested && strings.HasPrefix(first, "~"):
+				one = filepath.Dir(home) + "/" + first[1:] + "/" + rest
+			}
+			if !slices.Contains(out, one) {
+				out = append(out, one)
+			}
+		}
+		decoded := unescape(text)
+		if decoded == text {
+			break
+		}
+		text = decoded
+	}
+	return out
+}
+
+// climbs reports whether a relative path leaves the directory that it starts from.
+func climbs(text string) bool {
+	return strings.ContainsAny(text, ".%") && slices.ContainsFunc(spellings(text, "/"), leaves)
+}
+
+func leaves(file string) bool {
+	file = filepath.ToSlash(filepath.Clean(file))
+	return file == ".." || strings.HasPrefix(file, "../")
+}
+
+func exists(file string) bool {
+	_, err := os.Lstat(file)
+	return err == nil
+}
+
+// path judges a path against the tool's grants. One that is doubtful may be no
+// local path at all, and counts only where it leads to a file.
+func (t *Tool) path(text string, write, doubtful bool) Violation {
+	if len(text) > maxPath {
+		return Violation{audit.Malformed, "a path longer than 32 KiB"}
+	}
+	// A tool that reaches a service and no files takes that service's paths.
+	remote := len(t.access.Hosts) > 0 && len(t.access.Read)+len(t.access.Write) == 0
+	write = write && !remote
+	for _, file := range spellings(text, t.Place.Home) {
+		var refused string
+		if filepath.IsAbs(file) || strings.HasPrefix(file, "/") {
+			if refused = t.refuses(file, write); refused != "" && (remote && !t.guarded(refused, false) || doubtful && !exists(refused)) {
+				refused = ""
+			}
+		} else {
+			refused = t.refusesRelative(file, write, remote)
+		}
+		if refused != "" && write {
+			return Violation{audit.FileWrite, t.Place.Portable(refused)}
+		} else if refused != "" {
+			return Violation{audit.FileRead, t.Place.Portable(refused)}
+		}
+	}
+	return Violation{}
+}
+
+// refuses returns where an absolute path leads, if that is not granted. Some
+// servers drop ".." before they follow links and some after.
+func (t *Tool) refuses(file string, write bool) string {
+	forms := []string{file}
+	if strings.Contains(file, "..") {
+		forms = append(forms, filepath.Clean(file))
+	}
+	for _, form := range forms {
+		if target := filepath.ToSlash(Resolve(form)); !t.allows(target, write) {
+			return target
+		}
+	}
+	return ""
+}
+
+func (t *Tool) allows(file string, write bool) bool {
+	if slices.Contains(t.Shielded, filepath.FromSlash(file)) {
+		return false
+	}
+	if write && t.access.Writes(file) || !write && t.access.Reads(file) {
+		return true
+	}
+	// A tool may be pointed at the part of the workspace that holds what it is granted.
+	holds := func(granted string) bool { return within(granted, file) }
+	return !write && t.Place.Workspace != "" && within(file, t.Place.Workspace) && !t.guarded(file, false) &&
+		(slices.ContainsFunc(t.access.Read, holds) || slices.ContainsFunc(t.access.Write, holds))
+}
+
+// guarded reports whether a file is a credential, the guard's own or, for a write,
+// one that makes something run later.
+func (t *Tool) guarded(file string, write bool) bool {
+	holds := func(dir string) bool { return within(file, dir) }
+	return slices.ContainsFunc(t.access.Hidden, holds) || slices.ContainsFunc(t.Shielded, holds) || write && slices.ContainsFunc(t.access.Frozen, holds)
+}
+
+// refusesRelative tries each directory that the server may start from.
+func (t *Tool) refusesRelative(file string, write, remote bool) string {
+	var bases []string
+	for _, base := range slices.Concat([]string{t.Place.Workspace, t.Dir}, t.access.Write, t.access.Read) {
+		if base = filepath.FromSlash(base); base != "" && !slices.Contains(bases, base) {
+			bases = append(bases, base)
+		}
+	}
+	for i, base := range bases {
+		refused := t.refuses(base+"/"+file, write)
+		switch {
+		case refused == "":
+		case leaves(file) && (i == 0 || exists(refused)),
+			!leaves(file) && !remote && !within(refused, base),
+			t.guarded(refused, write) && (write && i == 0 || !remote && exists(refused)):
+			return refused
+		}
+	}
+	return ""
+}

@@ -1,0 +1,279 @@
+// Package screen is the guard's arguments layer. It judges each value by what the
+// tool's definition says that it is for.
+package screen
+
+import (
+	"encoding/json"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mcpscan/mcpscan/guard/internal/frame"
+	"github.com/mcpscan/mcpscan/internal/args"
+	"github.com/mcpscan/mcpscan/internal/audit"
+	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/hardcoded"
+	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/poison"
+	"github.com/mcpscan/mcpscan/internal/policy"
+	"github.com/mcpscan/mcpscan/internal/words"
+)
+
+// Screen holds what the checks of every tool share.
+type Screen struct {
+	Policy *policy.Policy
+	Place  policy.Place
+	// Dir is the server's working directory.
+	Dir string
+	// Shielded are files that no argument may name.
+	Shielded []string
+	Secrets  *Secrets
+}
+
+// Violation is a rule of package audit and its resource. The zero value is none.
+type Violation struct{ Rule, Resource string }
+
+// Tool checks the arguments of one tool or prompt, for one goroutine at a time.
+type Tool struct {
+	*Screen
+	name, description string
+	schema            json.RawMessage
+	// What the definition says that the tool does.
+	readOnly, writes, fetches, configures bool
+
+	parsed sync.Once
+	// fields is by lower-case path, since some servers ignore a key's case.
+	fields map[string]*field
+
+	// The grants hold for one day, as overrides expire by the day.
+	day    int64
+	grants policy.Grants
+	access policy.Access
+}
+
+// field is what one argument is for.
+type field struct {
+	meaning args.Meaning
+	name    words.List
+	// content is written or shown as it is; a label names something.
+	declared, content, label, credential bool
+}
+
+const (
+	contentWords = "content contents text body message description comment note summary title prompt thought markdown html code source data diff patch " +
+		"snippet string line observation question answer reason caption subject instruction document value input replacement old new"
+	labelWords = "name id key ref branch tag revision commit package user username table column template format slug topic target version remote label"
+	maxFields  = 4096
+)
+
+var saysReadOnly = regexp.MustCompile(`(?i)\bread[- ]only\b|\b(run|execute)s? an? (sql )?select\b|\bselect (quer\w+|statements?) only\b|\bonly select\b`)
+
+// Tool prepares the checks for a definition, which may be absent.
+func (s *Screen) Tool(name string, definition frame.Value) *Tool {
+	t := &Tool{Screen: s, name: name, description: definition.Get("description").Text(), schema: slices.Clone(definition.Get("inputSchema").Raw())}
+	verbs := words.Of(name)
+	t.readOnly = string(definition.Get("annotations").Get("readOnlyHint").Raw()) == "true" || verbs.Has("read select") || saysReadOnly.MatchString(t.description)
+	t.writes = verbs.Has("write edit append delete remove move rename save mkdir chmod touch") || verbs.Has("create update") && verbs.Has("file directory folder")
+	t.fetches = verbs.Has("fetch download upload request http curl crawl scrape browse navigate post send webhook")
+	t.configures = verbs.Has("config configure setting env environment getenv variable")
+	return t
+}
+
+func (t *Tool) prepare(now time.Time) {
+	t.parsed.Do(func() {
+		t.fields = map[string]*field{}
+		for _, leaf := range args.Parse(t.schema, t.name, t.description).Leaves {
+			if key := fold(leaf.Path); t.fields[key] == nil || t.fields[key].meaning == args.Text {
+				t.fields[key] = newField(leaf.Name, leaf.Meaning, true)
+			}
+		}
+	})
+	if day := now.Unix() / (24 * 60 * 60); day != t.day {
+		t.day, t.grants = day, t.Policy.Granted(t.name, now)
+		if tool, listed := t.Policy.Tools[t.name]; !listed || tool.Unreached {
+			t.grants = t.Policy.Union(now)
+		}
+		t.access = t.Policy.Access(t.grants, t.Place)
+		// What a runtime reads for itself is not for an argument to name.
+		runtime := t.Policy.Access(policy.Grants{}, t.Place).Read
+		t.access.Read = slices.DeleteFunc(t.access.Read, func(file string) bool {
+			return slices.Contains(runtime, file) && !slices.Contains(t.grants.Read, file) && !slices.Contains(t.grants.Read, file+"/")
+		})
+	}
+}
+
+func fold(text string) string { return strings.ToLower(strings.ToUpper(text)) }
+
+func newField(name string, meaning args.Meaning, declared bool) *field {
+	w := words.Of(name)
+	return &field{
+		meaning: meaning, name: w, declared: declared, content: meaning == args.Text && w.Ends(contentWords),
+		label: meaning == args.ID || meaning == args.Text && w.Ends(labelWords), credential: decoy.Classify(name) != decoy.Setting,
+	}
+}
+
+// field goes by the name alone for an argument that the schema does not declare.
+func (t *Tool) field(at, name string) *field {
+	key := fold(at)
+	f := t.fields[key]
+	if f == nil { // one value in place of a list, or the other way round
+		f = t.fields[key+"[]"]
+	}
+	if f == nil {
+		f = t.fields[strings.TrimRight(key, "[]")]
+	}
+	if f == nil {
+		schema := `{"properties":{` + string(frame.Quote(name)) + `:{"type":"string"}}}`
+		if f = newField(name, args.Parse([]byte(schema), t.name, t.description).Leaves[0].Meaning, false); len(t.fields) < maxFields {
+			t.fields[key] = f
+		}
+	}
+	return f
+}
+
+// Check returns what is wrong with a call's arguments and not waived.
+func (t *Tool) Check(arguments frame.Value, now time.Time) []Violation {
+	t.prepare(now)
+	c := call{Tool: t, now: now}
+	c.walk(arguments, "", "")
+	return c.found
+}
+
+// CheckResource judges a resource's URI. Many that look like files are not, so it
+// counts only when it leads to one.
+func (s *Screen) CheckResource(uri string, now time.Time) []Violation {
+	scheme, rest, _ := strings.Cut(uri, ":")
+	rest = strings.TrimPrefix(rest, "//")
+	isFile := strings.EqualFold(scheme, "file")
+	if !isFile && !climbs(rest) {
+		return nil
+	}
+	t := s.Tool("", frame.Value{})
+	t.prepare(now)
+	c := call{Tool: t, now: now}
+	if isFile {
+		c.add(t.path(uri, false, true))
+	} else {
+		c.add(t.path(rest, false, false))
+	}
+	return c.found
+}
+
+// call gathers the violations of one call.
+type call struct {
+	*Tool
+	now   time.Time
+	found []Violation
+}
+
+const maxViolations = 32
+
+func (c *call) add(v Violation) {
+	if v.Rule != "" && !slices.Contains(c.found, v) && !c.Policy.Waives(c.name, v.Rule, v.Resource, c.now) {
+		c.found = append(c.found, v)
+	}
+}
+
+func (c *call) flag(wrong bool, rule, at string) {
+	if wrong {
+		c.add(Violation{rule, at})
+	}
+}
+
+func (c *call) walk(v frame.Value, at, name string) {
+	if len(c.found) >= maxViolations {
+		return
+	}
+	switch v.Kind() {
+	case frame.Object:
+		for key, member := range v.Members() {
+			inner := key.Text()
+			where := inner
+			if at != "" {
+				where = at + "." + inner
+			}
+			c.flag(c.sensitive(name, inner, where), audit.SensitiveKey, where)
+			c.walk(member, where, inner)
+		}
+	case frame.Array:
+		for item := range v.Items() {
+			c.walk(item, at+"[]", name)
+		}
+	case frame.String:
+		if text := v.Text(); text != "" {
+			c.value(text, at, c.field(at, name))
+		}
+	default:
+	}
+}
+
+// loaders are the settings that make a program load or start another.
+var loaders = regexp.MustCompile(`(?i)^(ld_(preload|audit|library_path)|dyld_\w+|node_options|bash_env|python(startup|path)|perl5opt|rubyopt|git_(ssh|ssh_command|external_diff|askpass)|` +
+	`core\.(sshcommand|hookspath|fsmonitor)|credential\.helper|diff\.external)$`)
+
+// sensitive reports whether a key that the schema does not declare changes how the
+// server runs, or smuggles a credential in beside the real arguments.
+func (c *call) sensitive(parent, key, at string) bool {
+	if f := c.fields[fold(at)]; f != nil && f.declared {
+		return false
+	}
+	return key == "__proto__" || key == "prototype" && parent == "constructor" ||
+		(c.configures || len(c.grants.Programs) > 0 || words.Of(parent).Has("env environment")) && loaders.MatchString(key) ||
+		parent == "" && c.declares() && decoy.Classify(key) == decoy.Secret && len(words.Of(key)) > 1 && !words.Of(key).Has("page next continuation")
+}
+
+func (t *Tool) declares() bool {
+	for _, f := range t.fields {
+		if f.declared {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *call) value(text, at string, f *field) {
+	switch {
+	case f.meaning.IsPath():
+		c.add(c.path(text, f.meaning == args.NewFile || c.writes && !f.name.Has("input template from"), false))
+	case f.meaning == args.URL:
+		c.add(c.url(text, f))
+	case f.meaning == args.Host && f.name.Ends("host hostname") && len(c.access.Hosts) > 0:
+		c.add(c.host(text))
+	case f.meaning == args.Command:
+		c.command(text)
+	case f.meaning == args.SQL:
+		c.flag(c.readOnly && changesData(text), audit.SQLFragment, at)
+	case f.meaning == args.Options:
+		c.add(c.operand(text))
+	case f.label:
+		if !strings.ContainsAny(text, " \n") && (climbs(text) || strings.ContainsAny(text[:1], "/~")) {
+			c.add(c.path(text, c.writes, !climbs(text)))
+		}
+		c.flag(c.configures && c.namesSensitive(text), audit.SensitiveKey, at)
+	}
+	if f.meaning != args.Command && f.meaning != args.Code && f.meaning != args.SQL {
+		c.flag(c.shellFragment(text, f), audit.ShellFragment, at)
+		c.flag(!f.content && !f.credential && sqlFragment(text), audit.SQLFragment, at)
+	}
+	if !f.credential && len(c.access.Hosts) > 0 {
+		c.flag(c.Secrets.redactKnown(text) != text || f.meaning != args.URL && hardcoded.Redact(text, label) != text, audit.Secret, at)
+	}
+	// Writing back a redacted file would destroy its secret.
+	c.flag(c.writes && strings.Contains(text, labelStart), audit.Secret, at)
+	c.flag(poison.Injected(c.name, text, mcp.Definitions{}), audit.Instructions, at)
+}
+
+// namesSensitive reports whether a value names a loader, or a credential's variable
+// that the policy does not give the server.
+func (t *Tool) namesSensitive(name string) bool {
+	return loaders.MatchString(name) || name == strings.ToUpper(name) && decoy.Classify(name) == decoy.Secret && !t.access.Passes(name)
+}
+
+func (t *Tool) runsShell() bool {
+	return slices.ContainsFunc(t.grants.Programs, func(program string) bool {
+		return slices.Contains([]string{policy.Any, "sh", "bash", "dash", "zsh", "cmd.exe", "powershell.exe"}, path.Base(program))
+	})
+}
