@@ -95,7 +95,8 @@ func (o *Options) checkPolicy(r *Report, hints hint.Hints, now time.Time) (out [
 	if len(keys) == 0 {
 		return out
 	}
-	changed.Message = fmt.Sprintf("Definitions differ from the pinned ones: %s. If that is meant, accept them with `%s`.", report.Some(keys, 5), accept)
+	changed.Message = fmt.Sprintf("Definitions differ from the pinned ones: %s.", report.Some(keys, 5))
+	changed.Evidence = append([]string{"if that is meant, run: " + accept}, changed.Evidence...)
 	changed.Subject = fmt.Sprintf("pins %.8x", sha256.Sum256([]byte(strings.Join(slices.Concat(keys, digests), "\n"))))
 	if changed.Location = hints.Definition(keys[0]); len(keys) == 1 && r.Observed.Allows(keys[0], now) {
 		changed.Tool = keys[0]

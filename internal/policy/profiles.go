@@ -18,7 +18,7 @@ var profiles = map[string]profile{
 	systemProfile: {Grants: Grants{
 		Read: strings.Fields(`/usr /bin /sbin /lib /lib32 /lib64 /nix/store /etc/ld.so.cache /etc/ld.so.conf /etc/ld.so.conf.d /etc/alternatives
 			/etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/pki/tls/certs /etc/pki/tls/openssl.cnf /etc/pki/ca-trust /etc/ca-certificates /etc/crypto-policies
-			/etc/localtime /etc/timezone /etc/resolv.conf /etc/hosts /etc/host.conf /etc/nsswitch.conf /etc/gai.conf /etc/services /etc/protocols
+			/etc/localtime /etc/timezone /etc/resolv.conf /etc/hosts /etc/host.conf /etc/nsswitch.conf /etc/netsvc.conf /etc/svc.conf /etc/gai.conf /etc/services /etc/protocols
 			/etc/passwd /etc/group /etc/os-release /etc/mime.types /etc/locale.alias /etc/fonts /etc/magic
 			/sys/devices/system/cpu /sys/fs/cgroup /sys/kernel/mm/transparent_hugepage
 			${SSL_CERT_FILE} ${SSL_CERT_DIR} ${CURL_CA_BUNDLE}`),

@@ -19,7 +19,7 @@ import (
 
 var (
 	// generated matches names with a time, a process id, a hash or a random part.
-	generated = regexp.MustCompile(`\d{4}|[0-9a-f]{12}|\d\d-\d\d|(^|[._-])te?mp[._-]?\w*\d|^\.?tmp\w{6}|\.\d+(\.|$)`)
+	generated = regexp.MustCompile(`\d{4}|[0-9a-f]{12}|\d\d-\d\d|(^|[._-])te?mp[._-]?\w*\d|^\.?tmp\w{6}|[a-z]\.\d+(\.|$)|^[0-9a-f]{2}$`)
 	// sharedDirectory matches the directories in which every program has its own.
 	sharedDirectory = regexp.MustCompile(`^~/\.(config|cache|local(/share|/state)?)$|^/(var|var/(lib|log|cache)|etc|opt|srv|run|tmp)$`)
 )
@@ -75,12 +75,12 @@ func (j *Judge) fileGrants(c *call, e trace.Event, file string) []string {
 	if e.Op == trace.Rename || e.Op == trace.Delete {
 		place, isDir = path.Dir(file), true
 	}
-	var out []string
+	var aliases []string // variables that name the workspace
 	for _, d := range j.given() {
 		if d.Value == file && file != t.Workspace && !slices.Contains(sentWords(c), path.Base(file)) {
 			return []string{"${" + d.Name + "}" + map[bool]string{true: "/../"}[place != file]}
 		} else if d.Value == t.Workspace && trace.Within(file, t.Workspace) {
-			out = append(out, "${"+d.Name+"}/")
+			aliases = append(aliases, "${"+d.Name+"}")
 		}
 	}
 	root := "/"
@@ -95,7 +95,7 @@ func (j *Judge) fileGrants(c *call, e trace.Event, file string) []string {
 		}
 	}
 	switch {
-	case place == "/" || len(place) < len(root):
+	case place == "/" || len(place) < len(root) || place != t.Home && j.isAbove(place):
 		place, isDir = file, false
 	case place == t.Dir && j.varies(c, path.Base(file)): // a relative argument, which a user means for the workspace
 		return []string{policy.Workspace + "/", policy.Project + "/"}
@@ -107,7 +107,10 @@ func (j *Judge) fileGrants(c *call, e trace.Event, file string) []string {
 	if isDir || place == t.Workspace {
 		grant += "/"
 	}
-	return append(out, grant)
+	for i := range aliases {
+		aliases[i] += strings.TrimPrefix(grant, policy.Workspace)
+	}
+	return append(aliases, grant)
 }
 
 // isPlanted reports whether a path stands for the user's own files.

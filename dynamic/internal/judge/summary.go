@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	systemFile = regexp.MustCompile(`^/(usr|lib|lib64|bin|sbin|proc|sys|dev|nix)(/|$)|^/etc/(ssl|pki|localtime|resolv\.conf|hosts|host\.conf|nsswitch\.conf|gai\.conf|passwd|group|ld\.so|os-release|mime\.types|services)|^/(var/)?run/|^/$`)
+	systemFile = regexp.MustCompile(`^/(usr|lib|lib64|bin|sbin|proc|sys|dev|nix)(/|$)|^/etc/(ssl|pki|localtime|resolv\.conf|hosts|host\.conf|nsswitch\.conf|(net)?svc\.conf|gai\.conf|passwd|group|ld\.so|os-release|mime\.types|services)|^/(var/)?run/|^/$`)
 	codeFile   = regexp.MustCompile(`/(node_modules|site-packages|__pycache__|lib|conda-meta)(/|$)|\.([cm]?js|pyc?|node|so|map)$|/(package\.json|pyvenv\.cfg|openssl\.cnf)$`)
 )
 

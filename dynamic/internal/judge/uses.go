@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"net/netip"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -203,21 +204,25 @@ func (j *Judge) contacted(host string) bool {
 	return j.hosts[host]
 }
 
-// lookedUp names the host of a stream that names none: the last one looked up
-// before it, if the stream went to the address that names are given.
+// lookedUp names the host of a stream that names none. If it went to the address
+// that all names are given, that is a setting's host with its port, or else the last
+// name that was looked up and has no request of its own.
 func (j *Judge) lookedUp(c *call, r trace.Request) (host string) {
-	if addr, err := netip.ParseAddrPort(r.Addr); err != nil || addr.Addr().String() != sinkhole.PublicAddr {
+	addr, err := netip.ParseAddrPort(r.Addr)
+	if err != nil || addr.Addr().String() != sinkhole.PublicAddr {
 		return ""
 	}
-	for _, run := range j.runs {
-		if !slices.Contains(run, c) {
-			continue
+	for _, d := range j.given() {
+		if u, err := url.Parse(d.Value); err == nil {
+			if name, port := policy.SplitURL(u); name != "" && port == int(addr.Port()) {
+				return name
+			}
 		}
-		for _, earlier := range run {
-			for _, q := range earlier.Requests {
-				if q.Protocol == trace.DNS && q.Time <= r.Time && earlier.Marker == "" {
-					host = q.Host
-				}
+	}
+	for _, earlier := range j.runs[slices.IndexFunc(j.runs, func(run []*call) bool { return slices.Contains(run, c) })] {
+		for _, q := range earlier.Requests {
+			if q.Protocol == trace.DNS && q.Time <= r.Time && !markers.MatchString(q.Host) && (earlier == c || !j.contacted(q.Host)) {
+				host = q.Host
 			}
 		}
 	}
