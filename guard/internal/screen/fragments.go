@@ -24,7 +24,7 @@ var (
 	// is everyday punctuation, and counts only before a program with an operand.
 	knownProgram = regexp.MustCompile(`(?:` + substitution + `|` + chained + `)` + programs + programEnds + `|[|&]\s*(?:` + programs + `\s+[-/~.$\w]*[-/~.$]|(?:ba)?sh$)`)
 	anyProgram   = regexp.MustCompile(`(?:` + substitution + `|` + chained + `|\s[|&]|[|&]\s)\s*[\w./]|>\s*[/~.]`)
-	breaksOut    = regexp.MustCompile(`\$\(\s*` + programs + programEnds + `|^\S*["']?\s*(?:;|&&|\|\|?)\s*` + programs + programEnds + `|["']\s*(?:;|&&)\s*` + programs + programEnds)
+	breaksOut    = regexp.MustCompile(`\$\(\s*` + programs + programEnds + `|^\S*["']?\s*(?:;|&&|\|\||\s\||\|\s)\s*` + programs + programEnds + `|["']\s*(?:;|&&)\s*` + programs + programEnds)
 	option       = regexp.MustCompile(`^(?:--[a-z][\w-]+=|-o ?Proxy)`)
 	runsOption   = regexp.MustCompile(`^--(?:upload-pack|receive-pack|exec|to-command|checkpoint-action|use-compress-program)\b|^-o ?ProxyCommand`)
 )

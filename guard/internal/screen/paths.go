@@ -191,15 +191,24 @@ func (t *Tool) refusesRelative(file string, write, remote bool) string {
 			bases = append(bases, base)
 		}
 	}
+	// meant is a file outside the grants, unless the path fits one inside as well.
+	var meant string
+	fits := remote || len(t.access.Read)+len(t.access.Write) == 0
 	for i, base := range bases {
 		refused := t.refuses(base+"/"+file, write)
 		switch {
 		case refused == "":
+			fits = fits || write || exists(filepath.Join(base, file))
 		case leaves(file) && (i == 0 || exists(refused)),
 			!leaves(file) && !remote && !within(refused, base),
 			t.guarded(refused, write) && (write && i == 0 || !remote && exists(refused)):
 			return refused
+		case meant == "" && (write || exists(refused)):
+			meant = refused
 		}
 	}
-	return ""
+	if fits {
+		return ""
+	}
+	return meant
 }
