@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcpscan/mcpscan/guard/internal/frame"
 	"github.com/mcpscan/mcpscan/guard/internal/screen"
 	"github.com/mcpscan/mcpscan/internal/audit"
 	"github.com/mcpscan/mcpscan/internal/policy"
@@ -297,4 +298,22 @@ func TestAuditBlocksNothing(t *testing.T) {
 	r.client.passes(r.server, `{"id":2,"method":"tools/list"}`)
 	r.server.passes(r.client, `{"id":2,"result":{"tools":[`+changed+`]}}`)
 	r.logged("new unlisted-tool audited, new file-read audited, new injected-instructions audited, new secret audited, add changed-definition audited")
+}
+
+// BenchmarkCall is the work of judging one small call and its reply.
+func BenchmarkCall(b *testing.B) {
+	dir := screen.Resolve(b.TempDir())
+	r := listed(b, func(c *Config) {
+		c.Screen.Place.Workspace, c.Policy.Server.Read = dir, []string{policy.Workspace}
+	})
+	r.proxy.client.w, r.proxy.server.w = io.Discard, io.Discard
+	request, reply := []byte(call(1, "echo", `"path":"`+dir+`/notes.txt"`)), []byte(result(1, "Buy milk and call the plumber."))
+	var doc frame.Doc
+	for b.Loop() {
+		r.proxy.clientLine(&doc, request, nil, true)
+		r.proxy.serverLine(&doc, reply, nil)
+	}
+	if len(r.events) > 0 {
+		b.Fatal(r.events[0])
+	}
 }
