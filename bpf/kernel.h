@@ -27,7 +27,11 @@ enum {
 struct qstr {
 	const unsigned char *name;
 };
+struct inode {
+	unsigned short i_mode;
+};
 struct dentry {
+	struct inode *d_inode;
 	struct dentry *d_parent;
 	struct qstr d_name;
 };
@@ -38,6 +42,7 @@ struct mount {
 	struct mount *mnt_parent;
 	struct dentry *mnt_mountpoint;
 	struct vfsmount mnt;
+	struct mnt_namespace *mnt_ns;
 };
 struct path {
 	struct vfsmount *mnt;
@@ -45,6 +50,7 @@ struct path {
 };
 struct file {
 	struct path f_path;
+	unsigned int f_flags;
 };
 struct fdtable {
 	unsigned int max_fds;
@@ -68,5 +74,6 @@ struct task_struct {
 };
 struct linux_binprm {
 	const char *filename, *interp;
+	struct file *file;
 };
 #pragma clang attribute pop

@@ -1,36 +1,318 @@
 package confine
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"net/netip"
 	"os"
-	"runtime"
+	"path"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mcpscan/mcpscan/bpf"
+	"github.com/mcpscan/mcpscan/internal/sandbox"
+	"github.com/mcpscan/mcpscan/internal/syscalls"
 )
 
 // Supported reports whether this operating system has a kernel layer.
 const Supported = true
 
-var errUnsupported = errors.New("the kernel layer is not built yet on " + runtime.GOOS)
+// flushInterval is how long a refusal waits at most when nobody calls Flush.
+const flushInterval = 250 * time.Millisecond
 
-// Process is a confined server. There is none on this operating system.
-type Process struct{}
+// Process is a confined server.
+type Process struct {
+	backend string
+	// What wanted lacks is reported, and what enforced lacks is refused. They
+	// differ only in an audit.
+	wanted, enforced *plan
+	reports          *reports
+	relay            *relay
+	nameServers      sync.Map
+	first            *sandbox.First
+	ordering         sync.Mutex
 
-// Start fails on this operating system.
-func Start(Spec) (*Process, error) { return nil, errUnsupported }
+	flushing sync.Mutex
+	drains   []func()
+	cleanUps []func()
 
-// Check fails on this operating system.
-func Check(string) (chosen string, err error) { return "", errUnsupported }
+	done chan struct{}
+}
 
-// Backend is empty.
-func (*Process) Backend() string { return "" }
+// Start starts a server. If the backend cannot be set up, the server is not started.
+func Start(spec Spec) (*Process, error) {
+	if len(spec.Argv) == 0 || !path.IsAbs(spec.Argv[0]) {
+		return nil, errors.New("the server's program must be given as an absolute path")
+	}
+	if spec.Dir == "" {
+		spec.Dir, _ = os.Getwd()
+	}
+	p, err := prepare(spec)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := p.order(order{Start: &sandbox.Command{Argv: spec.Argv, Env: serverEnv(spec.Env), Dir: spec.Dir}}); err != nil {
+		p.Kill()
+		return nil, err
+	}
+	return p, nil
+}
 
-// Wait fails.
-func (*Process) Wait() (exitCode int, err error) { return 0, errUnsupported }
+// Check sets a backend up with no server in it, and returns the one that Start would use.
+func Check(backend string) (chosen string, err error) {
+	p, err := prepare(Spec{Backend: backend, Argv: []string{"/"}, Dir: "/"})
+	if err != nil {
+		return "", err
+	}
+	p.Kill()
+	return p.backend, nil
+}
 
-// Signal fails.
-func (*Process) Signal(os.Signal) error { return errUnsupported }
+func prepare(spec Spec) (*Process, error) {
+	switch cmp.Or(spec.Backend, Auto) {
+	case Auto:
+		if p, err := build(spec, LSM); err == nil {
+			return p, nil
+		}
+		fallthrough
+	case Landlock:
+		return build(spec, Landlock)
+	case LSM:
+		p, err := build(spec, LSM)
+		if err != nil {
+			return nil, fmt.Errorf("%w. BPF LSM needs root and Linux 5.17 or later with `bpf` in the `lsm=` boot parameter; the %s backend needs neither", err, Landlock)
+		}
+		return p, nil
+	}
+	return nil, fmt.Errorf("there is no backend %q: use %s, %s or %s", spec.Backend, Auto, LSM, Landlock)
+}
 
-// Kill does nothing.
-func (*Process) Kill() {}
+// build sets up everything but the server itself.
+func build(spec Spec, backend string) (*Process, error) {
+	if backend == LSM && os.Geteuid() != 0 {
+		return nil, errors.New("this is not root")
+	} else if backend == Landlock {
+		if err := checkLandlock(); err != nil {
+			return nil, err
+		}
+	}
+	p := &Process{backend: backend, wanted: newPlan(spec), reports: &reports{deliver: spec.Refused}, first: sandbox.NewFirst(firstName), done: make(chan struct{})}
+	if p.enforced = p.wanted; spec.Audit {
+		p.enforced = p.wanted.lenient()
+	}
+	p.relay = newRelay(spec, p.reports)
+	p.cleanUps = append(p.cleanUps, p.relay.close)
+	enforcer, err := p.launch(spec)
+	if err != nil {
+		p.cleanUp()
+		return nil, err
+	}
+	err = p.setUp(enforcer)
+	go p.watch()
+	if err != nil {
+		p.Kill()
+		return nil, sandbox.Explain(fmt.Errorf("confine the server: %w", err))
+	}
+	return p, nil
+}
 
-// Flush does nothing.
-func (*Process) Flush() {}
+func (p *Process) launch(spec Spec) (enforcer *bpf.Enforcer, err error) {
+	if p.backend == LSM {
+		if enforcer, err = p.loadLSM(); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.wanted.prepareTmp(p.first.UID, p.first.GID); err != nil {
+		return nil, err
+	}
+	// A nil file in an interface would not count as absent.
+	if spec.Stdin != nil {
+		p.first.Stdin = spec.Stdin
+	}
+	if spec.Stdout != nil {
+		p.first.Stdout = spec.Stdout
+	}
+	if spec.Stderr != nil {
+		p.first.Stderr = spec.Stderr
+	}
+	return enforcer, p.first.Launch()
+}
+
+func (p *Process) loadLSM() (*bpf.Enforcer, error) {
+	cgroup, err := sandbox.NewCgroup()
+	if err != nil {
+		return nil, err
+	}
+	p.cleanUps = append(p.cleanUps, func() { _ = cgroup.Remove() }) // the next run clears what is left
+	dir, err := os.Open(cgroup.Dir)
+	if err != nil {
+		return nil, err
+	}
+	p.cleanUps = append(p.cleanUps, func() { _ = dir.Close() })
+	p.first.SysProcAttr.UseCgroupFD, p.first.SysProcAttr.CgroupFD = true, int(dir.Fd())
+	enforcer, err := bpf.LoadEnforcer(cgroup.ID, bpf.Rules{Paths: p.wanted.paths(), Rights: func(file string) (enforced, wanted bpf.Rights) {
+		return p.enforced.rights(file), p.wanted.rights(file)
+	}})
+	if err != nil {
+		return nil, err
+	}
+	p.cleanUps = append(p.cleanUps, func() { _ = enforcer.Close() })
+	p.drains = append(p.drains, func() { enforcer.Drain(p.reportFile) })
+	return enforcer, nil
+}
+
+func (p *Process) setUp(enforcer *bpf.Enforcer) error {
+	hostname, _ := os.Hostname()
+	s := setup{Filter: newFilter(p.backend, p.enforced.anyProgram), View: sandbox.View{Keep: p.wanted.shown, Files: map[string]string{
+		"/etc/hosts": fmt.Sprintf("%s localhost %s\n", loopback, hostname), "/etc/resolv.conf": fmt.Sprintf("nameserver %s\n", loopback),
+	}}}
+	if !p.wanted.sharedTmp {
+		s.View.Private = []string{"/tmp"}
+	}
+	if p.backend == Landlock {
+		s.Landlock = p.enforced.landlockRules()
+	}
+	files, err := p.order(order{Setup: &s})
+	if err != nil {
+		return err
+	}
+	root, datagrams, listener := files[0], files[1], files[2]
+	p.cleanUps = append(p.cleanUps, func() { _, _ = root.Close(), datagrams.Close() })
+	raw, err := datagrams.SyscallConn()
+	if err != nil {
+		return err
+	}
+	p.drains = append(p.drains, func() { p.drainDatagrams(raw) })
+
+	super := &supervisor{Process: p, root: syscalls.NewRoot(root), calls: heldCalls(p.backend), direct: map[string]uint64{}}
+	for file, rights := range s.Landlock {
+		// A single file's inode changes whenever it is replaced.
+		if st := super.root.Stat(file); rights&landlockRead == landlockRead && st.Mode&unix.S_IFMT != unix.S_IFREG {
+			super.direct[file] = st.Ino
+		}
+	}
+	for _, file := range p.enforced.loaders {
+		if info, err := os.Stat(file); err == nil && p.enforced.rights(file)&bpf.Run == 0 {
+			super.loaders = append(super.loaders, info)
+		}
+	}
+	ready, ended := make(chan error), make(chan struct{})
+	go func() {
+		defer close(ended)
+		super.serve(listener, ready)
+	}()
+	p.cleanUps = append(p.cleanUps, func() { <-ended })
+	if err := errors.Join(<-ready, p.answerDNS(netip.AddrPortFrom(loopback, dnsPort))); err != nil || enforcer == nil {
+		return err
+	}
+	links, err := enforcer.Attach()
+	if err == nil {
+		_, err = p.order(order{Hold: true}, links...)
+	}
+	return err
+}
+
+func (p *Process) order(o order, fds ...int) ([]*os.File, error) {
+	p.ordering.Lock()
+	defer p.ordering.Unlock()
+	var reply outcome
+	var files []*os.File
+	err := p.first.Send(o, fds...)
+	if err == nil {
+		files, err = p.first.Receive(&reply)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the server's namespaces are gone: %w", err)
+	} else if reply.Error != "" {
+		return nil, errors.New(reply.Error)
+	}
+	return files, nil
+}
+
+// watch delivers refusals until the namespaces have ended, and then cleans up.
+func (p *Process) watch() {
+	ended := make(chan struct{})
+	go func() {
+		_ = p.first.Wait() // Wait returns the exit code
+		close(ended)
+	}()
+	ticker := time.NewTicker(flushInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			p.drain()
+		case <-ended:
+			p.drain()
+			_ = p.first.Close()
+			p.cleanUp()
+			close(p.done)
+			return
+		}
+	}
+}
+
+func (p *Process) cleanUp() {
+	for _, do := range slices.Backward(p.cleanUps) {
+		do()
+	}
+}
+
+func (p *Process) drain() {
+	p.flushing.Lock()
+	defer p.flushing.Unlock()
+	for _, drain := range p.drains {
+		drain()
+	}
+}
+
+func (p *Process) reportFile(need bpf.Rights, file string) {
+	if !p.wanted.noise(need, file) {
+		p.reports.add(ruleFor(need), file)
+	}
+}
+
+// Backend is LSM or Landlock.
+func (p *Process) Backend() string { return p.backend }
+
+// Wait waits until the server has ended, which ends all that it started. A death by
+// signal is 128 and the signal's number.
+func (p *Process) Wait() (exitCode int, err error) {
+	<-p.done
+	state := p.first.ProcessState
+	if state == nil {
+		return 0, errors.New("the server's exit code was lost")
+	}
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal()), nil
+	}
+	return state.ExitCode(), nil
+}
+
+// Signal signals the server's own process.
+func (p *Process) Signal(sig os.Signal) error {
+	number, ok := sig.(unix.Signal)
+	if !ok {
+		return fmt.Errorf("%v is not a signal of this system", sig)
+	}
+	_, err := p.order(order{Signal: number})
+	return err
+}
+
+// Kill ends the server and all that it started, and waits for that.
+func (p *Process) Kill() {
+	_ = p.first.Process.Kill() // it may have ended
+	<-p.done
+}
+
+// Flush returns once every refusal so far has reached Spec.Refused. Each is delivered
+// once between two calls, however often it happened.
+func (p *Process) Flush() {
+	p.drain()
+	p.reports.forget()
+}

@@ -32,7 +32,7 @@ func (r Record) Event(root *Root) (trace.Event, bool) {
 	e := trace.Event{Time: r.Time, PID: r.PID, PPID: r.PPID, Op: r.Op, Args: r.Argv}
 	switch r.Op {
 	case trace.Connect, trace.Bind, trace.Send:
-		e.Addr = address(r.Sockaddr)
+		e.Addr = Address(r.Sockaddr)
 		return e, e.Addr != ""
 	case trace.Read:
 		if r.Flags&unix.O_PATH != 0 {
@@ -42,7 +42,7 @@ func (r Record) Event(root *Root) (trace.Event, bool) {
 			e.Op = trace.Write
 		}
 	}
-	asked := join(r.Dir, r.Path)
+	asked := Join(r.Dir, r.Path)
 	switch {
 	case r.Opened != "":
 		e.Path = r.Opened
@@ -54,19 +54,19 @@ func (r Record) Event(root *Root) (trace.Event, bool) {
 		_, e.Missing = root.Resolve(r.PID, asked)
 		fallthrough
 	default:
-		e.Path = root.resolveParent(r.PID, asked)
+		e.Path = root.ResolveParent(r.PID, asked)
 	}
 	if asked != e.Path {
 		e.Asked = asked
 	}
 	if r.To != "" {
-		e.To = root.resolveParent(r.PID, join(r.ToDir, r.To))
+		e.To = root.ResolveParent(r.PID, Join(r.ToDir, r.To))
 	}
 	return e, true
 }
 
-// join keeps dots, because a symlink before them changes what they mean.
-func join(dir, name string) string {
+// Join puts a name after its directory. It keeps dots, because a symlink before them changes what they mean.
+func Join(dir, name string) string {
 	switch {
 	case path.IsAbs(name):
 		return name
@@ -76,7 +76,8 @@ func join(dir, name string) string {
 	return strings.TrimSuffix(dir, "/") + "/" + name
 }
 
-func address(raw []byte) string {
+// Address spells a socket address, or is empty for one that it does not know.
+func Address(raw []byte) string {
 	if len(raw) < 4 {
 		return ""
 	}

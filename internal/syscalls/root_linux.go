@@ -18,13 +18,23 @@ type Root struct{ dir *os.File }
 func NewRoot(dir *os.File) *Root { return &Root{dir} }
 
 func (r *Root) open(name string, flags uint64) (int, error) {
-	how := unix.OpenHow{Flags: flags | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_MAGICLINKS}
+	return r.openHow(name, unix.OpenHow{Flags: flags, Resolve: unix.RESOLVE_NO_MAGICLINKS})
+}
+
+func (r *Root) openHow(name string, how unix.OpenHow) (int, error) {
+	how.Flags |= unix.O_CLOEXEC
+	how.Resolve |= unix.RESOLVE_IN_ROOT
 	for range 8 { // a rename elsewhere makes the kernel ask for another try
 		if fd, err := unix.Openat2(int(r.dir.Fd()), name, &how); err != unix.EAGAIN {
 			return fd, err
 		}
 	}
 	return -1, unix.EAGAIN
+}
+
+// OpenExact opens a resolved path. It fails if a symlink has since come into it.
+func (r *Root) OpenExact(name string, flags, mode uint64) (int, error) {
+	return r.openHow(name, unix.OpenHow{Flags: flags, Mode: mode, Resolve: unix.RESOLVE_NO_SYMLINKS})
 }
 
 // Resolve returns where a path leads for the given process, and whether nothing
@@ -47,7 +57,7 @@ func (r *Root) resolve(pid int, name string, links *int) (string, bool) {
 	}
 	parent, missing := r.resolve(pid, parent, links)
 	if missing {
-		return join(parent, last), true
+		return Join(parent, last), true
 	}
 	name = path.Join(parent, last)
 	if name == "/proc/self" || name == "/proc/thread-self" {
@@ -55,7 +65,7 @@ func (r *Root) resolve(pid int, name string, links *int) (string, bool) {
 	}
 	if target := r.readlink(pid, name); target != "" && *links > 0 {
 		*links--
-		return r.resolve(pid, join(parent, target), links)
+		return r.resolve(pid, Join(parent, target), links)
 	}
 	return name, !strings.HasPrefix(name, "/proc/self/") && !r.Exists(name)
 }
@@ -75,14 +85,14 @@ func (r *Root) readlink(pid int, name string) string {
 	return string(buf[:max(n, 0)])
 }
 
-// resolveParent is Resolve for calls that act on a symlink and not its target.
-func (r *Root) resolveParent(pid int, name string) string {
+// ResolveParent is Resolve for calls that act on a symlink and not its target.
+func (r *Root) ResolveParent(pid int, name string) string {
 	parent, last := path.Split(strings.TrimRight(name, "/"))
 	if last == "." || last == ".." {
 		parent, last = name, ""
 	}
 	parent, _ = r.Resolve(pid, parent)
-	return join(parent, last)
+	return Join(parent, last)
 }
 
 // Exists reports whether anything is at the path, be it a dangling symlink.
@@ -118,13 +128,12 @@ func (r *Root) Open(name string) (*os.File, error) {
 	return os.NewFile(uintptr(fd), name), nil
 }
 
-func (r *Root) mode(name string) uint32 {
-	fd, err := r.open(name, unix.O_PATH)
-	if err != nil {
-		return 0
+func (r *Root) mode(name string) uint32 { return r.Stat(name).Mode }
+
+// Stat describes what a path leads to. It is zero if nothing is there.
+func (r *Root) Stat(name string) (st unix.Stat_t) {
+	if fd, err := r.open(name, unix.O_PATH); err == nil {
+		_, _ = unix.Fstat(fd, &st), unix.Close(fd)
 	}
-	defer func() { _ = unix.Close(fd) }()
-	var st unix.Stat_t
-	_ = unix.Fstat(fd, &st)
-	return st.Mode
+	return st
 }
