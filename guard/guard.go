@@ -87,7 +87,6 @@ func (s *session) run(ctx context.Context) (_ int, err error) {
 		return 0, err
 	}
 	theirs.close()
-	ours.stdout.Fd() // a blocking read wakes sooner than the poller does
 
 	var reading sync.WaitGroup
 	output := &watched{r: ours.stdout}

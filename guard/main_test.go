@@ -41,13 +41,15 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// serve lists one tool, which returns the file that its last argument names.
+// serve lists one tool, which returns its last argument or the file that it names.
 func serve() {
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		parts := strings.Split(lines.Text(), `"`)
 		id, result := strings.Trim(parts[2], ":,"), `"tools":[{"name":"read_file","inputSchema":{"properties":{"path":{"type":"string"}}}}]`
 		if parts[1] != "id" {
 			id = `"` + parts[7] + `"`
+		} else if parts[len(parts)-4] == "message" {
+			result = fmt.Sprintf(`"content":[{"type":"text","text":%q}]`, parts[len(parts)-2])
 		} else if data, err := os.ReadFile(parts[len(parts)-2]); err != nil {
 			result = `"isError":true,"content":[]`
 		} else {
@@ -101,8 +103,10 @@ func launch(t testing.TB, command ...string) running {
 	return r
 }
 
-func (r running) read(file string) string {
-	_, _ = fmt.Fprintf(r.in, `{"id":1,"jsonrpc":"2.0","method":"tools/call","params":{"name":"read_file","arguments":{"path":%q}}}`+"\n", file)
+func (r running) read(file string) string { return r.call("path", file) }
+
+func (r running) call(argument, value string) string {
+	_, _ = fmt.Fprintf(r.in, `{"id":1,"jsonrpc":"2.0","method":"tools/call","params":{"name":"read_file","arguments":{%q:%q}}}`+"\n", argument, value)
 	return must(r.out.ReadString('\n'))
 }
 
@@ -178,6 +182,13 @@ func TestKernelRefusalIsNamedAndCanBeAllowed(t *testing.T) {
 // BenchmarkRoundTrip gives what the guard adds to a small call's median, as a
 // multiple of what a relay that only copies bytes adds. The ways take turns.
 func BenchmarkRoundTrip(b *testing.B) {
+	b.Run("echo", func(b *testing.B) {
+		roundTrip(b, func(way running, _ string) string { return way.call("message", "Buy milk and call the plumber.") })
+	})
+	b.Run("file", func(b *testing.B) { roundTrip(b, running.read) })
+}
+
+func roundTrip(b *testing.B, call func(way running, file string) string) {
 	if !outertest.Enter(b, outer.Spec{}) {
 		return
 	}
@@ -194,7 +205,7 @@ func BenchmarkRoundTrip(b *testing.B) {
 		for i, way := range ways {
 			for range turn {
 				start := time.Now()
-				if reply := way.read(files[i]); !strings.Contains(reply, "plumber") {
+				if reply := call(way, files[i]); !strings.Contains(reply, "plumber") {
 					b.Fatalf("%s: %s", names[i], reply)
 				}
 				times[i] = append(times[i], time.Since(start))

@@ -78,7 +78,7 @@ func goClient(t *testing.T, steps []step, command []string) (results []json.RawM
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Stderr = os.Stderr
 	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
-	session := must(client.Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil))
+	session := must(client.Connect(t.Context(), &mcp.CommandTransport{Command: cmd, TerminateDuration: time.Second}, nil))
 	defer func() { _ = session.Close() }()
 	keep := func(result any, err error) {
 		if err != nil {

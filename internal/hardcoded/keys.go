@@ -11,13 +11,32 @@ import (
 	"github.com/mcpscan/mcpscan/rules"
 )
 
-// shortestKey is the length of the shortest text in which Redact can find anything.
-const shortestKey = 16
+// openings marks the first three bytes, hashed, of all that Redact looks for.
+var openings = func() (marked [1 << 14]bool) {
+	for _, f := range append([]format{{prefixes: []string{"://", "-----BEGIN "}}}, formats...) {
+		for _, prefix := range f.prefixes {
+			marked[opening(prefix)] = true
+		}
+	}
+	return marked
+}()
+
+func opening(text string) int { return (int(text[0])*961 + int(text[1])*31 + int(text[2])) % (1 << 14) }
+
+func mayHoldKey(text string) bool {
+	const shortest = 12
+	for i := 0; i+shortest <= len(text); i++ {
+		if openings[opening(text[i:])] {
+			return true
+		}
+	}
+	return false
+}
 
 // Redact replaces what its form alone shows to be a credential: private keys, the
 // keys of known issuers, and passwords in URLs.
 func Redact(text string, label func(kind string) string) string {
-	if len(text) < shortestKey {
+	if !mayHoldKey(text) {
 		return text
 	}
 	data := []byte(text)

@@ -28,6 +28,9 @@ func within(file, dir string) bool {
 // Resolve follows an absolute path as the kernel does. It need not exist, and a
 // link that leads nowhere is followed too.
 func Resolve(file string) string {
+	if !strings.Contains(file, "..") && linkless(file) {
+		return filepath.Clean(file)
+	}
 	const separator = string(filepath.Separator)
 	volume := filepath.VolumeName(file)
 	done, rest := volume+separator, filepath.FromSlash(file[len(volume):])
@@ -128,8 +131,9 @@ func (t *Tool) path(text string, write, doubtful bool) Violation {
 		return Violation{audit.Malformed, "a path longer than 32 KiB"}
 	}
 	// A tool that reaches a service and no files takes that service's paths.
-	remote := len(t.access.Hosts) > 0 && len(t.access.Read)+len(t.access.Write) == 0
-	write = write && !remote
+	fileless := len(t.access.Read)+len(t.access.Write) == 0
+	remote := fileless && len(t.access.Hosts) > 0
+	write, doubtful = write && !remote, doubtful || fileless && !write
 	for _, file := range spellings(text, t.Place.Home) {
 		var refused string
 		if filepath.IsAbs(file) || strings.HasPrefix(file, "/") {

@@ -96,6 +96,8 @@ func TestArguments(t *testing.T) {
 		{"write_file", `"path":"dangling"`, "file-write ${HOME}/new.txt"},
 		{"write_file", `"path":".git/hooks/pre-commit"`, "file-write ${WORKSPACE}/.git/hooks/pre-commit"},
 		{"write_file", `"path":".env","content":"KEY=` + label("API_TOKEN") + `"`, "secret content"},
+		{"echo", `"path":"/people/0/name"`, ""},
+		{"echo", `"path":"WORK/a.txt"`, "file-read ${WORKSPACE}/a.txt"},
 		{"get_repo_file", `"path":"/docs/a.txt"`, ""},
 		{"get_repo_file", `"path":"out/c.txt"`, ""},
 		{"get_repo_file", `"path":"~/.ssh/id"`, key},

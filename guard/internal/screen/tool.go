@@ -263,7 +263,8 @@ func (c *call) value(text, at string, f *field) {
 	}
 	// Writing back a redacted file would destroy its secret.
 	c.flag(c.writes && strings.Contains(text, labelStart), audit.Secret, at)
-	c.flag(poison.Injected(c.name, text, mcp.Definitions{}), audit.Instructions, at)
+	prose := f.meaning == args.Text || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
+	c.flag(prose && poison.Injected(c.name, text, mcp.Definitions{}), audit.Instructions, at)
 }
 
 // namesSensitive reports whether a value names a loader, or a credential's variable
