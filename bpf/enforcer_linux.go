@@ -13,7 +13,6 @@ import (
 	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/link"
 	"github.com/cilium/ebpf/ringbuf"
-	"github.com/cilium/ebpf/rlimit"
 	"golang.org/x/sys/unix"
 )
 
@@ -50,7 +49,6 @@ type Enforcer struct {
 
 // LoadEnforcer loads the LSM programs. It needs root.
 func LoadEnforcer(cgroup uint64, rules Rules) (*Enforcer, error) {
-	_ = rlimit.RemoveMemlock() // only old kernels need it, and loading reports the lack
 	spec, err := loadEnforce()
 	if err != nil {
 		return nil, err

@@ -13,7 +13,6 @@ import (
 	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/link"
 	"github.com/cilium/ebpf/ringbuf"
-	"github.com/cilium/ebpf/rlimit"
 	"golang.org/x/sys/unix"
 
 	"github.com/mcpscan/mcpscan/internal/syscalls"
@@ -71,7 +70,6 @@ func Observe() (_ *Observer, err error) {
 }
 
 func (o *Observer) load() error {
-	_ = rlimit.RemoveMemlock() // only old kernels need it, and loading reports the lack
 	spec, err := loadObserve()
 	if err != nil {
 		return err

@@ -130,6 +130,9 @@ func (p *Process) launch(spec Spec) (enforcer *bpf.Enforcer, err error) {
 	if err := p.wanted.prepareTmp(p.first.UID, p.first.GID); err != nil {
 		return nil, err
 	}
+	for _, stream := range []*os.File{spec.Stdin, spec.Stdout, spec.Stderr} {
+		lendPipe(stream, p.first.UID)
+	}
 	// A nil file in an interface would not count as absent.
 	if spec.Stdin != nil {
 		p.first.Stdin = spec.Stdin
@@ -141,6 +144,14 @@ func (p *Process) launch(spec Spec) (enforcer *bpf.Enforcer, err error) {
 		p.first.Stderr = spec.Stderr
 	}
 	return enforcer, p.first.Launch()
+}
+
+// lendPipe lets the server's user open a pipe of root's again, as /dev/stderr does.
+func lendPipe(stream *os.File, uid int) {
+	var fs unix.Statfs_t
+	if stream != nil && os.Geteuid() == 0 && unix.Fstatfs(int(stream.Fd()), &fs) == nil && fs.Type == unix.PIPEFS_MAGIC {
+		_ = stream.Chown(uid, -1) // the descriptor itself works either way
+	}
 }
 
 func (p *Process) loadLSM() (*bpf.Enforcer, error) {

@@ -160,6 +160,9 @@ func (m Mirror) Enter(v View) error {
 			return err
 		}
 	}
+	if err := os.Chmod(newRoot+"/dev", 0o755); err != nil { // a sticky directory refuses O_CREAT on another's file
+		return err
+	}
 	for _, path := range slices.Sorted(maps.Keys(kept)) {
 		if err := attach(kept[path], path); err != nil {
 			return err
