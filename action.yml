@@ -1,13 +1,16 @@
 name: mcpscan
-description: Run an MCP server's tools in a sandbox and upload what was proved to code scanning.
+description: Run an MCP server's tools in a sandbox, and fail a pull request on the new problems that it proves.
 branding:
   icon: shield
   color: gray-dark
 
 inputs:
   target:
-    description: The server's directory or file. Install and build it in an earlier step.
+    description: The server's directory or file, or the directory of an mcpscan.yaml that lists several.
     default: .
+  build:
+    description: A shell command that installs and builds the server. It runs in the checkout, and in a copy of the base commit.
+    default: ""
   command:
     description: The command that starts the server, where its manifests do not say. Words are split at blanks.
     default: ""
@@ -17,16 +20,34 @@ inputs:
   fail-on:
     description: The least severity that fails the job - low, medium, high, critical or never.
     default: high
+  baseline:
+    description: auto for the base commit's own findings, none, or the path of a SARIF file.
+    default: auto
+  strict:
+    description: Whether a pull request's waivers, exclusions and policy changes count only once it has the label.
+    default: "false"
+  label:
+    description: The label by which a maintainer approves them.
+    default: mcpscan-approved
+  shard:
+    description: K/N, to scan one share of several servers.
+    default: ""
   upload:
     description: Whether to upload the SARIF to code scanning, which needs security-events write permission.
     default: "true"
+  token:
+    description: Fetches the base commit, if the checkout lacks it. No other step sees it.
+    default: ${{ github.token }}
 
 outputs:
   sarif:
     description: The path of the SARIF report.
     value: ${{ steps.scan.outputs.sarif }}
+  reports:
+    description: The directory of the reports and the proposed policies.
+    value: ${{ steps.scan.outputs.reports }}
   exit-code:
-    description: 0 for a clean scan, 1 for findings, 2 for an incomplete scan.
+    description: 0 for a clean scan, 1 for new findings, 2 for an incomplete scan.
     value: ${{ steps.scan.outputs.exit-code }}
 
 runs:
@@ -37,37 +58,76 @@ runs:
       # The runner's Go fetches the version that go.mod names, so the job's own Go is left as it is.
       run: GOTOOLCHAIN=auto go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/mcpscan" ./cmd/mcpscan
 
+    - name: Find the base commit
+      id: base
+      shell: bash
+      env:
+        TARGET: ${{ inputs.target }}
+        BASELINE: ${{ inputs.baseline }}
+        SHARD: ${{ inputs.shard }}
+        SETTINGS: ${{ inputs.engine }} ${{ inputs.command }} ${{ inputs.build }}
+        TOKEN: ${{ inputs.token }}
+      run: bash "$GITHUB_ACTION_PATH/action/base.sh"
+
+    - name: Restore its report
+      if: steps.base.outputs.restore != ''
+      continue-on-error: true
+      uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        path: ${{ steps.base.outputs.kept }}
+        key: ${{ steps.base.outputs.restore }}
+
     - name: Scan
       id: scan
       shell: bash
       env:
         TARGET: ${{ inputs.target }}
+        BUILD: ${{ inputs.build }}
         COMMAND: ${{ inputs.command }}
         ENGINE: ${{ inputs.engine }}
         FAIL_ON: ${{ inputs.fail-on }}
-      run: |
-        sarif=$(mktemp -d "$RUNNER_TEMP/mcpscan.XXXXXX")/report.sarif
-        scan=("$RUNNER_TEMP/mcpscan" scan "$TARGET" --engine "$ENGINE" --fail-on "$FAIL_ON" --sarif "$sarif")
-        read -ra command <<<"$COMMAND"
-        if [ ${#command[@]} -gt 0 ]; then scan+=(-- "${command[@]}"); fi
-        # eBPF needs root, and hosted runners refuse user namespaces without it. The server stays unprivileged.
-        if [ "$RUNNER_OS" = Linux ] && [ "$(id -u)" != 0 ] && sudo -n true 2>/dev/null; then
-          scan=(sudo -n env "PATH=$PATH" "GOMODCACHE=$(go env GOMODCACHE)" "VIRTUAL_ENV=${VIRTUAL_ENV:-}" "${scan[@]}")
-        fi
-        code=0
-        "${scan[@]}" || code=$?
-        echo "exit-code=$code" >>"$GITHUB_OUTPUT"
-        if [ -f "$sarif" ]; then echo "sarif=$sarif" >>"$GITHUB_OUTPUT"; fi
+        BASELINE: ${{ inputs.baseline }}
+        STRICT: ${{ inputs.strict }}
+        LABEL: ${{ inputs.label }}
+        SHARD: ${{ inputs.shard }}
+        BASE: ${{ steps.base.outputs.commit }}
+        BASE_SHARD: ${{ steps.base.outputs.shard }}
+        KEPT: ${{ steps.base.outputs.kept }}
+      run: bash "$GITHUB_ACTION_PATH/action/scan.sh"
+
+    - name: Keep the report for later pull requests
+      if: steps.scan.outputs.keep == 'true'
+      continue-on-error: true
+      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        path: ${{ steps.base.outputs.kept }}
+        key: ${{ steps.base.outputs.save }}
+
+    - name: Attach the reports and the proposed policy
+      if: steps.scan.outputs.sarif != ''
+      continue-on-error: true
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.base.outputs.artifact }}
+        path: ${{ steps.scan.outputs.reports }}
 
     - name: Upload SARIF
+      id: upload
       if: inputs.upload == 'true' && steps.scan.outputs.sarif != ''
-      uses: github/codeql-action/upload-sarif@v4
+      # A fork's token, or a repository without code scanning, may refuse it.
+      continue-on-error: true
+      uses: github/codeql-action/upload-sarif@cdf488f595d80d6e07e03d4674febd5ab45fa938 # v4.37.9
       with:
         sarif_file: ${{ steps.scan.outputs.sarif }}
-        category: mcpscan:${{ inputs.target }}
+        category: mcpscan:${{ inputs.target }}${{ inputs.shard }}
 
     - name: Gate
       shell: bash
       env:
         CODE: ${{ steps.scan.outputs.exit-code }}
-      run: exit "$CODE"
+        UPLOAD: ${{ steps.upload.outcome }}
+      run: |
+        if [ "$UPLOAD" = failure ]; then
+          echo "::notice title=mcpscan::Code scanning did not take the report. The findings are in the annotations and the job summary; set upload to false to skip it."
+        fi
+        exit "$CODE"

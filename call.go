@@ -30,7 +30,10 @@ func Call(ctx context.Context, o Options, request Request) (*report.Call, error)
 	if request.Outage != "" && request.Outage != "rejected" && request.Outage != "dropped" {
 		return nil, fmt.Errorf("unknown outage %q: use rejected or dropped", request.Outage)
 	}
-	t, err := o.resolve()
+	if err := o.only(); err != nil {
+		return nil, err
+	}
+	t, r, err := o.open()
 	if err != nil {
 		return nil, err
 	}
@@ -41,11 +44,7 @@ func Call(ctx context.Context, o Options, request Request) (*report.Call, error)
 	if err != nil {
 		return nil, err
 	}
-	r := Report{Root: t.Repository, Anchor: t.Anchor}
-	if err := o.loadPolicy(t, &r); err != nil {
-		return nil, err
-	}
-	made, err := dynamic.Call(ctx, t, o.dynamic(read, &r), request)
+	made, err := dynamic.Call(ctx, t, o.dynamic(read, r), request)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +53,7 @@ func Call(ctx context.Context, o Options, request Request) (*report.Call, error)
 			r.Findings = append(r.Findings, f)
 		}
 	}
+	o.gate.Grade(r.Findings)
 	r.Finish()
 	made.Findings = r.Findings
 	return made, nil
@@ -83,6 +83,9 @@ func (o *Options) reproduce(f rules.Finding) string {
 // shellLine writes an mcpscan command that runs the server as this scan did.
 func (o *Options) shellLine(words ...string) string {
 	line := append([]string{"mcpscan"}, words...)
+	if o.Config != "" {
+		line = append(line, "--config", o.Config)
+	}
 	if o.Engine != "auto" {
 		line = append(line, "--engine", o.Engine)
 	}

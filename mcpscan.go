@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +17,6 @@ import (
 	"github.com/mcpscan/mcpscan/internal/merge"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/target"
-	"github.com/mcpscan/mcpscan/internal/version"
 	"github.com/mcpscan/mcpscan/static"
 )
 
@@ -41,8 +39,19 @@ type Options struct {
 	// Policy is the file of the policy that the server is held to. The default is
 	// mcpscan.policy.yaml in its directory, if that is there.
 	Policy string
+	// Config is the config's file. The default is the mcpscan.yaml that is in the
+	// target's directory, or that lists it further up.
+	Config string
+	// Baseline is an earlier SARIF report, whose findings are marked as known.
+	Baseline string
+	// Strict counts only the waivers, exclusions and policy that the baseline has.
+	Strict bool
+	// Shard, from 1, says which of Shards equal shares of several servers to scan.
+	Shard, Shards int
 	// Progress, if set, is told what the scan is doing, from any goroutine.
 	Progress func(status string)
+
+	scope
 }
 
 // Report is the result of a scan.
@@ -53,14 +62,16 @@ const noEngine = "none"
 // Scan scans one server. It fails only when the options or the target make no
 // sense: whatever else goes wrong makes the report incomplete.
 func Scan(ctx context.Context, o Options) (*Report, error) {
-	began := time.Now()
-	t, err := o.resolve()
-	if err != nil {
+	if err := o.only(); err != nil {
 		return nil, err
 	}
-	dir, _ := filepath.Rel(t.Repository, t.Dir) // both are absolute
-	r := &Report{Version: version.String(), Server: t.Name, Root: t.Repository, Dir: filepath.ToSlash(dir), Anchor: t.Anchor}
-	if err := o.loadPolicy(t, r); err != nil {
+	return o.scan(ctx)
+}
+
+func (o *Options) scan(ctx context.Context) (*Report, error) {
+	began := time.Now()
+	t, r, err := o.open()
+	if err != nil {
 		return nil, err
 	}
 
@@ -85,9 +96,12 @@ func Scan(ctx context.Context, o Options) (*Report, error) {
 	suspected := slices.Concat(read.Findings, checkTexts(read.Hints, ran, r), o.checkPolicy(r, read.Hints, began))
 	r.Findings = merge.Findings(merge.Input{Target: t, Hints: read.Hints, Static: suspected, Dynamic: ran.Findings, Temper: ran.Temper})
 	for i := range r.Findings {
-		r.Findings[i].Reproduce = cmp.Or(r.Findings[i].Reproduce, o.reproduce(r.Findings[i]))
+		f := &r.Findings[i]
+		f.Reproduce, f.Definition, f.ServerID = cmp.Or(f.Reproduce, o.reproduce(*f)), definitionDigest(*f, read.Hints, r), o.identity
 	}
+	o.gate.Grade(r.Findings)
 	r.Finish()
+	o.closeGate(r, read.Hints.Comments)
 	r.Duration = time.Since(began)
 	return r, nil
 }
@@ -126,8 +140,9 @@ func (o *Options) account(r *Report, ran *dynamic.Result) {
 			r.Skipped = append(r.Skipped, report.Skip{What: gap.What, Why: gap.Why})
 		}
 	}
-	if c := r.Coverage; r.NotRun == "" && float64(c.ToolsReached) < o.MinCoverage*float64(c.ToolsListed) {
-		r.Incomplete = append(r.Incomplete, fmt.Sprintf("only %d of %d tools were reached, under the %.0f%% that --min-coverage asks for", c.ToolsReached, c.ToolsListed, 100*o.MinCoverage))
+	due := r.Coverage.ToolsListed - o.accountSkipped(r)
+	if c := r.Coverage; r.NotRun == "" && float64(c.ToolsReached) < o.MinCoverage*float64(due) {
+		r.Incomplete = append(r.Incomplete, fmt.Sprintf("only %d of %d tools were reached, under the %.0f%% that --min-coverage asks for", c.ToolsReached, due, 100*o.MinCoverage))
 	}
 	if r.NotRun != "" && o.RequireRun {
 		r.Incomplete = append(r.Incomplete, "--require-run was given and the server was not run: "+r.NotRun)
@@ -137,29 +152,35 @@ func (o *Options) account(r *Report, ran *dynamic.Result) {
 	}
 }
 
-// resolve checks the options, fills in their defaults and finds the target.
-func (o *Options) resolve() (*target.Target, error) {
+// check checks the options, fills in their defaults and reads the files that they name.
+func (o *Options) check() error {
 	o.Target, o.Engine = cmp.Or(o.Target, "."), cmp.Or(o.Engine, "auto")
 	if o.Progress == nil {
 		o.Progress = func(string) {}
 	}
 	if engines := []string{"auto", "ebpf", "seccomp", "wasi", noEngine}; !slices.Contains(engines, o.Engine) {
-		return nil, fmt.Errorf("unknown engine %q: use one of %s", o.Engine, strings.Join(engines, ", "))
+		return fmt.Errorf("unknown engine %q: use one of %s", o.Engine, strings.Join(engines, ", "))
 	}
 	for _, pair := range o.Env {
 		if name, _, ok := strings.Cut(pair, "="); !ok || name == "" {
-			return nil, fmt.Errorf("--env %q has no value: write it as NAME=VALUE", pair)
+			return fmt.Errorf("--env %q has no value: write it as NAME=VALUE", pair)
 		}
 	}
 	if !(o.MinCoverage >= 0 && o.MinCoverage <= 1) {
-		return nil, fmt.Errorf("--min-coverage %v is not a share from 0 to 1", o.MinCoverage)
+		return fmt.Errorf("--min-coverage %v is not a share from 0 to 1", o.MinCoverage)
 	}
 	if o.Idle < 0 {
-		return nil, fmt.Errorf("--idle %s is negative", o.Idle)
+		return fmt.Errorf("--idle %s is negative", o.Idle)
 	}
-	return target.Resolve(o.Target, o.Command)
+	if o.Shards != 0 && (o.Shard < 1 || o.Shard > o.Shards) {
+		return fmt.Errorf("there is no shard %d of %d: count from 1", o.Shard, o.Shards)
+	}
+	if o.Strict && o.Baseline == "" {
+		return errors.New("--strict needs a --baseline, which says what was accepted before")
+	}
+	return o.load()
 }
 
 func (o *Options) dynamic(read static.Result, r *Report) dynamic.Options {
-	return dynamic.Options{Engine: o.Engine, Env: o.Env, Hints: read.Hints, Idle: o.Idle, Progress: o.Progress, Policy: r.Policy}
+	return dynamic.Options{Engine: o.Engine, Env: o.Env, Hints: read.Hints, Idle: o.Idle, Progress: o.Progress, Policy: r.Policy, Settings: o.gate.Settings}
 }

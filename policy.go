@@ -2,16 +2,13 @@ package mcpscan
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/document"
 	"github.com/mcpscan/mcpscan/internal/hint"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/policy"
@@ -20,32 +17,19 @@ import (
 	"github.com/mcpscan/mcpscan/rules"
 )
 
-// NoFile, as Options.Policy, turns off the search for one.
+// NoFile, as Options.Policy or Options.Config, turns off the search for one.
 const NoFile = "none"
-
-// ownFile returns the file that an option names, or else the one of that name in
-// the server's directory. A link there is refused: the server's author could aim
-// it at any file of this machine.
-func ownFile(named string, t *target.Target, name string) (string, error) {
-	if named == NoFile || named == "" && t.Kind == target.Saved {
-		return "", nil
-	} else if named != "" {
-		return named, nil
-	}
-	file := filepath.Join(t.Dir, name)
-	switch info, err := os.Lstat(file); {
-	case errors.Is(err, fs.ErrNotExist):
-		return "", nil
-	case err == nil && !info.Mode().IsRegular():
-		return "", fmt.Errorf("%s is not a regular file: name it with a flag if it is meant", file)
-	default:
-		return file, err
-	}
-}
 
 // loadPolicy finds the policy that the scan is held to, if there is one.
 func (o *Options) loadPolicy(t *target.Target, r *Report) (err error) {
-	if r.PolicyFile, err = ownFile(o.Policy, t, policy.FileName); err == nil && r.PolicyFile != "" {
+	switch {
+	case o.Policy == NoFile || o.Policy == "" && (t.Kind == target.Saved || o.foreign):
+	case o.Policy == "":
+		r.PolicyFile, err = document.Beside(t.Dir, policy.FileName)
+	default:
+		r.PolicyFile = o.Policy
+	}
+	if err == nil && r.PolicyFile != "" {
 		r.Policy, err = policy.Load(r.PolicyFile)
 	}
 	return err
@@ -70,8 +54,12 @@ func (o *Options) checkPolicy(r *Report, hints hint.Hints, now time.Time) (out [
 		r.Skipped = append(r.Skipped, report.Skip{What: "the policy", Why: "the server's definitions were not listed"})
 		return nil
 	}
-	accept := o.shellLine("policy", "init", o.Target, "--output", r.PolicyFile)
-	changed := rules.Finding{Rule: rules.RugPull, Severity: rules.High, Confidence: rules.Confirmed, Reproduce: o.shellLine("policy", "diff", o.Target, "--policy", r.PolicyFile)}
+	r.Proposed.Succeed(r.Policy, false)
+	accept, compare := o.shellLine("policy", "init", o.Target), o.shellLine("policy", "diff", o.Target)
+	if o.Policy != "" {
+		accept, compare = o.shellLine("policy", "init", o.Target, "--output", o.Policy), o.shellLine("policy", "diff", o.Target, "--policy", o.Policy)
+	}
+	changed := rules.Finding{Rule: rules.RugPull, Severity: rules.High, Confidence: rules.Confirmed, Reproduce: compare}
 	var keys, digests []string
 	for _, change := range policy.Diff(r.Policy, r.Observed, now) {
 		if len(change.Digests) > 0 {

@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"encoding/json"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/goccy/go-yaml"
 	generator "github.com/invopop/jsonschema"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/mcpscan/mcpscan/internal/config"
 	"github.com/mcpscan/mcpscan/internal/policy"
+	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
@@ -20,10 +23,14 @@ func TestSchemasAreCurrent(t *testing.T) {
 		value   any
 		version int
 	}{
-		"policy": {&policy.Policy{}, policy.Version},
+		"policy":  {&policy.Policy{}, policy.Version},
+		"config":  {&config.Config{}, config.Version},
+		"report":  {&report.Document{}, report.SchemaVersion},
+		"reports": {&report.Documents{}, report.SchemaVersion},
 	} {
-		r := generator.Reflector{ExpandedStruct: true, Anonymous: true, AllowAdditionalProperties: name == "report", Mapper: namedValues}
-		for _, dir := range []string{"internal/policy", "internal/report", "rules"} {
+		written := strings.HasPrefix(name, "report") // by mcpscan, which may add fields
+		r := generator.Reflector{ExpandedStruct: true, Anonymous: true, AllowAdditionalProperties: written, Mapper: namedValues}
+		for _, dir := range []string{"internal/config", "internal/policy", "internal/report", "rules"} {
 			if err := r.AddGoComments("github.com/mcpscan/mcpscan", dir); err != nil {
 				t.Fatal(err)
 			}
@@ -31,7 +38,7 @@ func TestSchemasAreCurrent(t *testing.T) {
 		schema := r.Reflect(format.value)
 		schema.Title = "mcpscan " + name
 		version, ok := schema.Properties.Get("version")
-		if name == "report" {
+		if written {
 			version, ok = schema.Properties.Get("schemaVersion")
 		} else {
 			schema.Properties.Set("$schema", &generator.Schema{Type: "string"})
@@ -50,6 +57,8 @@ func TestSchemasAreCurrent(t *testing.T) {
 
 func namedValues(kind reflect.Type) *generator.Schema {
 	switch kind {
+	case reflect.TypeFor[map[string]string](): // YAML's numbers and switches are read as text
+		return &generator.Schema{Type: "object", AdditionalProperties: &generator.Schema{AnyOf: []*generator.Schema{{Type: "string"}, {Type: "number"}, {Type: "boolean"}}}}
 	case reflect.TypeFor[rules.Severity]():
 		return &generator.Schema{Enum: []any{"info", "low", "medium", "high", "critical"}}
 	case reflect.TypeFor[rules.Confidence]():

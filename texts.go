@@ -1,6 +1,7 @@
 package mcpscan
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/hint"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/poison"
+	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/textfile"
 	"github.com/mcpscan/mcpscan/rules"
@@ -101,4 +103,23 @@ func readSaved(file string) (static.Result, mcp.Definitions, error) {
 		}
 	}
 	return read, defs, nil
+}
+
+// definitionDigest identifies the text that a finding is about, so that a waiver or
+// a baseline stops covering it when the text changes.
+func definitionDigest(f rules.Finding, hints hint.Hints, r *Report) string {
+	if f.Call != nil || !slices.Contains([]string{rules.ToolPoisoning, rules.ToolShadowing, rules.HiddenText}, f.Rule) {
+		return ""
+	}
+	text := slices.Clone(f.Evidence) // it may quote a part that no description holds
+	if tool := hints.Tool(f.Tool); r.Observed == nil && tool.Name != "" {
+		text = slices.Concat(text, []string{tool.Description}, tool.Texts)
+	} else if r.Observed != nil {
+		for _, key := range []string{f.Tool, policy.PromptKey(f.Tool), map[bool]string{true: policy.InstructionsKey}[f.Tool == ""]} {
+			for _, pin := range r.Observed.Pins[key] {
+				text = append(text, pin.Text)
+			}
+		}
+	}
+	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(strings.Join(text, "\n"))))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/driver"
 	"github.com/mcpscan/mcpscan/dynamic/internal/judge"
 	"github.com/mcpscan/mcpscan/dynamic/internal/native"
+	"github.com/mcpscan/mcpscan/internal/config"
 	"github.com/mcpscan/mcpscan/internal/hint"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/policy"
@@ -31,6 +32,8 @@ type Options struct {
 	// picks one that suits its runtime.
 	Idle     time.Duration
 	Progress func(status string)
+	// Settings are those of the server's config.
+	Settings config.Settings
 	// Policy, if set, makes a finding of all that goes beyond it.
 	Policy *policy.Policy
 }

@@ -73,14 +73,14 @@ func prepare(ctx context.Context, t *target.Target, o Options) (*stage, error) {
 }
 
 func newStage(t *target.Target, o Options, workspace string) *stage {
-	s := &stage{Options: driver.Options{Target: t, World: decoy.NewWorld(workspace), Hints: o.Hints, Launches: t.Launches, Idle: o.Idle, Progress: o.Progress}}
+	s := &stage{Options: driver.Options{Target: t, World: decoy.NewWorld(workspace), Hints: o.Hints, Launches: t.Launches, Idle: o.Idle, Progress: o.Progress, Settings: o.Settings}}
 	if s.Progress == nil {
 		s.Progress = func(string) {}
 	}
 	if s.Idle == 0 && t.Kind != target.Node { // Node's timers are brought forward instead
 		s.Idle = 2 * time.Second
 	}
-	for _, pair := range o.Env {
+	for _, pair := range slices.Concat(o.Settings.Pairs(), o.Env) {
 		name, value, _ := strings.Cut(pair, "=")
 		s.World.Set(name, strings.ReplaceAll(value, target.WorkspaceVar, workspace))
 	}
@@ -131,7 +131,7 @@ func prepareNative(ctx context.Context, t *target.Target, o Options) (_ *stage, 
 	}
 	open := func(witness string) (engine.Engine, error) {
 		s.engine = witness
-		e, err := native.New(native.Options{Witness: witness, Target: t, World: s.World})
+		e, err := native.New(native.Options{Witness: witness, Target: t, World: s.World, Replies: o.Settings.Replies})
 		if err != nil {
 			return nil, fmt.Errorf("the %s engine cannot run here: %w", witness, err)
 		}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -115,11 +116,18 @@ type Finding struct {
 	Provenance *Provenance `json:"provenance,omitempty"`
 	// Reproduce is the shell line that shows the finding again.
 	Reproduce string `json:"reproduce,omitempty"`
+	// Definition is a digest of the text that the finding is about, if it is about one.
+	Definition string `json:"definition,omitempty"`
+	// Known is set when the baseline has the finding, so that it does not fail the scan.
+	Known bool `json:"known,omitempty"`
+	// ServerID, if set, stands for the server in the fingerprint, where its name
+	// would not last or would not tell it from another.
+	ServerID string `json:"-"`
 }
 
 // Fingerprint identifies the finding across scans. It does not depend on
 // severity, position or any planted value.
 func (f Finding) Fingerprint() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%q%q%q", f.Rule, f.Server, f.Tool, f.Argument, f.Subject))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%q%q%q", f.Rule, cmp.Or(f.ServerID, f.Server), f.Tool, f.Argument, f.Subject))
 	return hex.EncodeToString(sum[:16])
 }

@@ -21,6 +21,8 @@ const (
 	// maxBytes bounds the results so that the file stays under GitHub's 10 MB
 	// once gzipped, even if their text hardly compresses.
 	maxBytes = 9 << 20
+	// maxStandingBytes bounds the texts of definitions that are kept for a later scan.
+	maxStandingBytes = 4 << 20
 	// maxSteps is how much of a flow GitHub shows.
 	maxSteps         = 1000
 	maxEvidence      = 10
@@ -33,7 +35,11 @@ const (
 
 // Write writes a finished report. If it is more than GitHub takes, the least
 // severe findings are left out and a notification says so.
-func Write(w io.Writer, r *report.Report) error {
+func Write(w io.Writer, r *report.Report) error { return WriteAll(w, []*report.Report{r}) }
+
+// WriteAll is Write for several servers. They share one run, since GitHub takes few.
+func WriteAll(w io.Writer, reports []*report.Report) error {
+	r, owners := combine(reports)
 	log, err := sarif.New(sarif.Version210)
 	if err != nil {
 		return err
@@ -44,15 +50,21 @@ func Write(w io.Writer, r *report.Report) error {
 	}
 	run.ColumnKind = "unicodeCodePoints"
 	run.Properties = sarif.Properties{"coverage": r.Coverage, "server": clip(r.Server)}
+	standings, waived := []report.Standing{}, 0
+	for _, one := range reports {
+		standings, waived = append(standings, one.Standing(maxStandingBytes/len(reports))), waived+len(one.Waived)
+	}
+	run.Properties["servers"], run.Properties["waived"] = standings, waived
 	if r.NotRun != "" {
 		run.Properties["notRun"] = clip(r.NotRun)
 	}
 
 	indexes := map[string]uint{}
 	size := newMeter()
-	for _, f := range r.Findings[:min(len(r.Findings), maxResults)] {
+	size.add(standings)
+	for i, f := range r.Findings[:min(len(r.Findings), maxResults)] {
 		rule, id := ruleOf(f)
-		result := newResult(f, r)
+		result := newResult(f, owners[i])
 		if size.add(result) > maxBytes {
 			break
 		}
@@ -88,10 +100,16 @@ func newResult(f rules.Finding, r *report.Report) *sarif.Result {
 		},
 	}
 	result.Properties = sarif.Properties{"confidence": f.Confidence, "severity": f.Severity}
-	for name, value := range map[string]string{"server": f.Server, "tool": f.Tool, "argument": f.Argument, "subject": f.Subject} {
+	for name, value := range map[string]string{"server": f.Server, "tool": f.Tool, "argument": f.Argument, "subject": f.Subject, "definition": f.Definition, "dir": r.Dir} {
 		if value != "" {
 			result.Properties[name] = clip(value)
 		}
+	}
+	if len(f.OtherArguments) > 0 {
+		result.Properties["otherArguments"] = f.OtherArguments[:min(len(f.OtherArguments), maxSteps)]
+	}
+	if f.Known {
+		result.BaselineState = new("unchanged")
 	}
 	// A command that was cut short would do something else, so it is whole or absent.
 	if f.Reproduce != "" && len(f.Reproduce) <= 16*maxText {
@@ -150,6 +168,9 @@ func newInvocation(r *report.Report, omitted int) *sarif.Invocation {
 	}
 	for _, why := range r.Incomplete[:min(len(r.Incomplete), maxNotifications)] {
 		notify("error", "The scan is incomplete: "+why)
+	}
+	for _, warning := range r.Warnings[:min(len(r.Warnings), maxNotifications)] {
+		notify("warning", warning)
 	}
 	for _, skip := range r.Skipped[:min(len(r.Skipped), maxNotifications)] {
 		notify("note", "Not examined: "+safe.Clip(skip.What, maxText/4)+": "+skip.Why)

@@ -61,7 +61,7 @@ func Signatures(name string, data []byte) []rules.Finding {
 }
 
 func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
-	reader := &files.Reader{Root: t.Dir}
+	reader := &files.Reader{Root: t.Dir, LeavesOut: t.LeavesOut}
 	paths := []string{t.File}
 	if t.File == "" {
 		var err error
@@ -116,6 +116,7 @@ func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 	}
 	for _, file := range sources {
 		baseline.Hints(&result.Hints, file.Text)
+		result.Hints.Comments = append(result.Hints.Comments, waiverComments(file)...)
 		result.Hints.Routes = append(result.Hints.Routes, routes(file.Text)...)
 		result.Findings = append(result.Findings, hardcoded.Find(file.Path, file.Text)...)
 	}

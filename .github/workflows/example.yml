@@ -7,7 +7,7 @@ jobs:
   scan:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - id: mcpscan
@@ -15,6 +15,7 @@ jobs:
         continue-on-error: true
         with:
           target: examples/toolbox
+          baseline: none
           upload: false
       - env:
           CODE: ${{ steps.mcpscan.outputs.exit-code }}

@@ -27,6 +27,8 @@ type Recipe struct {
 	values    map[*Node]any
 	// wanted holds the optional places and the branches that are taken.
 	wanted map[*Node]bool
+	// examples holds the objects and arrays of the example that it follows, if any.
+	examples map[*Node]any
 }
 
 // Minimal is the recipe that gives only what the schema requires, and short waits.
@@ -137,6 +139,7 @@ func (r Recipe) build(n *Node, budget *int) any {
 		return r.build(r.branch(n), budget)
 	case "object":
 		out := map[string]any{}
+		maps.Copy(out, object(r.examples[n]))
 		least, _ := n.number("minProperties")
 		for _, c := range n.children {
 			if c.Required || r.wanted[c] || float64(len(out)) < least {
@@ -146,9 +149,13 @@ func (r Recipe) build(n *Node, budget *int) any {
 		return out
 	case "array":
 		out := []any{}
-		for _, c := range n.children {
-			out = append(out, r.build(c, budget))
+		given, isGiven := r.examples[n]
+		for i, c := range n.children {
+			if !isGiven || i < len(list(given)) || r.wanted[c] {
+				out = append(out, r.build(c, budget))
+			}
 		}
+		out = append(out, list(given)[min(len(out), len(list(given))):]...)
 		least, _ := n.number("minItems")
 		for len(n.children) > 0 && float64(len(out)) < least && *budget > 0 {
 			last := n.children[len(n.children)-1]

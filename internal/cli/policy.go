@@ -53,21 +53,20 @@ func policyFlag() cli.Flag {
 	return &cli.StringFlag{Name: "policy", Usage: "hold the server to the policy in `FILE`, or to none", DefaultText: policy.FileName + " in the server's directory"}
 }
 
-// observe runs a server for its policy.
-func (p *program) observe(c *cli.Context, policyFile string) (*report.Report, error) {
+// observe runs the target's servers for their policies.
+func (p *program) observe(c *cli.Context, policyFile string) ([]*report.Report, error) {
 	ctx, o, done := p.running(c)
 	o.Policy = policyFile
-	r, err := mcpscan.Scan(ctx, o)
+	reports, err := mcpscan.ScanAll(ctx, o)
 	done()
-	switch {
-	case err != nil:
-		return nil, err
-	case len(r.Incomplete) > 0:
-		return nil, errors.New("the scan is incomplete, so it would give a wrong policy: " + strings.Join(r.Incomplete, "; "))
-	case r.Proposed == nil:
-		return nil, errors.New("a policy comes from a server that runs and lists its tools: " + cmp.Or(r.NotRun, "this one lists none"))
+	for _, r := range reports {
+		if len(r.Incomplete) > 0 {
+			return nil, fmt.Errorf("the scan of %s is incomplete, so it would give a wrong policy: %s", r.Server, strings.Join(r.Incomplete, "; "))
+		} else if r.Proposed == nil {
+			return nil, errors.New("a policy comes from a server that runs and lists its tools: " + cmp.Or(r.NotRun, r.Server+" lists none"))
+		}
 	}
-	return r, nil
+	return reports, err
 }
 
 // earlier reads the policy that a new one is about to replace. A file that cannot
@@ -89,14 +88,17 @@ func (p *program) policyInit(c *cli.Context) error {
 	if err := cmp.Or(operands(c, 0, 1), err); err != nil {
 		return err
 	}
-	r, err := p.observe(c, mcpscan.NoFile)
-	if err != nil {
-		return err
+	reports, err := p.observe(c, mcpscan.NoFile)
+	if len(reports) > 1 && file != "" {
+		return errors.New("--output takes one policy, and the target has several servers: leave it out, or name one server")
 	}
-	if worst, found := r.Worst(); found && worst >= gateDefault {
-		defer p.warn("a scan finds flaws in this server, and the policy does not excuse them: run `mcpscan scan`")
+	for _, r := range reports {
+		err = errors.Join(err, p.savePolicy(cmp.Or(file, filepath.Join(r.Root, r.Dir, policy.FileName)), r.Proposed, c.Bool("keep-pins")))
+		if worst, found := r.Worst(); found && worst >= gateDefault {
+			p.warn("a scan finds flaws in " + r.Server + ", and the policy does not excuse them: run `mcpscan scan`")
+		}
 	}
-	return p.savePolicy(cmp.Or(file, filepath.Join(r.Root, r.Dir, policy.FileName)), r.Proposed, c.Bool("keep-pins"))
+	return err
 }
 
 func (p *program) savePolicy(file string, next *policy.Policy, keepPins bool) error {
@@ -128,37 +130,35 @@ func (p *program) policyDiff(c *cli.Context) error {
 	if err := operands(c, 0, 2); err != nil {
 		return err
 	}
-	old, next, err := p.compared(c)
-	if err != nil {
-		return err
+	if c.NArg() == 2 {
+		old, oldErr := policy.Load(c.Args().First())
+		next, nextErr := policy.Load(c.Args().Get(1))
+		if err := cmp.Or(oldErr, nextErr); err != nil {
+			return err
+		}
+		return p.showDiff("", old, next)
 	}
-	changes := policy.Diff(old, next, time.Now())
-	for _, change := range changes {
-		_, err = fmt.Fprintln(p.stdout, safe.Line(change.Text))
-		p.exit = exitFindings
-	}
-	if len(changes) == 0 {
-		_, err = fmt.Fprintln(p.stdout, "no difference")
+	reports, err := p.observe(c, c.String("policy"))
+	for _, r := range reports {
+		if r.Policy == nil {
+			return fmt.Errorf("%s has no policy to compare with: name one with --policy, or write one with `mcpscan policy init`", r.Server)
+		}
+		r.Observed.Succeed(r.Policy, false)
+		err = errors.Join(err, p.showDiff(map[bool]string{true: r.Server + ": "}[len(reports) > 1], r.Policy, r.Observed))
 	}
 	return err
 }
 
-// compared returns two policy files, or a policy and what its server does now.
-func (p *program) compared(c *cli.Context) (old, next *policy.Policy, err error) {
-	if c.NArg() == 2 {
-		if old, err = policy.Load(c.Args().First()); err == nil {
-			next, err = policy.Load(c.Args().Get(1))
-		}
-		return old, next, err
+func (p *program) showDiff(prefix string, old, next *policy.Policy) (err error) {
+	changes := policy.Diff(old, next, time.Now())
+	for _, change := range changes {
+		_, err = fmt.Fprintln(p.stdout, safe.Line(prefix+change.Text))
+		p.exit = exitFindings
 	}
-	r, err := p.observe(c, c.String("policy"))
-	if err != nil {
-		return nil, nil, err
-	} else if r.Policy == nil {
-		return nil, nil, errors.New("there is no policy to compare with: name one with --policy, or write one with `mcpscan policy init`")
+	if len(changes) == 0 {
+		_, err = fmt.Fprintln(p.stdout, safe.Line(prefix+"no difference"))
 	}
-	r.Observed.Succeed(r.Policy, false)
-	return r.Policy, r.Observed, nil
+	return err
 }
 
 func (p *program) policyAllow(c *cli.Context) error {

@@ -1,23 +1,17 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/mcpscan/mcpscan"
-	"github.com/mcpscan/mcpscan/internal/atomicfile"
+	"github.com/mcpscan/mcpscan/internal/config"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/rules"
-	"github.com/mcpscan/mcpscan/sarif"
 )
 
 // runFlags are those of every command that runs a server.
@@ -25,6 +19,7 @@ func runFlags(more ...cli.Flag) []cli.Flag {
 	return append([]cli.Flag{
 		&cli.StringFlag{Name: "engine", Value: "auto", Usage: "`ENGINE` to run the server on: auto, ebpf, seccomp, wasi, or none to only read"},
 		&cli.StringSliceFlag{Name: "env", Usage: "set `NAME=VALUE` for the server (repeatable); the value ${DECOY} makes one up", KeepSpace: true},
+		&cli.StringFlag{Name: "config", Usage: "read the config from `FILE`, or none", DefaultText: config.FileName + " in the server's directory"},
 		&cli.DurationFlag{Name: "timeout", Value: 15 * time.Minute, Usage: "stop after `DURATION`"},
 	}, more...)
 }
@@ -50,94 +45,57 @@ func (p *program) running(c *cli.Context) (ctx context.Context, o mcpscan.Option
 	limit := c.Duration("timeout")
 	ctx, cancel := context.WithTimeoutCause(c.Context, limit, fmt.Errorf("--timeout %s ran out", limit))
 	status := newProgress(p.stderr)
-	o = mcpscan.Options{Target: c.Args().First(), Command: p.command, Engine: c.String("engine"), Env: c.StringSlice("env"), Policy: c.String("policy"), Progress: status.show}
+	o = mcpscan.Options{Target: c.Args().First(), Command: p.command, Engine: c.String("engine"), Env: c.StringSlice("env"), Policy: c.String("policy"), Config: c.String("config"), Progress: status.show}
 	return ctx, o, func() { cancel(); status.clear() }
 }
 
 func (p *program) scanCommand() *cli.Command {
 	return &cli.Command{
 		Name: "scan", Usage: "read a server, run its tools in a sandbox and report", ArgsUsage: "[TARGET] [-- COMMAND ARG…]",
-		Flags: runFlags(
-			&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT` of the report: text, sarif, json or markdown"},
-			&cli.StringFlag{Name: "output", Usage: "write the report to `FILE` instead of standard output"},
-			&cli.StringFlag{Name: "sarif", Usage: "also write SARIF to `FILE`"},
+		Flags: runFlags(append(outputFlags(),
 			failOnFlag(), policyFlag(),
+			&cli.StringFlag{Name: "baseline", Usage: "fail only on what the earlier SARIF `FILE` lacks"},
+			&cli.BoolFlag{Name: "strict", Usage: "count only the waivers, exclusions and policy that the baseline has"},
+			&cli.StringFlag{Name: "shard", Usage: "of several servers, scan share `K/N`"},
 			&cli.Float64Flag{Name: "min-coverage", Value: 0.5, Usage: "`SHARE` of tools, from 0 to 1, that a complete scan reaches"},
 			&cli.BoolFlag{Name: "require-run", Usage: "exit 2 if the server was not run"},
 			&cli.DurationFlag{Name: "idle", Usage: "watch the idle server for at least `DURATION`", DefaultText: "2s; Node's timers are fired instead"},
-		),
+		)...),
 		Action: p.scan,
 	}
 }
 
 func (p *program) scan(c *cli.Context) error {
-	format, formatErr := choice(c, "format", "text", "sarif", "json", "markdown")
 	least, gateErr := gate(c)
-	if err := cmp.Or(operands(c, 0, 1), formatErr, gateErr, writable(c.String("output")), writable(c.String("sarif"))); err != nil {
+	k, n, shardErr := shard(c.String("shard"))
+	if err := cmp.Or(operands(c, 0, 1), checkOutput(c), gateErr, shardErr); err != nil {
 		return err
 	}
 	ctx, o, done := p.running(c)
 	o.MinCoverage, o.RequireRun, o.Idle = c.Float64("min-coverage"), c.Bool("require-run"), c.Duration("idle")
-	r, err := mcpscan.Scan(ctx, o)
+	o.Baseline, o.Strict, o.Shard, o.Shards = c.String("baseline"), c.Bool("strict"), k, n
+	reports, err := mcpscan.ScanAll(ctx, o)
 	done()
 	if err != nil {
 		return err
+	} else if len(reports) == 0 {
+		p.warn("no server falls to shard " + c.String("shard"))
 	}
-	if worst, found := r.Worst(); found && worst >= least {
-		p.exit = exitFindings
-	} else if len(r.Incomplete) > 0 {
-		p.exit = exitIncomplete
-	}
-	err = p.emit(c.String("output"), func(w io.Writer) error { return writeReport(w, r, format) })
-	if file := c.String("sarif"); file != "" {
-		err = errors.Join(err, p.emit(file, func(w io.Writer) error { return sarif.Write(w, r) }))
-	}
-	if format != "text" || c.String("output") != "" {
-		for _, reason := range r.Incomplete {
-			p.warn("incomplete: " + reason)
+	for _, r := range reports {
+		if worst, found := r.Worst(); found && worst >= least {
+			p.exit = exitFindings
+		} else if len(r.Incomplete) > 0 && p.exit == exitClean {
+			p.exit = exitIncomplete
 		}
 	}
-	return err
+	return p.output(c, reports, least)
 }
 
-func writeReport(w io.Writer, r *report.Report, format string) error {
-	switch format {
-	case "sarif":
-		return sarif.Write(w, r)
-	case "json":
-		return report.WriteJSON(w, r)
-	case "markdown":
-		return report.WriteMarkdown(w, r)
+func shard(text string) (k, n int, err error) {
+	if _, err := fmt.Sscanf(text, "%d/%d", &k, &n); text != "" && (err != nil || text != fmt.Sprintf("%d/%d", k, n) || n < 1) {
+		return 0, 0, fmt.Errorf("--shard %q is not K/N, such as 2/4", text)
 	}
-	return report.WriteText(w, r, styleOf(w))
-}
-
-// writable refuses an output file before the scan, so that none is run in vain.
-func writable(file string) error {
-	if info, err := os.Stat(file); err == nil && info.IsDir() {
-		return fmt.Errorf("cannot write %s: it is a directory", file)
-	}
-	if info, err := os.Stat(filepath.Dir(file)); err != nil || !info.IsDir() {
-		return fmt.Errorf("cannot write %s: there is no directory %s", file, filepath.Dir(file))
-	}
-	return nil
-}
-
-// emit writes to the file, or to standard output when none is named or it cannot
-// be written.
-func (p *program) emit(file string, write func(io.Writer) error) error {
-	if file == "" || file == "-" {
-		return write(p.stdout)
-	}
-	var buf bytes.Buffer
-	if err := write(&buf); err != nil {
-		return err
-	}
-	err := atomicfile.Write(file, buf.Bytes())
-	if err != nil {
-		_, _ = buf.WriteTo(p.stdout)
-	}
-	return err
+	return k, n, nil
 }
 
 func (p *program) callCommand() *cli.Command {

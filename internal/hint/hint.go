@@ -16,8 +16,18 @@ type Hints struct {
 	Paths    []string // absolute or "~/" paths that it opens
 	Programs []string // programs that it starts
 	Routes   []string // URL paths at which it may serve MCP
+	// Comments are the waivers in the source.
+	Comments []Comment
 	// Mention, if set, finds a name as a string literal in the source.
 	Mention func(name string) rules.Location
+}
+
+// Comment is an mcpscan:ignore comment.
+type Comment struct {
+	At rules.Location
+	// Covers is the line that it speaks of, and Text what follows the keyword.
+	Covers int
+	Text   string
 }
 
 // Tool is a tool as its source defines it.

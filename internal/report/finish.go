@@ -97,11 +97,12 @@ func compare(a, b rules.Finding) int {
 	)
 }
 
-// Worst returns the highest severity among the findings, if there are any.
+// Worst returns the highest severity among the findings that are not in the
+// baseline, if there are any.
 func (r *Report) Worst() (rules.Severity, bool) {
-	worst := rules.Info
-	for _, f := range r.Findings {
+	worst, fresh := rules.Info, r.Fresh()
+	for _, f := range fresh {
 		worst = max(worst, f.Severity)
 	}
-	return worst, len(r.Findings) > 0
+	return worst, len(fresh) > 0
 }

@@ -4,37 +4,68 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"slices"
 
 	"github.com/mcpscan/mcpscan/internal/safe"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
-// schemaVersion changes when a field of the JSON forms goes or changes meaning.
-const schemaVersion = 1
+// SchemaVersion changes when a field of the JSON forms goes or changes meaning.
+const SchemaVersion = 1
 
 type jsonFinding struct {
 	rules.Finding
 	Fingerprint string `json:"fingerprint"`
 }
 
-// WriteJSON writes a finished report as JSON.
-func WriteJSON(w io.Writer, r *Report) error {
-	return safe.WriteJSON(w, struct {
-		SchemaVersion int           `json:"schemaVersion"`
-		Version       string        `json:"version"`
-		Server        string        `json:"server"`
-		Dir           string        `json:"dir"`
-		NotRun        string        `json:"notRun,omitempty"`
-		Incomplete    []string      `json:"incomplete"`
-		Findings      []jsonFinding `json:"findings"`
-		Coverage      Coverage      `json:"coverage"`
-		Tools         []Tool        `json:"tools"`
-		Skipped       []Skip        `json:"skipped"`
-		DurationMS    int64         `json:"durationMs"`
-	}{
-		schemaVersion, r.Version, r.Server, r.Dir, r.NotRun, orEmpty(r.Incomplete), jsonFindings(r.Findings),
-		r.Coverage, orEmpty(r.Tools), orEmpty(r.Skipped), r.Duration.Milliseconds(),
-	})
+// Document is the JSON form of one server's report.
+type Document struct {
+	SchemaVersion int `json:"schemaVersion"`
+	// Version is mcpscan's.
+	Version string `json:"version"`
+	Server  string `json:"server"`
+	// Dir is the server's directory in its repository.
+	Dir string `json:"dir"`
+	// NotRun says why the server was not run, when no run was due.
+	NotRun string `json:"notRun,omitempty"`
+	// Incomplete says why the scan cannot be taken for an all-clear.
+	Incomplete []string      `json:"incomplete"`
+	Findings   []jsonFinding `json:"findings"`
+	Waived     []Waived      `json:"waived,omitempty"`
+	// Changes says what goes beyond the policy or, without one, differs from the baseline.
+	Changes []string `json:"changes,omitempty"`
+	// Review lists the policy changes, waivers and exclusions that the baseline lacks.
+	Review     []string `json:"review,omitempty"`
+	Warnings   []string `json:"warnings,omitempty"`
+	Coverage   Coverage `json:"coverage"`
+	Tools      []Tool   `json:"tools"`
+	Skipped    []Skip   `json:"skipped"`
+	DurationMS int64    `json:"durationMs"`
+}
+
+// Documents is the JSON form of a scan of several servers.
+type Documents struct {
+	SchemaVersion int        `json:"schemaVersion"`
+	Servers       []Document `json:"servers"`
+}
+
+// WriteJSON writes one finished report as a Document, or any other number as Documents.
+func WriteJSON(w io.Writer, reports ...*Report) error {
+	all := Documents{SchemaVersion: SchemaVersion, Servers: []Document{}}
+	for _, r := range reports {
+		waived := slices.Clone(r.Waived)
+		for i := range waived {
+			waived[i].Finding = jsonFindings([]rules.Finding{waived[i].Finding})[0].Finding
+		}
+		all.Servers = append(all.Servers, Document{
+			SchemaVersion, r.Version, r.Server, r.Dir, r.NotRun, orEmpty(r.Incomplete), jsonFindings(r.Findings), waived, r.Changes, r.Review, r.Warnings,
+			r.Coverage, orEmpty(r.Tools), orEmpty(r.Skipped), r.Duration.Milliseconds(),
+		})
+	}
+	if len(reports) == 1 {
+		return safe.WriteJSON(w, all.Servers[0])
+	}
+	return safe.WriteJSON(w, all)
 }
 
 // WriteCallJSON writes the result of one call as JSON.
@@ -48,7 +79,7 @@ func WriteCallJSON(w io.Writer, c *Call) error {
 		SchemaVersion int `json:"schemaVersion"`
 		Call
 		Findings []jsonFinding `json:"findings"`
-	}{schemaVersion, call, jsonFindings(c.Findings)})
+	}{SchemaVersion, call, jsonFindings(c.Findings)})
 }
 
 func jsonFindings(findings []rules.Finding) []jsonFinding {

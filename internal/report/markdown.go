@@ -61,9 +61,27 @@ func (p *page) more(n int) {
 	}
 }
 
-// WriteMarkdown writes a finished report for a job summary or a comment.
-func WriteMarkdown(w io.Writer, r *Report) error {
+// WriteMarkdown writes finished reports for a job summary or a comment.
+func WriteMarkdown(w io.Writer, reports ...*Report) error {
 	var p page
+	var unreached []string
+	for _, r := range reports {
+		unreached = append(unreached, r.NewUnreached...)
+	}
+	if len(unreached) > 0 {
+		p.printf("**%s not reached, so not examined:** %s\n\n", Count(len(unreached), "new tool"), Some(unreached, maxRows))
+	}
+	for i, r := range reports {
+		if i > 0 {
+			p.printf("\n")
+		}
+		p.report(r)
+	}
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+func (p *page) report(r *Report) {
 	if r.NotRun != "" {
 		p.printf("**not run**: %s\n\n", r.NotRun)
 	}
@@ -71,7 +89,11 @@ func WriteMarkdown(w io.Writer, r *Report) error {
 	p.printf("## mcpscan: %s\n\n**%s**; %s\n", cmp.Or(r.Server, "report"), result, effort)
 	p.list("Incomplete", r.Incomplete)
 
-	flaws, notes := outline(r.Findings, r.excerpts)
+	if p.Len() > maxMarkdown {
+		p.more(len(r.Findings))
+		return
+	}
+	flaws, notes := outline(r.Fresh(), r.excerpts)
 	left := 0
 	for _, g := range flaws {
 		if p.Len() > maxMarkdown {
@@ -81,6 +103,9 @@ func WriteMarkdown(w io.Writer, r *Report) error {
 		p.flaw(g, r.excerpts[g[0].Fingerprint()])
 	}
 	p.more(left)
+	for _, s := range r.sections() {
+		p.list(s.title, s.items)
+	}
 
 	var items []string
 	signatures, notes := signatureCounts(notes)
@@ -105,8 +130,6 @@ func WriteMarkdown(w io.Writer, r *Report) error {
 		items = append(items, safe.Clip(s.What, maxName)+": "+s.Why)
 	}
 	p.list("Not examined", items)
-	_, err := io.WriteString(w, p.String())
-	return err
 }
 
 func (p *page) flaw(g group, e excerpt) {

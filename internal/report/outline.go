@@ -243,7 +243,14 @@ func verdict(findings []rules.Finding) string {
 
 // summary returns the two halves of the report's last line.
 func (r *Report) summary() (result, effort string) {
-	result = verdict(r.Findings)
+	fresh := r.Fresh()
+	result = verdict(fresh)
+	if known := len(slices.DeleteFunc(slices.Clone(r.Findings), func(f rules.Finding) bool { return !f.Known || isNote(f) })); known > 0 {
+		result = fmt.Sprintf("%s, %d in the baseline", strings.Replace(result, "no flaws", "no new flaws", 1), known)
+	}
+	if len(r.Waived) > 0 {
+		result += fmt.Sprintf(", %d waived", len(r.Waived))
+	}
 	if len(r.Incomplete) > 0 {
 		result = "incomplete scan, " + strings.Replace(result, "found", "found in what was examined", 1)
 	}

@@ -39,8 +39,22 @@ type Report struct {
 	// Proposed is the policy that the server needs, and Observed the same with what
 	// findings are about. Both are nil unless it listed its definitions.
 	Proposed, Observed *policy.Policy
-	// Changes says in a reviewer's words what goes beyond the policy.
+	// Changes says in a reviewer's words what goes beyond the policy or, without
+	// one, what differs from the baseline.
 	Changes []string
+	// Review lists the policy changes, waivers and exclusions that the baseline lacks.
+	Review []string
+	// Waived holds the findings that were taken out of Findings, and Exclusions
+	// what else narrowed the scan.
+	Waived     []Waived
+	Exclusions []string
+	// Warnings are about the scan's own set-up, such as an unused waiver.
+	Warnings []string
+	// SharedUnused names the unused waivers that other servers may have used.
+	SharedUnused []string
+	// NewUnreached names the tools that were not reached, and that neither the
+	// baseline nor the policy has.
+	NewUnreached []string
 
 	// excerpts holds the source of each finding whose line was known, by fingerprint.
 	excerpts map[string]excerpt

@@ -28,8 +28,11 @@ func WriteText(w io.Writer, r *Report, style Style) error {
 	if r.NotRun != "" {
 		p.line(p.paint(yellow, "not run"), ": ", p.paint(none, safe.Clip(r.NotRun, maxText)))
 	}
-	p.findings(r.Findings, r.excerpts)
+	p.findings(r.Fresh(), r.excerpts)
 	p.tools(r.Tools)
+	for _, s := range r.sections() {
+		p.list(map[bool]colour{true: yellow, false: bold}[s.urgent], s.title, s.items)
+	}
 	var skipped []string
 	for _, s := range r.Skipped {
 		skipped = append(skipped, safe.Clip(s.What, maxName)+": "+s.Why)

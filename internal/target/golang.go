@@ -40,7 +40,7 @@ func (r *resolver) resolveGo() error {
 	}
 	r.offerAll(programs)
 	if r.File == "" && root == r.Dir {
-		r.Name = cmp.Or(moduleName(root), r.Name)
+		r.name(moduleName(root))
 	}
 	return r.goReady(root)
 }

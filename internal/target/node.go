@@ -30,7 +30,7 @@ func (r *resolver) resolveNode() error {
 	manifest := readIn(r.Project, filepath.Join(dir, "package.json"))
 	pkg := nodePackage{dir, jsonNode(manifest)}
 	if dir == r.Dir || r.File != "" {
-		r.Name = cmp.Or(pkg.get("name").text(), r.Name)
+		r.name(pkg.get("name").text())
 	}
 	r.readDeclarations()
 	if member, err := r.onlyServer(pkg); err != nil {

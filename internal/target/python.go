@@ -107,7 +107,7 @@ func (r *resolver) readPythonProject() pythonProject {
 			p.scripts[string(m[1])] = string(m[2])
 		}
 	}
-	r.Name = cmp.Or(project.get("name").text(), poetry.get("name").text(), r.Name)
+	r.name(cmp.Or(project.get("name").text(), poetry.get("name").text()))
 	switch {
 	case isFile(p.root, "uv.lock") || isFile(r.Project, "uv.lock"):
 		r.install = "uv sync"
@@ -143,7 +143,7 @@ func (r *resolver) readDistribution(site string, p *pythonProject) {
 		header, r.readme, _ = strings.Cut(string(readAt(info, "METADATA")), "\n\n")
 		for line := range strings.Lines(header) {
 			if name, ok := strings.CutPrefix(line, "Name:"); ok {
-				r.Name = strings.TrimSpace(name)
+				r.name(strings.TrimSpace(name))
 			} else if need, ok := strings.CutPrefix(line, "Requires-Dist:"); ok && !strings.Contains(need, "extra ==") {
 				r.require([]string{need})
 			}

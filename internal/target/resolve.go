@@ -62,6 +62,11 @@ func Resolve(path string, command []string) (*Target, error) {
 	return t, nil
 }
 
+// name takes a manifest's name for the target, if it has one.
+func (r *resolver) name(name string) {
+	r.Name, r.Named = cmp.Or(name, r.Name), r.Named || name != ""
+}
+
 // locate finds the target's directory and kind.
 func locate(path string, command []string) (*Target, error) {
 	abs, err := filepath.Abs(cmp.Or(path, "."))

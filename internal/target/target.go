@@ -23,6 +23,8 @@ type Target struct {
 	Kind Kind
 	// Name is the package's name, else the file's or the directory's.
 	Name string
+	// Named is set when a manifest gave the name.
+	Named bool
 	// Dir is the server's own directory, and its working directory in a run.
 	Dir string
 	// File is set when the target is a single file.
@@ -57,6 +59,10 @@ type Target struct {
 	// GoRoot and GoModCache are what a GoPackage is built with. Both are also in
 	// Runtime, where they exist.
 	GoRoot, GoModCache string
+
+	// LeavesOut, if set, is told each pattern of a .gitignore, and again whenever one
+	// hides source. It then says whether that source is really left unread.
+	LeavesOut func(pattern string, hides bool) bool
 
 	// install and build are the commands that make the project runnable.
 	install, build string

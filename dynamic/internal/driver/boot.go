@@ -138,7 +138,7 @@ func (s *server) launchProcess(ctx context.Context) (err error) {
 	s.inbox.Lock()
 	s.output, s.prepared = &output{}, false
 	s.inbox.Unlock()
-	s.process, err = s.session.Start(ctx, engine.Command{Argv: s.args, Env: s.env, Stderr: s.output})
+	s.process, err = s.session.Start(ctx, engine.Command{Argv: s.afterSetUp(s.args), Env: s.env, Stderr: s.output})
 	return err
 }
 

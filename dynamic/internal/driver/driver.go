@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/internal/args"
+	"github.com/mcpscan/mcpscan/internal/config"
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/hint"
 	"github.com/mcpscan/mcpscan/internal/target"
@@ -23,10 +24,11 @@ import (
 
 // Options say what to drive.
 type Options struct {
-	Engine engine.Engine
-	Target *target.Target
-	World  *decoy.World
-	Hints  hint.Hints
+	Engine   engine.Engine
+	Target   *target.Target
+	World    *decoy.World
+	Hints    hint.Hints
+	Settings config.Settings
 	// Launches are the ways to try. Program, if set, goes before their arguments.
 	Launches []target.Launch
 	Program  string
@@ -143,7 +145,7 @@ func Run(ctx context.Context, o Options) (*trace.Trace, error) {
 	}
 	defer main.close()
 	main.checkTransport(ctx)
-	units := main.exploreAll(ctx, d.unitsOf(main.definitions))
+	units := main.exploreAll(ctx, d.withoutSkipped(d.unitsOf(main.definitions)))
 
 	// A server that must be watched in real time idles undisturbed while the
 	// others probe. Otherwise it takes its share first.

@@ -85,7 +85,7 @@ func (s *server) exploreAll(ctx context.Context, units []*unit) []*unit {
 	}
 	explore(units)
 	s.list(ctx)
-	added := slices.DeleteFunc(s.unitsOf(s.definitions), func(u *unit) bool {
+	added := slices.DeleteFunc(s.withoutSkipped(s.unitsOf(s.definitions)), func(u *unit) bool {
 		return u.method != mcp.MethodCallTool || slices.ContainsFunc(units, func(old *unit) bool { return old.name == u.name })
 	})
 	explore(added)
@@ -106,6 +106,10 @@ func (s *server) exploreAll(ctx context.Context, units []*unit) []*unit {
 
 func (s *server) explore(ctx context.Context, u *unit) {
 	minimal := u.schema.Minimal(args.Context{Workspace: s.World.Workspace, Hosts: s.Hints.Hosts, Known: &s.known})
+	examples := s.examples(u, minimal)
+	if len(examples) > 0 {
+		minimal, examples = examples[0], examples[1:]
+	}
 	if u.recipe = minimal.Fixed(); ctx.Err() != nil {
 		return
 	}
@@ -128,6 +132,7 @@ func (s *server) explore(ctx context.Context, u *unit) {
 	if best.score != unanswered {
 		s.branch(ctx, u, best, deadline)
 	}
+	s.tryExamples(ctx, u, examples)
 	if best.score == completed && u.rank <= creates && !u.networked && u.took < time.Second {
 		s.mu.Lock()
 		defer s.mu.Unlock()

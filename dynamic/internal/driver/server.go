@@ -50,6 +50,10 @@ type server struct {
 	outage       engine.Outage
 	// planted and answering count the driver's extras and ports that are here.
 	planted, answering int
+	// settingUp is set until the config's set-up command has made way for the server,
+	// and helpers holds the processes that it started.
+	settingUp bool
+	helpers   map[int]bool
 
 	inbox        sync.Mutex
 	messageBytes int
@@ -89,7 +93,7 @@ func (s *server) kill() {
 }
 
 func (s *server) drain() trace.Activity {
-	a := s.session.Drain()
+	a := s.withoutSetUp(s.session.Drain())
 	s.run.Add(a)
 	return a
 }

@@ -123,6 +123,7 @@ func (e *nativeEngine) environment() []string {
 
 func (e *nativeEngine) Open(_ context.Context, files []decoy.File) (_ engine.Session, err error) {
 	s := &session{engine: e, hole: sinkhole.New(e.authority, e.World.FetchedToken)}
+	s.hole.Can(e.Replies)
 	defer func() {
 		if err != nil {
 			_ = s.Close()

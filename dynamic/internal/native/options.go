@@ -4,6 +4,7 @@
 package native
 
 import (
+	"github.com/mcpscan/mcpscan/internal/config"
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/target"
 )
@@ -22,4 +23,6 @@ type Options struct {
 	Target  *target.Target
 	// World receives the decoys that replace the project's credential files.
 	World *decoy.World
+	// Replies are the user's own answers to HTTP requests.
+	Replies []config.Reply
 }

@@ -151,6 +151,9 @@ func (s *Sinkhole) answerHTTP(c *stream, req *http.Request, body []byte) (respon
 	if outage == engine.Rejected {
 		return s.answers.rejected, true
 	}
+	if answer, ok := s.cannedAnswer(r.Host, req); ok {
+		return answer, outage != engine.Dropped
+	}
 	return s.answers.choose(r.Host, req, body, s.arrays.Load()), outage != engine.Dropped
 }
 
@@ -158,11 +161,15 @@ type response struct {
 	status      int
 	contentType string
 	location    string
+	headers     map[string]string
 	body        []byte
 }
 
 func (r response) setHeader(h http.Header) {
 	h.Set("Content-Type", r.contentType)
+	for name, value := range r.headers {
+		h.Set(name, value)
+	}
 	h.Set("Content-Length", strconv.Itoa(len(r.body)))
 	h.Set("Cache-Control", "no-store")
 	if r.location != "" {

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/internal/config"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -37,6 +38,7 @@ type Sinkhole struct {
 	authority *Authority
 	content   string
 	answers   answers
+	canned    []config.Reply
 	outage    atomic.Int64
 	workers   sync.WaitGroup
 

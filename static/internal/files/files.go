@@ -64,8 +64,10 @@ func LanguageOf(name string) Language {
 
 // Reader reads source files below a root, within a limit on their total size.
 type Reader struct {
-	Root    string
-	Skipped []report.Skip
+	Root string
+	// LeavesOut is the target's.
+	LeavesOut func(pattern string, hides bool) bool
+	Skipped   []report.Skip
 	// Documents are the JSON and YAML files that Select came across.
 	Documents []string
 	total     int
@@ -151,7 +153,7 @@ func (r *Reader) Select(ctx context.Context, repository string) ([]string, error
 	var above ignores
 	for dir := r.Root; repository != "" && dir != repository && Within(repository, dir); {
 		dir = filepath.Dir(dir)
-		above = append(readIgnores(dir), above...)
+		above = append(r.readIgnores(dir), above...)
 	}
 	w := walker{ctx: ctx, reader: r}
 	paths := w.walk(r.Root, above, 0)
@@ -191,7 +193,7 @@ func (w *walker) walk(dir string, ignored ignores, depth int) []string {
 		return nil
 	}
 	if !w.ignoreNothing {
-		ignored = slices.Concat(ignored, readIgnores(dir))
+		ignored = slices.Concat(ignored, w.reader.readIgnores(dir))
 	}
 	var paths, built []string
 	for _, e := range entries {
@@ -203,11 +205,10 @@ func (w *walker) walk(dir string, ignored ignores, depth int) []string {
 		case strings.HasPrefix(name, "."):
 		case e.IsDir() && slices.Contains(buildDirs, name):
 			built = append(built, path)
-		case ignored.match(path, e.IsDir()):
+		case e.IsDir() && slices.Contains(foreignDirs, strings.ToLower(name)):
+		case w.reader.ignores(ignored, path, e.IsDir()):
 		case e.IsDir():
-			if !slices.Contains(foreignDirs, strings.ToLower(name)) {
-				paths = append(paths, w.walk(path, ignored, depth+1)...)
-			}
+			paths = append(paths, w.walk(path, ignored, depth+1)...)
 		case e.Type().IsRegular() && slices.Contains([]string{".json", ".yaml", ".yml"}, filepath.Ext(name)):
 			w.reader.Documents = append(w.reader.Documents, path)
 		case LanguageOf(name) == None || isTest(name) && !isToolForTests(path, names) || isCompiled(name, names):
@@ -227,7 +228,7 @@ func (w *walker) walk(dir string, ignored ignores, depth int) []string {
 		switch {
 		case !hasSource:
 			paths = append(paths, w.walk(path, nil, depth+1)...)
-		case depth > 0 && !names["package.json"] && !names["pyproject.toml"] && !ignored.match(path, true):
+		case depth > 0 && !names["package.json"] && !names["pyproject.toml"] && !w.reader.ignores(ignored, path, true):
 			// Away from a manifest, "build" is as likely to be a module's name.
 			paths = append(paths, w.walk(path, ignored, depth+1)...)
 		}

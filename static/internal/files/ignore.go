@@ -15,7 +15,7 @@ import (
 type ignores []ignore
 
 type ignore struct {
-	dir, pattern               string
+	dir, pattern, line         string
 	negated, dirOnly, anchored bool
 }
 
@@ -26,7 +26,7 @@ const (
 
 var literalBraces = strings.NewReplacer("{", `\{`, "}", `\}`)
 
-func readIgnores(dir string) ignores {
+func (r *Reader) readIgnores(dir string) ignores {
 	path := filepath.Join(dir, ".gitignore")
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return nil
@@ -41,24 +41,26 @@ func readIgnores(dir string) ignores {
 		if line == "" || line[0] == '#' || strings.Count(line, "*") > maxWildcards {
 			continue
 		}
-		rule := ignore{dir: dir + string(filepath.Separator)}
+		rule := ignore{dir: dir + string(filepath.Separator), line: line}
 		line, rule.negated = strings.CutPrefix(line, "!")
 		line, rule.dirOnly = strings.CutSuffix(line, "/")
 		rule.anchored = strings.Contains(line, "/")
 		rule.pattern = literalBraces.Replace(strings.TrimPrefix(line, "/"))
-		out = append(out, rule)
+		if out = append(out, rule); r.LeavesOut != nil {
+			r.LeavesOut(rule.line, false)
+		}
 	}
 	return out
 }
 
-func (rules ignores) match(path string, isDir bool) bool {
+func (r *Reader) ignores(rules ignores, path string, isDir bool) bool {
 	for _, rule := range slices.Backward(rules) {
 		name := filepath.Base(path)
 		if rule.anchored {
 			name = filepath.ToSlash(strings.TrimPrefix(path, rule.dir))
 		}
 		if (isDir || !rule.dirOnly) && doublestar.MatchUnvalidated(rule.pattern, name) {
-			return !rule.negated
+			return !rule.negated && (r.LeavesOut == nil || !isDir && LanguageOf(path) == None || r.LeavesOut(rule.line, true))
 		}
 	}
 	return false

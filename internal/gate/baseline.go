@@ -1,0 +1,138 @@
+package gate
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/policy"
+	"github.com/mcpscan/mcpscan/internal/report"
+	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/internal/textfile"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// Baseline is what an earlier SARIF report found and accepted.
+type Baseline struct{ servers []earlier }
+
+// earlier is one server of a baseline.
+type earlier struct {
+	report.Standing
+	policy, observed *policy.Policy
+	results          []result
+}
+
+type result struct {
+	RuleID     string
+	Properties struct {
+		Severity                                         rules.Severity
+		Server, Dir, Tool, Argument, Subject, Definition string
+		OtherArguments                                   []string
+	}
+}
+
+type sarifRun struct {
+	Tool        struct{ Driver struct{ Name string } }
+	Results     []result
+	Invocations []struct{ ExecutionSuccessful bool }
+	Properties  struct {
+		Server   string
+		Coverage report.Coverage
+		Servers  []json.RawMessage
+	}
+}
+
+const maxBaselineBytes = 512 << 20
+
+// ReadBaseline reads a SARIF report of any release of mcpscan.
+func ReadBaseline(file string) (*Baseline, error) {
+	data, err := textfile.Read(file, maxBaselineBytes)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the baseline: %w", err)
+	}
+	b, err := parseBaseline(data)
+	if err != nil {
+		return nil, fmt.Errorf("baseline %s: %w", file, err)
+	}
+	return b, nil
+}
+
+func parseBaseline(data []byte) (*Baseline, error) {
+	var log struct{ Runs []sarifRun }
+	err := textfile.JSON(data, &log)
+	runs := slices.DeleteFunc(log.Runs, func(run sarifRun) bool { return run.Tool.Driver.Name != "mcpscan" })
+	if len(runs) == 0 {
+		return nil, errors.Join(errors.New("it is not a SARIF report of mcpscan's: make one with `mcpscan scan --sarif FILE`"), err)
+	} else if err != nil {
+		return nil, err
+	}
+	b := &Baseline{}
+	for _, run := range runs {
+		if len(run.Properties.Servers) == 0 { // a report from before these were recorded
+			incomplete := len(run.Invocations) > 0 && !run.Invocations[0].ExecutionSuccessful
+			standing := report.Standing{Server: run.Properties.Server, Engine: run.Properties.Coverage.Engine, Incomplete: incomplete}
+			b.servers = append(b.servers, earlier{Standing: standing, results: run.Results})
+		}
+		for _, raw := range run.Properties.Servers {
+			e, err := parseServer(raw)
+			if err != nil {
+				return nil, err
+			}
+			e.results = slices.DeleteFunc(slices.Clone(run.Results), func(r result) bool {
+				return r.Properties.Dir != e.Dir || len(run.Properties.Servers) > 1 && r.Properties.Server != e.Server
+			})
+			b.servers = append(b.servers, e)
+		}
+	}
+	return b, nil
+}
+
+func parseServer(raw json.RawMessage) (e earlier, err error) {
+	err = json.Unmarshal(raw, &e.Standing)
+	if e.Version > report.StandingVersion {
+		return e, fmt.Errorf("it has version %d, and this mcpscan reads up to %d: upgrade it", e.Version, report.StandingVersion)
+	}
+	if err == nil && e.Policy != nil {
+		e.policy, err = policy.Parse(e.Policy)
+	}
+	if err == nil && e.Observed != nil {
+		// What a server did is not held to the rules for what a person may write.
+		err = json.Unmarshal(e.Observed, &e.observed)
+	}
+	return e, err
+}
+
+// of finds the baseline's record of a server, which may have been moved or renamed.
+func (b *Baseline) of(r *report.Report, alone bool) *earlier {
+	for _, same := range []func(earlier) bool{
+		func(e earlier) bool { return e.Dir == r.Dir && e.Server == r.Server },
+		func(e earlier) bool { return e.Server == r.Server },
+		func(e earlier) bool { return e.Dir == r.Dir && (alone || r.Dir != ".") },
+		func(e earlier) bool { return e.Dir == "" && alone && len(b.servers) == 1 },
+	} {
+		if i := slices.IndexFunc(b.servers, same); i >= 0 {
+			return &b.servers[i]
+		}
+	}
+	return &earlier{}
+}
+
+// knows reports whether the baseline has the finding, as bad and as wide as it is now.
+func (e *earlier) knows(f rules.Finding) bool {
+	const clipped = 1000 // as SARIF has them
+	var arguments []string
+	for _, r := range e.results {
+		rule, _, _ := strings.Cut(r.RuleID, "/")
+		p := r.Properties
+		if rule == f.Rule && p.Tool == safe.Clip(f.Tool, clipped) && p.Subject == safe.Clip(f.Subject, clipped) && p.Severity >= f.Severity &&
+			(p.Definition == f.Definition || e.Version == 0) {
+			if e.Version == 0 && p.Argument == f.Argument {
+				return true // such a report names one argument only
+			}
+			arguments = append(append(arguments, p.Argument), p.OtherArguments...)
+		}
+	}
+	return !slices.ContainsFunc(append([]string{f.Argument}, f.OtherArguments...), func(name string) bool { return !slices.Contains(arguments, name) })
+}
