@@ -247,16 +247,16 @@ int on_link(__u64 *ctx)
 	return VERDICT(judge(dir, from, WRITE) || judge(dir, ARG(struct dentry *, 2), IS_LINK(mode) ? SYMLINK : WRITE));
 }
 
-// The kernel calls it both ways round for an exchange.
+// Any rename may be an exchange, since older kernels do not pass the flags.
 SEC("lsm/path_rename")
 int on_rename(__u64 *ctx)
 {
-	struct dentry *from = ARG(struct dentry *, 1);
+	struct dentry *from = ARG(struct dentry *, 1), *to = ARG(struct dentry *, 3);
 
 	if (!ours())
 		return 0;
-	return VERDICT(judge(ARG(struct path *, 0), from, WRITE) ||
-		       judge(ARG(struct path *, 2), ARG(struct dentry *, 3), IS_LINK(MODE_OF(from)) ? SYMLINK : WRITE));
+	return VERDICT(judge(ARG(struct path *, 0), from, IS_LINK(MODE_OF(to)) ? SYMLINK : WRITE) ||
+		       judge(ARG(struct path *, 2), to, IS_LINK(MODE_OF(from)) ? SYMLINK : WRITE));
 }
 
 SEC("lsm/socket_create")

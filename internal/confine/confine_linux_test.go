@@ -76,6 +76,8 @@ symlink ~/docs-private/a ~/state.json  | EACCES | file-write ~/state.json
 write ~/state.json one                 | ok
 remove ~/state.json                    | ok
 write ~/state.json two                 | ok
+exchange ~/state.json ~/work/planted   | EACCES | file-write ~/state.json
+rename ~/work/planted ~/state.json     | EACCES | file-write ~/state.json
 read ~/state.json                      | two
 read ~/work/.ssh/key                   | EACCES | file-read ~/work/.ssh/key
 read ~/work/.ssh/known_hosts           | hosts
@@ -135,6 +137,12 @@ tcp 127.0.0.1:7001                     | greeting | private-address 127.0.0.1:70
 read ~/work/conf/policy                | EACCES   | file-read ~/work/conf/policy
 unix ~/work/socket                     | EACCES   | operation unix socket`
 
+const anyProgram = `
+run ~/docs/other                       | ok
+run ~/work/bin/allowed                 | ok
+run ~/docs-private/program             | EACCES | program ~/docs-private/program
+memfd                                  | ok`
+
 const proxied = `
 get https://far.test/                  | web
 get http://far.test/                   | proxy http://far.test/
@@ -161,7 +169,7 @@ func world(t testing.TB) confine.Spec {
 	program := string(must(os.ReadFile("/bin/true")))
 	fixture.Write(t, home, map[string]string{
 		"docs/a": "a", "docs-private/a": "private", "work/.ssh/key": "decoy", "work/.ssh/known_hosts": "hosts", "work/.git/config": "config", "work/conf/policy": "policy",
-		"bin/allowed": program, "work/bin/allowed": program, "docs/other": program, "docs/interpreter": program, "docs/script": "#!" + home + "/docs/interpreter\n",
+		"bin/allowed": program, "docs-private/program": program, "work/bin/allowed": program, "docs/other": program, "docs/interpreter": program, "docs/script": "#!" + home + "/docs/interpreter\n",
 	})
 	fixture.Write(t, "/tmp", map[string]string{"hosts-own": "x", "data/other": "x", "data/granted/old": "x"})
 	must(0, os.Symlink("../docs-private", home+"/work/planted"))
@@ -270,7 +278,8 @@ func playAll(t *testing.T) {
 	spec.Audit = true
 	play(t, spec, audited)
 	spec.Audit, spec.Env = false, append(spec.Env, "HTTP_PROXY=http://127.0.0.1:3128", "HTTPS_PROXY=http://127.0.0.1:3128")
-	play(t, spec, proxied)
+	spec.Access.Programs = []string{policy.Any}
+	play(t, spec, proxied+anyProgram)
 }
 
 func TestCases(t *testing.T) {

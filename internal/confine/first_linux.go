@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -45,6 +46,8 @@ type first struct {
 	confined chan func()
 	server   atomic.Int64
 	held     []*os.File
+	// busy keeps the end of the server from cutting off an answer.
+	busy sync.Mutex
 }
 
 func serveOrders(w *sandbox.Wire, mirror sandbox.Mirror) int {
@@ -61,6 +64,7 @@ func serveOrders(w *sandbox.Wire, mirror sandbox.Mirror) int {
 		if err != nil {
 			f.exit(1) // the guard is gone
 		}
+		f.busy.Lock()
 		f.held = append(f.held, files...)
 		var fds []int
 		switch {
@@ -84,6 +88,7 @@ func serveOrders(w *sandbox.Wire, mirror sandbox.Mirror) int {
 			reply.Error, fds = err.Error(), nil
 		}
 		_ = w.Send(reply, fds...) // the next Receive fails too
+		f.busy.Unlock()
 		for _, fd := range fds {
 			_ = unix.Close(fd)
 		}
@@ -96,7 +101,7 @@ func serveOrders(w *sandbox.Wire, mirror sandbox.Mirror) int {
 // exit kills what is left before our descriptors, and so the LSM programs, go.
 func (f *first) exit(code int) {
 	_ = unix.Kill(-1, unix.SIGKILL) // as pid 1, this reaches only our own namespace
-	runtime.KeepAlive(f)
+	f.busy.Lock()
 	os.Exit(code)
 }
 

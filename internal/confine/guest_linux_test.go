@@ -25,7 +25,9 @@ busybox mount -t proc proc /proc
 busybox mount -t sysfs sys /sys
 busybox mount -t cgroup2 cgroup /sys/fs/cgroup
 busybox mount -t devtmpfs dev /dev
-BACKEND=lsm SUDO_UID=1000 MCPSCAN_TEST_STRICT=1 confine.test -test.v -test.run '^TestCasesAsRoot$'
+for backend in lsm landlock; do
+  BACKEND=$backend SUDO_UID=1000 MCPSCAN_TEST_STRICT=1 confine.test -test.v -test.run '^TestCasesAsRoot$'
+done
 busybox poweroff -f
 `
 
@@ -37,7 +39,8 @@ cp -L --parents $(ldd /bin/true | grep -o '/[^ ]*') .
 chmod -R a+rx .
 find . | cpio --quiet -o -H newc >../initrd`
 
-// TestLSMInGuest runs the cases on the BPF LSM backend, in a machine with no network.
+// TestLSMInGuest runs the cases on the BPF LSM backend, and on an older Landlock, in
+// a machine with no network.
 func TestLSMInGuest(t *testing.T) {
 	kernel := fixture.Path(".cache/guest/vmlinuz")
 	qemu, err := exec.LookPath("qemu-system-x86_64")
@@ -54,7 +57,7 @@ func TestLSMInGuest(t *testing.T) {
 	out, err := exec.CommandContext(ctx, qemu, "-nic", "none", "-m", "1024", "-nographic", "-no-reboot",
 		"-kernel", kernel, "-initrd", dir+"/initrd", "-append", "console=ttyS0 quiet panic=-1").CombinedOutput()
 	text := "| " + strings.NewReplacer("\r", "", "\x1b", "", "\n", "\n| ").Replace(string(out))
-	if err != nil || !strings.Contains(text, "\n| --- PASS: TestCasesAsRoot") || !strings.Contains(text, "cases on lsm") {
+	if err != nil || strings.Count(text, "\n| --- PASS: TestCasesAsRoot") != 2 || !strings.Contains(text, "cases on lsm") {
 		t.Fatalf("%v\n%s", err, text)
 	}
 	t.Log(text)

@@ -77,6 +77,8 @@ func probe(verb, a, b string) (string, error) {
 		return "", unix.Rmdir(a)
 	case "rename":
 		return "", unix.Rename(a, b)
+	case "exchange":
+		return "", unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
 	case "link":
 		return "", os.Link(a, b)
 	case "symlink":
