@@ -353,6 +353,19 @@ print(u.urlopen("https://api.test/", context=ssl._create_unverified_context()).r
 	}
 }
 
+func TestExitCodeOfAShortRun(t *testing.T) {
+	if !outertest.Enter(t, outer.Spec{}) {
+		return
+	}
+	spec := world(t)
+	spec.Argv = []string{"/bin/sh", "-c", "exit 3"}
+	for range 10 {
+		if code, err := must(confine.Start(spec)).Wait(); code != 3 || err != nil {
+			t.Fatalf("exit code %d, error %v", code, err)
+		}
+	}
+}
+
 func TestCheck(t *testing.T) {
 	if !outertest.Enter(t, outer.Spec{}) {
 		return

@@ -260,7 +260,9 @@ func (p *Process) watch() {
 			p.drain()
 		case <-ended:
 			p.drain()
+			p.ordering.Lock() // its last answer may still be unread
 			_ = p.first.Close()
+			p.ordering.Unlock()
 			p.cleanUp()
 			close(p.done)
 			return
