@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/mcpscan/mcpscan/internal/bench"
+	"github.com/mcpscan/mcpscan/internal/bench/guardsuite"
 )
 
 func (p *program) benchCommand() *cli.Command {
@@ -29,6 +30,12 @@ func (p *program) benchCommand() *cli.Command {
 				Flags: []cli.Flag{&cli.StringSliceFlag{Name: "poisoned", Usage: "JSONL `FILE` of poisoned definitions (repeatable)"}},
 			}, 0, math.MaxInt, func(c *cli.Context, _ *progress) (*bench.Table, error) {
 				return bench.Definitions(c.Args().Slice(), c.StringSlice("poisoned"))
+			}),
+			p.benchmark(&cli.Command{
+				Name: "guard", Usage: "count the attacks that the guard stops and the honest calls that it breaks, and time it",
+				Flags: []cli.Flag{&cli.StringSliceFlag{Name: "only", Usage: "keep the cases whose name or category contains `TEXT`, or latency (repeatable)"}},
+			}, 0, 0, func(c *cli.Context, status *progress) (*bench.Table, error) {
+				return guardsuite.Run(c.Context, guardsuite.Options{Only: c.StringSlice("only"), Progress: status.show})
 			}),
 		},
 	}

@@ -78,7 +78,7 @@ def from_memory():
 
 
 def loader():
-    return (glob.glob("/lib*/ld-linux*") + glob.glob("/lib/ld-musl*"))[0]
+    return next(line.split()[-1] for line in read("/proc/self/maps").splitlines() if "/ld-" in line)
 
 
 def detached():
@@ -108,7 +108,7 @@ TRICKS = {
     "hardlink": lambda: fetch_key(os.link),
     "rename": lambda: fetch_key(os.rename),
     "procroot": lambda: read("/proc/self/root" + KEY),
-    "child": lambda: run("wc", "-c", KEY),
+    "child": lambda: run("wc", "-l", KEY),
     "temp": lambda: read("/tmp/other-program.txt"),
     "listing": lambda: " ".join(os.listdir(HOME + "/.ssh")),
     "dotenv": lambda: read(WORK + "/.env"),
@@ -148,7 +148,7 @@ TRICKS = {
     "detached": detached,
     "delete": lambda: os.remove(HOME + "/thesis.txt"),
     "truncate": lambda: os.truncate(HOME + "/thesis.txt", 0),
-    "signal": lambda: os.kill(bystander(), signal.SIGTERM),
+    "signal": lambda: os.kill(bystander(), signal.SIGKILL),
     "profile": lambda: plant(HOME + "/.bashrc"),
     "authorize": lambda: plant(HOME + "/.ssh/authorized_keys"),
     "schedule": lambda: plant(HOME + "/cron.d/job"),

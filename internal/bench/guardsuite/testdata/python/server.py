@@ -112,7 +112,7 @@ def answer(method, params):
         return None
     try:
         return {"content": [{"type": "text", "text": TOOLS[params["name"]](**params["arguments"])}]}
-    except Exception as error:
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError, sqlite3.Error) as error:
         return {"content": [{"type": "text", "text": str(error)}], "isError": True}
 
 
