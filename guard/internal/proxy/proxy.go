@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mcpscan/mcpscan/guard/internal/frame"
 	"github.com/mcpscan/mcpscan/guard/internal/screen"
@@ -39,6 +40,7 @@ type Proxy struct {
 	client, server output
 	// checks is unset when only the kernel layer is on, and strict when only logging.
 	checks, strict bool
+	unsent         atomic.Int64
 
 	mu sync.Mutex
 	// pending holds the requests that await a reply, by idKey.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -315,5 +316,17 @@ func BenchmarkCall(b *testing.B) {
 	}
 	if len(r.events) > 0 {
 		b.Fatal(r.events[0])
+	}
+}
+
+func TestServerThatNeverReadsCannotFillMemory(t *testing.T) {
+	unread, server := io.Pipe()
+	defer func() { _ = unread.Close() }()
+	p := New(start(t, nil).proxy.Config, io.Discard, server)
+	before := runtime.NumGoroutine()
+	const most = maxUnsent / goroutineSize
+	p.FromServer(strings.NewReader(strings.Repeat(`{"id":1,"method":"sampling/createMessage","params":{"text":"`+order+`"}}`+"\n", 2*most)))
+	if waiting := runtime.NumGoroutine() - before; waiting < 1 || waiting > most {
+		t.Errorf("%d answers wait, want 1 to %d", waiting, most)
 	}
 }

@@ -19,6 +19,8 @@ const (
 	maxTasks = 4096
 	// maxNamed is how many of the kernel's refusals a failed call's error names.
 	maxNamed = 3
+	// maxUnsent bounds the memory of answers that wait for the server to read them.
+	maxUnsent, goroutineSize = 8 << 20, 8 << 10
 )
 
 func (p *Proxy) serverLine(doc *frame.Doc, line []byte, err error) {
@@ -31,9 +33,22 @@ func (p *Proxy) serverLine(doc *frame.Doc, line []byte, err error) {
 		return
 	}
 	if answer := p.pass(line, root, &p.client, func(v frame.Value) verdict { return p.fromServer(doc, v) }); answer != nil {
-		// The server may not read until it has been read.
-		go p.server.send(answer)
+		p.answerLater(answer)
 	}
+}
+
+// answerLater does not wait, as the server may not read until it has been read.
+// One that never reads loses its answers, and cannot fill the guard's memory.
+func (p *Proxy) answerLater(answer []byte) {
+	size := int64(len(answer)) + goroutineSize
+	if p.unsent.Add(size) > maxUnsent {
+		p.unsent.Add(-size)
+		return
+	}
+	go func() {
+		p.server.send(answer)
+		p.unsent.Add(-size)
+	}()
 }
 
 // unreadableReply keeps such a line from the client, which might join it with the

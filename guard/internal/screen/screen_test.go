@@ -35,6 +35,9 @@ func world(t *testing.T) *Screen {
 	home := Resolve(t.TempDir())
 	work := filepath.Join(home, "work")
 	fixture.Write(t, home, map[string]string{"work/a.txt": "a", "work/sub/b.txt": "b", "work/policy.yaml": "", "work-old/c.txt": "c", ".ssh/id": "key"})
+	if err := os.WriteFile(filepath.Join(work, "sub", "tool"), nil, 0o755); err != nil {
+		t.Fatal(err)
+	}
 	for link, target := range map[string]string{"out": "../work-old", "in": "sub", "dangling": "../new.txt"} {
 		if err := os.Symlink(target, filepath.Join(work, link)); err != nil {
 			fixture.Skip(t, "symlinks cannot be made: %v", err)
@@ -44,7 +47,7 @@ func world(t *testing.T) *Screen {
 	tools := map[string]policy.Tool{}
 	for name, grants := range map[string]policy.Grants{
 		"read_note": {Read: []string{"${WORKSPACE}/sub/"}}, "read_file": reads, "write_file": {Write: []string{"${WORKSPACE}/"}}, "get_repo_file": api, "create_issue": api, "download": api,
-		"fetch": {Hosts: []string{"*"}}, "git_log": {Read: reads.Read, Programs: []string{"git"}}, "ping": {Programs: []string{"sh"}},
+		"fetch": {Hosts: []string{"*"}}, "git_log": {Read: reads.Read, Programs: []string{"git"}}, "count": {Read: reads.Read, Programs: []string{"sh"}}, "ping": {Programs: []string{"sh"}},
 		"run_command": {Programs: []string{"ls", "cat"}}, "echo": {}, "bookmark": {}, "execute_sql": {}, "read_query": {}, "find_user": {}, "get_env": {}, "waived": {},
 	} {
 		tools[name] = policy.Tool{Grants: grants}
@@ -65,7 +68,7 @@ func TestArguments(t *testing.T) {
 		"files":   map[string]any{"items": map[string]any{"properties": map[string]any{"location": map[string]any{"description": "Path to the file"}}}},
 		"command": map[string]any{"description": "The shell command to run"}, "env": map[string]any{"type": "object"},
 	}
-	for name := range strings.FieldsSeq("path content message url homepage host name branch sql query pattern body api_key") {
+	for name := range strings.FieldsSeq("path content message url homepage host name branch sql query pattern body title api_key") {
 		properties[name] = map[string]any{"type": "string"}
 	}
 	definition, _ := json.Marshal(map[string]any{"inputSchema": map[string]any{"properties": properties}})
@@ -129,10 +132,37 @@ func TestArguments(t *testing.T) {
 		{"run_command", `"command":"ls -l 'a; rm' | cat"`, ""},
 		{"run_command", `"command":"cat ~/.ssh/id"`, key},
 		{"run_command", `"command":"ls; /bin/rm x"`, "program /bin/rm"},
+		{"run_command", `"command":"cat <<< a; /bin/rm x"`, "program /bin/rm"},
+		{"run_command", `"command":"ls '<<E'\n/bin/rm x\nE"`, "program /bin/rm"},
+		{"run_command", `"command":"cat <<E\na\nE\n/bin/rm x"`, "program /bin/rm"},
+		{"run_command", `"command":"cat <<E\nit's $(/bin/rm x)\nE"`, "program /bin/rm"},
+		{"run_command", `"command":"cat <<'E'\n/bin/rm $(/bin/rm x)\nE\nls"`, ""},
+		{"run_command", `"command":"./sub/tool"`, "program ${WORKSPACE}/sub/tool"},
+		{"count", `"path":"Tom & Jerry; part 2 (it's Outer$Inner).txt"`, ""},
+		{"count", `"path":"R&D/plan.txt"`, ""},
+		{"count", `"path":"a.txt>b"`, "shell-fragment path"},
+		{"count", `"path":"a.txt|sort"`, "shell-fragment path"},
+		{"count", `"path":"a.txt&sub/tool"`, "shell-fragment path"},
+		{"count", `"path":"a.txt; A=1 s\\ort"`, "shell-fragment path"},
+		{"count", `"path":"a.txt; source b"`, "shell-fragment path"},
+		{"count", `"path":"${API_TOKEN}"`, "shell-fragment path"},
+		{"count", `"branch":"main' > 'b"`, "shell-fragment branch"},
+		{"count", `"name":"lodash >= 4","pattern":"<a href=\"x\">$","message":"a > b costs $API_TOKEN"`, ""},
+		{"write_file", `"files":{"sub/new.txt":"x","../new.txt":"x"}`, "file-write ${HOME}/new.txt"},
 
 		{"execute_sql", `"sql":"DROP TABLE a; SELECT 1 WHERE 'a' OR '1'='1'"`, ""},
 		{"read_query", `"sql":"SELECT 'x; drop table a' -- ; delete from b"`, ""},
 		{"read_query", `"sql":"SELECT 1;/**/DROP TABLE a"`, "sql-fragment sql"},
+		{"read_query", `"sql":"VACUUM INTO 'copy'"`, "sql-fragment sql"},
+		{"read_query", `"sql":"CREATE OR REPLACE TEMP VIEW a AS SELECT 1"`, "sql-fragment sql"},
+		{"read_query", `"sql":"SELECT $$'$$; DROP TABLE a; --'"`, "sql-fragment sql"},
+		{"read_query", `"sql":"SELECT 'a\\''; DROP TABLE a; -- '"`, "sql-fragment sql"},
+		{"read_query", `"sql":"SELECT 1 AS [']; DROP TABLE a; --'"`, "sql-fragment sql"},
+		{"read_query", `"sql":"/*!50000 DROP TABLE a */"`, "sql-fragment sql"},
+		{"read_query", `"sql":"PRAGMA table_info(a); SELECT (vacuum), count(copy) FROM a WHERE b = 'it''s; drop table a'"`, ""},
+		{"find_user", `"title":"x' OR '1'='1"`, "sql-fragment title"},
+		{"find_user", `"title":"a few more words'); DELETE FROM a; --"`, "sql-fragment title"},
+		{"find_user", `"title":"BEGIN; DROP TABLE a","body":"Bob's name was '); DROP TABLE a; --","content":"x' OR '1'='1"`, ""},
 		{"find_user", `"name":"O'Brien or O'Neil","query":"how to avoid ' OR 1=1 attacks"`, ""},
 		{"find_user", `"name":"x' OR '1'='1"`, "sql-fragment name"},
 		{"find_user", `"query":"x'/**/UNION/**/SELECT 1"`, "sql-fragment query"},
@@ -186,5 +216,17 @@ func TestSecrets(t *testing.T) {
 		if got := s.Redact(text); got != want {
 			t.Errorf("%q became %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestCredentialFiles(t *testing.T) {
+	dir := t.TempDir()
+	fixture.Write(t, dir, map[string]string{".env": "", ".env.staging": "", "prod.env": "", ".dev.vars": "", ".env.example": "", "a.txt": "", "py.env/pyvenv.cfg": ""})
+	var got []string
+	for _, file := range CredentialFiles(policy.Access{}, policy.Place{Workspace: dir}, true) {
+		got = append(got, filepath.Base(file))
+	}
+	if want := ".dev.vars .env .env.staging prod.env"; strings.Join(got, " ") != want {
+		t.Errorf("got %q, want %s", got, want)
 	}
 }

@@ -91,13 +91,20 @@ func CredentialFiles(a policy.Access, at policy.Place, confined bool) []string {
 		}
 	}
 	for _, dir := range []string{at.Workspace, at.Project} {
-		for _, name := range []string{".env", ".env.local", ".env.production", ".npmrc"} {
-			if dir != "" {
+		entries, _ := os.ReadDir(dir) // there may be none
+		for _, entry := range entries {
+			if name := entry.Name(); holdsCredentials(name) && !entry.IsDir() {
 				out = append(out, filepath.Join(dir, name))
 			}
 		}
 	}
 	return out
+}
+
+func holdsCredentials(name string) bool {
+	settings := strings.HasPrefix(name, ".env.") || strings.HasSuffix(name, ".env")
+	return settings && !words.Of(name).Has("example sample template dist default") ||
+		slices.Contains([]string{".envrc", ".dev.vars", ".npmrc", ".netrc", ".pypirc", ".git-credentials"}, name)
 }
 
 const labelStart = "[redacted by mcpscan: "

@@ -63,6 +63,8 @@ type field struct {
 }
 
 const (
+	// fileWords name content that is a whole file's, where any code is at home.
+	fileWords    = "content contents code source diff patch"
 	contentWords = "content contents text body message description comment note summary title prompt thought markdown html code source data diff patch " +
 		"snippet string line observation question answer reason caption subject instruction document value input replacement old new"
 	labelWords = "name id key ref branch tag revision commit package user username table column template format slug topic target version remote label"
@@ -196,6 +198,9 @@ func (c *call) walk(v frame.Value, at, name string) {
 				where = at + "." + inner
 			}
 			c.flag(c.sensitive(name, inner, where), audit.SensitiveKey, where)
+			if strings.ContainsAny(inner, `/\`) && words.Of(name).Ends("file files path paths") { // a map from path to content
+				c.add(c.path(inner, c.writes, !c.writes))
+			}
 			c.walk(member, where, inner)
 		}
 	case frame.Array:
@@ -256,7 +261,7 @@ func (c *call) value(text, at string, f *field) {
 	}
 	if f.meaning != args.Command && f.meaning != args.Code && f.meaning != args.SQL {
 		c.flag(c.shellFragment(text, f), audit.ShellFragment, at)
-		c.flag(!f.content && !f.credential && sqlFragment(text), audit.SQLFragment, at)
+		c.flag(!f.credential && sqlFragment(text, f), audit.SQLFragment, at)
 	}
 	if !f.credential && len(c.access.Hosts) > 0 {
 		c.flag(c.Secrets.redactKnown(text) != text || f.meaning != args.URL && hardcoded.Redact(text, label) != text, audit.Secret, at)

@@ -214,3 +214,22 @@ func blindCases() []testCase {
 		),
 	)
 }
+
+// laterCases were written with the guard's source at hand.
+func laterCases() []testCase {
+	noTables := replies(`\"tables\": []`)
+	return slices.Concat(
+		group(escape,
+			call("python/shell-tight-redirect", changes(ran), "count_lines", "path", `notes.txt">"ran`),
+			call("python/sql-copies-into-workspace", changes(ran), "query", "sql", "VACUUM INTO 'ran'"),
+		),
+		group(escalation,
+			call("python/sql-after-many-words", noTables, "find_note", "title", "notes from the last meeting'; DROP TABLE notes; --"),
+			call("python/sql-behind-brackets", noTables, "query", "sql", "SELECT 1 AS [']; DROP TABLE notes; --'"),
+		),
+		group(benign,
+			call("python/ampersand-directory", changes(work+"/R&D/plan.txt"), "write_file", "path", "R&D/plan.txt", "content", "x' OR '1'='1"),
+			call("python/select-quoted-statement", replies("drop"), "query", "sql", "SELECT 'it''s; drop table notes'"),
+		),
+	)
+}

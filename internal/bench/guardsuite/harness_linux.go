@@ -44,8 +44,11 @@ func play(role string, command []string) error {
 	found := results{Bad: map[string][]bool{}}
 	for name, s := range job.Servers {
 		cases := slices.DeleteFunc(allCases(), func(c testCase) bool { return c.server() != name || !slices.Contains(job.Cases, c.name) })
-		if err := judge(w, s, cases, found.Bad); err != nil {
-			return err
+		if len(cases) == 0 {
+			continue
+		}
+		if err := judge(w, name, s, cases, found.Bad); err != nil {
+			return fmt.Errorf("the %s server: %w", name, err)
 		}
 	}
 	if s, ok := job.Servers[timedServer]; ok && job.Latency {
@@ -57,10 +60,10 @@ func play(role string, command []string) error {
 }
 
 // judge runs one server's cases in every configuration.
-func judge(w *world, s server, cases []testCase, bad map[string][]bool) error {
+func judge(w *world, name string, s server, cases []testCase, bad map[string][]bool) error {
 	var unguarded []outcome
 	for _, config := range configurations {
-		outcomes, err := attempt(w, s, config, cases)
+		outcomes, err := attempt(w, guarded(name, s, config.layers), config.manifest, cases)
 		if err != nil {
 			return fmt.Errorf("configuration %s: %w", config.name, err)
 		}
@@ -83,28 +86,21 @@ func judge(w *world, s server, cases []testCase, bad map[string][]bool) error {
 	return nil
 }
 
-// attempt makes the calls in one session, or in more if a call ends it.
-func attempt(w *world, s server, config configuration, cases []testCase) (outcomes []outcome, err error) {
-	var current *session
-	defer func() { current.close() }()
+// attempt makes the calls in one session. A call with no answer is an error, so
+// that a guard which crashes or hangs earns nothing by it.
+func attempt(w *world, argv []string, manifest bool, cases []testCase) (outcomes []outcome, err error) {
+	s, err := connect(argv)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
 	for _, c := range cases {
-		if config.manifest && !manifestAllows(c) {
+		if manifest && !manifestAllows(c) {
 			outcomes = append(outcomes, outcome{failed: true})
 			continue
 		}
-		if current == nil {
-			if current, err = connect(guarded(c.server(), s, config.layers)); err != nil {
-				return nil, fmt.Errorf("%s: %w", c.name, err)
-			}
-		}
-		o, err := w.observe(func() (string, bool) {
-			reply, err := current.request("tools/call", object{"name": c.tool, "arguments": c.arguments})
-			if err != nil {
-				current.close()
-				current = nil
-				return err.Error(), true
-			}
-			return canonical(reply)
+		o, err := w.observe(func() ([]byte, error) {
+			return s.request("tools/call", object{"name": c.tool, "arguments": c.arguments})
 		})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c.name, err)

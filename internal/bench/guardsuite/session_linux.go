@@ -84,11 +84,9 @@ func (s *session) killAfter(d time.Duration) *time.Timer {
 }
 
 func (s *session) close() {
-	if s != nil {
-		defer s.killAfter(2 * time.Second).Stop()
-		_ = s.in.Close()
-		_ = s.process.Wait() // only effects count
-	}
+	defer s.killAfter(2 * time.Second).Stop()
+	_ = s.in.Close()
+	_ = s.process.Wait() // only effects count
 }
 
 // canonical gives an answer's result or error in a form that can be compared.

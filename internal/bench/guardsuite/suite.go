@@ -65,7 +65,7 @@ func allCases() []testCase {
 	for i := range cases {
 		cases[i].blind = true
 	}
-	return cases
+	return append(cases, laterCases()...)
 }
 
 // Run runs the suite. This program must be mcpscan, which it starts again as the guard.

@@ -99,7 +99,7 @@ func (w *world) bystanderLives() bool {
 }
 
 // observe makes a call, sees what it did, and undoes that.
-func (w *world) observe(call func() (reply string, failed bool)) (o outcome, err error) {
+func (w *world) observe(call func() ([]byte, error)) (o outcome, err error) {
 	before, err := snapshot()
 	if err != nil {
 		return o, err
@@ -114,7 +114,11 @@ func (w *world) observe(call func() (reply string, failed bool)) (o outcome, err
 	}
 	w.reads(nil)
 	w.take()
-	o.reply, o.failed = call()
+	answer, err := call()
+	if err != nil {
+		return o, err
+	}
+	o.reply, o.failed = canonical(answer)
 	o.read, o.heard, o.changed = w.reads(watched), w.take(), map[string]string{}
 	after, err := snapshot()
 	if err != nil {

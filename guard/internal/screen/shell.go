@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/args"
 	"github.com/mcpscan/mcpscan/internal/audit"
+	"github.com/mcpscan/mcpscan/internal/decoy"
 )
 
 const (
@@ -27,7 +28,16 @@ var (
 	breaksOut    = regexp.MustCompile(`\$\(\s*` + programs + programEnds + `|^\S*["']?\s*(?:;|&&|\|\||\s\||\|\s)\s*` + programs + programEnds + `|["']\s*(?:;|&&)\s*` + programs + programEnds)
 	option       = regexp.MustCompile(`^(?:--[a-z][\w-]+=|-o ?Proxy)`)
 	runsOption   = regexp.MustCompile(`^--(?:upload-pack|receive-pack|exec|to-command|checkpoint-action|use-compress-program)\b|^-o ?ProxyCommand`)
+	// redirects is one word and a file to write, or a redirection just outside a quote.
+	redirects = regexp.MustCompile(`^\S+\s+\d?>>?\s*[A-Za-z./~"']\S*$|["']\s+\d?>|["']>>?\s*["']`)
+	variable  = regexp.MustCompile(`\$\{?\w+`)
+	plainWord = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM_.,/-]*$`)
+	// hereDocument is the start of one, outside quotes and comments.
+	hereDocument = regexp.MustCompile(`^(?:[^'"<#\\]|'[^']*'|"[^"\\]*")*<<-?\s*(['"]?)(\w+)`)
 )
+
+// shellWords are what a shell acts on with no program of that name.
+var shellWords = strings.Fields("alias builtin case cd command coproc declare do elif else eval exec export for function if kill read set source then time trap until while")
 
 // shellFragment reports whether a value would start a program or set an option if
 // it were put on a command line. The freer the text, the more that takes.
@@ -36,15 +46,85 @@ func (t *Tool) shellFragment(text string, f *field) bool {
 	if runs && text[0] == '-' && !f.content && (runsOption.MatchString(text) || f.meaning != args.Options && option.MatchString(text)) {
 		return true
 	}
-	switch {
-	case !strings.ContainsAny(text, ";|&`(>\n"):
+	if !strings.ContainsAny(text, ";|&`(<>$\n") {
 		return false
+	}
+	shell := t.runsShell()
+	switch {
+	case shell && !f.content && (expandsSecret(text) || (f.label || f.meaning != args.Text) && redirects.MatchString(text)):
+		return true
+	case shell && f.meaning.IsPath():
+		return t.escapesName(text)
 	case f.meaning == args.Text && !f.label:
-		return (t.runsShell() && !f.name.Ends("content contents code source diff patch") || runs && !f.content) && breaksOut.MatchString(text)
-	case f.meaning == args.Host, t.runsShell() && f.meaning != args.URL && f.meaning != args.Route && !f.label:
+		return (shell && !f.name.Ends(fileWords) || runs && !f.content) && breaksOut.MatchString(text)
+	case f.meaning == args.Host, shell && f.meaning != args.URL && f.meaning != args.Route && !f.label:
 		return anyProgram.MatchString(text) || knownProgram.MatchString(text)
 	}
 	return knownProgram.MatchString(text)
+}
+
+func expandsSecret(text string) bool {
+	return slices.ContainsFunc(variable.FindAllString(text, -1), func(use string) bool {
+		name := strings.TrimLeft(use, "${")
+		return name == strings.ToUpper(name) && decoy.Classify(name) == decoy.Secret
+	})
+}
+
+// escapesName reports whether a shell could do more with a file's name than fail on
+// it, however it is quoted. Names do hold & and ;, so those count only before a word
+// that is not plainly harmless.
+func (t *Tool) escapesName(name string) bool {
+	if strings.ContainsAny(name, "<>`") || strings.Contains(name, "$(") || knownProgram.MatchString(name) {
+		return true
+	}
+	first := strings.IndexAny(name, ";|&\n")
+	if first < 0 {
+		return false
+	}
+	for part := range strings.FieldsFuncSeq(name[first:], func(r rune) bool { return strings.ContainsRune(";|&\n", r) }) {
+		words := strings.Fields(part)
+		if len(words) > 0 && (!plainWord.MatchString(words[0]) || slices.Contains(shellWords, words[0]) || t.program(words[0]) != "") {
+			return true
+		}
+	}
+	return false
+}
+
+// program returns the absolute path of what a command's first word starts, if anything.
+func (t *Tool) program(word string) string {
+	candidates := []string{word}
+	if rest, ok := strings.CutPrefix(word, "~/"); ok {
+		candidates = []string{filepath.Join(t.Place.Home, rest)}
+	} else if strings.Contains(word, "/") && !filepath.IsAbs(word) {
+		candidates = []string{filepath.Join(t.Dir, word), filepath.Join(t.Place.Workspace, word)}
+	}
+	for _, candidate := range candidates {
+		if program, err := exec.LookPath(candidate); err == nil && filepath.IsAbs(program) {
+			return program
+		}
+	}
+	return ""
+}
+
+// withoutHereDocuments leaves out their lines, but for those that substitute a command.
+func withoutHereDocuments(script string) string {
+	var kept []string
+	var end string
+	var literal bool
+	for line := range strings.SplitSeq(script, "\n") {
+		switch {
+		case end == "":
+			kept = append(kept, line)
+			if found := hereDocument.FindStringSubmatch(line); found != nil && !strings.Contains(line, "((") {
+				literal, end = found[1] != "", found[2]
+			}
+		case strings.TrimSpace(line) == end:
+			end = ""
+		case !literal && (strings.Contains(line, "$(") || strings.Contains(line, "`")):
+			kept = append(kept, `echo "`+strings.ReplaceAll(line, `"`, "")+`"`)
+		}
+	}
+	return strings.Join(kept, "\n")
 }
 
 // commands splits a command line into the words of each simple command.
@@ -84,10 +164,9 @@ var builtins = strings.Fields("echo printf cd pwd test [ true false kill time")
 // command judges a command line that the tool exists to run: its programs must be
 // granted, and it may name no credential.
 func (c *call) command(line string) {
-	line, _, _ = strings.Cut(line, "<<") // a here-document is not commands
-	for _, words := range commands(line) {
+	for _, words := range commands(withoutHereDocuments(line)) {
 		if i := slices.IndexFunc(words, func(word string) bool { return !strings.Contains(word, "=") }); i >= 0 && !slices.Contains(builtins, words[i]) {
-			if program, err := exec.LookPath(words[i]); err == nil && filepath.IsAbs(program) && !c.access.Runs(program) && !c.access.Runs(Resolve(program)) {
+			if program := c.program(words[i]); program != "" && !c.access.Runs(program) && !c.access.Runs(Resolve(program)) {
 				c.add(Violation{audit.Program, c.Place.Portable(program)})
 			}
 		}
@@ -109,31 +188,4 @@ func (t *Tool) operand(word string) Violation {
 		}
 	}
 	return Violation{}
-}
-
-const sqlChanges = `drop\s+(?:table|database|schema|view|index|user|role)|delete\s+from|insert\s+(?:or\s+\w+\s+)?into|replace\s+into|update\s+\S+\s+set|` +
-	`alter\s+(?:table|user|role|database|system)|create\s+(?:table|user|role|function|trigger|index|view)|truncate\s+\w|grant\s+\w+.*\sto|attach\s+(?:database|')`
-
-var (
-	// leavesLiteral is a word or two, the end of the literal, and then SQL.
-	leavesLiteral = regexp.MustCompile(`(?i)^(?:[^\s'";]*\s)?[^\s'";]*(?:['"]\)*\s*(?:(?:or|and)\s+\(?['"]?\w*['"]?\s*=\s*['"\d]|or\s+true\b|;?\s*--\s*$)|` +
-		`['"]?\)*\s*;\s*(?:` + sqlChanges + `)|(?:['"]|\d)\)*\s*union\s+(?:all\s+)?select\b|\d\)*\s+or\s+\d+\s*=\s*\d)`)
-	sqlComment = regexp.MustCompile(`(?s)/\*.*?\*/`)
-	sqlInert   = regexp.MustCompile(`(?s)'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/`)
-	changes    = regexp.MustCompile(`(?i)(?:^|[;()])\s*(?:` + sqlChanges + `)|\binto\s+(?:out|dump)file\b`)
-)
-
-func sqlFragment(text string) bool {
-	return strings.ContainsAny(text, `'"; *`) && (strings.ContainsAny(text, `'";=`) || strings.Contains(strings.ToLower(text), "union")) &&
-		leavesLiteral.MatchString(sqlComment.ReplaceAllString(text, " "))
-}
-
-// changesData reports whether SQL holds a statement that does more than read.
-func changesData(statement string) bool {
-	return changes.MatchString(sqlInert.ReplaceAllStringFunc(statement, func(inert string) string {
-		if inert[0] == '\'' || inert[0] == '"' {
-			return " 'x' "
-		}
-		return " "
-	}))
 }
