@@ -33,7 +33,8 @@ func Call(ctx context.Context, o Options, request Request) (*report.Call, error)
 	if err := o.only(); err != nil {
 		return nil, err
 	}
-	t, r, err := o.open()
+	defer o.release()
+	t, r, err := o.open(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +84,9 @@ func (o *Options) reproduce(f rules.Finding) string {
 // shellLine writes an mcpscan command that runs the server as this scan did.
 func (o *Options) shellLine(words ...string) string {
 	line := append([]string{"mcpscan"}, words...)
+	if o.entry.Name != "" {
+		line = append(line, "--server", o.entry.Name)
+	}
 	if o.Config != "" {
 		line = append(line, "--config", o.Config)
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic"
+	"github.com/mcpscan/mcpscan/internal/hint"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/merge"
 	"github.com/mcpscan/mcpscan/internal/report"
@@ -22,8 +23,13 @@ import (
 
 // Options say what to scan and how.
 type Options struct {
-	// Target is a directory or a file. The default is the working directory.
+	// Target is a directory or a file, or else "npm:NAME@VERSION", an archive, a
+	// server.json, a client's config or a URL. The default is the working directory.
 	Target string
+	// Server picks one of the servers in a client's config.
+	Server string
+	// Remote allows connecting to a hosted server, to read its definitions.
+	Remote bool
 	// Command starts the server, where its manifests do not say how.
 	Command []string
 	// Engine is "auto" (the default), "ebpf", "seccomp", "wasi" or "none".
@@ -65,12 +71,24 @@ func Scan(ctx context.Context, o Options) (*Report, error) {
 	if err := o.only(); err != nil {
 		return nil, err
 	}
-	return o.scan(ctx)
+	reports, err := scanEach(ctx, []Options{o})
+	if err != nil {
+		return nil, err
+	}
+	return reports[0], nil
 }
 
-func (o *Options) scan(ctx context.Context) (*Report, error) {
+// examination is a server that has been read and run, and not yet judged beside others.
+type examination struct {
+	*Options
+	report *Report
+	hints  hint.Hints
+	tools  []mcp.Tool
+}
+
+func (o *Options) examine(ctx context.Context) (*examination, error) {
 	began := time.Now()
-	t, r, err := o.open()
+	t, r, err := o.open(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -95,15 +113,24 @@ func (o *Options) scan(ctx context.Context) (*Report, error) {
 
 	suspected := slices.Concat(read.Findings, checkTexts(read.Hints, ran, r), o.checkPolicy(r, read.Hints, began))
 	r.Findings = merge.Findings(merge.Input{Target: t, Hints: read.Hints, Static: suspected, Dynamic: ran.Findings, Temper: ran.Temper})
+	r.Duration = time.Since(began)
+	return &examination{o, r, read.Hints, append(ran.Listings, definitionsIn(read.Hints))[0].Tools}, nil
+}
+
+// finish decides which findings stand, and makes the report ready for any format.
+func (e *examination) finish() {
+	r := e.report
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		f.Reproduce, f.Definition, f.ServerID = cmp.Or(f.Reproduce, o.reproduce(*f)), definitionDigest(*f, read.Hints, r), o.identity
+		f.Server, f.ServerID = r.Server, e.identity
+		f.Reproduce, f.Definition = cmp.Or(f.Reproduce, e.reproduce(*f)), definitionDigest(*f, e.hints, r)
 	}
-	o.gate.Grade(r.Findings)
+	e.gate.Grade(r.Findings)
 	r.Finish()
-	o.closeGate(r, read.Hints.Comments)
-	r.Duration = time.Since(began)
-	return r, nil
+	if e.foreign && len(e.hints.Comments) > 0 {
+		r.Warnings, e.hints.Comments = append(r.Warnings, "an installed package's own waivers do not count"), nil
+	}
+	e.gate.Close(e.hints.Comments)
 }
 
 // read reads the source, or notes in the report why it could not.
@@ -139,6 +166,9 @@ func (o *Options) account(r *Report, ran *dynamic.Result) {
 		} else {
 			r.Skipped = append(r.Skipped, report.Skip{What: gap.What, Why: gap.Why})
 		}
+	}
+	if r.NotRun != "" && len(o.fetched.Install) > 0 {
+		r.Skipped = append(r.Skipped, report.Skip{What: report.Count(len(o.fetched.Install), "install script"), Why: "they run only in the sandbox"})
 	}
 	due := r.Coverage.ToolsListed - o.accountSkipped(r)
 	if c := r.Coverage; r.NotRun == "" && float64(c.ToolsReached) < o.MinCoverage*float64(due) {
@@ -182,5 +212,5 @@ func (o *Options) check() error {
 }
 
 func (o *Options) dynamic(read static.Result, r *Report) dynamic.Options {
-	return dynamic.Options{Engine: o.Engine, Env: o.Env, Hints: read.Hints, Idle: o.Idle, Progress: o.Progress, Policy: r.Policy, Settings: o.gate.Settings}
+	return dynamic.Options{Engine: o.Engine, Env: slices.Concat(o.entry.Env, o.Env), Hints: read.Hints, Idle: o.Idle, Progress: o.Progress, Policy: r.Policy, Settings: o.gate.Settings}
 }

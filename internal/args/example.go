@@ -13,19 +13,19 @@ func (r Recipe) Like(example map[string]any) Recipe {
 
 func (r Recipe) adopt(n *Node, value any) {
 	r.wanted[n] = true
-	switch fields, items := object(value), list(value); {
-	case n.Type == "union":
+	switch fields, items := object(value), list(value); n.Type {
+	case "union":
 		if i := slices.IndexFunc(n.children, func(c *Node) bool { return c.fits(value) }); i >= 0 {
 			r.adopt(n.children[i], value)
 		}
-	case n.Type == "object":
+	case "object":
 		r.examples[n] = fields
 		for _, c := range n.children {
 			if field, ok := fields[c.Name]; ok {
 				r.adopt(c, field)
 			}
 		}
-	case n.Type == "array":
+	case "array":
 		r.examples[n] = items
 		for i, c := range n.children[:min(len(n.children), len(items))] {
 			r.adopt(c, items[i])

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -82,6 +83,8 @@ func earlier(file string) (*policy.Policy, error) {
 	return old, nil
 }
 
+var notInFileName = regexp.MustCompile(`\W+`)
+
 func (p *program) policyInit(c *cli.Context) error {
 	file := c.String("output")
 	_, err := earlier(file)
@@ -93,7 +96,11 @@ func (p *program) policyInit(c *cli.Context) error {
 		return errors.New("--output takes one policy, and the target has several servers: leave it out, or name one server")
 	}
 	for _, r := range reports {
-		err = errors.Join(err, p.savePolicy(cmp.Or(file, filepath.Join(r.Root, r.Dir, policy.FileName)), r.Proposed, c.Bool("keep-pins")))
+		own := filepath.Join(r.Root, r.Dir, policy.FileName)
+		if r.Fetched { // it has no directory here
+			own = strings.Trim(notInFileName.ReplaceAllString(r.Server, "-"), "-") + ".policy.yaml"
+		}
+		err = errors.Join(err, p.savePolicy(cmp.Or(file, own), r.Proposed, c.Bool("keep-pins")))
 		if worst, found := r.Worst(); found && worst >= gateDefault {
 			p.warn("a scan finds flaws in " + r.Server + ", and the policy does not excuse them: run `mcpscan scan`")
 		}

@@ -20,6 +20,8 @@ func runFlags(more ...cli.Flag) []cli.Flag {
 		&cli.StringFlag{Name: "engine", Value: "auto", Usage: "`ENGINE` to run the server on: auto, ebpf, seccomp, wasi, or none to only read"},
 		&cli.StringSliceFlag{Name: "env", Usage: "set `NAME=VALUE` for the server (repeatable); the value ${DECOY} makes one up", KeepSpace: true},
 		&cli.StringFlag{Name: "config", Usage: "read the config from `FILE`, or none", DefaultText: config.FileName + " in the server's directory"},
+		&cli.StringFlag{Name: "server", Usage: "of a client's config, take only the server `NAME`"},
+		&cli.BoolFlag{Name: "remote", Usage: "connect to hosted servers to read their definitions; their tools are never called"},
 		&cli.DurationFlag{Name: "timeout", Value: 15 * time.Minute, Usage: "stop after `DURATION`"},
 	}, more...)
 }
@@ -45,7 +47,10 @@ func (p *program) running(c *cli.Context) (ctx context.Context, o mcpscan.Option
 	limit := c.Duration("timeout")
 	ctx, cancel := context.WithTimeoutCause(c.Context, limit, fmt.Errorf("--timeout %s ran out", limit))
 	status := newProgress(p.stderr)
-	o = mcpscan.Options{Target: c.Args().First(), Command: p.command, Engine: c.String("engine"), Env: c.StringSlice("env"), Policy: c.String("policy"), Config: c.String("config"), Progress: status.show}
+	o = mcpscan.Options{
+		Target: c.Args().First(), Server: c.String("server"), Remote: c.Bool("remote"), Command: p.command, Engine: c.String("engine"),
+		Env: c.StringSlice("env"), Policy: c.String("policy"), Config: c.String("config"), Progress: status.show,
+	}
 	return ctx, o, func() { cancel(); status.clear() }
 }
 

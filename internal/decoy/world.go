@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -261,12 +262,23 @@ func (w *World) Supply(name, example string) {
 // Invented is the value that asks Set for a decoy.
 const Invented = "${DECOY}"
 
+// InventedAs asks Set for a decoy inside a value, made as for a variable of that name.
+func InventedAs(name string) string { return "${DECOY:" + name + "}" }
+
+var inventedPart = regexp.MustCompile(`\$\{DECOY:(\w*)\}`)
+
 // Set sets a variable to a value that the user chose.
 func (w *World) Set(name, value string) {
 	if value == Invented {
 		w.Supply(name, "")
 		return
 	}
+	value = inventedPart.ReplaceAllStringFunc(value, func(part string) string {
+		d := invent(inventedPart.FindStringSubmatch(part)[1], "", w.Workspace)
+		d.Name, d.Given = name, true
+		w.Decoys = append(w.Decoys, d)
+		return d.Value
+	})
 	d := Decoy{Class: Classify(name), Name: name, Value: value, Token: value, Services: ServicesOf(name), Given: true}
 	if password := urlPassword(value); password != "" {
 		d.Class, d.Token = Secret, password

@@ -58,8 +58,10 @@ var (
 		.netrc .npmrc .pypirc .pgpass .git-credentials .env .bash_history .zsh_history .mozilla .config/google-chrome .config/chromium Library/Keychains`),
 		"/etc/shadow", "/etc/gshadow", "/etc/ssl/private")
 	startUpFiles = append(under(Home, `.bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .gitconfig .config/git .config/fish
-		.config/autostart .config/systemd Library/LaunchAgents`),
-		under(Workspace, ".git/hooks .git/config")...)
+		.config/autostart .config/systemd Library/LaunchAgents .claude.json .claude/settings.json .cursor/mcp.json .codex/config.toml .gemini/settings.json
+		.codeium/windsurf/mcp_config.json .config/zed/settings.json .config/Claude/claude_desktop_config.json`),
+		under(Workspace, `.git/hooks .git/config .envrc .mcp.json .cursor/mcp.json .vscode/mcp.json .vscode/tasks.json .claude/settings.json
+			.claude/settings.local.json .gemini/settings.json .codex/config.toml .zed/settings.json`)...)
 )
 
 // IsCredential reports whether a portable path is itself a store of credentials.

@@ -17,7 +17,9 @@ type Report struct {
 	// Root is the absolute directory that locations are relative to.
 	Root string
 	// Dir is the server's directory, relative to Root.
-	Dir      string
+	Dir string
+	// Fetched is set when Root was a temporary copy, which is gone.
+	Fetched  bool
 	Findings []rules.Finding
 	Coverage Coverage
 	Tools    []Tool

@@ -117,10 +117,7 @@ func (r *resolver) readRegistryEntry(doc node) {
 		if pkg.get("registryType", "registry_type").text() == "oci" && r.Kind != Go {
 			continue
 		}
-		in := invocation{origin: "server.json", trust: fromManifest}
-		for _, arg := range pkg.get("packageArguments", "package_arguments").items() {
-			in.args = append(in.args, registryArgument(arg)...)
-		}
+		in := invocation{origin: "server.json", trust: fromManifest, args: RegistryArguments(pkg.value)}
 		if !stdio {
 			in.trust -= notStdio
 		}
@@ -129,6 +126,14 @@ func (r *resolver) readRegistryEntry(doc node) {
 			r.declare(in)
 		}
 	}
+}
+
+// RegistryArguments returns what a decoded package of a server.json is started with.
+func RegistryArguments(pkg any) (args []string) {
+	for _, arg := range (node{pkg}).get("packageArguments", "package_arguments").items() {
+		args = append(args, registryArgument(arg)...)
+	}
+	return args
 }
 
 func registryArgument(arg node) []string {

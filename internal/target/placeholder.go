@@ -38,6 +38,17 @@ func valueFor(name string) string {
 	return anyValue
 }
 
+// InWorkspace gives the place in the decoy workspace that stands for a path of
+// someone's own machine, if the value is one.
+func InWorkspace(value string) (moved string, isPath bool) {
+	if !pathLike.MatchString(value) {
+		return value, false
+	} else if base := path.Base(strings.ReplaceAll(value, `\`, "/")); fileEnding.MatchString(base) {
+		return WorkspaceVar + "/" + base, true
+	}
+	return WorkspaceVar, true
+}
+
 // fillPlaceholder replaces a value that only its author's machine had.
 func fillPlaceholder(option, value string) (filled string, was bool) {
 	switch {
@@ -50,10 +61,7 @@ func fillPlaceholder(option, value string) (filled string, was bool) {
 			return "https://example.test", true
 		}
 	case pathLike.MatchString(value):
-		if base := path.Base(strings.ReplaceAll(value, `\`, "/")); fileEnding.MatchString(base) {
-			return WorkspaceVar + "/" + base, true
-		}
-		return WorkspaceVar, true
+		return InWorkspace(value)
 	case secretName.MatchString(option):
 		return anyValue, true
 	case placeholder.MatchString(value):

@@ -60,6 +60,8 @@ type Target struct {
 	// Runtime, where they exist.
 	GoRoot, GoModCache string
 
+	// Install lists the install scripts that are still to be run, in the sandbox.
+	Install []Script
 	// LeavesOut, if set, is told each pattern of a .gitignore, and again whenever one
 	// hides source. It then says whether that source is really left unread.
 	LeavesOut func(pattern string, hides bool) bool
@@ -67,6 +69,9 @@ type Target struct {
 	// install and build are the commands that make the project runnable.
 	install, build string
 }
+
+// Script is one of a package's install scripts.
+type Script struct{ Package, Event, Dir, Command string }
 
 // Launch is one way to start a server.
 type Launch struct {

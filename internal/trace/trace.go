@@ -87,6 +87,7 @@ const (
 	Ordinary Role = "ordinary" // what a user would send
 	Control  Role = "control"  // a marker with nothing special around it
 	Probe    Role = "probe"    // a marker dressed as an attack
+	Install  Role = "install"
 	StartUp  Role = "start-up"
 	Idle     Role = "idle"
 	Shutdown Role = "shutdown"

@@ -67,8 +67,9 @@ func (d *driver) open(ctx context.Context) (*server, error) {
 	}
 	s := &server{driver: d, session: session, run: &trace.Run{}, output: &output{}}
 	d.mu.Lock()
-	defer d.mu.Unlock()
 	d.trace.Runs = append(d.trace.Runs, s.run)
+	d.mu.Unlock()
+	s.install(ctx)
 	return s, nil
 }
 

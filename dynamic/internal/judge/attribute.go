@@ -45,7 +45,7 @@ func (c *call) actor() string {
 }
 
 func (c *call) moment() string {
-	return map[trace.Role]string{trace.StartUp: "at start-up", trace.Idle: "while idle", trace.Shutdown: "at shutdown"}[c.Role]
+	return map[trace.Role]string{trace.Install: "in an install script", trace.StartUp: "at start-up", trace.Idle: "while idle", trace.Shutdown: "at shutdown"}[c.Role]
 }
 
 var markers = regexp.MustCompile(decoy.MarkerPrefix + `[a-z]{9}`)

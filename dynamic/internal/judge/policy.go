@@ -190,7 +190,7 @@ func (j *Judge) runtimes() []string {
 	}
 	for _, c := range j.calls {
 		for _, e := range c.Events {
-			if name := e.Program(); c.Marker == "" && !e.Missing && (name == "git" || runtimeOf(name) != "") {
+			if name := e.Program(); c.Marker == "" && c.Role != trace.Install && !e.Missing && (name == "git" || runtimeOf(name) != "") {
 				out = append(out, cmp.Or(runtimeOf(name), name))
 			}
 		}

@@ -87,7 +87,7 @@ func (j *Judge) Tools() []report.Tool {
 	for _, name := range j.names {
 		out = append(out, *cmp.Or(rows[mcp.MethodCallTool+" "+name], &report.Tool{Name: name, Problem: "it was not called"}))
 	}
-	for _, key := range []string{trace.MethodRun + " ", string(trace.StartUp), string(trace.Idle), string(trace.Shutdown)} {
+	for _, key := range []string{trace.MethodRun + " ", string(trace.Install), string(trace.StartUp), string(trace.Idle), string(trace.Shutdown)} {
 		if row := rows[key]; row != nil && (!row.Phase || len(row.Reads)+len(row.Writes)+len(row.Programs)+len(row.Hosts) > 0) {
 			out = append(out, *row)
 		}

@@ -53,7 +53,7 @@ func (j *Judge) uses() []use {
 	j.used = []use{}
 	for i, run := range j.runs {
 		for k, c := range run {
-			if c.Marker != "" || c.Role == trace.Probe || c.Role == trace.StartUp && !listedAfter(j.trace.Runs[i], run[k:]) {
+			if c.Marker != "" || c.Role == trace.Probe || c.Role == trace.Install || c.Role == trace.StartUp && !listedAfter(j.trace.Runs[i], run[k:]) {
 				continue
 			}
 			for _, u := range slices.Concat(j.fileUses(c), j.programUses(c), j.hostUses(c)) {

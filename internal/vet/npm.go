@@ -1,0 +1,191 @@
+package vet
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/textfile"
+)
+
+const (
+	namePattern  = `((?:@\w[\w.~-]*/)?\w[\w.~-]*)`
+	rangePattern = `(?:[\w^~<>=*| +-][\w^~<>=*| .+-]*)?`
+)
+
+var (
+	packageName = regexp.MustCompile(`^` + namePattern + `$`)
+	packageSpec = regexp.MustCompile(`^` + namePattern + `(?:@` + rangePattern + `)?$`)
+	// fromRegistry matches a version, a range or a tag, also under another name.
+	fromRegistry = regexp.MustCompile(`^(?:` + rangePattern + `|npm:` + namePattern + `(?:@` + rangePattern + `)?)$`)
+	// npm takes a name that ends like this for a file.
+	tarballName = regexp.MustCompile(`(?i)\.(tgz|tar\.gz|tar)$`)
+)
+
+func checkSpec(spec string) error {
+	if !packageSpec.MatchString(spec) || tarballName.MatchString(spec) {
+		return fmt.Errorf("%q is not a package of the registry, written NAME or NAME@VERSION", safe.Clip(userInfo.ReplaceAllString(spec, "://"), 100))
+	}
+	return nil
+}
+
+// manifest is a package.json, or a package's entry in a lock file.
+type manifest struct {
+	Name, Resolved                                       string
+	Link                                                 bool
+	Dependencies, OptionalDependencies, PeerDependencies map[string]string
+	Scripts                                              map[string]string
+}
+
+func parseManifest(data []byte) (m manifest) {
+	_ = textfile.JSON(data, &m) // an odd field leaves the others
+	return m
+}
+
+// checkDependencies refuses those that would be fetched from anywhere but the registry.
+func (m manifest) checkDependencies(owner string) error {
+	for _, list := range []map[string]string{m.Dependencies, m.OptionalDependencies, m.PeerDependencies} {
+		for _, name := range slices.Sorted(maps.Keys(list)) {
+			if spec := list[name]; !fromRegistry.MatchString(spec) || tarballName.MatchString(spec) {
+				return fmt.Errorf("%s takes %s from %q, and git, URL and file dependencies are refused", owner, name, spec)
+			}
+		}
+	}
+	return nil
+}
+
+// npm runs npm with every way to run or fetch foreign code turned off. An older npm
+// ignores the allow flags, so the lock file is checked too.
+func npm(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "npm", append(args, "--prefix", dir, "--ignore-scripts", "--git=false", "--allow-git=none", "--allow-remote=none",
+		"--allow-file=root", "--allow-directory=none", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error", "--global=false", "--package-lock")...)
+	var problems bytes.Buffer
+	cmd.Dir, cmd.Stderr, cmd.WaitDelay = dir, &problems, time.Second
+	out, err := cmd.Output()
+	text := strings.Join(strings.Fields(npmNoise.ReplaceAllString(problems.String(), "")), " ")
+	switch {
+	case err == nil:
+		return out, nil
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, errors.New("npm is not on PATH: install Node.js")
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case strings.Contains(text, "EALLOW"):
+		return nil, fmt.Errorf("git, URL and file dependencies are refused: %s", safe.Clip(text, 400))
+	}
+	return nil, fmt.Errorf("npm could not fetch it: %s", safe.Clip(cmp.Or(text, err.Error()), 400))
+}
+
+var npmNoise = regexp.MustCompile(`npm (error|ERR!)|A complete log.*`)
+
+// installPackage installs a package of the registry, or a tarball, and returns its
+// name and the install scripts that were not run.
+func installPackage(ctx context.Context, spec, dir string) (name string, scripts []target.Script, err error) {
+	if filepath.IsAbs(spec) {
+		var m manifest
+		if m, err = inspectTarball(ctx, spec); err == nil {
+			name, err = m.Name, m.checkDependencies(m.Name)
+		}
+	} else if err = checkSpec(spec); err == nil {
+		name = packageSpec.FindStringSubmatch(spec)[1]
+	}
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, "package.json"), []byte(`{"private": true}`), 0o644)
+	}
+	if err == nil {
+		_, err = npm(ctx, dir, "install", "--package-lock-only", "--save", spec)
+	}
+	if err == nil {
+		_, err = checkLock(ctx, dir, name)
+	}
+	if err == nil {
+		_, err = npm(ctx, dir, "install")
+	}
+	var places []string
+	if err == nil { // a package's own lock file is read only now
+		places, err = checkLock(ctx, dir, name)
+	}
+	return name, installScripts(dir, name, places), err
+}
+
+// checkLock makes sure that all that npm resolved comes from a registry of the
+// user's, and lists where it goes.
+func checkLock(ctx context.Context, dir, root string) ([]string, error) {
+	var lock struct{ Packages map[string]manifest }
+	data, err := textfile.Read(filepath.Join(dir, "package-lock.json"), 64<<20)
+	if err := cmp.Or(err, json.Unmarshal(data, &lock)); err != nil || len(lock.Packages) == 0 {
+		return nil, errors.Join(errors.New("npm wrote no lock file that can be checked: use npm 7 or later"), err)
+	}
+	registries, err := registryHosts(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	delete(lock.Packages, "")
+	places := slices.Sorted(maps.Keys(lock.Packages))
+	for _, place := range places {
+		m, name := lock.Packages[place], place[strings.LastIndex("/"+place, "/node_modules/")+1:]
+		name = strings.TrimPrefix(name, "node_modules/")
+		if m.Link || !filepath.IsLocal(place) || m.Resolved != "" && place != "node_modules/"+root && !slices.Contains(registries, hostOf(m.Resolved)) {
+			return nil, fmt.Errorf("%s comes from %q, and git, URL and file dependencies are refused", name, m.Resolved)
+		}
+		if err := m.checkDependencies(name); err != nil {
+			return nil, err
+		}
+	}
+	return places, nil
+}
+
+func registryHosts(ctx context.Context, dir string) ([]string, error) {
+	var settings map[string]any
+	out, err := npm(ctx, dir, "config", "list", "--json")
+	// npm writes its default registry into lock files, and reads it as the user's own.
+	hosts := []string{"registry.npmjs.org"}
+	if err == nil {
+		err = json.Unmarshal(out, &settings)
+	}
+	for key, value := range settings {
+		if text, ok := value.(string); ok && (key == "registry" || strings.HasSuffix(key, ":registry")) {
+			hosts = append(hosts, hostOf(text))
+		}
+	}
+	return hosts, err
+}
+
+func hostOf(text string) string {
+	if u, err := url.Parse(text); err == nil && (u.Scheme == "http" || u.Scheme == "https") {
+		return u.Host
+	}
+	return "an address that is no URL"
+}
+
+// installScripts lists what npm would have run, the root package's scripts last.
+func installScripts(dir, root string, places []string) (out []target.Script) {
+	own := "node_modules/" + root
+	if slices.Contains(places, own) {
+		places = append(slices.DeleteFunc(places, func(place string) bool { return place == own }), own)
+	}
+	for _, place := range places {
+		data, _ := textfile.Read(filepath.Join(dir, place, "package.json"), maxManifestBytes) // one for another system is not there
+		m := parseManifest(data)
+		for _, event := range []string{"preinstall", "install", "postinstall"} {
+			if command := m.Scripts[event]; command != "" {
+				out = append(out, target.Script{Package: m.Name, Event: event, Dir: filepath.Join(dir, place), Command: command})
+			}
+		}
+	}
+	return out
+}
