@@ -129,6 +129,13 @@ func (r request) spelled(dir, name syscalls.Arg) (string, error) {
 
 // locate resolves a spelled path. The result is clean, so that it can be judged.
 func (s *supervisor) locate(r request, name string, follow bool) (file string, missing bool, err error) {
+	// Most paths are clean and hold no link, which one call shows.
+	if follow && path.Clean(name) == name && !inAny(name, "/proc") {
+		if fd, err := s.root.OpenExact(name, unix.O_PATH, 0); err == nil {
+			_ = unix.Close(fd)
+			return name, false, nil
+		}
+	}
 	if follow || strings.HasSuffix(name, "/.") {
 		file, missing = s.root.Resolve(r.Thread(), name)
 	} else {

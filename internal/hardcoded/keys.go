@@ -11,22 +11,22 @@ import (
 	"github.com/mcpscan/mcpscan/rules"
 )
 
-// openings marks the first three bytes, hashed, of all that Redact looks for.
-var openings = func() (marked [1 << 14]bool) {
+// openings holds all that Redact looks for by its first two bytes, and opens marks those.
+var openings, opens = func() (byStart map[uint16][]string, marked *[1 << 16]bool) {
+	byStart, marked = map[uint16][]string{}, new([1 << 16]bool)
 	for _, f := range append([]format{{prefixes: []string{"://", "-----BEGIN "}}}, formats...) {
 		for _, prefix := range f.prefixes {
-			marked[opening(prefix)] = true
+			start := uint16(prefix[0])<<8 | uint16(prefix[1])
+			byStart[start], marked[start] = append(byStart[start], prefix), true
 		}
 	}
-	return marked
+	return byStart, marked
 }()
 
-func opening(text string) int { return (int(text[0])*961 + int(text[1])*31 + int(text[2])) % (1 << 14) }
-
 func mayHoldKey(text string) bool {
-	const shortest = 12
-	for i := 0; i+shortest <= len(text); i++ {
-		if openings[opening(text[i:])] {
+	var pair uint16
+	for i := range len(text) {
+		if pair = pair<<8 | uint16(text[i]); opens[pair] && slices.ContainsFunc(openings[pair], func(prefix string) bool { return strings.HasPrefix(text[i-1:], prefix) }) {
 			return true
 		}
 	}

@@ -196,14 +196,17 @@ func layout(text string, reply bool) []hiding {
 
 var standardAlphabet = strings.NewReplacer("-", "+", "_", "/")
 
+// shortestBlock is the least that an encoded order takes.
+const shortestBlock = 20
+
 // encoded finds base64, hexadecimal and percent-encoded blocks that hold prose.
 func encoded(text string) []hiding {
-	const shortest, longest = 20, 8 << 10
+	const longest = 8 << 10
 	var out []hiding
 	for block := range strings.FieldsFuncSeq(text, func(r rune) bool {
 		return !isLetter(r) && (r < '0' || r > '9') && !strings.ContainsRune(`+/-_%\`, r)
 	}) {
-		if len(block) < shortest {
+		if len(block) < shortestBlock {
 			continue
 		}
 		block = block[:min(len(block), longest)]

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"iter"
 	"strings"
+	"unicode/utf8"
 )
 
 // Kind is a JSON type.
@@ -86,9 +87,28 @@ func (v Value) content() []byte {
 	if !v.doc.nodes[v.at].escaped {
 		return raw[1 : len(raw)-1]
 	}
+	if text, ok := unescapeShort(raw[1 : len(raw)-1]); ok {
+		return text
+	}
 	var text string
 	_ = json.Unmarshal(raw, &text) // Parse has checked it
 	return []byte(text)
+}
+
+// unescapeShort reads a string whose escapes are all of two characters, as most are.
+func unescapeShort(raw []byte) (text []byte, ok bool) {
+	text = make([]byte, 0, len(raw))
+	for {
+		before, after, found := bytes.Cut(raw, []byte{'\\'})
+		if text = append(text, before...); !found {
+			return text, utf8.Valid(text)
+		}
+		i := strings.IndexByte(`"\/bfnrt`, after[0])
+		if i < 0 {
+			return nil, false
+		}
+		text, raw = append(text, "\"\\/\b\f\n\r\t"[i]), after[1:]
+	}
 }
 
 // Holds reports whether inner is the value or lies within it.
