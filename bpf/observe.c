@@ -16,6 +16,11 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 #define ADDR_MAX 112
 #define PROGRAM_STARTED 0xffffffff
 #define SCRIPT_STARTED 0xfffffffe
+#define RUNNING_PROGRAM (1ULL << 32) // in place of a descriptor
+
+struct mm_struct___program {
+	struct file *exe_file;
+} __attribute__((preserve_access_index));
 
 // Argument positions from 1, as in the Go type syscalls.Layout.
 struct layout {
@@ -114,10 +119,11 @@ static __always_inline __u64 argument(void *regs, __u8 position)
 	return value;
 }
 
-// Appends the path of a descriptor, or of the working directory, and returns 1
-// if it is too deep. The function is global so that it is verified only once.
-__noinline int put_descriptor(int fd)
+// Appends the path of a descriptor, the working directory or the running program,
+// and returns 1 if it is too deep. It is global so that it is verified only once.
+__noinline int put_file(__u64 which)
 {
+	int fd = which;
 	struct task_struct *task = (void *)bpf_get_current_task();
 	struct record *r = current_record();
 	struct dentry *dentry;
@@ -125,7 +131,12 @@ __noinline int put_descriptor(int fd)
 
 	if (!r)
 		return 1;
-	if (fd == AT_FDCWD) {
+	if (which == RUNNING_PROGRAM) {
+		struct mm_struct___program *mm = (void *)BPF_CORE_READ(task, mm);
+
+		dentry = BPF_CORE_READ(mm, exe_file, f_path.dentry);
+		vfs = BPF_CORE_READ(mm, exe_file, f_path.mnt);
+	} else if (fd == AT_FDCWD) {
 		dentry = BPF_CORE_READ(task, fs, pwd.dentry);
 		vfs = BPF_CORE_READ(task, fs, pwd.mnt);
 	} else {
@@ -156,12 +167,20 @@ __noinline int put_descriptor(int fd)
 
 		struct dentry *parent = BPF_CORE_READ(dentry, d_parent);
 
-		if (parent == dentry)
+		// What is in no directory has a name only if it is a program in memory.
+		if (parent == dentry && which != RUNNING_PROGRAM)
 			return 0;
 		r->header.size += bpf_probe_read_kernel_str(tail(r), 256, BPF_CORE_READ(dentry, d_name.name)) & 511;
+		if (parent == dentry)
+			return 0;
 		dentry = parent;
 	}
 	return 1;
+}
+
+static __always_inline int put_descriptor(__u32 fd)
+{
+	return put_file(fd);
 }
 
 // Appends the arguments of a program that failed to start.
@@ -305,8 +324,11 @@ int on_exec(__u64 *ctx)
 
 	end_part(r, DIR);
 	grow(r, bpf_probe_read_kernel_str(tail(r), PATH_MAX, name));
-	for (enum part p = PATH; p < EXTRA; p++)
+	for (enum part p = PATH; p < OPENED; p++)
 		end_part(r, p);
+	if (r->header.nr == PROGRAM_STARTED)
+		damaged |= put_file(RUNNING_PROGRAM);
+	end_part(r, OPENED);
 
 	__u64 start = BPF_CORE_READ(task, mm, arg_start);
 	__u64 size = BPF_CORE_READ(task, mm, arg_end) - start;

@@ -50,6 +50,7 @@ func serve() error {
 			return nil
 		}
 		var fds []int
+		var reply response
 		switch {
 		case r.Setup != nil:
 			children, fds, err = setUp(*r.Setup)
@@ -60,12 +61,13 @@ func serve() error {
 			fds[0], err = unix.Socket(r.Socket.Domain, r.Socket.Type|unix.SOCK_CLOEXEC, 0)
 		case r.Signal != 0:
 			err = children.signal(r.Signal)
+		case r.Breaches:
+			reply.Breaches = children.breached()
 		case r.Remove != "":
 			err = os.RemoveAll(r.Remove)
 		default:
 			err = plant(r.Plant)
 		}
-		var reply response
 		if err != nil {
 			reply.Error, fds = err.Error(), nil
 		}
@@ -111,13 +113,8 @@ func setUp(spec Spec) (*supervisor, []int, error) {
 	if err := plant(spec.Files); err != nil {
 		return nil, nil, err
 	}
-	for resource, limit := range map[int]uint64{unix.RLIMIT_DATA: maxDataBytes, unix.RLIMIT_NPROC: maxTasks, unix.RLIMIT_CORE: 0} {
-		var now unix.Rlimit
-		if err := unix.Getrlimit(resource, &now); err != nil {
-			return nil, nil, err
-		}
-		limit = min(limit, now.Max)
-		if err := unix.Setrlimit(resource, &unix.Rlimit{Cur: limit, Max: limit}); err != nil {
+	for resource, limit := range map[int]uint64{unix.RLIMIT_DATA: maxDataBytes, unix.RLIMIT_NPROC: maxTasks + spareTasks, unix.RLIMIT_CORE: 0} {
+		if err := lower(0, resource, limit); err != nil {
 			return nil, nil, fmt.Errorf("set limits: %w", err)
 		}
 	}

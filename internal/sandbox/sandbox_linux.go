@@ -122,14 +122,17 @@ func identity(file string) []syscall.SysProcIDMap {
 }
 
 func (s *Sandbox) order(r request) ([]*os.File, error) {
+	return s.exchange(r, &response{})
+}
+
+func (s *Sandbox) exchange(r request, reply *response) ([]*os.File, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	_ = s.wire.conn.SetDeadline(time.Now().Add(orderTimeout))
-	var reply response
 	var files []*os.File
 	err := s.wire.Send(r)
 	if err == nil {
-		files, err = s.wire.Receive(&reply)
+		files, err = s.wire.Receive(reply)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the sandbox is gone: %w", err)
@@ -138,6 +141,15 @@ func (s *Sandbox) order(r request) ([]*os.File, error) {
 		return nil, errors.New(reply.Error)
 	}
 	return files, nil
+}
+
+// Breaches lists the limits that programs have run into so far.
+func (s *Sandbox) Breaches() []Breach {
+	var reply response
+	if _, err := s.exchange(request{Breaches: true}, &reply); err != nil {
+		return []Breach{{Text: err.Error(), Lasting: true}}
+	}
+	return reply.Breaches
 }
 
 // InitPID is the host's id of the first process, which is mcpscan's own.

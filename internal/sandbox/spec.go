@@ -6,19 +6,33 @@
 // again as the sandbox's first process. Importing this package arms that hook.
 package sandbox
 
-import "github.com/mcpscan/mcpscan/internal/decoy"
+import (
+	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/limit"
+)
 
 // UID is the user and the group that a confined program runs as.
 const UID = 65534
 
 // Limits of one sandbox.
 const (
-	maxDiskBytes   = 1 << 30
-	maxFiles       = 200_000
-	maxMemoryBytes = 3 << 30 // resident, over all processes
-	maxDataBytes   = 8 << 30 // mapped writable, in one process
-	maxTasks       = 1024
+	maxFiles     = 200_000
+	maxDataBytes = 8 << 30 // mapped writable, in one process
+	maxTasks     = 1024
+	spareTasks   = 64 // for the first process
 )
+
+var (
+	maxDiskBytes   = limit.Of(1 << 30)
+	maxMemoryBytes = limit.Of(3 << 30) // resident, over all processes
+)
+
+// Breach is a limit that a confined program ran into.
+type Breach struct {
+	Text string
+	// Lasting is set when the sandbox is of less use afterwards.
+	Lasting bool
+}
 
 // Spec describes a sandbox. Host paths appear inside it at the same place.
 type Spec struct {

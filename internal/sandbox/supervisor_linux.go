@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime"
 	"sync"
 	"syscall"
@@ -23,6 +22,8 @@ type supervisor struct {
 	pid    int
 	status *os.File // receives how pid ended
 	cause  string   // why the watchdog ended it
+
+	breaches []Breach
 }
 
 func newSupervisor(notify map[uint32]uint8) (s *supervisor, listener []int, err error) {
@@ -41,7 +42,7 @@ func newSupervisor(notify map[uint32]uint8) (s *supervisor, listener []int, err 
 			s.reap()
 		}
 	}()
-	go s.watchMemory()
+	go s.watch()
 	return s, listener, err
 }
 
@@ -81,6 +82,8 @@ func (s *supervisor) start(cmd Command) ([]int, error) {
 		closeAll(append(far, near[3])...)
 		return nil, fmt.Errorf("start %s: %w", cmd.Argv[0], err)
 	}
+	// Our own limit is higher, so that a program at its limit leaves us our threads.
+	_ = lower(s.pid, unix.RLIMIT_NPROC, maxTasks) // it may have ended already
 	s.status, s.cause = os.NewFile(uintptr(near[3]), "status"), ""
 	return far, nil
 }
@@ -120,24 +123,4 @@ func (s *supervisor) signal(sig unix.Signal) error {
 		_ = unix.Kill(-1, sig)
 	}
 	return nil
-}
-
-// watchMemory stands in for a memory cgroup, which most users cannot create.
-func (s *supervisor) watchMemory() {
-	for range time.Tick(250 * time.Millisecond) {
-		files, _ := filepath.Glob("/proc/[0-9]*/statm")
-		total := 0
-		for _, file := range files {
-			var size, resident, shared int
-			data, _ := os.ReadFile(file)
-			_, _ = fmt.Sscan(string(data), &size, &resident, &shared)
-			total += (resident - shared) * os.Getpagesize()
-		}
-		if total > maxMemoryBytes {
-			s.mu.Lock()
-			s.cause = fmt.Sprintf("killed for using over %d GiB of memory", maxMemoryBytes>>30)
-			s.mu.Unlock()
-			_ = unix.Kill(-1, unix.SIGKILL)
-		}
-	}
 }

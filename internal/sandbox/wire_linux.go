@@ -19,11 +19,16 @@ type request struct {
 	Remove string
 	Socket *socketKind
 	Signal unix.Signal
+	// Breaches asks which limits were run into.
+	Breaches bool
 }
 
 type socketKind struct{ Domain, Type int }
 
-type response struct{ Error string }
+type response struct {
+	Error    string
+	Breaches []Breach
+}
 
 // Wire carries gob messages over a Unix socket, with descriptors beside them.
 type Wire struct {

@@ -12,6 +12,9 @@ import (
 
 // Held is a system call that a seccomp filter holds until it is answered.
 type Held struct {
+	// Closed is set once the kernel has refused to show us the caller's memory.
+	Closed bool
+
 	listener int
 	raw      struct { // struct seccomp_notif
 		id         uint64
@@ -23,7 +26,8 @@ type Held struct {
 }
 
 // Serve hands each held call to answer, until the last process under the filter has
-// gone. The caller's goroutine must be locked to its thread.
+// gone. To use Give or to act with a thread's own credentials, the caller's goroutine
+// must be locked to its thread.
 func Serve(listener int, answer func(*Held)) {
 	// Switching on one processor is faster. Kernels before 6.6 refuse it.
 	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
@@ -78,26 +82,30 @@ func (h *Held) Memory(at uint64, size int) ([]byte, error) {
 	local := unix.Iovec{Base: &data[0]}
 	local.SetLen(size)
 	if n, err := unix.ProcessVMReadv(h.Thread(), []unix.Iovec{local}, []unix.RemoteIovec{{Base: uintptr(at), Len: size}}, 0); err != nil || n < size {
+		h.Closed = h.Closed || errors.Is(err, unix.EPERM)
 		return nil, unix.EFAULT
 	}
 	return data, nil
 }
 
 // Text copies the string that an argument points to.
-func (h *Held) Text(a Arg) (string, error) {
+func (h *Held) Text(a Arg) (string, error) { return h.TextAt(h.Arg(a), unix.PathMax) }
+
+// TextAt copies a string from the caller. With an error it returns as much as it read.
+func (h *Held) TextAt(at uint64, limit int) (string, error) {
 	const step = 512 // divides a page, so that no piece spans two
 	var text []byte
-	for at := h.Arg(a); len(text) < unix.PathMax; at += step - at%step {
+	for ; len(text) < limit; at += step - at%step {
 		piece, err := h.Memory(at, int(step-at%step))
 		if err != nil {
-			return "", err
+			return string(text), err
 		}
 		piece, _, ended := bytes.Cut(piece, []byte{0})
 		if text = append(text, piece...); ended {
 			return string(text), nil
 		}
 	}
-	return "", unix.ENAMETOOLONG
+	return string(text[:limit]), unix.ENAMETOOLONG
 }
 
 // Descriptor is the link in our /proc to one of the caller's descriptors.
@@ -119,18 +127,19 @@ func (h *Held) Umask() int {
 	return int(mask)
 }
 
-func (h *Held) send(errno unix.Errno, flags uint32) {
+func (h *Held) send(errno unix.Errno, flags uint32) (waiting bool) {
 	response := struct { // struct seccomp_notif_resp
 		id, value uint64
 		error     int32
 		flags     uint32
 	}{id: h.raw.id, error: -int32(errno), flags: flags}
-	_ = h.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)) // the caller may be gone
+	return h.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)) == 0
 }
 
 // Continue lets the kernel carry out the call. What was read from the caller's
 // memory may have changed by then, so this must never be what grants access.
-func (h *Held) Continue() { h.send(0, unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE) }
+// It reports whether the caller was still there.
+func (h *Held) Continue() bool { return h.send(0, unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE) }
 
 // Return ends the call with 0, or with the error's number.
 func (h *Held) Return(err error) {

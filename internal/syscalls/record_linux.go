@@ -19,7 +19,7 @@ type Record struct {
 	Op        trace.Op
 	// Dir is the directory that Path starts from, and ToDir the one for To.
 	Dir, Path, ToDir, To string
-	// Opened is the path of the file that the call returned, where that is known.
+	// Opened is the path of the file that the call returned or started, where that is known.
 	Opened   string
 	Flags    uint64
 	Argv     []string
@@ -44,15 +44,14 @@ func (r Record) Event(root *Root) (trace.Event, bool) {
 	}
 	asked := Join(r.Dir, r.Path)
 	switch {
+	case e.Op == trace.Exec:
+		e.Path, e.Missing = r.program(root, asked)
 	case r.Opened != "":
 		e.Path = r.Opened
 	case e.Op == trace.Read:
 		e.Path, e.Missing = root.Resolve(r.PID, asked)
 	case e.Op == trace.Write, e.Op == trace.Chmod:
 		e.Path, _ = root.Resolve(r.PID, asked)
-	case e.Op == trace.Exec:
-		_, e.Missing = root.Resolve(r.PID, asked)
-		fallthrough
 	default:
 		e.Path = root.ResolveParent(r.PID, asked)
 	}
@@ -63,6 +62,19 @@ func (r Record) Event(root *Root) (trace.Event, bool) {
 		e.To = root.ResolveParent(r.PID, Join(r.ToDir, r.To))
 	}
 	return e, true
+}
+
+// program keeps the name that a program was started by, since many act on theirs.
+// One that was started through a descriptor gets its file's.
+func (r Record) program(root *Root, asked string) (name string, missing bool) {
+	name, file := root.ResolveParent(r.PID, asked), r.Opened
+	if file == "" {
+		file, missing = root.Resolve(r.PID, asked)
+	}
+	if r.Path == "" || strings.HasPrefix(name, "/proc/") {
+		name = strings.TrimSuffix(file, " (deleted)")
+	}
+	return name, missing && !strings.HasPrefix(name, "/memfd:")
 }
 
 // Join puts a name after its directory. It keeps dots, because a symlink before them changes what they mean.

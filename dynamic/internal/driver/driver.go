@@ -81,6 +81,7 @@ type driver struct {
 	// shellUsers are the units whose ordinary call starts a shell.
 	shellUsers []*unit
 	known      args.Known
+	budget     budget
 
 	// mu guards what follows, and the world, which changes as the server asks for things.
 	mu    sync.Mutex
@@ -125,6 +126,8 @@ func newDriver(o Options) *driver {
 // that the server does wrong is in the trace.
 func Run(ctx context.Context, o Options) (*trace.Trace, error) {
 	d := newDriver(o)
+	ctx, release := d.budget.within(ctx)
+	defer release()
 	main, err := d.open(ctx)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -75,6 +76,11 @@ func (d *driver) open(ctx context.Context) (*server, error) {
 
 func (s *server) close() {
 	s.kill()
+	if limited, ok := s.session.(engine.Limited); ok {
+		for _, g := range limited.Breaches() {
+			s.gap(g.What, g.Why, g.Serious)
+		}
+	}
 	s.inbox.Lock()
 	s.messageBytes = maxMessageBytes + 1 // the run is the judge's from here on
 	s.inbox.Unlock()
@@ -96,6 +102,7 @@ func (s *server) kill() {
 func (s *server) drain() trace.Activity {
 	a := s.withoutSetUp(s.session.Drain())
 	s.run.Add(a)
+	s.budget.keepActivity(a)
 	return a
 }
 
@@ -231,6 +238,7 @@ func (s *server) exchange(ctx context.Context, u *unit, c *trace.Call, limit tim
 	if c.Reply = reply; err != nil {
 		c.Failure = s.explain(err, limit).Error()
 	}
+	s.budget.keepCall(c)
 	s.drain()
 	c.End = trace.Now()
 	a := trace.Activity{Events: s.run.Events[events:], Requests: s.run.Requests[requests:]}
@@ -287,8 +295,11 @@ func (s *server) list(ctx context.Context) {
 func (s *server) readDefinitions(ctx context.Context) error {
 	defs, err := s.client.List(ctx)
 	if err == nil {
-		s.definitions = defs
-		s.run.Listings = append(s.run.Listings, trace.Listing{Time: trace.Now(), Definitions: defs})
+		if !reflect.DeepEqual(defs, s.definitions) { // else every restart would keep a copy
+			s.definitions = defs
+			s.budget.keepDefinitions(defs)
+		}
+		s.run.Listings = append(s.run.Listings, trace.Listing{Time: trace.Now(), Definitions: s.definitions})
 	}
 	return err
 }

@@ -31,6 +31,8 @@ var marker = regexp.MustCompile(decoy.MarkerPrefix + `[a-z]{9}`)
 // RunSingle makes one call. It returns no call when the server did not start.
 func RunSingle(ctx context.Context, o Options, single Single) (*trace.Trace, *trace.Call, error) {
 	d := newDriver(o)
+	ctx, release := d.budget.within(ctx)
+	defer release()
 	s, err := d.open(ctx)
 	if err != nil {
 		return nil, nil, err

@@ -54,6 +54,11 @@ type Clock interface {
 	Wake()
 }
 
+// Limited is implemented by sessions that know when a server ran into a limit.
+type Limited interface {
+	Breaches() []trace.Gap
+}
+
 // The directories of a sandbox that hold the scan's own files.
 const (
 	Bin   = "/opt/bin"    // first in PATH, for marker programs and stand-ins

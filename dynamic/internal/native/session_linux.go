@@ -17,6 +17,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
 	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/limit"
 	"github.com/mcpscan/mcpscan/internal/sandbox"
 	"github.com/mcpscan/mcpscan/internal/syscalls"
 	"github.com/mcpscan/mcpscan/internal/trace"
@@ -24,11 +25,12 @@ import (
 
 // What one sandbox may make us keep. Events beyond it are counted as lost.
 const (
-	maxEventBytes   = 256 << 20
 	eventOverhead   = 200
 	maxWrittenBytes = 64 << 10 // of one file
 	maxStackBytes   = 32 << 20
 )
+
+var maxEventBytes = int(limit.Of(256 << 20))
 
 // witness is a way of seeing a sandbox's system calls.
 type witness interface {
@@ -151,6 +153,14 @@ func merge(ours, theirs []string) []string {
 		}
 	}
 	return ours
+}
+
+// Breaches tells which of the sandbox's limits the server ran into.
+func (s *session) Breaches() (gaps []trace.Gap) {
+	for _, b := range s.box.Breaches() {
+		gaps = append(gaps, trace.Gap{What: "what the server does past a limit", Why: b.Text, Serious: b.Lasting})
+	}
+	return gaps
 }
 
 func (s *session) Plant(files ...decoy.File) error { return s.box.Plant(files...) }
