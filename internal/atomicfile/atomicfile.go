@@ -7,9 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 )
 
-// Write puts data at path. A device or a pipe there is simply written to.
+// Write puts data at path. A device or a pipe there is simply written to. A symlink,
+// which a scanned repository may have put there, is replaced and not followed.
 func Write(path string, data []byte) error {
 	if err := write(path, data); err != nil {
 		if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
@@ -22,19 +25,43 @@ func Write(path string, data []byte) error {
 
 func write(path string, data []byte) error {
 	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, data, mode)
-	} else if err == nil {
+	info, err := os.Lstat(path)
+	switch {
+	case err != nil:
+	case info.Mode().IsRegular():
 		mode = info.Mode().Perm()
+	case info.Mode()&fs.ModeSymlink == 0, isStream(path):
+		return os.WriteFile(path, data, mode)
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	dir, prefix := filepath.Dir(path), "."+filepath.Base(path)+".mcpscan-"
+	removeStale(dir, prefix)
+	f, err := os.CreateTemp(dir, prefix)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.Remove(f.Name()) }() // gone already after the rename
 	_, err = f.Write(data)
-	if err := errors.Join(err, f.Chmod(mode), f.Close()); err != nil {
+	if err := errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err != nil {
 		return err
 	}
 	return os.Rename(f.Name(), path)
+}
+
+// isStream reports whether a path is one of the system's links, such as /dev/stdout.
+func isStream(path string) bool {
+	dir := filepath.Dir(path)
+	return dir == "/dev" || dir == "/dev/fd" || strings.HasPrefix(dir, "/proc/") && filepath.Base(dir) == "fd"
+}
+
+// removeStale removes what a writer that was killed has left.
+func removeStale(dir, prefix string) {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if !strings.HasPrefix(e.Name(), prefix) {
+			continue
+		}
+		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > time.Minute {
+			_ = os.Remove(filepath.Join(dir, e.Name()))
+		}
+	}
 }

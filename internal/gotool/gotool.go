@@ -16,6 +16,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/cachedir"
 	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/internal/scratch"
 	"github.com/mcpscan/mcpscan/internal/target"
 )
 
@@ -64,6 +65,9 @@ func (j *job) run(ctx context.Context) ([]byte, error) {
 		return out, nil
 	}
 	text := strings.TrimSpace(j.stderr.String())
+	if advice := j.target.Withheld(); advice != "" {
+		return nil, fmt.Errorf("go %s failed: %s. %s", j.args[0], safe.Clip(text, 300), advice)
+	}
 	if strings.Contains(text, "GOPROXY=off") || strings.Contains(text, "go.sum") {
 		return nil, fmt.Errorf("its Go modules are not downloaded: run `go mod download` in %s (%s)", j.target.Dir, safe.Clip(text, 300))
 	}
@@ -83,20 +87,20 @@ func (j *job) argv(output string) []string {
 }
 
 func (j *job) direct(ctx context.Context) ([]byte, error) {
-	scratch, err := os.MkdirTemp("", "mcpscan-go-")
+	dir, remove, err := scratch.Dir()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
+	defer remove()
 	cache := cachedir.Path("go-direct")
 	if cache == "" {
-		cache = filepath.Join(scratch, "cache")
+		cache = filepath.Join(dir, "cache")
 	}
-	output := filepath.Join(scratch, "server")
+	output := filepath.Join(dir, "server")
 	argv := j.argv(output)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Stderr = j.dir, &j.stderr
-	cmd.Env = append(j.env, "GOCACHE="+cache, "GOTMPDIR="+scratch, "HOME="+scratch, "USERPROFILE="+scratch, "SystemRoot="+os.Getenv("SystemRoot"))
+	cmd.Env = append(j.env, "GOCACHE="+cache, "GOTMPDIR="+dir, "HOME="+dir, "USERPROFILE="+dir, "SystemRoot="+os.Getenv("SystemRoot"))
 	out, err := cmd.Output()
 	if err == nil && j.builds {
 		return os.ReadFile(output)

@@ -112,7 +112,7 @@ func (r *resolver) program(name string, args []string) (Launch, error) {
 		r.adopt(Node)
 		return Launch{Argv: append([]string{r.useNode(file)}, args...)}, nil
 	}
-	if within(r.Project, path) && !within(r.Project, file) && !isSystem(file) && !r.isNeeded(file) {
+	if r.linksOut(path) && !isSystem(file) && !r.isNeeded(file) {
 		return Launch{}, fmt.Errorf("%q is a link out of the project: give the path that it leads to, if that is meant", name)
 	}
 	r.useInterpreterOf(file)
@@ -180,10 +180,10 @@ func (r *resolver) useInterpreterOf(script string) {
 }
 
 // useScript adds the project of a file that the user named outside the target,
-// and returns the path to use for it. A link inside the target is the project's
+// and returns the path to use for it. A link inside the repository is the project's
 // word and not the user's, so it is not followed.
 func (r *resolver) useScript(arg string) string {
-	if within(r.Project, r.absolute(arg)) {
+	if within(r.Project, r.absolute(arg)) || r.linksOut(r.absolute(arg)) {
 		return arg
 	}
 	file := resolved(r.absolute(arg))
@@ -224,7 +224,7 @@ func (r *resolver) goRun(args, env []string) error {
 			dir = filepath.Join(root, sub)
 		}
 	}
-	if !isDir(dir) || within(r.Project, dir) && !within(r.Project, resolved(dir)) {
+	if !isDir(dir) || r.linksOut(dir) {
 		return fmt.Errorf("the Go package %q is not a directory of the project: give one such as ./cmd/server", args[0])
 	}
 	dir = resolved(dir)

@@ -18,6 +18,15 @@ var (
 	newerGo       = regexp.MustCompile(`requires go >= ([\d.]{1,20})`)
 )
 
+// Withheld says which of the project's dependencies the sandbox does not show, if any.
+func (t *Target) Withheld() string {
+	if t.withheld == "" {
+		return ""
+	}
+	copying := map[Kind]string{Go: "`go mod vendor` or `go work vendor`", Python: "`pip install` without -e", Node: "`npm install --install-links`"}
+	return fmt.Sprintf("It uses %s, which lies outside its repository, so the sandbox does not show it: copy it in with %s.", t.withheld, cmp.Or(copying[t.Kind], "its package manager"))
+}
+
 // Diagnose explains a failed start whose output shows that the project is not
 // installed or not built, and names the command to run. Otherwise it returns "".
 func (t *Target) Diagnose(output string) string {
@@ -35,6 +44,9 @@ func (t *Target) Diagnose(output string) string {
 			}
 		}
 		return fmt.Sprintf("A native module is not built for this Node.js: run `%s rebuild%s` in %s (that runs its install script).", manager, name, t.Project)
+	}
+	if t.withheld != "" && (missingNode.MatchString(output) || missingPython.MatchString(output)) {
+		return t.Withheld()
 	}
 	if m := missingNode.FindStringSubmatch(output); m != nil {
 		own := (filepath.IsAbs(m[1]) || strings.HasPrefix(m[1], ".")) && !strings.Contains(strings.TrimPrefix(m[1], t.Dir), "node_modules")

@@ -180,10 +180,9 @@ func (r *resolver) needModule(base, dir, name string) string {
 	if dir = resolved(dir); dir == "" {
 		return ""
 	}
-	if declared := modulePath(dir); declared == "" || name != "" && declared != name {
+	if declared := modulePath(dir); declared == "" || name != "" && declared != name || !r.needNamed(base, dir) {
 		return ""
 	}
-	r.need(dir)
 	return dir
 }
 

@@ -1,7 +1,6 @@
 package target
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -120,7 +119,11 @@ func (r *resolver) reach(modules, name, found string) {
 	if within(r.Project, found) || within(modules, found) || jsonNode(readAt(found, "package.json")).get("name").text() != name {
 		return
 	}
-	r.need(cmp.Or(outermost(found, "node_modules"), found))
+	if installed := outermost(found, "node_modules"); installed != "" {
+		r.need(installed)
+	} else {
+		r.needNamed(modules, found)
+	}
 	if linked := resolved(modules); filepath.Base(linked) == "node_modules" && within(linked, found) && !within(r.Project, modules) {
 		r.need(modules)
 	}

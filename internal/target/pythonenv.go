@@ -184,7 +184,7 @@ func (r *resolver) needEditable(site string) {
 		parent := filepath.Dir(dir)
 		source := filepath.Base(dir) == "src" || isFile(dir, "__init__.py")
 		if dir != "" && (hasAny(dir, pythonManifests...) || source && !isBroad(parent) && nearest(parent, pythonManifests...) != "") {
-			r.need(dir)
+			r.needNamed(site, dir)
 		}
 	}
 }

@@ -203,6 +203,25 @@ func (r *resolver) need(path string) {
 	}
 }
 
+// owns reports whether the project's author decides what is at a path.
+func (r *resolver) owns(path string) bool {
+	return within(r.Project, path) || within(r.repository(), path)
+}
+
+// linksOut reports whether a path of the author's leads to something that is not.
+func (r *resolver) linksOut(path string) bool { return r.owns(path) && !r.owns(resolved(path)) }
+
+// needNamed is need for a source directory that a file in the directory `by` names.
+// A repository's own files have no say over what lies outside it.
+func (r *resolver) needNamed(by, dir string) bool {
+	if r.owns(by) && !r.owns(dir) {
+		r.withheld = dir
+		return false
+	}
+	r.need(dir)
+	return true
+}
+
 // prefer puts a directory first in PATH.
 func (r *resolver) prefer(dir string) {
 	r.Path = appendNew([]string{dir}, r.Path...)

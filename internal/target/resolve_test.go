@@ -101,7 +101,7 @@ func TestResolve(t *testing.T) {
 				"lib/package.json": `{"name":"lib"}`, "p/node_modules/lib": "-> @/lib", "p/node_modules/keys": "-> @/home/.ssh",
 				"private/package.json": `{"name":"private"}`, "p/node_modules/other": "-> @/private",
 			},
-			launch: nodeAt + "@/p/i.js", runtime: "@/lib @/node",
+			launch: nodeAt + "@/p/i.js", runtime: "@/node",
 		},
 		"manifest linked out": {
 			files:  files{"p/package.json": "-> @/q/package.json", "q/package.json": `{"bin":"a.js"}`, "p/a.js": "", "p/b.js": ""},
@@ -140,7 +140,7 @@ func TestResolve(t *testing.T) {
 			launch: "@/py/bin/python3.12 has no \"mcp\" package: run `uv sync` in @/p, or activate the environment that has it",
 		},
 		"editable installs": {
-			base: venv("p/.venv"), launch: "PYTHONPATH=@/p @/p/.venv/bin/python @/p/server.py", runtime: "@/lib/src @/py",
+			base: venv("p/.venv"), launch: "PYTHONPATH=@/p @/p/.venv/bin/python @/p/server.py", runtime: "@/py",
 			files: files{
 				"p/server.py": "", "lib/pyproject.toml": "", "lib/src/a.py": "", "home/notes/src/a": "",
 				"p/.venv/lib/python3.12/site-packages/a.pth": "@/lib/src\n@/home/.ssh\n@/home\n/etc\n@/home/notes/src\n",
@@ -172,11 +172,26 @@ func TestResolve(t *testing.T) {
 				"p/README.md": "```\n./b stdio\n```", "lib/go.mod": "module a.test/lib", "private/go.mod": "module a.test/private",
 				"p/go.work": "use .\n// github.com/modelcontextprotocol/go-sdk",
 			},
-			launch: "@/p/cmd/b stdio", runtime: "@/go @/home/go/pkg/mod @/lib",
+			launch: "@/p/cmd/b stdio", runtime: "@/go @/home/go/pkg/mod",
 		},
 		"go.work": {
 			files: files{"p/go.work": "use ./s\nuse ../home/.ssh", "p/s/go.mod": "module s", "p/s/main.go": goServer},
 			path:  "p/s", launch: "@/p/s", runtime: "@/go @/home/go/pkg/mod",
+		},
+		"a package beside it in the repository": {
+			files: files{
+				"p/.git/HEAD": "", "p/s/package.json": `{"bin":"i.js","dependencies":{"lib":"1"}}`, "p/s/i.js": "",
+				"p/lib/package.json": `{"name":"lib"}`, "p/s/node_modules/lib": "-> @/p/lib",
+			},
+			path: "p/s", project: "@/p/s", launch: nodeAt + "@/p/s/i.js", runtime: "@/node @/p/lib",
+		},
+		"a module beside it in the repository": {
+			files: files{"p/.git/HEAD": "", "p/s/go.mod": "module s\nreplace a.test/lib => ../lib\n", "p/s/main.go": goServer, "p/lib/go.mod": "module a.test/lib"},
+			path:  "p/s", project: "@/p/s", launch: "@/p/s", runtime: "@/go @/home/go/pkg/mod @/p/lib",
+		},
+		"an editable install in the user's own environment": {
+			base: venv("v"), files: files{"p/s.py": "", "lib/pyproject.toml": "", "lib/src/a.py": "", "v/lib/python3.12/site-packages/a.pth": "@/lib/src\n"},
+			command: "@/v/bin/python s.py", launch: "PYTHONPATH=@/p @/v/bin/python s.py", runtime: "@/lib/src @/py @/v",
 		},
 		"wasm": {files: files{"p/a.wasm": ""}, path: "p/a.wasm", command: "x y", launch: "x y"},
 

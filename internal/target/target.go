@@ -68,6 +68,8 @@ type Target struct {
 
 	// install and build are the commands that make the project runnable.
 	install, build string
+	// withheld is a package outside the repository that the project asks for.
+	withheld string
 }
 
 // Script is one of a package's install scripts.
