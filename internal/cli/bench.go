@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/bench"
 	"github.com/mcpscan/mcpscan/internal/bench/guardsuite"
+	"github.com/mcpscan/mcpscan/internal/bench/speed"
 )
 
 func (p *program) benchCommand() *cli.Command {
@@ -36,6 +37,12 @@ func (p *program) benchCommand() *cli.Command {
 				Flags: []cli.Flag{&cli.StringSliceFlag{Name: "only", Usage: "keep the cases whose name or category contains `TEXT`, or latency (repeatable)"}},
 			}, 0, 0, func(c *cli.Context, status *progress) (*bench.Table, error) {
 				return guardsuite.Run(c.Context, guardsuite.Options{Only: c.StringSlice("only"), Progress: status.show})
+			}),
+			p.benchmark(&cli.Command{
+				Name: "speed", Usage: "time the engines, the sandbox, the matcher and scans of many tools",
+				Flags: []cli.Flag{&cli.StringSliceFlag{Name: "only", Usage: "measure just `PART`: engines, wasi, provenance or tools (repeatable)"}},
+			}, 0, 0, func(c *cli.Context, status *progress) (*bench.Table, error) {
+				return speed.Run(c.Context, speed.Options{Only: c.StringSlice("only"), Progress: status.show})
 			}),
 		},
 	}

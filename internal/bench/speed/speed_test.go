@@ -1,0 +1,36 @@
+package speed
+
+import (
+	"errors"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/mcpscan/mcpscan/internal/fixture"
+)
+
+// The figures are not asserted, only that each way of running can be timed.
+func TestEachWayIsTimed(t *testing.T) {
+	if _, err := exec.LookPath("strace"); err != nil {
+		fixture.Skip(t, "strace is not installed")
+	}
+	fixture.Engine(t, "seccomp")
+	dir, _ := filepath.Abs("testdata/node")
+	var took timings
+	command := []string{"node", "server.js"}
+	err := errors.Join(took.take(t.Context(), dir, command, unobserved, 1), took.take(t.Context(), dir, command, "seccomp", 1), took.takeTraced(t.Context(), dir, command))
+	if err != nil || len(took.calls) != 3 {
+		t.Errorf("%v, %v", took, err)
+	}
+}
+
+func TestParts(t *testing.T) {
+	table, err := Run(t.Context(), Options{Only: []string{"provenance"}, Progress: func(string) {}})
+	if err != nil || len(table.Rows) != 3 || !strings.Contains(table.Figures[0].Value, "MB/s") {
+		t.Errorf("%+v, %v", table, err)
+	}
+	if _, err := Run(t.Context(), Options{Only: []string{"nothing"}}); err == nil {
+		t.Error("an unknown part was taken")
+	}
+}
