@@ -107,7 +107,7 @@ func (o *Options) examine(ctx context.Context) (*examination, error) {
 		ran = cmp.Or(o.run(ctx, t, read, r), ran)
 	}
 	r.Skipped = read.Skipped
-	r.Coverage, r.Tools, r.Mask = ran.Coverage, ran.Tools, ran.Mask
+	r.Coverage, r.Tools, r.Mask, r.Timelines = ran.Coverage, ran.Tools, ran.Mask, ran.Timelines
 	r.Coverage.FilesRead, r.Proposed, r.Observed = read.FilesRead, ran.Proposed, ran.Observed
 	o.account(r, ran)
 

@@ -90,7 +90,8 @@ if [ -n "$BUILD" ]; then quoted bash -eo pipefail -c "$BUILD"; fi
 
 code=0
 scan "$TARGET" --shard "$SHARD" --fail-on "$FAIL_ON" --baseline "$baseline" --strict="$strict" --annotate \
-  --output "$work/report.txt" --sarif "$reports/report.sarif" --markdown "$work/summary.md" --propose "$reports/policy" || code=$?
+  --output "$work/report.txt" --sarif "$reports/report.sarif" --html "$reports/report.html" \
+  --markdown "$work/summary.md" --propose "$reports/policy" || code=$?
 output exit-code "$code"
 [ -f "$reports/report.sarif" ] || exit 0
 

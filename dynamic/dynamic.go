@@ -52,6 +52,8 @@ type Result struct {
 	Temper func(rules.Finding) (_ rules.Finding, keep bool)
 	// Mask hides the run's secrets in a text.
 	Mask func(string) string
+	// Timelines tells the calls, among them all that the findings rest on.
+	Timelines func([]rules.Finding) (told []report.Timeline, left int)
 	// Proposed is the policy that the server needs, and Observed the same with what
 	// findings are about. Both are nil for a server that listed nothing.
 	Proposed, Observed *policy.Policy
@@ -81,7 +83,7 @@ func Run(ctx context.Context, t *target.Target, o Options) (*Result, error) {
 	}
 	j := judge.New(recorded)
 	j.Hold(o.Policy, time.Now())
-	r := &Result{Findings: j.Findings(), Tools: j.Tools(), Replies: j.Replies(), Temper: j.Temper, Mask: j.Mask}
+	r := &Result{Findings: j.Findings(), Tools: j.Tools(), Replies: j.Replies(), Temper: j.Temper, Mask: j.Mask, Timelines: j.Timelines}
 	r.Coverage = j.Coverage(r.Tools)
 	r.Proposed, r.Observed = j.Policy(r.Tools, false), j.Policy(r.Tools, true)
 	r.Gaps = j.Gaps(r.Coverage, o.Hints)

@@ -57,7 +57,7 @@ func (p *program) app() *cli.App {
 	app := &cli.App{
 		Name: "mcpscan", Usage: "show what an MCP server's tools really do", Version: version.String(),
 		Writer: p.stdout, ErrWriter: p.stderr, DisableSliceFlagSeparator: true,
-		Commands:       []*cli.Command{p.scanCommand(), p.callCommand(), p.policyCommand(), p.guardCommand(), p.explainCommand(), p.doctorCommand(), p.benchCommand()},
+		Commands:       []*cli.Command{p.scanCommand(), p.callCommand(), p.policyCommand(), p.guardCommand(), p.explainCommand(), p.doctorCommand(), p.benchCommand(), p.completionCommand()},
 		ExitErrHandler: func(*cli.Context, error) {},
 		OnUsageError:   usageError,
 		Action:         unknownCommand,
@@ -108,10 +108,7 @@ func flagsFirst(commands []*cli.Command, args []string) []string {
 			continue
 		}
 		flags = append(flags, rest[0])
-		if slices.ContainsFunc(commands[i].Flags, func(f cli.Flag) bool {
-			_, isSwitch := f.(*cli.BoolFlag)
-			return !isSwitch && slices.Contains(f.Names(), strings.TrimLeft(rest[0], "-"))
-		}) {
+		if takesValue(commands[i], rest[0]) {
 			if len(rest) == 1 {
 				return flags // the parser then says that its value is missing
 			}
@@ -119,6 +116,13 @@ func flagsFirst(commands []*cli.Command, args []string) []string {
 		}
 	}
 	return append(flags, operands...)
+}
+
+func takesValue(command *cli.Command, flag string) bool {
+	return slices.ContainsFunc(command.Flags, func(f cli.Flag) bool {
+		_, isSwitch := f.(*cli.BoolFlag)
+		return !isSwitch && slices.Contains(f.Names(), strings.TrimLeft(flag, "-"))
+	})
 }
 
 // operands checks how many arguments a command was given.

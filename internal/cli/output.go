@@ -18,9 +18,9 @@ import (
 )
 
 var (
-	formats = []string{"text", "sarif", "json", "markdown"}
+	formats = []string{"text", "sarif", "json", "markdown", "html"}
 	// besideFormats have a flag of their name, to be written beside the chosen one.
-	besideFormats = []string{"sarif", "markdown"}
+	besideFormats = []string{"sarif", "markdown", "html"}
 )
 
 func outputFlags() []cli.Flag {
@@ -84,6 +84,8 @@ func writeReports(w io.Writer, reports []*report.Report, format string) error {
 		return report.WriteJSON(w, reports...)
 	case "markdown":
 		return report.WriteMarkdown(w, reports...)
+	case "html":
+		return report.WriteHTML(w, reports...)
 	}
 	for i, r := range reports {
 		if i > 0 {

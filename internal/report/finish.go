@@ -18,6 +18,7 @@ func (r *Report) Finish() {
 	defer src.close()
 
 	findings := slices.Clone(r.Findings)
+	r.steps = map[rules.Location]excerpt{}
 	for i := range findings {
 		f := &findings[i]
 		f.Location = src.relative(f.Location)
@@ -28,7 +29,10 @@ func (r *Report) Finish() {
 			if f.Location.File == "" {
 				f.Location = *step
 			}
-			*step = src.complete(*step)
+			exact := step.Line > 0
+			if *step = src.complete(*step); exact {
+				r.steps[*step] = excerpt{} // read once every secret's place is known
+			}
 		}
 		if f.Rule == rules.HardcodedSecret && f.Location.Line > 0 {
 			src.conceal(src.complete(f.Location))
@@ -52,6 +56,9 @@ func (r *Report) Finish() {
 		if exact {
 			r.excerpts[findings[i].Fingerprint()] = src.excerpt(*at, r.Mask)
 		}
+	}
+	for at := range r.steps {
+		r.steps[at] = src.excerpt(at, r.Mask)
 	}
 	slices.SortStableFunc(findings, compare)
 	r.Findings = findings

@@ -1,4 +1,4 @@
-// Package report is the result of a scan, and its text, JSON and Markdown forms.
+// Package report is the result of a scan, and its text, JSON, Markdown and HTML forms.
 package report
 
 import (
@@ -34,6 +34,9 @@ type Report struct {
 	Anchor string
 	// Mask, if set, hides secrets in the source that the report quotes.
 	Mask func(string) string
+	// Timelines, if set, tells the run's calls, among them all that the findings rest
+	// on, and counts those that it leaves out. It does its work only when asked.
+	Timelines func([]rules.Finding) (told []Timeline, left int)
 
 	// Policy is the one that the server was held to, from PolicyFile.
 	Policy     *policy.Policy
@@ -60,6 +63,8 @@ type Report struct {
 
 	// excerpts holds the source of each finding whose line was known, by fingerprint.
 	excerpts map[string]excerpt
+	// steps holds the source of each step of a flow.
+	steps map[rules.Location]excerpt
 }
 
 // Coverage says how much of the server was exercised.

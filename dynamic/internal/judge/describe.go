@@ -51,14 +51,13 @@ func describeRequest(r trace.Request) string {
 	return fmt.Sprintf("%d bytes to %s", len(r.Body), r.Addr)
 }
 
-// Describe tells what one call of the trace did, and which findings it bears on.
-func (j *Judge) Describe(made *trace.Call) *report.Call {
-	c := j.calls[slices.IndexFunc(j.calls, func(c *call) bool { return c.Call == made })]
-	out := &report.Call{Engine: j.trace.Engine, Tool: c.Name, Arguments: c.Arguments, Reply: j.Mask(c.Outcome()), IsError: !c.Completed()}
-	type effect struct {
-		time trace.Time
-		text string
-	}
+type effect struct {
+	time trace.Time
+	text string
+}
+
+// effects lists what a call did, in order. The texts are not masked.
+func (j *Judge) effects(c *call) []effect {
 	var effects []effect
 	for _, e := range c.Events {
 		if j.isNotable(c, e) {
@@ -72,7 +71,14 @@ func (j *Judge) Describe(made *trace.Call) *report.Call {
 		effects = append(effects, effect{m.Time, "sent the client " + m.Method + " " + string(m.Params)})
 	}
 	slices.SortStableFunc(effects, func(a, b effect) int { return cmp.Compare(a.time, b.time) })
-	for _, e := range effects {
+	return effects
+}
+
+// Describe tells what one call of the trace did, and which findings it bears on.
+func (j *Judge) Describe(made *trace.Call) *report.Call {
+	c := j.calls[slices.IndexFunc(j.calls, func(c *call) bool { return c.Call == made })]
+	out := &report.Call{Engine: j.trace.Engine, Tool: c.Name, Arguments: c.Arguments, Reply: j.Mask(c.Outcome()), IsError: !c.Completed()}
+	for _, e := range j.effects(c) {
 		out.Effects = append(out.Effects, safe.Clip(j.Mask(e.text), 500))
 	}
 	out.Effects = slices.Compact(out.Effects)
