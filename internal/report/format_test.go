@@ -55,7 +55,7 @@ func TestEveryFormatOnEveryReport(t *testing.T) {
 			plain := text(t, r, report.Style{})
 			markdown := render(t, func(w io.Writer) error { return report.WriteMarkdown(w, r) })
 			encoded := render(t, func(w io.Writer) error { return report.WriteJSON(w, r) })
-			for _, output := range []string{plain, markdown, encoded, text(t, r, report.Style{Width: 1})} {
+			for _, output := range []string{plain, markdown, encoded, page(t, r), text(t, r, report.Style{Width: 1})} {
 				reporttest.CheckHarmless(t, output)
 			}
 			if coloured := text(t, r, report.Style{Color: true}); coloured == plain || colours.ReplaceAllString(coloured, "") != plain {

@@ -15,7 +15,7 @@ import (
 
 const (
 	// maxTimelines bounds the calls that are told beside those behind findings.
-	maxTimelines = 400
+	maxTimelines = 1000
 	maxEffects   = 30
 	// maxTold bounds the characters told of one text. maskReach is far wider, so that
 	// a secret is masked before it can be cut in two.
@@ -118,14 +118,17 @@ func (j *Judge) timeline(c *call, evidence []string) report.Timeline {
 	if !c.isPhase() {
 		t.Name, t.Arguments, t.Reply, t.IsError = j.tell(cmp.Or(c.Name, c.Method)), j.tell(string(c.Arguments)), j.tell(c.Outcome()), !c.Completed()
 	}
-	if t.Detail = c.Rule; c.Outage != "" {
+	if c.Outage != "" {
 		t.Detail = "network " + c.Outage
+	} else if c.Rule != "" {
+		t.Detail = "tries " + c.Rule
 	}
 	effects := slices.CompactFunc(j.effects(c), func(a, b effect) bool { return a.text == b.text })
 	// What a finding quotes has room of its own, so that a busy call cannot bury it.
 	room := map[bool]int{true: maxEffects, false: maxEffects}
 	for _, e := range effects {
-		quoted := slices.ContainsFunc(evidence, func(line string) bool { return strings.Contains(line, strings.TrimPrefix(e.text, "sent ")) })
+		gist := strings.TrimSuffix(strings.TrimPrefix(e.text, "sent "), " (not there)")
+		quoted := slices.ContainsFunc(evidence, func(line string) bool { return strings.Contains(line, gist) })
 		if room[quoted]--; room[quoted] < 0 {
 			t.MoreEffects++
 			continue

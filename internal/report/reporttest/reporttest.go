@@ -123,6 +123,11 @@ func hostile(file string) *report.Report {
 		Server: Hostile, NotRun: Hostile, Incomplete: []string{huge}, Skipped: []report.Skip{{What: huge, Why: huge}},
 		Tools: []report.Tool{{Name: huge, Problem: huge, Calls: 1, Reads: list, Writes: list, Programs: list, Hosts: list}},
 	}
+	r.Timelines = func([]rules.Finding) ([]report.Timeline, int) {
+		return []report.Timeline{{
+			Name: huge, Role: Hostile, Detail: huge, Arguments: huge, Reply: huge, Shows: []int{0}, Effects: []report.Effect{{Text: huge}},
+		}}, 0
+	}
 	for i, severity := range []rules.Severity{rules.Info, rules.High, rules.High} {
 		r.Findings = append(r.Findings, rules.Finding{
 			Rule: rules.ToolPoisoning, Severity: severity, Confidence: rules.Likely, Server: Hostile,
