@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcpscan/mcpscan/internal/config"
@@ -82,7 +83,7 @@ func (o *Options) load() (err error) {
 		o.foreign = true
 	}
 	switch {
-	case o.Config == NoFile || o.Config == "" && (o.foreign || filepath.Ext(o.Target) == ".json"):
+	case o.Config == NoFile || o.Config == "" && (o.foreign || strings.EqualFold(filepath.Ext(o.Target), ".json")):
 	case o.Config == "":
 		o.config, err = config.Find(o.Target)
 	default:

@@ -30,6 +30,7 @@ func TestErrors(t *testing.T) {
 		"severities:\n  rug-pul: low":             `line 3: severities.rug-pul: unknown rule "rug-pul": did you mean "rug-pull"?`,
 		"severities: {rug-pull: severe}":          `unknown severity "severe"`,
 		"ignore:\n  - rule: rug-pull":             "line 3: ignore[0]: a waiver needs a reason",
+		"severities:\n  rug-pull:":                "line 3: severities.rug-pull: its value is missing",
 		"replies: [{path: v1}]":                   "not a pattern",
 		"replies: [{headers: {a: \"b\\nc: d\"}}]": "not a valid header",
 		"command: node a.js":                      "expected a list",

@@ -65,7 +65,9 @@ func (d *decoder) decode(n ast.Node, into reflect.Value, path string, depth int)
 		return fmt.Errorf("line %d: its aliases or its nesting make it too large", lineOf(n))
 	}
 	n, err := d.resolve(n, path)
-	if _, null := n.(*ast.NullNode); err != nil || null || n == nil {
+	if _, null := n.(*ast.NullNode); err == nil && (null || n == nil) && into.Kind() == reflect.Int {
+		return d.lines.Errorf(path, "its value is missing") // zero would mean something
+	} else if err != nil || null || n == nil {
 		return err
 	}
 	if into.Kind() == reflect.Pointer {
@@ -74,7 +76,7 @@ func (d *decoder) decode(n ast.Node, into reflect.Value, path string, depth int)
 	}
 	text, single := scalar(n)
 	if u, ok := into.Addr().Interface().(encoding.TextUnmarshaler); ok && single {
-		if err := u.UnmarshalText([]byte(text)); err != nil {
+		if err := u.UnmarshalText([]byte(strings.ToLower(strings.TrimSpace(text)))); err != nil {
 			return d.lines.Errorf(path, "%v", err)
 		}
 		return nil
@@ -96,7 +98,7 @@ func (d *decoder) decode(n ast.Node, into reflect.Value, path string, depth int)
 	case reflect.Interface:
 		return d.anything(n, into, path, depth)
 	case reflect.Int:
-		number, err := strconv.Atoi(text)
+		number, err := strconv.Atoi(strings.TrimSuffix(text, ".0"))
 		if err != nil {
 			return d.lines.Errorf(path, "expected a whole number")
 		}

@@ -36,9 +36,15 @@ func (l Lines) Errorf(path, format string, values ...any) error {
 	return fmt.Errorf("line %d: %s: %s", cmp.Or(l[path], 1), path, fmt.Sprintf(format, values...))
 }
 
-// Text returns a file's content as UTF-8 with plain line ends.
+var (
+	lineEnd = regexp.MustCompile(`\r\n?`)
+	// pastedSpace is the no-break space that comes after a key copied from a web page.
+	pastedSpace = regexp.MustCompile(`(?m)^([ \t-]*[\w-]+(?::| =)?)\x{a0}`)
+)
+
+// Text returns a file's content as UTF-8 with plain line ends and spaces.
 func Text(data []byte) []byte {
-	return bytes.ReplaceAll(bytes.ReplaceAll(textfile.Decode(data), []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	return pastedSpace.ReplaceAll(lineEnd.ReplaceAll(textfile.Decode(data), []byte("\n")), []byte("$1 "))
 }
 
 // Decode fills the struct that v points to, by its json tags. The document must

@@ -39,7 +39,7 @@ type sarifRun struct {
 	Invocations []struct{ ExecutionSuccessful bool }
 	Properties  struct {
 		Server   string
-		Coverage report.Coverage
+		Coverage struct{ Engine string }
 		Servers  []json.RawMessage
 	}
 }

@@ -64,6 +64,7 @@ func TestSpellingsReadAlike(t *testing.T) {
 	want := Grants{Read: []string{"${HOME}/a"}, Hosts: []string{"*"}}
 	for _, text := range []string{
 		"\xef\xbb\xbfversion: 1\r\nserver:\r\n  read:\r\n  - ${HOME}/a\r\n  hosts: ['*']\r\n",
+		"version:\u00a01.0\rserver: {read: ['${HOME}/a'], hosts: ['*']}\r",
 		"---\nversion: '1'\ntools: {t: &g {read: ['${HOME}/a']}}\nserver:\n  <<: *g\n  hosts: ['*',]\n",
 		"// note\n{\n\t\"$schema\": \"x\", \"version\": 1,\n\t\"server\": {\"read\": [\"${HOME}\\/a\",], /* c */ \"hosts\": [\"*\"]},\n}",
 	} {

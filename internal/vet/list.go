@@ -8,10 +8,12 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/document"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/textfile"
 )
@@ -39,8 +41,8 @@ func readList(file string) ([]Server, error) {
 
 func parseList(file string, data []byte) (servers []Server, known bool, err error) {
 	var value any
-	if known = filepath.Ext(file) == ".toml"; known {
-		if err = toml.Unmarshal(data, &value); err != nil {
+	if known = strings.EqualFold(filepath.Ext(file), ".toml"); known {
+		if err = toml.Unmarshal(document.Text(data), &value); err != nil {
 			if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 				line, _ := at.Position()
 				err = fmt.Errorf("line %d: %w", line, err)

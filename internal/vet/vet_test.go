@@ -39,7 +39,7 @@ func TestEachClientsConfig(t *testing.T) {
 		{"windsurf.json", `{"mcpServers":{"a":{"serverUrl":"https://u:p@h.test/` + key + `/sse?token=t&v=1","headers":{"Authorization":"Bearer t","X-Team":"red"}}}}`,
 			"https://h.test/example/sse?token=example&v=1 [] [] [] map[X-Team:red] false"},
 		{".zed/settings.json", `{"context_servers":{"a":{"command":{"path":"node","args":["s.js"],"env":{"A":"b"}}}}}`, "DIR/s.js [node DIR/s.js] [] [A=b] map[] false"},
-		{".codex/config.toml", "[mcp_servers.a]\ncommand = 'npx'\nargs = ['p']\nenv_vars = ['K', {name = 'L'}]\nenabled = false\n", "p [] [] [K=${DECOY} L=${DECOY}] map[] true"},
+		{".codex/config.TOML", "[mcp_servers.a]\rcommand = 'npx'\nargs = ['p']\nenv_vars = ['K', {name = 'L'}]\nenabled = false\n", "p [] [] [K=${DECOY} L=${DECOY}] map[] true"},
 		{".gemini/settings.json", `{"tools":{},"mcpServers":{"a":{"httpUrl":"https://h.test/mcp","env":{"K":"$MY_KEY"}}}}`, "https://h.test/mcp [] [] [K=${DECOY}] map[] false"},
 		{"server.json", `{"name":"x","remotes":[{"url":"https://h.test"}],"packages":[{"registryType":"npm","identifier":"p","version":"1.0.0","environmentVariables":[{"name":"K","isRequired":true}],
 			"packageArguments":[{"type":"named","name":"--root","isRequired":true}]}]}`, "p@1.0.0 [] [--root ${WORKSPACE}] [K=${DECOY}] map[] false"},
