@@ -168,11 +168,13 @@ func FuzzArguments(f *testing.F) {
 	f.Add(`{"properties":{"a":{"allOf":[{"$ref":"#"},{"$ref":"#"}]},"b":{"$ref":"#"}},"required":["a","b"]}`)
 	f.Add(`{"required":["a"],"properties":{"a":{"type":"array","minItems":1e9,"items":{"minLength":1e9,"pattern":"(a{99}){9}x*"}}}}`)
 	f.Add(strings.Repeat(`{"required":["a"],"properties":{"a":`, 3000) + "{}" + strings.Repeat("}}", 3000))
+	f.Add(`{"required":["a"],"properties":{"a":{"type":"array","minItems":1e9,"items":{"type":"array","minItems":1e9,"items":{"const":"` + strings.Repeat("x", 9000) + `"}}}}}`)
+	f.Add(`{"required":["a"],"properties":{"a":{"type":"array","minItems":1e9,"uniqueItems":true,"items":{"type":"string","pattern":"(` + strings.Repeat("x", 3000) + `){1000}"}}}}`)
 	f.Fuzz(func(t *testing.T, schema string) {
 		r := minimal(schema).Full().Fixed()
 		r.Repairs("a is required")
-		if got := r.JSON(); !json.Valid(got) || got[0] != '{' {
-			t.Errorf("arguments %.200s", got)
+		if got := r.JSON(); !json.Valid(got) || got[0] != '{' || len(got) > 8<<20+8*len(schema) {
+			t.Errorf("%d bytes of arguments: %.200s", len(got), got)
 		}
 	})
 }

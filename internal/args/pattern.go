@@ -1,9 +1,34 @@
 package args
 
 import (
+	"regexp"
 	"regexp/syntax"
 	"strings"
 )
+
+// compile returns nil for a pattern that is empty, invalid or too costly to use.
+func compile(pattern string) *regexp.Regexp {
+	if pattern == "" || len(pattern) > maxLength {
+		return nil
+	}
+	if tree, err := syntax.Parse(pattern, syntax.Perl); err != nil || unrolled(tree) > 2*maxLength {
+		return nil
+	}
+	re, _ := regexp.Compile(pattern)
+	return re
+}
+
+// unrolled is a pattern's size with its repetitions written out.
+func unrolled(re *syntax.Regexp) int {
+	size := 0
+	for _, sub := range re.Sub {
+		size += unrolled(sub)
+	}
+	if re.Op == syntax.OpLiteral {
+		size = len(re.Rune)
+	}
+	return max(size, 1) * max(re.Min, re.Max, 1)
+}
 
 // matching returns a string that a valid pattern matches, stretching its first
 // open repetition until the string has the given length.

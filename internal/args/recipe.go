@@ -5,8 +5,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
+)
+
+const (
+	// maxItems bounds an array that a schema wants filled.
+	maxItems = 256
+	// bytesPerNode is how much text uses up as much of a budget as a node does.
+	bytesPerNode = 64
 )
 
 // Context is what is known beyond a tool's schema.
@@ -156,24 +164,48 @@ func (r Recipe) build(n *Node, budget *int) any {
 			}
 		}
 		out = append(out, list(given)[min(len(out), len(list(given))):]...)
-		least, _ := n.number("minItems")
-		for len(n.children) > 0 && float64(len(out)) < least && *budget > 0 {
-			last := n.children[len(n.children)-1]
-			item := r.build(last, budget)
-			if n.keywords["uniqueItems"] == true && len(last.children) == 0 {
-				item = r.another(last, out)
-			}
-			out = append(out, item)
+		if most, bounded := n.number("maxItems"); bounded && most == 0 && !slices.ContainsFunc(n.children, r.isSet) {
+			return out[:0]
 		}
-		return out
+		return r.fill(n, out, budget)
 	}
-	return r.Value(n)
+	value := r.Value(n)
+	*budget -= len(stringOf(value)) / bytesPerNode
+	return value
+}
+
+// isSet reports whether a leaf at or under the node has been given a value.
+func (r Recipe) isSet(n *Node) bool {
+	_, ok := r.values[n]
+	return ok && r.wanted[n] || slices.ContainsFunc(n.children, r.isSet)
+}
+
+// fill adds items to an array until it has as many as it must.
+func (r Recipe) fill(n *Node, items []any, budget *int) []any {
+	least, _ := n.number("minItems")
+	if len(n.children) == 0 || float64(len(items)) >= least {
+		return items
+	}
+	last, before := n.children[len(n.children)-1], *budget
+	item := r.build(last, budget)
+	cost := before - *budget
+	var choices []any
+	if n.keywords["uniqueItems"] == true && len(last.children) == 0 {
+		choices = r.candidates(last)
+	}
+	for ; float64(len(items)) < min(least, maxItems) && *budget > 0; *budget -= cost {
+		if choices != nil {
+			item = another(last, choices, items)
+		}
+		items = append(items, item)
+	}
+	return items
 }
 
 // another returns a value for the leaf that is not among those used.
-func (r Recipe) another(leaf *Node, used []any) any {
-	for _, v := range r.candidates(leaf) {
-		if !slices.ContainsFunc(used, func(u any) bool { return stringOf(u) == stringOf(v) }) {
+func another(leaf *Node, choices, used []any) any {
+	for _, v := range choices {
+		if !slices.ContainsFunc(used, func(u any) bool { return reflect.DeepEqual(u, v) }) {
 			return v
 		}
 	}

@@ -174,8 +174,8 @@ func fit(n *Node, texts []string) []string {
 		texts[i] = string(runes)
 	}
 	pattern := text(n.keywords["pattern"])
-	re, err := regexp.Compile(pattern)
-	if pattern == "" || err != nil {
+	re := compile(pattern)
+	if re == nil {
 		return texts
 	}
 	texts = slices.DeleteFunc(texts, func(s string) bool { return !re.MatchString(s) })
