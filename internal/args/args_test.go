@@ -58,7 +58,7 @@ func TestArgumentsAreValid(t *testing.T) {
 }
 
 func TestPublishedSchemas(t *testing.T) {
-	f, err := os.Open("../../../../shared/definitions/ordinary.jsonl")
+	f, err := os.Open("../../../shared/definitions/ordinary.jsonl")
 	if err != nil {
 		t.Skip("../shared/definitions is not there")
 	}

@@ -182,10 +182,15 @@ func (s *Sandbox) Socket(domain, kind int) (*os.File, error) {
 // Signal signals every program in the sandbox.
 func (s *Sandbox) Signal(sig unix.Signal) { _, _ = s.order(request{Signal: sig}) }
 
-// Close kills everything in the sandbox and waits until it is gone.
-func (s *Sandbox) Close() error {
+// End kills everything in the sandbox and waits until it is gone. Root stays open.
+func (s *Sandbox) End() {
 	_ = s.init.Process.Kill()
-	_ = s.init.Wait() // reports the kill
+	_ = s.init.Wait() // reports the kill, or that it has ended before
+}
+
+// Close ends the sandbox and frees it.
+func (s *Sandbox) Close() error {
+	s.End()
 	for _, f := range []*os.File{s.Root, s.Listener} {
 		if f != nil {
 			_ = f.Close()

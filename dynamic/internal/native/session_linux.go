@@ -172,12 +172,15 @@ func (s *session) Hurry() { s.box.Signal(unix.SIGWINCH) }
 func (s *session) Wake()  { s.box.Signal(unix.SIGURG) }
 
 func (s *session) Close() error {
-	var errs []error
+	if s.box != nil {
+		s.box.End()
+	}
+	errs := []error{s.witness.close()} // it looks at the sandbox's files until then
 	if s.box != nil {
 		errs = append(errs, s.box.Close())
 	}
 	if s.stacks != nil {
 		errs = append(errs, s.stacks.Close())
 	}
-	return errors.Join(append(errs, s.witness.close(), s.hole.Close())...)
+	return errors.Join(append(errs, s.hole.Close())...)
 }
