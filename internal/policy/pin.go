@@ -53,7 +53,10 @@ func (p *Policy) Pin(defs mcp.Definitions, variants bool, at Place, variables ..
 		p.Pins = map[string][]Pin{}
 	}
 	add := func(key string, definition json.RawMessage) {
-		if pin := NewPin(definition, at, variables...); len(p.Pins[key]) == 0 || variants && !p.pinned(key, pin.Digest) {
+		if len(p.Pins[key]) > 0 && !variants {
+			return
+		}
+		if pin := NewPin(definition, at, variables...); !p.pinned(key, pin.Digest) {
 			p.Pins[key] = append(p.Pins[key], pin)
 		}
 	}

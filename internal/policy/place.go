@@ -28,12 +28,12 @@ type Place struct {
 var variable = regexp.MustCompile(`\$\{[A-Za-z_]\w*\}`)
 
 func (at Place) value(name string) string {
-	switch "${" + name + "}" {
-	case Workspace:
+	switch name {
+	case "WORKSPACE":
 		return filepath.ToSlash(at.Workspace)
-	case Home:
+	case "HOME":
 		return filepath.ToSlash(at.Home)
-	case Project:
+	case "PROJECT":
 		return filepath.ToSlash(at.Project)
 	}
 	if at.Getenv == nil {

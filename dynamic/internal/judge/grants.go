@@ -26,19 +26,21 @@ var (
 
 // place is the sandbox, as a policy's variables see it.
 func (j *Judge) place() policy.Place {
-	return policy.Place{Workspace: j.trace.Workspace, Home: j.trace.Home, Project: j.trace.Dir, Getenv: func(name string) string {
-		for _, d := range slices.Backward(j.given()) {
-			if d.Name == name {
-				return d.Value
-			}
-		}
-		return ""
-	}}
+	j.given()
+	return policy.Place{Workspace: j.trace.Workspace, Home: j.trace.Home, Project: j.trace.Dir, Getenv: func(name string) string { return j.values[name] }}
 }
 
 // given lists the variables that the server asked for or the user passed.
 func (j *Judge) given() []decoy.Decoy {
-	return slices.DeleteFunc(slices.Clone(j.trace.Decoys), func(d decoy.Decoy) bool { return !d.Given || d.Path != "" || !variableName.MatchString(d.Name) })
+	if j.values == nil {
+		j.values = map[string]string{}
+		for _, d := range j.trace.Decoys {
+			if d.Given && d.Path == "" && variableName.MatchString(d.Name) {
+				j.variablesGiven, j.values[d.Name] = append(j.variablesGiven, d), d.Value
+			}
+		}
+	}
+	return j.variablesGiven
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)

@@ -45,6 +45,10 @@ type Judge struct {
 	used    []use
 	hosts   map[string]bool
 
+	// variablesGiven and values cache given.
+	variablesGiven []decoy.Decoy
+	values         map[string]string
+
 	// held is the policy, if any, as it stands at now, and access its grants by tool.
 	held   *policy.Policy
 	now    time.Time

@@ -109,9 +109,13 @@ func (j *Judge) Policy(tools []report.Tool, flaws bool) *policy.Policy {
 		return nil
 	}
 	p := &policy.Policy{Version: policy.Version, Name: j.trace.Server, Runtime: j.runtimes(), Tools: map[string]policy.Tool{}}
+	usesOf := map[string][]use{}
+	for _, u := range j.uses() {
+		usesOf[u.tool()] = append(usesOf[u.tool()], u)
+	}
 	for _, row := range tools {
 		if !row.Phase {
-			p.Tools[row.Name] = policy.Tool{Grants: j.declared(row), Unreached: !row.Reached}
+			p.Tools[row.Name] = policy.Tool{Grants: j.declared(row, usesOf[row.Name]), Unreached: !row.Reached}
 		}
 	}
 	for _, u := range j.uses() {
@@ -158,12 +162,10 @@ func (j *Judge) opensCredentials(u use) bool {
 const writingWords = "write edit create save delete remove move copy rename append update export download commit add make"
 
 // declared is what a tool's arguments call for, where its calls did not show it.
-func (j *Judge) declared(row report.Tool) (g policy.Grants) {
+func (j *Judge) declared(row report.Tool, uses []use) (g policy.Grants) {
 	var files, network bool
-	for _, u := range j.uses() {
-		if u.tool() == row.Name {
-			files, network = files || u.kind <= policy.Write, network || u.kind == policy.Hosts
-		}
+	for _, u := range uses {
+		files, network = files || u.kind <= policy.Write, network || u.kind == policy.Hosts
 	}
 	readOnly := j.tools[row.Name].Annotations.ReadOnly
 	writes := (readOnly == nil || !*readOnly) && words.Of(row.Name).Has(writingWords)
