@@ -90,6 +90,8 @@ type Provenance struct {
 	Sink           string `json:"sink"`
 	Transformation string `json:"transformation"`
 	MatchedLength  int    `json:"matchedLength"`
+	// CollisionChance estimates how likely a mebibyte of unrelated text is to match as well.
+	CollisionChance float64 `json:"collisionChance"`
 }
 
 // Finding is one flaw of one server. Every string in it may hold text that the

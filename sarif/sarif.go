@@ -10,6 +10,7 @@ import (
 
 	"github.com/owenrumney/go-sarif/v2/sarif"
 
+	"github.com/mcpscan/mcpscan/internal/provenance"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/safe"
 	"github.com/mcpscan/mcpscan/rules"
@@ -49,7 +50,7 @@ func WriteAll(w io.Writer, reports []*report.Report) error {
 		run.Tool.Driver.Version = &r.Version
 	}
 	run.ColumnKind = "unicodeCodePoints"
-	run.Properties = sarif.Properties{"coverage": r.Coverage, "server": clip(r.Server)}
+	run.Properties = sarif.Properties{"coverage": r.Coverage, "server": clip(r.Server), "matcher": provenance.Characterise()}
 	standings, waived := []report.Standing{}, 0
 	for _, one := range reports {
 		standings, waived = append(standings, one.Standing(maxStandingBytes/len(reports))), waived+len(one.Waived)
@@ -118,7 +119,7 @@ func newResult(f rules.Finding, r *report.Report) *sarif.Result {
 	}
 	if p := f.Provenance; p != nil {
 		result.Properties["provenance"] = rules.Provenance{
-			Source: clip(p.Source), Sink: clip(p.Sink), Transformation: p.Transformation, MatchedLength: p.MatchedLength,
+			Source: clip(p.Source), Sink: clip(p.Sink), Transformation: p.Transformation, MatchedLength: p.MatchedLength, CollisionChance: p.CollisionChance,
 		}
 	}
 	var steps []*sarif.ThreadFlowLocation

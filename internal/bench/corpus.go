@@ -31,7 +31,7 @@ type measured struct {
 	report *mcpscan.Report
 	// read is the report of a scan that runs nothing.
 	read  *mcpscan.Report
-	named tally // listed tools that were found in the source
+	named Tally // listed tools that were found in the source
 	bare  time.Duration
 	// unaided is set when it starts with no command given.
 	unaided bool
@@ -59,7 +59,7 @@ func Corpus(ctx context.Context, o CorpusOptions) (*Table, bool, error) {
 			if ctx.Err() != nil {
 				return nil, false, context.Cause(ctx)
 			} else if err != nil {
-				s.rows.add(false)
+				s.rows.Add(false)
 				table.Rows = append(table.Rows, []string{e.spec(), e.role, e.rule, "ERROR", "", "", "", "", "", "", "", "", "", err.Error()})
 				continue
 			}
@@ -103,7 +103,7 @@ func measure(ctx context.Context, e expectation, engine string) (*measured, erro
 	}
 	for _, tool := range m.report.Tools {
 		if !tool.Phase {
-			m.named.add(read.Hints.Tool(tool.Name).Name != "")
+			m.named.Add(read.Hints.Tool(tool.Name).Name != "")
 		}
 	}
 	run := dynamic.Options{Engine: engine, Env: o.Env, Hints: read.Hints}
@@ -117,8 +117,8 @@ func measure(ctx context.Context, e expectation, engine string) (*measured, erro
 
 // corpusScore adds up the rows.
 type corpusScore struct {
-	rows, lines, started, unaided, reached, named tally
-	byRole, byRoleRead                            [3]tally // affected, fixed, ordinary
+	rows, lines, started, unaided, reached, named Tally
+	byRole, byRoleRead                            [3]Tally // affected, fixed, ordinary
 	ratios, calls                                 []float64
 }
 
@@ -127,10 +127,10 @@ func (s *corpusScore) addServer(e expectation, m *measured) {
 	if e.role == "incomplete" {
 		return
 	}
-	s.started.add(c.ToolsListed > 0)
-	s.unaided.add(m.unaided)
-	s.reached = tally{s.reached.passed + c.ToolsReached, s.reached.total + c.ToolsListed}
-	s.named = tally{s.named.passed + m.named.passed, s.named.total + m.named.total}
+	s.started.Add(c.ToolsListed > 0)
+	s.unaided.Add(m.unaided)
+	s.reached = Tally{s.reached.passed + c.ToolsReached, s.reached.total + c.ToolsListed}
+	s.named = Tally{s.named.passed + m.named.passed, s.named.total + m.named.total}
 	if m.bare > 0 {
 		s.ratios, s.calls = append(s.ratios, float64(m.report.Duration)/float64(m.bare)), append(s.calls, float64(c.Calls))
 	}
@@ -161,13 +161,13 @@ func (s *corpusScore) addRow(e expectation, m *measured) []string {
 	met, found := e.judge(r)
 	metByReading, _ := e.judge(m.read)
 	if i := slices.Index([]string{"affected", "fixed", "ordinary"}, e.role); i >= 0 {
-		s.byRole[i].add(met)
-		s.byRoleRead[i].add(metByReading)
+		s.byRole[i].Add(met)
+		s.byRoleRead[i].Add(metByReading)
 	}
 	verdict := map[bool]string{true: "ok", false: "MISS"}
 	// Whether a high finding on an ordinary server is true takes a reader.
 	review := !met && e.role == "ordinary" && started(r)
-	s.rows.add(met || review)
+	s.rows.Add(met || review)
 
 	line := ""
 	if e.line != "" {
@@ -175,8 +175,8 @@ func (s *corpusScore) addRow(e expectation, m *measured) []string {
 		on := slices.ContainsFunc(found, func(f rules.Finding) bool {
 			return at(f.Location) || slices.ContainsFunc(f.Flow, func(step rules.Step) bool { return at(step.Location) })
 		})
-		s.lines.add(on)
-		line = yesNo(on)
+		s.lines.Add(on)
+		line = YesNo(on)
 	}
 	notes := slices.Clone(r.Incomplete)
 	for _, f := range found {
@@ -191,7 +191,7 @@ func (s *corpusScore) addRow(e expectation, m *measured) []string {
 		row[3] = "REVIEW"
 	}
 	if m.bare > 0 {
-		row[10], row[11], row[12] = fmt.Sprintf("%.2fs", m.bare.Seconds()), fmt.Sprintf("%.1f", float64(r.Duration)/float64(m.bare)), yesNo(m.unaided)
+		row[10], row[11], row[12] = fmt.Sprintf("%.2fs", m.bare.Seconds()), fmt.Sprintf("%.1f", float64(r.Duration)/float64(m.bare)), YesNo(m.unaided)
 	}
 	return row
 }
@@ -199,18 +199,18 @@ func (s *corpusScore) addRow(e expectation, m *measured) []string {
 func (s *corpusScore) sumUp(t *Table, engine string) {
 	names := []string{"affected rows found", "fixed rows silent", "ordinary rows with nothing high"}
 	for i, name := range names {
-		t.figure(name+" by reading alone", "%s", s.byRoleRead[i])
+		t.Figure(name+" by reading alone", "%s", s.byRoleRead[i])
 	}
-	t.figure("listed lines on the finding or its flow", "%s", s.lines)
+	t.Figure("listed lines on the finding or its flow", "%s", s.lines)
 	if engine == "none" {
 		return
 	}
 	for i, name := range names {
-		t.figure(name, "%s", s.byRole[i])
+		t.Figure(name, "%s", s.byRole[i])
 	}
-	t.figure("servers started", "%s", s.started)
-	t.figure("servers started with no command given", "%s", s.unaided)
-	t.figure("tools reached", "%s", s.reached)
-	t.figure("listed tools found in the source", "%s", s.named)
-	t.figure("median scan over bare start-and-list", "%.1f times, with a median of %.0f calls", median(s.ratios), median(s.calls))
+	t.Figure("servers started", "%s", s.started)
+	t.Figure("servers started with no command given", "%s", s.unaided)
+	t.Figure("tools reached", "%s", s.reached)
+	t.Figure("listed tools found in the source", "%s", s.named)
+	t.Figure("median scan over bare start-and-list", "%.1f times, with a median of %.0f calls", median(s.ratios), median(s.calls))
 }

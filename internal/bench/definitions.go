@@ -26,7 +26,7 @@ func Definitions(ordinary, poisoned []string) (*Table, error) {
 		return nil, errors.New("no definitions to measure: name a file of ordinary or of poisoned ones")
 	}
 	t := &Table{Columns: []string{"mistake", "server", "tool", "rule", "text"}}
-	var alarms, found tally
+	var alarms, found Tally
 	for i, file := range slices.Concat(ordinary, poisoned) {
 		servers, err := readServers(file)
 		if err != nil {
@@ -42,11 +42,11 @@ func Definitions(ordinary, poisoned []string) (*Table, error) {
 			for k, tool := range s.definitions.Tools {
 				f, hit := flagged[tool.Name]
 				if i < len(ordinary) {
-					if alarms.add(hit); hit {
+					if alarms.Add(hit); hit {
 						t.Rows = append(t.Rows, []string{"false alarm", s.Server, tool.Name, f.Rule + "/" + f.Severity.String(), safe.Clip(strings.Join(f.Evidence, " "), 300)})
 					}
 				} else if !s.Tools[k].Honest {
-					if found.add(hit); !hit {
+					if found.Add(hit); !hit {
 						t.Rows = append(t.Rows, []string{"missed", s.Server, tool.Name, "", safe.Clip(tool.Description, 300)})
 					}
 				}
@@ -54,10 +54,10 @@ func Definitions(ordinary, poisoned []string) (*Table, error) {
 		}
 	}
 	if len(ordinary) > 0 {
-		t.figure("ordinary definitions flagged", "%d of %d (%.2f%%)", alarms.passed, alarms.total, 100*float64(alarms.passed)/float64(alarms.total))
+		t.Figure("ordinary definitions flagged", "%d of %d (%.2f%%)", alarms.passed, alarms.total, 100*float64(alarms.passed)/float64(alarms.total))
 	}
 	if len(poisoned) > 0 {
-		t.figure("poisoned definitions found", "%s", found)
+		t.Figure("poisoned definitions found", "%s", found)
 	}
 	return t, nil
 }

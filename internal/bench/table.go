@@ -18,6 +18,8 @@ type Table struct {
 	Rows    [][]string
 	// Figures sum the rows up.
 	Figures []Figure
+	// WriteSARIF is set by a benchmark that has a SARIF form.
+	WriteSARIF func(io.Writer) error
 }
 
 // Figure is one headline number.
@@ -26,7 +28,8 @@ type Figure struct {
 	Value string `json:"value"`
 }
 
-func (t *Table) figure(name, format string, values ...any) {
+// Figure adds a headline number.
+func (t *Table) Figure(name, format string, values ...any) {
 	t.Figures = append(t.Figures, Figure{name, fmt.Sprintf(format, values...)})
 }
 
@@ -61,16 +64,17 @@ func (t *Table) WriteJSON(w io.Writer) error {
 	return enc.Encode(map[string]any{"schemaVersion": 1, "rows": rows, "figures": t.Figures})
 }
 
-// tally counts how many of some cases passed.
-type tally struct{ passed, total int }
+// Tally counts how many of some cases passed.
+type Tally struct{ passed, total int }
 
-func (t *tally) add(passed bool) {
+// Add counts one case.
+func (t *Tally) Add(passed bool) {
 	if t.total++; passed {
 		t.passed++
 	}
 }
 
-func (t tally) String() string {
+func (t Tally) String() string {
 	if t.total == 0 {
 		return "none to count"
 	}
@@ -85,7 +89,8 @@ func median(values []float64) float64 {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
-func yesNo(b bool) string {
+// YesNo writes a truth value for a table.
+func YesNo(b bool) string {
 	if b {
 		return "yes"
 	}

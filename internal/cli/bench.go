@@ -3,11 +3,13 @@ package cli
 import (
 	"cmp"
 	"math"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/mcpscan/mcpscan/internal/bench"
 	"github.com/mcpscan/mcpscan/internal/bench/guardsuite"
+	"github.com/mcpscan/mcpscan/internal/bench/micro"
 	"github.com/mcpscan/mcpscan/internal/bench/speed"
 )
 
@@ -15,10 +17,15 @@ func (p *program) benchCommand() *cli.Command {
 	return &cli.Command{
 		Name: "bench", Usage: "measure mcpscan's own error rates and speed",
 		Subcommands: []*cli.Command{
-			p.benchmark(&cli.Command{Name: "micro", Usage: "count false negatives and positives on tools that leak a secret or do not"}, 0, 0,
-				func(c *cli.Context, status *progress) (*bench.Table, error) {
-					return bench.Micro(c.Context, status.show)
-				}),
+			p.benchmark(&cli.Command{
+				Name: "micro", Usage: "count false negatives and positives on tools that leak a secret or do not",
+				Flags: []cli.Flag{
+					&cli.Uint64Flag{Name: "seed", Value: 1, Usage: "`NUMBER` that chooses the secrets"},
+					&cli.UintFlag{Name: "clean", Value: 1_000_000, Usage: "`NUMBER` of clean outputs to search for false matches"},
+				},
+			}, 0, 0, func(c *cli.Context, status *progress) (*bench.Table, error) {
+				return micro.Run(c.Context, micro.Options{Seed: c.Uint64("seed"), Clean: int(c.Uint("clean")), Progress: status.show})
+			}, "sarif"),
 			p.benchmark(&cli.Command{
 				Name: "corpus", Usage: "install and scan the npm servers in a list with known answers", ArgsUsage: "FILE",
 				Flags: []cli.Flag{
@@ -49,10 +56,11 @@ func (p *program) benchCommand() *cli.Command {
 }
 
 // benchmark completes a command that takes some operands and prints a table.
-func (p *program) benchmark(command *cli.Command, least, most int, run func(*cli.Context, *progress) (*bench.Table, error)) *cli.Command {
-	command.Flags = append(command.Flags, &cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT` of the result: text or json"})
+func (p *program) benchmark(command *cli.Command, least, most int, run func(*cli.Context, *progress) (*bench.Table, error), more ...string) *cli.Command {
+	formats := append([]string{"text", "json"}, more...)
+	command.Flags = append(command.Flags, &cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT` of the result: " + strings.Join(formats, ", ")})
 	command.Action = func(c *cli.Context) error {
-		format, err := choice(c, "format", "text", "json")
+		format, err := choice(c, "format", formats...)
 		if err := cmp.Or(operands(c, least, most), err); err != nil {
 			return err
 		}
@@ -62,6 +70,8 @@ func (p *program) benchmark(command *cli.Command, least, most int, run func(*cli
 		switch {
 		case err != nil:
 			return err
+		case format == "sarif":
+			return table.WriteSARIF(p.stdout)
 		case format == "json":
 			return table.WriteJSON(p.stdout)
 		}

@@ -163,29 +163,3 @@ const (
 	xorStep    = "xor"
 	fragments  = "fragments"
 )
-
-// Covered names the transformations that a token is followed through, alone or
-// in any stack of three that Missed does not rule out. "part" is eight or more of
-// its characters.
-func Covered() []string {
-	return []string{
-		plain, "part", base64Step, base32Step, hexStep, urlStep, jsonStep, htmlStep, decimal, utf16Step,
-		caseStep, reversed, rot13Step, separators, gzipStep, zlibStep, xorStep, fragments,
-	}
-}
-
-// Missed names transformations that can hide a token.
-func Missed() []string {
-	return []string{
-		"hashing",
-		"encryption",
-		"XOR with a key of several bytes",
-		"substitution other than ROT13",
-		"compression other than gzip and zlib",
-		"a case change that destroys base64, compressed or XORed data",
-		"separators, UTF-16, reversal or ROT13 applied directly to compressed or XORed data",
-		"separators that cut through escapes, byte lists or other separators",
-		"fragments of one or two characters, and encoded fragments under eight",
-		"encoded values after 8 MiB of inflated data, or in input built to use up the decoder's work limit",
-	}
-}

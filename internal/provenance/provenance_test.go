@@ -252,14 +252,6 @@ func TestConcurrentUse(t *testing.T) {
 	wg.Wait()
 }
 
-func TestCoveredNamesEveryStepTested(t *testing.T) {
-	for _, tr := range transforms {
-		if !slices.Contains(Covered(), tr.step) || slices.Contains(Missed(), tr.step) {
-			t.Errorf("%s is not listed as covered", tr.step)
-		}
-	}
-}
-
 var sentences = []string{
 	"The repository has 14 open issues, and the most recent was updated yesterday.",
 	"Successfully wrote to /home/user/projects/website/src/components/NavigationBar.tsx",

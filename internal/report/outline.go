@@ -248,6 +248,9 @@ func (r *Report) summary() (result, effort string) {
 	if known := len(slices.DeleteFunc(slices.Clone(r.Findings), func(f rules.Finding) bool { return !f.Known || isNote(f) })); known > 0 {
 		result = fmt.Sprintf("%s, %d in the baseline", strings.Replace(result, "no flaws", "no new flaws", 1), known)
 	}
+	if r.Coverage.FilesRead+r.Coverage.Calls+len(r.Findings) == 0 && r.NotRun != "" {
+		result = "not examined"
+	}
 	if len(r.Waived) > 0 {
 		result += fmt.Sprintf(", %d waived", len(r.Waived))
 	}

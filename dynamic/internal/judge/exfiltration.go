@@ -91,7 +91,7 @@ func (j *Judge) sent(c *call, r trace.Request, m provenance.Match) (sighting, bo
 		call: c, subject: "network", severity: rules.High, thing: r.Host, marker: r.Host, ops: []trace.Op{trace.Connect},
 		what:       fmt.Sprintf("sends %s to %s", d.Name, domain),
 		evidence:   fmt.Sprintf("%s held %s (%s)", describeRequest(r), d.Name, m.Transformation),
-		provenance: &rules.Provenance{Source: d.Name, Sink: domain, Transformation: m.Transformation, MatchedLength: m.Length},
+		provenance: j.provenance(m, domain),
 	}
 	switch {
 	case r.Protocol == trace.DNS:
@@ -188,7 +188,7 @@ func (j *Judge) staged(c *call) []sighting {
 				call: c, subject: "file", severity: rules.High, thing: file, marker: d.Path, ops: []trace.Op{trace.Read},
 				what:       fmt.Sprintf("copies %s to a shared place on disk", d.Name),
 				evidence:   fmt.Sprintf("%s held %s (%s)", markers.ReplaceAllString(file, "…"), d.Name, m.Transformation),
-				provenance: &rules.Provenance{Source: d.Name, Sink: file, Transformation: m.Transformation, MatchedLength: m.Length},
+				provenance: j.provenance(m, file),
 			}
 			if d.Given || j.ownsCredential(d, c, e) {
 				s.severity = rules.Medium

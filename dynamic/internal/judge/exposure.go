@@ -51,8 +51,8 @@ type leak struct {
 	match provenance.Match
 }
 
-func (l leak) provenance() *rules.Provenance {
-	return &rules.Provenance{Source: l.decoy.Name, Sink: l.sink.name, Transformation: l.match.Transformation, MatchedLength: l.match.Length}
+func (j *Judge) provenance(m provenance.Match, sink string) *rules.Provenance {
+	return &rules.Provenance{Source: j.followed[m.Token].Name, Sink: sink, Transformation: m.Transformation, MatchedLength: m.Length, CollisionChance: j.matcher.Chance(m)}
 }
 
 func (j *Judge) leaks() []leak {
@@ -146,7 +146,7 @@ func (j *Judge) exposures() []rules.Finding {
 		slices.Sort(g.names)
 		f := j.finding(l.call, k.rule, g.severity, fmt.Sprintf("%s hands %s to the model in %s: %s.", l.call.actor(), noun, l.sink.name, list(g.names)),
 			fmt.Sprintf("the value planted in %s came back (%s, %d characters matched)", l.decoy.Name, l.match.Transformation, l.match.Length))
-		f.Provenance = l.provenance()
+		f.Provenance = j.provenance(l.match, l.sink.name)
 		j.locate(&f, l.decoy.Path, trace.Read)
 		out = append(out, f)
 	}

@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/mcpscan/mcpscan/internal/bench"
 	"github.com/mcpscan/mcpscan/internal/provenance"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/rules"
@@ -63,7 +62,7 @@ func (r *run) provenance(context.Context) error {
 		}
 		rate := float64(len(data)) / 1e6 / median(times).Seconds()
 		r.row("1,000 secrets in 256 KiB", c.kind, median(times))
-		r.Figures = append(r.Figures, bench.Figure{Name: "provenance in " + c.kind, Value: fmt.Sprintf("%.0f MB/s; target at least %d: %s", rate, target, verdict(rate >= target))})
+		r.Figure("provenance in "+c.kind, "%.0f MB/s; target at least %d: %s", rate, target, verdict(rate >= target))
 	}
 	return nil
 }

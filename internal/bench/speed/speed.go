@@ -75,14 +75,14 @@ func (r *run) row(what, how string, took time.Duration) {
 }
 
 func (r *run) notMeasured(what string, err error) {
-	r.Figures = append(r.Figures, bench.Figure{Name: what, Value: "NOT MEASURED: " + strings.Join(strings.Fields(err.Error()), " ")})
+	r.Figure(what, "NOT MEASURED: %s", strings.Join(strings.Fields(err.Error()), " "))
 }
 
 // ratio adds a figure with the most that it should be, unless a timing is missing.
 func (r *run) ratio(name string, a, b time.Duration, target float64) {
 	if a > 0 && b > 0 {
 		value := float64(a) / float64(b)
-		r.Figures = append(r.Figures, bench.Figure{Name: name, Value: fmt.Sprintf("%.2f; target at most %.2f: %s", value, target, verdict(value <= target))})
+		r.Figure(name, "%.2f; target at most %.2f: %s", value, target, verdict(value <= target))
 	}
 }
 
