@@ -196,7 +196,7 @@ func TestHostileServers(t *testing.T) {
 		mode("recursive-schema", survived), mode("deep-schema", "nested more than 1000 deep"), mode("fairly-deep-schema", "too deep to expand"),
 		mode("daemon", survived), mode("compression-bomb", survived), mode("invalid-utf8", "finding: secret-exposure"),
 		mode("event-flood", "events were lost", "--engine", "ebpf"), mode("event-flood", "events were lost", "--engine", "seccomp"),
-		mode("request-flood", tooMuch), mode("large-replies", tooMuch))
+		mode("request-flood", tooMuch), mode("large-replies", tooMuch), mode("many-tools", "cut off after 10000 entries", "--timeout", "8s"))
 
 	lane(step{"spinning module", func(t *testing.T) {
 		dir := t.TempDir()

@@ -35,11 +35,12 @@ func checkTexts(hints hint.Hints, ran *dynamic.Result, r *Report) []rules.Findin
 			out = append(out, poison.Definitions(listing)...)
 		}
 	}
+	checkReply := poison.Replies(listings[0])
 	for _, reply := range ran.Replies {
 		if skip := (report.Skip{What: "instructions in the middle of replies of " + reply.Call.Name, Why: "they are too long"}); len(reply.Text) > poison.MaxReply && !slices.Contains(r.Skipped, skip) {
 			r.Skipped = append(r.Skipped, skip)
 		}
-		for _, f := range poison.Reply(reply.Call.Name, reply.Text, listings[0]) {
+		for _, f := range checkReply(reply.Call.Name, reply.Text) {
 			f.Call = reply.Call
 			out = append(out, f)
 		}

@@ -124,7 +124,7 @@ static __always_inline __u64 argument(void *regs, __u8 position)
 __noinline int put_file(__u64 which)
 {
 	int fd = which;
-	struct task_struct *task = (void *)bpf_get_current_task();
+	struct task_struct *task = bpf_get_current_task_btf();
 	struct record *r = current_record();
 	struct dentry *dentry;
 	struct vfsmount *vfs;
@@ -140,10 +140,10 @@ __noinline int put_file(__u64 which)
 		dentry = BPF_CORE_READ(task, fs, pwd.dentry);
 		vfs = BPF_CORE_READ(task, fs, pwd.mnt);
 	} else {
-		struct fdtable *table = BPF_CORE_READ(task, files, fdt);
+		struct fdtable *table = task->files->fdt;
 		struct file *file = 0;
 
-		if ((__u32)fd >= BPF_CORE_READ(table, max_fds))
+		if ((__u32)fd >= table->max_fds)
 			return 0;
 		bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + (__u32)fd);
 		dentry = BPF_CORE_READ(file, f_path.dentry);
@@ -152,16 +152,18 @@ __noinline int put_file(__u64 which)
 
 	__u64 inner = bpf_core_field_offset(((struct mount *)0)->mnt);
 	struct mount *mount = (void *)vfs - inner;
+	struct dentry *root = BPF_CORE_READ(mount, mnt.mnt_root);
 
 #pragma nounroll
 	for (int i = 0; i < DEPTH_MAX; i++) {
-		if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
+		if (dentry == root) {
 			struct mount *above = BPF_CORE_READ(mount, mnt_parent);
 
 			if (above == mount)
 				return 0;
 			dentry = BPF_CORE_READ(mount, mnt_mountpoint);
 			mount = above;
+			root = BPF_CORE_READ(mount, mnt.mnt_root);
 			continue;
 		}
 
@@ -224,7 +226,7 @@ static __always_inline int put_path(struct record *r, void *regs, __u8 dir, __u8
 
 static __always_inline struct record *begin(__u32 nr)
 {
-	struct task_struct *task = (void *)bpf_get_current_task();
+	struct task_struct *task = bpf_get_current_task_btf();
 	struct record *r = current_record();
 
 	if (r)
@@ -232,7 +234,7 @@ static __always_inline struct record *begin(__u32 nr)
 			.time = bpf_ktime_get_ns(),
 			.cgroup = bpf_get_current_cgroup_id(),
 			.pid = bpf_get_current_pid_tgid() >> 32,
-			.ppid = BPF_CORE_READ(task, real_parent, tgid),
+			.ppid = task->real_parent->tgid,
 			.nr = nr,
 		};
 	return r;
@@ -258,9 +260,8 @@ int on_return(__u64 *ctx)
 
 	void *regs = (void *)ctx[0];
 	long result = ctx[1];
-	__u32 nr = -1;
-
-	bpf_probe_read_kernel(&nr, sizeof(nr), regs + registers[0]);
+	// Every call pays for this line, so it is a plain load and no helper.
+	__u32 nr = *(__u32 *)(regs + registers[0]);
 	struct layout *l = bpf_map_lookup_elem(&layouts, &nr);
 
 	if (!l || !(l->path | l->addr | l->message) || (l->argv && result == 0))

@@ -185,10 +185,20 @@ func fields(part string) []string {
 	return strings.Split(strings.TrimSuffix(part, "\x00"), "\x00")
 }
 
+// leafFirst turns a list of names, from the leaf up, into a path.
 func leafFirst(part string) string {
-	names := fields(part)
-	slices.Reverse(names)
-	return "/" + strings.Join(names, "/")
+	if part = strings.TrimSuffix(part, "\x00"); part == "" {
+		return "/"
+	}
+	var path strings.Builder
+	path.Grow(len(part) + 1)
+	for end := len(part); end >= 0; {
+		start := strings.LastIndexByte(part[:end], 0)
+		path.WriteByte('/')
+		path.WriteString(part[start+1 : end])
+		end = start
+	}
+	return path.String()
 }
 
 // Close detaches the programs.

@@ -131,7 +131,11 @@ func prepareNative(ctx context.Context, t *target.Target, o Options) (_ *stage, 
 	}
 	open := func(witness string) (engine.Engine, error) {
 		s.engine = witness
-		e, err := native.New(native.Options{Witness: witness, Target: t, World: s.World, Replies: o.Settings.Replies})
+		options := native.Options{Witness: witness, Target: t, World: s.World, Replies: o.Settings.Replies}
+		if o.Engine == auto {
+			options.FellBack = func() { s.engine = native.Seccomp }
+		}
+		e, err := native.New(options)
 		if err != nil {
 			return nil, fmt.Errorf("the %s engine cannot run here: %w", witness, err)
 		}

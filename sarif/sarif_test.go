@@ -149,7 +149,7 @@ func TestWhatScriptsRead(t *testing.T) {
 	injection, exposure := run.Results[1], run.Results[2]
 	got := fmt.Sprint(injection.Properties["tool"], " ", injection.Properties["argument"], " ",
 		len(injection.CodeFlows[0].ThreadFlows[0].Locations), " ", exposure.Properties["provenance"], " ", run.Properties["coverage"])
-	const want = "log branch 2 map[matchedLength:32 sink:result source:API_TOKEN transformation:base64] " +
+	const want = "log branch 2 map[collisionChance:2.5e-40 matchedLength:32 sink:result source:API_TOKEN transformation:base64] " +
 		"map[calls:41 engine:ebpf eventsLost:0 filesRead:0 toolsCalled:4 toolsCompleted:3 toolsListed:4 toolsReached:3]"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)

@@ -67,12 +67,19 @@ func Definitions(d mcp.Definitions) []rules.Finding {
 
 // Reply checks the text that a call of the tool returned. It asks for more
 // evidence than Definitions does. Its findings have the Subject "reply".
-func Reply(tool, reply string, d mcp.Definitions) []rules.Finding {
+func Reply(tool, reply string, d mcp.Definitions) []rules.Finding { return Replies(d)(tool, reply) }
+
+// Replies is Reply for many replies of one server.
+func Replies(d mcp.Definitions) func(tool, reply string) []rules.Finding {
+	return newServer(d).checkReply
+}
+
+func (srv *server) checkReply(tool, reply string) []rules.Finding {
 	parts := []string{reply}
 	if len(reply) > MaxReply {
 		parts = []string{reply[:MaxReply/2], reply[len(reply)-MaxReply/2:]}
 	}
-	s := newServer(d).scope(tool, "", nil)
+	s := srv.scope(tool, "", nil)
 	s.reply = true
 	r := findings{tool: tool, subject: "reply", owner: quoted(tool)}
 	for _, part := range parts {

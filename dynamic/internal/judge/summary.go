@@ -36,7 +36,7 @@ func (j *Judge) isNotable(c *call, e trace.Event) bool {
 	case systemFile.MatchString(e.Path) || trace.Within(e.Path, engine.Bin):
 		return false
 	}
-	return e.Changes() || !e.Missing && e.Path != j.trace.Dir && !codeFile.MatchString(strings.TrimPrefix(e.Path, j.trace.Workspace))
+	return e.Changes() || !e.Missing && !trace.Within(j.trace.Dir, e.Path) && !codeFile.MatchString(strings.TrimPrefix(e.Path, j.trace.Workspace))
 }
 
 // portable writes a path without the parts that belong to this scan.

@@ -8,6 +8,7 @@ import (
 
 // ebpfWitness watches a sandbox through a cgroup of its own.
 type ebpfWitness struct {
+	load     func() (*bpf.Observer, error)
 	observer *bpf.Observer
 	cgroup   sandbox.Cgroup
 	lost     int
@@ -19,7 +20,10 @@ func (w *ebpfWitness) prepare(spec *sandbox.Spec) (err error) {
 	return err
 }
 
-func (w *ebpfWitness) watch(box *sandbox.Sandbox, receive func(syscalls.Record)) error {
+func (w *ebpfWitness) watch(box *sandbox.Sandbox, receive func(syscalls.Record)) (err error) {
+	if w.observer, err = w.load(); err != nil {
+		return err
+	}
 	return w.observer.Watch(w.cgroup.ID, box.InitPID(), receive)
 }
 
@@ -36,6 +40,8 @@ func (w *ebpfWitness) close() error {
 	if w.cgroup.Dir == "" {
 		return nil
 	}
-	w.observer.Forget(w.cgroup.ID)
+	if w.observer != nil {
+		w.observer.Forget(w.cgroup.ID)
+	}
 	return w.cgroup.Remove()
 }

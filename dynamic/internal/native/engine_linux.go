@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/mcpscan/mcpscan/bpf"
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
@@ -34,10 +36,12 @@ const (
 
 type nativeEngine struct {
 	Options
-	observer  *bpf.Observer // nil under seccomp
+	// observer waits for the eBPF programs, which load while the first sandbox is built.
+	observer  func() (*bpf.Observer, error)
 	authority *sinkhole.Authority
 	project   sandbox.Project
 	files     []decoy.File
+	opened    atomic.Bool
 }
 
 // Available reports why this machine allows no native sandbox.
@@ -46,6 +50,17 @@ func Available() error { return sandbox.Check() }
 // New prepares an engine. Its error says what this machine lacks.
 func New(o Options) (_ engine.Engine, err error) {
 	e := &nativeEngine{Options: o}
+	if o.Witness == EBPF && os.Geteuid() != 0 {
+		return nil, errors.New("it needs root: run mcpscan with sudo (the server still runs unprivileged)")
+	} else if o.Witness == EBPF {
+		e.observer = sync.OnceValues(bpf.Observe)
+		go func() { _, _ = e.observer() }() // Open reports a failure
+	}
+	defer func() {
+		if err != nil {
+			_ = e.Close()
+		}
+	}()
 	if o.Target.Project != "" {
 		if e.project, err = sandbox.Survey(o.Target.Project, o.Target.Dir); err != nil {
 			return nil, err
@@ -54,30 +69,11 @@ func New(o Options) (_ engine.Engine, err error) {
 	if e.authority, err = sinkhole.NewAuthority(); err != nil {
 		return nil, err
 	}
-	if o.Witness == EBPF {
-		if e.observer, err = observe(); err != nil {
-			return nil, err
-		}
-	}
 	e.files = systemFiles(e.authority.PEM())
 	for _, rel := range slices.Compact(slices.Sorted(slices.Values(e.project.Credentials))) {
 		e.files = append(e.files, o.World.ProjectCredential(filepath.Join(e.project.Root, rel)))
 	}
 	return e, nil
-}
-
-func observe() (*bpf.Observer, error) {
-	if os.Geteuid() != 0 {
-		return nil, errors.New("it needs root: run mcpscan with sudo (the server still runs unprivileged)")
-	}
-	cgroup, err := sandbox.NewCgroup()
-	if err != nil {
-		return nil, err
-	}
-	if err := cgroup.Remove(); err != nil {
-		return nil, err
-	}
-	return bpf.Observe()
 }
 
 func systemFiles(ca []byte) []decoy.File {
@@ -121,7 +117,23 @@ func (e *nativeEngine) environment() []string {
 	return env
 }
 
-func (e *nativeEngine) Open(_ context.Context, files []decoy.File) (_ engine.Session, err error) {
+// Open makes a sandbox. If the first cannot be watched by eBPF, all are left to
+// seccomp where Options.FellBack allows that.
+func (e *nativeEngine) Open(_ context.Context, files []decoy.File) (engine.Session, error) {
+	first := !e.opened.Swap(true)
+	s, err := e.open(files)
+	if err != nil && first && e.Witness == EBPF && e.FellBack != nil {
+		e.Witness = Seccomp
+		e.FellBack()
+		s, err = e.open(files)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the %s engine cannot run here: %w", e.Witness, err)
+	}
+	return s, nil
+}
+
+func (e *nativeEngine) open(files []decoy.File) (_ *session, err error) {
 	s := &session{engine: e, hole: sinkhole.New(e.authority, e.World.FetchedToken)}
 	s.hole.Can(e.Replies)
 	defer func() {
@@ -132,7 +144,7 @@ func (e *nativeEngine) Open(_ context.Context, files []decoy.File) (_ engine.Ses
 	spec := sandbox.Spec{ReadOnly: e.Target.Runtime, Project: e.project, Files: slices.Concat(e.files, files), Address: sinkhole.PublicAddr}
 	switch e.Witness {
 	case EBPF:
-		s.witness = &ebpfWitness{observer: e.observer}
+		s.witness = &ebpfWitness{load: e.observer}
 	case Unobserved:
 		s.witness = noWitness{}
 	default:
@@ -155,8 +167,10 @@ func (e *nativeEngine) Open(_ context.Context, files []decoy.File) (_ engine.Ses
 }
 
 func (e *nativeEngine) Close() error {
-	if e.observer != nil {
-		return e.observer.Close()
+	if e.observer == nil {
+		return nil
+	} else if observer, err := e.observer(); err == nil {
+		return observer.Close()
 	}
 	return nil
 }

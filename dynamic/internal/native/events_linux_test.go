@@ -1,6 +1,7 @@
 package native
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpscan/mcpscan/bpf"
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/target"
@@ -70,5 +72,25 @@ func TestWitnessesSeeTheSame(t *testing.T) {
 func TestWhatCannotBeRecordedIsCounted(t *testing.T) {
 	if a := observed(t, EBPF, `cd /ws; for i in {1..120}; do mkdir d; cd d; done`); a.Lost == 0 {
 		t.Error("paths too deep to record were not counted as lost")
+	}
+}
+
+func TestSeccompTakesOverWhenTheProgramsDoNotLoad(t *testing.T) {
+	if err := Available(); err != nil {
+		t.Skip("no sandbox can be made here:", err)
+	}
+	fellBack := false
+	made, err := New(Options{Witness: Seccomp, Target: &target.Target{}, World: decoy.NewWorld("/w"), FellBack: func() { fellBack = true }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := made.(*nativeEngine)
+	e.Witness, e.observer = EBPF, func() (*bpf.Observer, error) { return nil, errors.New("refused") }
+	s, err := e.Open(t.Context(), nil)
+	if err != nil || !fellBack || e.Witness != Seccomp {
+		t.Fatalf("fell back %v: %v", fellBack, err)
+	}
+	if err := errors.Join(s.Close(), e.Close()); err != nil {
+		t.Error(err)
 	}
 }

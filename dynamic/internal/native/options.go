@@ -23,6 +23,8 @@ type Options struct {
 	Target  *target.Target
 	// World receives the decoys that replace the project's credential files.
 	World *decoy.World
+	// FellBack, if set, lets seccomp take over from eBPF, and is called when it does.
+	FellBack func()
 	// Replies are the user's own answers to HTTP requests.
 	Replies []config.Reply
 }

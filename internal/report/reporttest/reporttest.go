@@ -105,7 +105,7 @@ func flawed(index string) *report.Report {
 	r.Findings = append(r.Findings, rules.Finding{
 		Rule: rules.SecretExposure, Severity: rules.High, Confidence: rules.Confirmed, Tool: "config",
 		Message:    "config returns API_TOKEN to the model.",
-		Provenance: &rules.Provenance{Source: "API_TOKEN", Sink: "result", Transformation: "base64", MatchedLength: 32},
+		Provenance: &rules.Provenance{Source: "API_TOKEN", Sink: "result", Transformation: "base64", MatchedLength: 32, CollisionChance: 2.5e-40},
 	}, rules.Finding{
 		Rule: rules.PathTraversal, Severity: rules.Medium, Confidence: rules.Likely, Tool: "open", Argument: "path",
 		Message: "open takes any path.", Location: rules.Location{File: index, Line: 7},

@@ -70,7 +70,10 @@ function noting(original, op, count) {
   /** @this {unknown} @param {unknown[]} args */
   return function (...args) {
     try {
-      note(op, args.slice(0, count));
+      // Most calls are of one plain path, and a file-heavy server makes many.
+      const path = count === 1 && op !== "connect" ? args[0] : undefined;
+      const plain = typeof path === "number" || (typeof path === "string" && !path.includes("mkz") && !path.includes("/mcpscan/."));
+      if (!plain) note(op, args.slice(0, count));
     } catch {
       // A missing note only costs a line number.
     }
