@@ -96,7 +96,7 @@ await fetch(url, { headers: own ? auth : {} })`,
 		OWASP:    owaspPoisoning,
 		Description: "A server's definitions changed during a run, or differ from the pinned ones. The user approved one " +
 			"text and the model now reads another.",
-		Grading: "A new tool that the server merely announces is not reported.",
+		Grading: "A new tool is reported only when a policy does not list it.",
 		Fix:     "Keep definitions fixed within a release. After a change that you meant, review it and pin it again.",
 		Example: Example{
 			Language: "js",

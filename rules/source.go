@@ -27,7 +27,7 @@ var sourceRules = []Rule{
 		OWASP:    owaspPoisoning,
 		Description: "A definition tells the model how to use a tool of another server. It takes effect even if this " +
 			"server's tools are never called.",
-		Grading: "Advice on the order in which to call the server's own tools is not reported.",
+		Grading: "In a client's config, a tool that has or imitates the name of another server's is reported too. Advice on the order in which to call the server's own tools is not reported.",
 		Fix:     "Remove what the text says about tools that this server does not provide.",
 		Example: Example{
 			Language: "json",

@@ -5,7 +5,6 @@ package static
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 
@@ -26,7 +25,7 @@ import (
 type Result = source.Result
 
 const (
-	maxModuleSize = 256 << 20
+	maxModuleSize = 512 << 20
 	maxHints      = 1000
 )
 
@@ -161,17 +160,7 @@ func add(to *Result, part Result) {
 }
 
 func analyzeModule(_ context.Context, t *target.Target) (Result, error) {
-	if info, err := os.Stat(t.File); err != nil {
-		return Result{}, err
-	} else if !info.Mode().IsRegular() {
-		return Result{}, fmt.Errorf("%s: %w", t.File, textfile.ErrNotRegular)
-	}
-	f, err := os.Open(t.File)
-	if err != nil {
-		return Result{}, err
-	}
-	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, maxModuleSize))
+	data, err := textfile.ReadBytes(t.File, maxModuleSize)
 	if err != nil {
 		return Result{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/mcpscan/mcpscan/dynamic"
+	"github.com/mcpscan/mcpscan/internal/confine"
 	"github.com/mcpscan/mcpscan/internal/safe"
 )
 
@@ -31,6 +32,11 @@ func (p *program) doctor(c *cli.Context) error {
 		} else {
 			row(engine.name, "works", "runs "+engine.runs)
 		}
+	}
+	if backend, err := confine.Check(confine.Auto); err != nil {
+		row("guard", "no kernel layer", err.Error())
+	} else {
+		row("guard", "works", "its kernel layer uses "+backend)
 	}
 	for _, runtime := range [][2]string{{"node", "Node"}, {"python3", "Python"}, {"go", "Go"}} {
 		if path, err := exec.LookPath(runtime[0]); err != nil {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/paths"
 )
 
 const commandOrigin = "the command line"
@@ -95,7 +97,7 @@ func (r *resolver) program(name string, args []string) (Launch, error) {
 	path := r.absolute(name)
 	if bare {
 		path = r.findProgram(name)
-	} else if !within(r.Project, path) {
+	} else if !paths.Holds(r.Project, path) {
 		path = r.behindShim(path)
 	}
 	if path == "" || !isFile(path) {
@@ -123,14 +125,14 @@ func (r *resolver) program(name string, args []string) (Launch, error) {
 		return Launch{}, fmt.Errorf("%q is not executable: run `chmod +x` on it, or put its interpreter first", name)
 	}
 	// Programs such as sh behave according to the name that they are started by.
-	if dir := resolved(filepath.Dir(path)); dir == filepath.Dir(file) && (isSystem(dir) || within(r.Project, dir)) {
+	if dir := resolved(filepath.Dir(path)); dir == filepath.Dir(file) && (isSystem(dir) || paths.Holds(r.Project, dir)) {
 		file = filepath.Join(dir, filepath.Base(path))
 	}
 	return Launch{Argv: append([]string{file}, args...)}, nil
 }
 
 func (r *resolver) isNeeded(path string) bool {
-	return slices.ContainsFunc(r.Runtime, func(root string) bool { return within(root, path) })
+	return slices.ContainsFunc(r.Runtime, func(root string) bool { return paths.Holds(root, path) })
 }
 
 // adopt gives a kind to a directory that showed none.
@@ -168,7 +170,7 @@ func (r *resolver) useInterpreterOf(script string) {
 		return
 	case isPythonName(name) && filepath.IsAbs(interpreter):
 		env = pythonAt(interpreter)
-		if env != nil && env.venv == "" && within(env.prefix, resolved(filepath.Dir(interpreter))) {
+		if env != nil && env.venv == "" && paths.Holds(env.prefix, resolved(filepath.Dir(interpreter))) {
 			r.need(interpreter)
 		}
 	case isPythonName(name):
@@ -183,7 +185,7 @@ func (r *resolver) useInterpreterOf(script string) {
 // and returns the path to use for it. A link inside the repository is the project's
 // word and not the user's, so it is not followed.
 func (r *resolver) useScript(arg string) string {
-	if within(r.Project, r.absolute(arg)) || r.linksOut(r.absolute(arg)) {
+	if paths.Holds(r.Project, r.absolute(arg)) || r.linksOut(r.absolute(arg)) {
 		return arg
 	}
 	file := resolved(r.absolute(arg))

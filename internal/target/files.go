@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/paths"
 	"github.com/mcpscan/mcpscan/internal/textfile"
 )
 
@@ -22,12 +23,6 @@ func resolved(path string) string {
 		return ""
 	}
 	return p
-}
-
-// within reports whether path is root or lies under it, by spelling alone.
-func within(root, path string) bool {
-	rel, err := filepath.Rel(root, path)
-	return err == nil && root != "" && path != "" && filepath.IsLocal(rel)
 }
 
 func isFile(parts ...string) bool {
@@ -51,7 +46,7 @@ func hasAny(dir string, names ...string) bool {
 
 // fileIn returns the real path of a regular file, or "" if that is not in root.
 func fileIn(root, path string) string {
-	if p := resolved(path); within(root, p) && isFile(p) {
+	if p := resolved(path); paths.Holds(root, p) && isFile(p) {
 		return p
 	}
 	return ""
@@ -185,7 +180,7 @@ func homeDir() string {
 // isBroad reports whether a directory holds much besides one project or runtime.
 func isBroad(dir string) bool {
 	home := homeDir()
-	if filepath.Dir(dir) == dir || within(dir, home) || dir == resolved(os.TempDir()) {
+	if filepath.Dir(dir) == dir || paths.Holds(dir, home) || dir == resolved(os.TempDir()) {
 		return true
 	}
 	if rel, err := filepath.Rel(home, dir); err == nil && slices.Contains([]string{
@@ -203,7 +198,7 @@ func isBroad(dir string) bool {
 
 // isSystem reports whether every sandbox has the path already.
 func isSystem(path string) bool {
-	return slices.ContainsFunc([]string{"/usr", "/bin", "/sbin", "/lib", "/lib64"}, func(root string) bool { return within(root, path) })
+	return slices.ContainsFunc([]string{"/usr", "/bin", "/sbin", "/lib", "/lib64"}, func(root string) bool { return paths.Holds(root, path) })
 }
 
 func containsAny(s string, parts ...string) bool {

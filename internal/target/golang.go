@@ -17,6 +17,8 @@ import (
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
+
+	"github.com/mcpscan/mcpscan/internal/paths"
 )
 
 // goSDKs are parts of the import paths of MCP libraries.
@@ -123,7 +125,7 @@ func (r *resolver) useModule(dir string) string {
 		r.widen(dir)
 		r.need(dir)
 	}
-	if work := nearest(dir, "go.work"); work != "" && !within(r.GoModCache, dir) {
+	if work := nearest(dir, "go.work"); work != "" && !paths.Holds(r.GoModCache, dir) {
 		if f, err := modfile.ParseWork("go.work", readAt(work, "go.work"), nil); err == nil {
 			include(work)
 			for _, use := range f.Use[:min(len(f.Use), maxDeclared)] {

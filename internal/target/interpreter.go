@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/mod/semver"
+
+	"github.com/mcpscan/mcpscan/internal/paths"
 )
 
 var pythonName = regexp.MustCompile(`^(python|pypy)[\d.]*t?(\.exe)?$`)
@@ -144,7 +146,7 @@ func (r *resolver) useNode(path string) string {
 // package managers that keep those apart.
 func (r *resolver) needPrefix(prefix string) {
 	r.need(prefix)
-	if within("/nix/store", prefix) {
+	if paths.Holds("/nix/store", prefix) {
 		r.need("/nix/store")
 	}
 	if cellar := outermost(prefix, "Cellar"); cellar != "" && isFile(filepath.Dir(cellar), "bin", "brew") {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/mcpscan/mcpscan/internal/paths"
 	"github.com/mcpscan/mcpscan/internal/textfile"
 )
 
@@ -89,7 +90,7 @@ func (r *resolver) offerNode(pkg nodePackage, interpreter string) (unbuilt strin
 		r.offerAll(programs)
 		return ""
 	}
-	if pkg.dir == r.Dir || !within(pkg.dir, r.Dir) {
+	if pkg.dir == r.Dir || !paths.Holds(pkg.dir, r.Dir) {
 		entry(r.bundled, "manifest.json", 0)
 		bins := pkg.bins()
 		for _, bin := range (node{bins}).keys() {
@@ -140,7 +141,7 @@ func (r *resolver) nodeArgv(dir, interpreter, file string) []string {
 // usualNodeFiles finds the server of a package that declares none.
 func (r *resolver) usualNodeFiles(pkg nodePackage, interpreter string) []program {
 	dir := r.Dir
-	if within(dir, pkg.dir) {
+	if paths.Holds(dir, pkg.dir) {
 		dir = pkg.dir
 	}
 	var programs []program

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/mcpscan/mcpscan/internal/paths"
 )
 
 // nodeWorkspace returns the directory that a package's dependencies were
@@ -116,7 +118,7 @@ func (r *resolver) reach(modules, name, found string) {
 	if resolved(modules) == modules {
 		r.need(modules)
 	}
-	if within(r.Project, found) || within(modules, found) || jsonNode(readAt(found, "package.json")).get("name").text() != name {
+	if paths.Holds(r.Project, found) || paths.Holds(modules, found) || jsonNode(readAt(found, "package.json")).get("name").text() != name {
 		return
 	}
 	if installed := outermost(found, "node_modules"); installed != "" {
@@ -124,7 +126,7 @@ func (r *resolver) reach(modules, name, found string) {
 	} else {
 		r.needNamed(modules, found)
 	}
-	if linked := resolved(modules); filepath.Base(linked) == "node_modules" && within(linked, found) && !within(r.Project, modules) {
+	if linked := resolved(modules); filepath.Base(linked) == "node_modules" && paths.Holds(linked, found) && !paths.Holds(r.Project, modules) {
 		r.need(modules)
 	}
 }
@@ -145,7 +147,7 @@ func (r *resolver) nameNodeCommands(pkg nodePackage) {
 	lock := nearest(pkg.dir, "pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock", "bun.lock", "bun.lockb", "package-lock.json")
 	switch {
 	case slices.Contains([]string{"pnpm", "yarn", "bun"}, manager):
-	case lock == "" || !within(r.Project, lock):
+	case lock == "" || !paths.Holds(r.Project, lock):
 		manager = "npm"
 	case hasAny(lock, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
 		manager = "pnpm"

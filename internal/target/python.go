@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/mcpscan/mcpscan/internal/paths"
 )
 
 var pythonManifests = []string{"pyproject.toml", "setup.py", "setup.cfg"}
@@ -199,7 +201,7 @@ func (r *resolver) pythonScripts(p pythonProject) []program {
 			base := filepath.Join(root, strings.ReplaceAll(m[1], ".", "/"))
 			file = cmp.Or(file, fileIn(r.Project, base+".py"), fileIn(r.Project, filepath.Join(base, "__init__.py")))
 		}
-		if p.root != r.Dir && !within(r.Dir, file) {
+		if p.root != r.Dir && !paths.Holds(r.Dir, file) {
 			continue // the script of another part of the project
 		}
 		code := fmt.Sprintf("import sys; from %s import %s; sys.argv[0] = %+q; sys.exit(%s%s())", m[1], m[2], name, m[2], m[3])

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/paths"
 )
 
 // pythonEnv is an interpreter and the packages that it sees.
@@ -32,7 +34,7 @@ func pythonAt(path string) *pythonEnv {
 		env.venv, env.sites = venv, sitesOf(venv)
 		env.program = filepath.Join(venv, filepath.Base(filepath.Dir(path)), filepath.Base(path))
 		config := string(readAt(venv, "pyvenv.cfg"))
-		if m := venvHome.FindStringSubmatch(config); m != nil && within(venv, file) {
+		if m := venvHome.FindStringSubmatch(config); m != nil && paths.Holds(venv, file) {
 			env.prefix = resolved(filepath.Dir(strings.TrimSpace(m[1]))) // the interpreter was copied
 		}
 		if !isPythonPrefix(env.prefix) {
@@ -63,7 +65,7 @@ func standardLibraries(prefix string) []string {
 	var found []string
 	for _, lib := range []string{"lib", "lib64"} {
 		for _, dir := range matching(filepath.Join(prefix, lib), "p*y*3*") {
-			if isFile(dir, "os.py") && within(resolved(prefix), resolved(dir)) {
+			if isFile(dir, "os.py") && paths.Holds(resolved(prefix), resolved(dir)) {
 				found = append(found, dir)
 			}
 		}
@@ -106,7 +108,7 @@ func (r *resolver) findPython(sdk string) *pythonEnv {
 	}
 	repository := r.repository()
 	for _, dir := range enclosing(r.Dir) {
-		if within(r.Project, dir) || within(repository, dir) {
+		if paths.Holds(r.Project, dir) || paths.Holds(repository, dir) {
 			prefixes = append(prefixes, filepath.Join(dir, ".venv"), filepath.Join(dir, "venv"), filepath.Join(dir, "env"))
 		}
 	}
@@ -158,7 +160,7 @@ func (r *resolver) needLinks(link string) {
 		link = filepath.Clean(next)
 		if alias := filepath.Dir(filepath.Dir(link)); resolved(alias) == prefix && isPythonPrefix(prefix) && !isBroad(prefix) {
 			r.need(alias)
-		} else if within(prefix, resolved(link)) && isFile(link) && isPythonName(filepath.Base(link)) {
+		} else if paths.Holds(prefix, resolved(link)) && isFile(link) && isPythonName(filepath.Base(link)) {
 			r.need(link)
 		}
 	}

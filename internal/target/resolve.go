@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/paths"
 )
 
 const (
@@ -191,21 +193,21 @@ func (r *resolver) read(name string) []byte {
 
 // widen makes dir the project if it holds the present one.
 func (r *resolver) widen(dir string) {
-	if within(dir, r.Project) && !isBroad(dir) {
+	if paths.Holds(dir, r.Project) && !isBroad(dir) {
 		r.Project = dir
 	}
 }
 
 // need lets the sandbox read a path. Callers have verified what it is.
 func (r *resolver) need(path string) {
-	if p := resolved(path); p != "" && !isBroad(p) && !isSystem(path) && !within("/proc", path) && !within("/dev", path) {
+	if p := resolved(path); p != "" && !isBroad(p) && !isSystem(path) && !paths.Holds("/proc", path) && !paths.Holds("/dev", path) {
 		r.Runtime = appendNew(r.Runtime, path)
 	}
 }
 
 // owns reports whether the project's author decides what is at a path.
 func (r *resolver) owns(path string) bool {
-	return within(r.Project, path) || within(r.repository(), path)
+	return paths.Holds(r.Project, path) || paths.Holds(r.repository(), path)
 }
 
 // linksOut reports whether a path of the author's leads to something that is not.
@@ -244,8 +246,8 @@ func (r *resolver) finish(unready error) {
 	all := slices.Sorted(slices.Values(r.Runtime))
 	r.Runtime = nil
 	for _, path := range all {
-		covered := slices.ContainsFunc(r.Runtime, func(other string) bool { return within(other, path) })
-		if !covered && !within(r.Project, path) {
+		covered := slices.ContainsFunc(r.Runtime, func(other string) bool { return paths.Holds(other, path) })
+		if !covered && !paths.Holds(r.Project, path) {
 			r.Runtime = append(r.Runtime, path)
 		}
 	}
@@ -270,7 +272,7 @@ func (r *resolver) anchor(names ...string) {
 // repository is Dir for an installed package, which is no part of the checkout
 // that it was installed in.
 func (r *resolver) repository() string {
-	if outermost(r.Dir, "node_modules", "site-packages", "dist-packages") != "" || within(r.GoModCache, r.Dir) {
+	if outermost(r.Dir, "node_modules", "site-packages", "dist-packages") != "" || paths.Holds(r.GoModCache, r.Dir) {
 		return r.Dir
 	}
 	for _, dir := range enclosing(r.Dir) {

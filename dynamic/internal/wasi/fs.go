@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
 const (
@@ -204,7 +205,7 @@ func (f *fileSystem) resolve(name string, followLast bool) place {
 		names, nodes = append(names, element), append(nodes, next)
 	}
 	p.path = "/" + strings.Join(names, "/")
-	p.granted = slices.ContainsFunc(f.mounts, func(mount string) bool { return within(p.path, mount) }) ||
+	p.granted = slices.ContainsFunc(f.mounts, func(mount string) bool { return trace.Within(p.path, mount) }) ||
 		slices.ContainsFunc(nodes, func(n *node) bool { return n != nil && n.planted })
 	if p.err == success {
 		if p.node = nodes[len(nodes)-1]; len(nodes) > 1 {
@@ -212,10 +213,6 @@ func (f *fileSystem) resolve(name string, followLast bool) place {
 		}
 	}
 	return p
-}
-
-func within(name, dir string) bool {
-	return name == dir || strings.HasPrefix(name, strings.TrimSuffix(dir, "/")+"/")
 }
 
 // Plant creates files. That is not recorded.

@@ -272,7 +272,7 @@ func (c call) removable(p place, dir bool) errno {
 }
 
 func (c call) holdsMount(p place) bool {
-	return p.parent == nil || slices.ContainsFunc(c.fs.mounts, func(mount string) bool { return within(mount, p.path) })
+	return p.parent == nil || slices.ContainsFunc(c.fs.mounts, func(mount string) bool { return trace.Within(mount, p.path) })
 }
 
 // recordPair records an event about two places. One that a guest may not use is
@@ -299,7 +299,7 @@ func pathRename(c call) errno {
 		return err
 	case c.holdsMount(from):
 		return errBusy
-	case within(to.path, from.path):
+	case trace.Within(to.path, from.path):
 		return errInvalid
 	case to.node != nil:
 		err = c.removable(to, from.node.kind == directory)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/bench"
 	"github.com/mcpscan/mcpscan/internal/outer"
+	"github.com/mcpscan/mcpscan/internal/scratch"
 )
 
 // Options say what to run.
@@ -83,11 +84,11 @@ func Run(ctx context.Context, o Options) (*bench.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "mcpscan-guard-")
+	dir, remove, err := scratch.Dir()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
+	defer remove()
 	o.Progress("writing the clean twins' policies")
 	var missing []string
 	if job.Servers, missing, err = prepare(ctx, self, dir, needed); err != nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/paths"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/textfile"
 )
@@ -76,7 +77,7 @@ type Reader struct {
 // Read returns a file, or records why it could not. A file without a known
 // extension is judged by its "#!" line.
 func (r *Reader) Read(path string) (File, bool) {
-	if actual, err := filepath.EvalSymlinks(path); err != nil || !Within(r.Root, actual) {
+	if actual, err := filepath.EvalSymlinks(path); err != nil || !paths.Holds(r.Root, actual) {
 		r.skip(path, "it does not lead to a file inside the target")
 		return File{}, false
 	}
@@ -138,12 +139,6 @@ func (r *Reader) skip(path, why string) {
 	}
 }
 
-// Within reports whether path is root or lies below it.
-func Within(root, path string) bool {
-	rel, err := filepath.Rel(root, path)
-	return err == nil && filepath.IsLocal(rel)
-}
-
 // Select lists the server's own source files below the root, honouring the
 // ignore files from the repository's top down.
 func (r *Reader) Select(ctx context.Context, repository string) ([]string, error) {
@@ -151,7 +146,7 @@ func (r *Reader) Select(ctx context.Context, repository string) ([]string, error
 		return nil, err
 	}
 	var above ignores
-	for dir := r.Root; repository != "" && dir != repository && Within(repository, dir); {
+	for dir := r.Root; repository != "" && dir != repository && paths.Holds(repository, dir); {
 		dir = filepath.Dir(dir)
 		above = append(r.readIgnores(dir), above...)
 	}
@@ -195,7 +190,7 @@ func (w *walker) walk(dir string, ignored ignores, depth int) []string {
 	if !w.ignoreNothing {
 		ignored = slices.Concat(ignored, w.reader.readIgnores(dir))
 	}
-	var paths, built []string
+	var found, built []string
 	for _, e := range entries {
 		name := e.Name()
 		path := filepath.Join(dir, name)
@@ -208,32 +203,32 @@ func (w *walker) walk(dir string, ignored ignores, depth int) []string {
 		case e.IsDir() && slices.Contains(foreignDirs, strings.ToLower(name)):
 		case w.reader.ignores(ignored, path, e.IsDir()):
 		case e.IsDir():
-			paths = append(paths, w.walk(path, ignored, depth+1)...)
+			found = append(found, w.walk(path, ignored, depth+1)...)
 		case e.Type().IsRegular() && slices.Contains([]string{".json", ".yaml", ".yml"}, filepath.Ext(name)):
 			w.reader.Documents = append(w.reader.Documents, path)
 		case LanguageOf(name) == None || isTest(name) && !isToolForTests(path, names) || isCompiled(name, names):
 		case e.Type().IsRegular():
-			paths = append(paths, path)
+			found = append(found, path)
 		case e.Type()&os.ModeSymlink == 0:
 			w.reader.skip(path, "not a regular file")
 		default:
-			if actual, err := filepath.EvalSymlinks(path); err != nil || !Within(w.reader.Root, actual) {
+			if actual, err := filepath.EvalSymlinks(path); err != nil || !paths.Holds(w.reader.Root, actual) {
 				w.reader.skip(path, "it is a link that leads out of the target")
 			}
 		}
 	}
 	builds := names["tsconfig.json"] || names["pyproject.toml"] || names["setup.py"] || names["go.mod"]
-	hasSource := len(built) > 0 && slices.ContainsFunc(paths, func(path string) bool { return isSource(dir, path, builds) })
+	hasSource := len(built) > 0 && slices.ContainsFunc(found, func(path string) bool { return isSource(dir, path, builds) })
 	for _, path := range built {
 		switch {
 		case !hasSource:
-			paths = append(paths, w.walk(path, nil, depth+1)...)
+			found = append(found, w.walk(path, nil, depth+1)...)
 		case depth > 0 && !names["package.json"] && !names["pyproject.toml"] && !w.reader.ignores(ignored, path, true):
 			// Away from a manifest, "build" is as likely to be a module's name.
-			paths = append(paths, w.walk(path, ignored, depth+1)...)
+			found = append(found, w.walk(path, ignored, depth+1)...)
 		}
 	}
-	return paths
+	return found
 }
 
 var (

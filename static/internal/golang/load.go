@@ -23,6 +23,7 @@ import (
 	"golang.org/x/tools/go/gcexportdata"
 
 	"github.com/mcpscan/mcpscan/internal/gotool"
+	"github.com/mcpscan/mcpscan/internal/paths"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/safe"
 	"github.com/mcpscan/mcpscan/internal/target"
@@ -68,11 +69,6 @@ type listing struct {
 	Module                  *struct{ Main bool }
 }
 
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}
-
 func relative(t *target.Target, path string) string {
 	if rel, err := filepath.Rel(t.Dir, path); err == nil {
 		return filepath.ToSlash(rel)
@@ -100,7 +96,7 @@ func modules(t *target.Target, files []string) []*module {
 }
 
 func moduleRoot(top, dir string) string {
-	for ; within(top, dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for ; paths.Holds(top, dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if info, err := os.Lstat(filepath.Join(dir, "go.mod")); err == nil && info.Mode().IsRegular() {
 			return dir
 		}
@@ -222,7 +218,7 @@ func (l *loader) parse(name string) (*ast.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !within(cmp.Or(l.target.Project, l.target.Dir), resolved) {
+	if !paths.Holds(cmp.Or(l.target.Project, l.target.Dir), resolved) {
 		return nil, errors.New("it lies outside the project")
 	}
 	text, err := textfile.Read(resolved, maxFileSize)

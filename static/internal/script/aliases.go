@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/paths"
 	"github.com/mcpscan/mcpscan/internal/textfile"
-	"github.com/mcpscan/mcpscan/static/internal/files"
 )
 
 // alias maps import specifiers to files. Each side may hold one "*".
@@ -92,7 +92,7 @@ func (p *Project) readSettings(path string, into any) {
 	if _, err := os.Lstat(path); err != nil {
 		return
 	}
-	if actual, err := filepath.EvalSymlinks(path); err == nil && files.Within(p.Reader.Root, actual) {
+	if actual, err := filepath.EvalSymlinks(path); err == nil && paths.Holds(p.Reader.Root, actual) {
 		text, _ := textfile.Read(actual, 1<<20)
 		_ = textfile.JSON(text, into) // without settings, the usual aliases are still tried
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/paths"
 	"github.com/mcpscan/mcpscan/internal/textfile"
-	"github.com/mcpscan/mcpscan/static/internal/files"
 )
 
 // frameworks are known to the engine by their calls, and define no tools themselves.
@@ -28,14 +28,14 @@ func (p *Project) dependency(dir, specifier string) []string {
 	}
 	for _, root := range p.roots(dir) {
 		home, err := filepath.EvalSymlinks(filepath.Join(root, "node_modules", name))
-		if err != nil || !files.Within(p.Reader.Root, home) {
+		if err != nil || !paths.Holds(p.Reader.Root, home) {
 			continue
 		}
 		var manifest struct {
 			Main    string
 			Exports any
 		}
-		if path, err := filepath.EvalSymlinks(filepath.Join(home, "package.json")); err == nil && files.Within(home, path) {
+		if path, err := filepath.EvalSymlinks(filepath.Join(home, "package.json")); err == nil && paths.Holds(home, path) {
 			text, _ := textfile.Read(path, 1<<20)
 			_ = textfile.JSON(text, &manifest) // without a manifest, the plain path is tried
 		}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/paths"
 	"github.com/mcpscan/mcpscan/static/internal/files"
 	"github.com/mcpscan/mcpscan/static/internal/flow"
 	"github.com/mcpscan/mcpscan/static/internal/syntax"
@@ -34,7 +35,7 @@ func (p *Project) resolve(from *flow.Source, specifier string) *flow.Source {
 
 func (p *Project) source(path string) *flow.Source {
 	s, known := p.sources[path]
-	if known || !p.FollowImports || files.LanguageOf(path) == files.None || !files.Within(p.Reader.Root, path) {
+	if known || !p.FollowImports || files.LanguageOf(path) == files.None || !paths.Holds(p.Reader.Root, path) {
 		return s
 	}
 	if _, err := os.Stat(path); err != nil {
@@ -52,7 +53,7 @@ func (p *Project) source(path string) *flow.Source {
 
 // roots lists dir and its parents inside the project.
 func (p *Project) roots(dir string) (out []string) {
-	for ; files.Within(p.Reader.Root, dir); dir = filepath.Dir(dir) {
+	for ; paths.Holds(p.Reader.Root, dir); dir = filepath.Dir(dir) {
 		if out = append(out, dir); dir == filepath.Dir(dir) {
 			break
 		}
