@@ -67,6 +67,11 @@ func (o *Options) locate(ctx context.Context, configured []string) (t *target.Ta
 	if t, err = target.Resolve(o.fetched.Path, command); err != nil {
 		return nil, err
 	}
+	if len(configured) > 0 && len(o.Command) == 0 {
+		if err := o.config.CheckCommand(t.Dir, configured); err != nil {
+			return nil, err
+		}
+	}
 	if t.Install = o.fetched.Install; o.entry.URL != "" {
 		t.NotRunnable = errors.New("a remote server's tools are never called")
 	}

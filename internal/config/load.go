@@ -153,7 +153,7 @@ func (c *Config) check(lines document.Lines, at, dir string, s *Settings) error 
 	}
 	for i, word := range s.Command {
 		if c.leadsOut(dir, word) {
-			fail(fmt.Sprintf("command[%d]", i), "%q lies outside the repository, so the sandbox will not show it: pass such a command after --", word)
+			fail(fmt.Sprintf("command[%d]", i), outside, word)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
@@ -203,6 +203,24 @@ func (c *Config) check(lines document.Lines, at, dir string, s *Settings) error 
 	return nil
 }
 
+const outside = "%q lies outside the repository, so the sandbox will not show it: pass such a command after --"
+
+// CheckCommand checks a command of this config from the directory that it starts
+// in, which is known only once its server has been found.
+func (c *Config) CheckCommand(dir string, command []string) error {
+	for _, word := range command {
+		if c.holds(dir) && c.leadsOut(dir, word) {
+			return fmt.Errorf("config %s: command: "+outside, c.File, word)
+		}
+	}
+	return nil
+}
+
+// holds reports whether a path lies in the config's repository.
+func (c *Config) holds(path string) bool {
+	return slices.ContainsFunc(upToRepository(c.Dir()), func(dir string) bool { return within(path, dir) })
+}
+
 // leadsOut reports whether a word of a command names something of this machine's
 // that lies outside the repository. The sandbox would be made to show it.
 func (c *Config) leadsOut(dir, word string) bool {
@@ -211,8 +229,8 @@ func (c *Config) leadsOut(dir, word string) bool {
 	}
 	word = filepath.Clean(word)
 	_, err := os.Lstat(word)
-	shown := slices.Concat(upToRepository(c.Dir()), []string{"/usr", "/bin", "/dev"})
-	return !errors.Is(err, os.ErrNotExist) && word != "/tmp" && !slices.ContainsFunc(shown, func(dir string) bool { return within(word, dir) })
+	system := slices.ContainsFunc([]string{"/usr", "/bin", "/dev"}, func(dir string) bool { return within(word, dir) })
+	return !errors.Is(err, os.ErrNotExist) && word != "/tmp" && !system && !c.holds(word)
 }
 
 // RuleIDs lists the rules that a config or a comment can name.
