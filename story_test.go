@@ -65,8 +65,8 @@ func (s *story) commit(files map[string]string) string {
 func (s *story) propose(what string, files, inputs map[string]string, code int, wanted ...string) job {
 	s.t.Helper()
 	head := s.commit(files)
-	request := map[string]any{"base": map[string]any{"sha": s.base}, "head": map[string]any{"sha": head}, "labels": []any{map[string]any{"name": inputs["has label"]}}}
-	j := s.run("pull_request", map[string]any{"action": "labeled", "pull_request": request}, head, inputs)
+	request := map[string]any{"base": map[string]any{"sha": s.base}, "head": map[string]any{"sha": head}, "labels": []any{map[string]any{"name": "mcpscan-approved"}}} // from an earlier push
+	j := s.run("pull_request", map[string]any{"action": "labeled", "label": map[string]any{"name": inputs["has label"]}, "pull_request": request}, head, inputs)
 	seen := strings.ReplaceAll(j.summary, `\`, "") + "\n" + j.log
 	if j.code != fmt.Sprint("exit status ", code) {
 		s.t.Fatalf("%s: %s\n%s", what, j.code, seen)

@@ -59,9 +59,9 @@ make_baseline() {
 }
 
 strict=false
-# A label that was there before the latest push has not seen that push.
+# Only adding the label approves: one that is there already may be older than the latest push.
 # shellcheck disable=SC2016 # $name is jq's
-if [ "$STRICT" = true ] && [ "$(event --arg name "$LABEL" '.pull_request != null and (.action == "synchronize" or (any(.pull_request.labels[]?; .name == $name) | not))')" = true ]; then
+if [ "$STRICT" = true ] && [ "$(event --arg name "$LABEL" '.pull_request != null and (.action != "labeled" or .label.name != $name)')" = true ]; then
   strict=true
 fi
 
