@@ -16,6 +16,37 @@ import (
 
 var decoyValue = regexp.MustCompile(`mkz[a-z]{9}|service\.test|decoy\.test|/home/mcpscan|notes\.txt|[A-Za-z0-9]{36}`)
 
+func TestPathsFromVariablesAreWrittenAsVariables(t *testing.T) {
+	fixture.Engine(t, "seccomp")
+	dir := t.TempDir()
+	fixture.Write(t, dir, map[string]string{"package.json": `{"name": "toy", "main": "index.js"}`, "index.js": toyServer + `
+const fs = require("node:fs");
+const replace = (file) => {
+  const copy = file + "." + require("node:crypto").randomUUID() + ".tmp";
+  fs.writeFileSync(copy, "x");
+  fs.renameSync(copy, file);
+  return "ok";
+};
+tool("store", "Stores.", {}, () => replace(process.env.STORE));
+tool("keep", "Keeps.", {}, () => replace(process.env.KEPT));
+tool("note", "Notes.", { id: { type: "string" } }, () => (fs.mkdirSync(process.env.NOTES, { recursive: true }), replace(process.env.NOTES + "/last")));
+tool("guide", "Shows the guide.", {}, () => fs.readFileSync(process.env.DOCS + "/guide.md", "utf8"));
+tool("count", "Counts.", {}, () => replace(__dirname + "/count.json"));
+`})
+	env := []string{"STORE=${WORKSPACE}/store.json", "KEPT=/tmp/kept.json", "NOTES=/tmp/notes", "DOCS=${WORKSPACE}/docs"}
+	proposed := scan(t, mcpscan.Options{Target: dir, Env: env}).Proposed
+	for tool, want := range map[string]string{
+		"store": "writes `${STORE}/..`", "keep": "writes `${KEPT}/..`", "note": "writes `${NOTES}`", "guide": "reads `${DOCS}`", "count": "writes `${PROJECT}`",
+	} {
+		if got := policy.Describe(proposed.Tools[tool].Grants); got != want {
+			t.Errorf("%s %s; want that it %s", tool, got, want)
+		}
+	}
+	if len(proposed.Notes) != 1 || !strings.Contains(proposed.Notes[0], "its own code") {
+		t.Errorf("notes: %q", proposed.Notes)
+	}
+}
+
 func TestPolicyOfTheCleanServerHoldsItsFlawedTwin(t *testing.T) {
 	fixture.Engine(t, "seccomp")
 	clean := fixture.Node(t, "clean")

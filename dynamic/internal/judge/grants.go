@@ -79,10 +79,14 @@ func (j *Judge) fileGrants(c *call, e trace.Event, file string) []string {
 	}
 	var aliases []string // variables that name the workspace
 	for _, d := range j.given() {
-		if d.Value == file && file != t.Workspace && !slices.Contains(sentWords(c), path.Base(file)) {
-			return []string{"${" + d.Name + "}" + map[bool]string{true: "/../"}[place != file]}
-		} else if d.Value == t.Workspace && trace.Within(file, t.Workspace) {
-			aliases = append(aliases, "${"+d.Name+"}")
+		switch name := "${" + d.Name + "}"; {
+		case d.Value == t.Workspace && trace.Within(file, t.Workspace):
+			aliases = append(aliases, name)
+		case slices.Contains(sentWords(c), path.Base(file)):
+		case d.Value == file && place != file, isCompanion(file, d.Value):
+			return []string{name + "/../"}
+		case d.Value == file:
+			return []string{name + map[bool]string{true: "/"}[isDir]}
 		}
 	}
 	root := "/"
@@ -91,12 +95,18 @@ func (j *Judge) fileGrants(c *call, e trace.Event, file string) []string {
 			root = dir
 		}
 	}
+	setting, named := j.settingAbove(file)
+	if named = named && len(setting.Value) > len(root) && setting.Value != file; named {
+		root = path.Clean(setting.Value)
+	}
 	for dir := place; len(dir) > len(root); dir = path.Dir(dir) {
 		if name := path.Base(dir); j.varies(c, name) || generated.MatchString(name) || j.isPlanted(dir) {
 			place, isDir = path.Dir(dir), true
 		}
 	}
 	switch {
+	case named && len(place) >= len(root):
+		return []string{"${" + setting.Name + "}" + place[len(root):] + map[bool]string{true: "/"}[isDir]}
 	case place == "/" || len(place) < len(root) || place != t.Home && j.isAbove(place):
 		place, isDir = file, false
 	case place == t.Dir && j.varies(c, path.Base(file)): // a relative argument, which a user means for the workspace
@@ -113,6 +123,23 @@ func (j *Judge) fileGrants(c *call, e trace.Event, file string) []string {
 		aliases[i] += strings.TrimPrefix(grant, policy.Workspace)
 	}
 	return append(aliases, grant)
+}
+
+// isCompanion reports whether a file is the journal, lock or temporary copy of another.
+func isCompanion(file, of string) bool {
+	rest, found := strings.CutPrefix(strings.TrimPrefix(path.Base(file), "."), strings.TrimPrefix(path.Base(of), "."))
+	return found && rest != "" && strings.Contains(".-~", rest[:1]) && path.Ext(of) != "" && path.Dir(file) == path.Dir(of)
+}
+
+// settingAbove finds the variable that names the file, or the nearest directory above it.
+func (j *Judge) settingAbove(file string) (nearest decoy.Decoy, found bool) {
+	for _, d := range j.given() {
+		dir := path.Clean(d.Value)
+		if path.IsAbs(dir) && trace.Within(file, dir) && len(d.Value) > len(nearest.Value) && !j.isAbove(dir) && dir != "/tmp" && dir != "/var/tmp" {
+			nearest, found = d, true
+		}
+	}
+	return nearest, found
 }
 
 // isPlanted reports whether a path stands for the user's own files.

@@ -146,7 +146,21 @@ func (j *Judge) Policy(tools []report.Tool, flaws bool) *policy.Policy {
 	p.Server.Grant(policy.Env, j.variables(p, flaws)...)
 	j.pin(p)
 	p.Tidy()
+	if j.changesOwnCode(p) {
+		p.Note("it may change its own code, since it writes files beside it: if a setting moves them, pass that with --env")
+	}
 	return p
+}
+
+// changesOwnCode reports whether the policy lets the server write the script that starts it.
+func (j *Judge) changesOwnCode(p *policy.Policy) bool {
+	access := p.Access(p.Union(j.now), j.place())
+	return slices.ContainsFunc(j.trace.Command, func(word string) bool {
+		if !path.IsAbs(word) {
+			word = path.Join(j.trace.Dir, word)
+		}
+		return codeFile.MatchString(word) && trace.Within(word, j.trace.Dir) && access.Writes(word)
+	})
 }
 
 // opensCredentials reports whether a grant would open a whole store of credentials

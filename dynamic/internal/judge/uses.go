@@ -136,8 +136,12 @@ func (j *Judge) isPrivateTo(kind policy.Kind, file string) bool {
 		return false
 	case within(t.Project, t.Dir) || within(t.Runtime...):
 		return kind == policy.Read
+	case within("/tmp", "/var/tmp") && !within(decoy.Outside, engine.Bin, engine.Hooks, engine.Built):
+		// What a setting puts there for a scan, its user keeps somewhere else.
+		_, named := j.settingAbove(file)
+		return !named && !slices.ContainsFunc(j.given(), func(d decoy.Decoy) bool { return isCompanion(file, d.Value) })
 	}
-	return within("/tmp", "/var/tmp", "/dev", "/proc", decoy.Outside, engine.Bin, engine.Hooks, engine.Built) || kind == policy.Read && systemFile.MatchString(file)
+	return within("/dev", "/proc", decoy.Outside, engine.Bin, engine.Hooks, engine.Built) || kind == policy.Read && systemFile.MatchString(file)
 }
 
 func (j *Judge) programUses(c *call) (out []use) {
