@@ -11,7 +11,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/mcpscan/mcpscan/internal/atomicfile"
-	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/sarif"
@@ -62,7 +61,7 @@ func (p *program) output(c *cli.Context, reports []*report.Report, failFrom rule
 		}
 		if dir := c.String("propose"); dir != "" && r.Proposed != nil && len(r.Incomplete) == 0 && filepath.IsLocal(r.Dir) {
 			dir = filepath.Join(dir, r.Dir)
-			errs = append(errs, os.MkdirAll(dir, 0o755), atomicfile.Write(filepath.Join(dir, policy.FileName), r.Proposed.Marshal()))
+			errs = append(errs, os.MkdirAll(dir, 0o755), atomicfile.Write(filepath.Join(dir, policyName(r)), r.Proposed.Marshal()))
 		}
 		if c.String("format") != "text" || c.String("output") != "" {
 			for _, warning := range r.Warnings {

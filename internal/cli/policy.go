@@ -18,6 +18,7 @@ import (
 
 	"github.com/mcpscan/mcpscan"
 	"github.com/mcpscan/mcpscan/internal/audit"
+	"github.com/mcpscan/mcpscan/internal/document"
 	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/safe"
@@ -96,7 +97,7 @@ func (p *program) policyInit(c *cli.Context) error {
 		return errors.New("--output takes one policy, and the target has several servers: leave it out, or name one server")
 	}
 	for _, r := range reports {
-		own := filepath.Join(r.Root, r.Dir, policy.FileName)
+		own := filepath.Join(r.Root, r.Dir, policyName(r))
 		if r.Fetched { // it has no directory here
 			own = strings.Trim(notInFileName.ReplaceAllString(r.Server, "-"), "-") + ".policy.yaml"
 		}
@@ -106,6 +107,12 @@ func (p *program) policyInit(c *cli.Context) error {
 		}
 	}
 	return err
+}
+
+// policyName is that of the policy in the server's directory, which may end in .yml.
+func policyName(r *report.Report) string {
+	file, _ := document.Beside(filepath.Join(r.Root, r.Dir), policy.FileName) // a link is replaced
+	return filepath.Base(cmp.Or(file, policy.FileName))
 }
 
 func (p *program) savePolicy(file string, next *policy.Policy, keepPins bool) error {
@@ -144,6 +151,9 @@ func (p *program) policyDiff(c *cli.Context) error {
 			return err
 		}
 		return p.showDiff("", old, next)
+	}
+	if ext := filepath.Ext(c.Args().First()); ext == ".yaml" || ext == ".yml" {
+		return fmt.Errorf("%s is no server: compare it with a second policy, or name a server and pass it as --policy", c.Args().First())
 	}
 	reports, err := p.observe(c, c.String("policy"))
 	for _, r := range reports {

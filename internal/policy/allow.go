@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"net"
+	"path"
 	"regexp"
 	"slices"
 	"time"
@@ -45,6 +46,8 @@ func (p *Policy) has(o Override, now time.Time) bool {
 var (
 	leadingPlace = regexp.MustCompile(`^\$\{(WORKSPACE|HOME|PROJECT)\}`)
 	patternSign  = regexp.MustCompile(`\*|\$\{`)
+	// onceOnly matches a file's name that will not come again, such as a temporary copy's.
+	onceOnly = regexp.MustCompile(`[0-9a-f]{12}|\d{10}|\.\d+\.te?mp$|\.te?mp[.-]\d+$`)
 )
 
 func allowing(e audit.Event) (Override, error) {
@@ -67,7 +70,13 @@ func allowing(e audit.Event) (Override, error) {
 	case audit.FileRead:
 		return grant(Read, e.Resource)
 	case audit.FileWrite:
-		return grant(Write, e.Resource)
+		if !onceOnly.MatchString(path.Base(e.Resource)) {
+			return grant(Write, e.Resource)
+		}
+		if dir := path.Dir(e.Resource); dir != Home && dir != "/tmp" && dir != path.Dir(dir) {
+			return grant(Write, dir+"/")
+		}
+		return o, fmt.Errorf("its name will not come again, and its directory holds too much: move the file, or write this override yourself")
 	case audit.Program:
 		return grant(Programs, e.Resource)
 	case audit.Host, audit.PrivateAddress:

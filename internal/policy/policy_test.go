@@ -217,6 +217,29 @@ func TestOverridesAndTheirCommentsSurvive(t *testing.T) {
 	}
 }
 
+func TestAllowingAFileWhoseNameWillNotComeAgain(t *testing.T) {
+	for file, want := range map[string]string{
+		"${WORKSPACE}/db/m.json":                      "${WORKSPACE}/db/m.json",
+		"${WORKSPACE}/db/m.json.820eae48c1dddfa2.tmp": "${WORKSPACE}/db/",
+		"${HOME}/.app/m.json.4711.tmp":                "${HOME}/.app/",
+		"${HOME}/m.json.4711.tmp":                     "",
+		"/m.json.4711.tmp":                            "",
+	} {
+		added, left := parsed(t, "name: n\n").Allowing([]audit.Event{{Rule: audit.FileWrite, Resource: file}}, Override{}, today)
+		if want == "" && len(left) != 1 || want != "" && (len(added) != 1 || strings.Join(added[0].Write, " ") != want) {
+			t.Errorf("%s: added %+v, left %q", file, added, left)
+		}
+	}
+}
+
+func TestAToolThatWasNotReachedKeepsItsGrants(t *testing.T) {
+	old, next := parsed(t, "tools: {a: {programs: [date]}, b: {programs: [date]}}\n"), parsed(t, "tools: {a: {unreached: true}, b: {}}\n")
+	next.Succeed(old, false)
+	if changes := Diff(old, next, today); len(changes) != 1 || changes[0].Text != "`b` no longer runs `date`" {
+		t.Errorf("%+v", changes)
+	}
+}
+
 func TestImport(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{

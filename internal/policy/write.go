@@ -189,10 +189,17 @@ func (p *Policy) Append(more []Override) []byte {
 }
 
 // Succeed makes the policy the successor of an earlier one. It takes over the
-// overrides, and the other variants of each definition that is still approved. With
-// keepPins, the variants of changed ones stay approved too.
+// overrides, the grants of tools that were not reached this time, and the other
+// variants of each definition that is still approved. With keepPins, the variants
+// of changed ones stay approved too.
 func (p *Policy) Succeed(old *Policy, keepPins bool) {
 	p.Overrides, p.source = old.Overrides, old.source
+	for name, tool := range p.Tools {
+		if tool.Unreached {
+			tool.Add(old.Tools[name].Grants)
+			p.Tools[name] = tool
+		}
+	}
 	for key, pins := range p.Pins {
 		fresh := slices.DeleteFunc(slices.Clone(pins), func(pin Pin) bool { return old.pinned(key, pin.Digest) })
 		if keepPins || len(fresh) < len(pins) {
