@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -34,8 +35,11 @@ type entry struct {
 }
 
 func plain(value any) string {
-	if value == nil {
+	switch value := value.(type) {
+	case nil:
 		return ""
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
 	}
 	return fmt.Sprint(value)
 }
@@ -120,7 +124,10 @@ func localServer(words []string, dir, root string) Server {
 	if len(words) > 2 && programName(words[0]) == "cmd" && strings.EqualFold(words[1], "/c") {
 		words = words[2:]
 	}
+	guarded := slices.Index(words, "--") + 1
 	switch name, rest := programName(words[0]), words[1:]; {
+	case name == "mcpscan" && guarded > 1 && guarded < len(words) && rest[0] == "guard":
+		return localServer(words[guarded:], dir, root)
 	case name == "npx" || name == "bunx" || name == "pnpx":
 		return fetchedServer(rest, dir, root)
 	case len(rest) > 0 && (rest[0] == "dlx" || name == "npm" && rest[0] == "exec"):

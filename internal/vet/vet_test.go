@@ -43,6 +43,8 @@ func TestEachClientsConfig(t *testing.T) {
 		{".gemini/settings.json", `{"tools":{},"mcpServers":{"a":{"httpUrl":"https://h.test/mcp","env":{"K":"$MY_KEY"}}}}`, "https://h.test/mcp [] [] [K=${DECOY}] map[] false"},
 		{"server.json", `{"name":"x","remotes":[{"url":"https://h.test"}],"packages":[{"registryType":"npm","identifier":"p","version":"1.0.0","environmentVariables":[{"name":"K","isRequired":true}],
 			"packageArguments":[{"type":"named","name":"--root","isRequired":true}]}]}`, "p@1.0.0 [] [--root ${WORKSPACE}] [K=${DECOY}] map[] false"},
+		{"guarded.json", `{"mcpServers":{"a":{"command":"/bin/mcpscan","args":["guard","--policy","/p.yaml","--","node","s.js","${WORKSPACE}",30000000],"env":{"N":25000000}}}}`,
+			"DIR/s.js [node DIR/s.js ${WORKSPACE} 30000000] [] [N=25000000] map[] false"},
 		{"a.json", `{"mcpServers":{"a":{"command":"npx","args":["github:x/y"]}}}`, `! "github:x/y" is not a package of the registry, written NAME or NAME@VERSION`},
 		{"a.json", `{"mcpServers":{"a":{"command":"npx","args":"p"}}}`, "! its Args must not be a JSON string"},
 	} {
