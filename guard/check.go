@@ -57,7 +57,9 @@ func Check(ctx context.Context, o Options) (ok bool, err error) {
 		}
 	}
 	for _, name := range s.policy.Union(time.Now()).Env {
-		if _, set := os.LookupEnv(name); !set && !strings.Contains(name, "*") {
+		if _, set := os.LookupEnv(name); set {
+			row("set", name+" is set here, and the entry does not hold its value: add it under \"env\"")
+		} else if !strings.Contains(name, "*") {
 			row("unset", name+" is passed on if the client's config sets it")
 		}
 	}
