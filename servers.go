@@ -32,6 +32,13 @@ func ScanAll(ctx context.Context, o Options) ([]*Report, error) {
 	if len(reports) == len(all) {
 		gate.WarnUnused(reports)
 	}
+	if o.config.Lists(o.Target) {
+		var targets []string
+		for _, s := range o.config.Servers {
+			targets = append(targets, filepath.Join(o.config.Dir(), s.Path))
+		}
+		o.baseline.ReviewDropped(reports, targets, o.Strict)
+	}
 	return reports, err
 }
 

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -117,6 +119,35 @@ func (b *Baseline) of(r *report.Report, alone bool) *earlier {
 		}
 	}
 	return &earlier{}
+}
+
+// ReviewDropped lists the baseline's servers that are still in the repository, and
+// that none of the targets stands for any more. In strict mode the scan is incomplete.
+func (b *Baseline) ReviewDropped(reports []*report.Report, targets []string, strict bool) {
+	i := slices.IndexFunc(reports, func(r *report.Report) bool { return r.Root != "" })
+	if b == nil || i < 0 {
+		return
+	}
+	r := reports[i]
+	for _, e := range b.servers {
+		dir, err := os.Stat(filepath.Join(r.Root, e.Dir))
+		if err != nil || e.Dir == "." || !filepath.IsLocal(e.Dir) || slices.ContainsFunc(targets, func(target string) bool { return liesIn(target, dir) }) {
+			continue
+		}
+		text := "the server in `" + e.Dir + "` is no longer scanned"
+		if g := (Gate{Options: Options{Strict: strict}, r: r}); !g.review(text) {
+			r.Incomplete = append(r.Incomplete, text+", which has not been approved")
+		}
+	}
+}
+
+func liesIn(file string, dir os.FileInfo) bool {
+	for ; file != filepath.Dir(file); file = filepath.Dir(file) {
+		if info, err := os.Stat(file); err == nil && os.SameFile(info, dir) {
+			return true
+		}
+	}
+	return false
 }
 
 // knows reports whether the baseline has the finding, as bad and as wide as it is now.
