@@ -27,6 +27,8 @@ type plan struct {
 	shown     []string
 	sharedTmp bool
 	dir       string
+	// searchesDir is set when Python may look for modules in the working directory.
+	searchesDir bool
 }
 
 var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
@@ -95,6 +97,7 @@ func newPlan(spec Spec) *plan {
 	}
 	p.protected = slices.Concat(p.access.Hidden, p.access.Frozen, p.shielded, a.Hidden, a.Frozen, spec.Shielded)
 	p.findPrograms(spec, writable)
+	p.searchesDir = slices.ContainsFunc(spec.Argv, func(word string) bool { return word == "-m" || word == "-c" || path.Ext(word) == ".sh" })
 	p.access.Read = slices.Concat(p.access.Read, p.programs, p.loaders, p.access.Helpers)
 
 	granted := slices.Concat(p.access.Read, p.access.Write)
@@ -166,7 +169,7 @@ func (p *plan) noise(need bpf.Rights, file string) bool {
 	case path.Base(file) == "package.json" || path.Base(file) == "pyvenv.cfg": // sought in every directory above the code
 		return inAny(p.dir, path.Dir(file)) || above(path.Dir(file), p.access.Read)
 	}
-	return file == p.dir || inAny(file, "/sys") || strings.HasPrefix(file, "/etc/python3")
+	return file == p.dir && p.searchesDir || inAny(file, "/sys") || strings.HasPrefix(file, "/etc/python3")
 }
 
 func ruleFor(need bpf.Rights) string {
