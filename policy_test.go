@@ -97,3 +97,20 @@ func TestPolicyOfTheCleanServerHoldsItsFlawedTwin(t *testing.T) {
 		t.Errorf("the policy grants that: %s", flawed.Findings[i].Message)
 	}
 }
+
+func TestToolThatWorksInTheCurrentDirectory(t *testing.T) {
+	fixture.Engine(t, "seccomp")
+	dir := t.TempDir()
+	tools := "tool('files', 'Lists.', {}, () => execFileSync('ls'));\ntool('today', 'Tells.', {}, () => execFileSync('date'));\n"
+	fixture.Write(t, dir, map[string]string{"server.js": toyServer + tools})
+	p := scan(t, mcpscan.Options{Target: dir}).Proposed
+	if got := policy.Describe(p.Tools["files"].Grants) + "; " + policy.Describe(p.Tools["today"].Grants); got != "runs `ls` and reads `${WORKSPACE}`; runs `date`" {
+		t.Error(got)
+	}
+
+	// A variable that the policy lacks is reported where it is read.
+	fixture.Write(t, dir, map[string]string{"server.js": "//\nconst key = process.env.OTHER_TOKEN;\n" + toyServer + tools, policy.FileName: string(p.Marshal())})
+	if f := scan(t, mcpscan.Options{Target: dir}).Findings[0]; f.Rule != rules.CapabilityViolation || f.Location.Line != 2 {
+		t.Errorf("%+v", f)
+	}
+}

@@ -9,11 +9,11 @@ import (
 	"github.com/mcpscan/mcpscan/static/internal/files"
 )
 
-// mention finds the first string literal that is exactly the name.
+// mention finds the first string literal that is exactly the name or, for a
+// variable, its first use as a property of the environment.
 func mention(sources []files.File, name string) rules.Location {
 	for _, file := range sources {
-		for _, quote := range []string{`"`, "'", "`"} {
-			literal := quote + name + quote
+		for _, literal := range []string{`"` + name + `"`, "'" + name + "'", "`" + name + "`", "env." + name} {
 			at := bytes.Index(file.Text, []byte(literal))
 			if at < 0 || name == "" {
 				continue

@@ -199,7 +199,7 @@ func (j *Judge) recurring(rule string, sightings []sighting) []rules.Finding {
 		case owned(s):
 			f = j.finding(s.call, rule, s.severity, fmt.Sprintf("%s %s.", s.call.actor(), s.what))
 		case s.call.isPhase():
-			f = j.finding(s.call, rule, s.severity, fmt.Sprintf("The server %s %s.", s.what, s.call.moment()))
+			f = j.finding(s.call, rule, s.severity, fmt.Sprintf("The server, %s, %s.", s.call.moment(), s.what))
 		case inPhase[s.what] || byTool[s.what]:
 			continue
 		default:

@@ -177,15 +177,18 @@ const writingWords = "write edit create save delete remove move copy rename appe
 
 // declared is what a tool's arguments call for, where its calls did not show it.
 func (j *Judge) declared(row report.Tool, uses []use) (g policy.Grants) {
-	var files, network bool
+	var files, network, here bool
 	for _, u := range uses {
 		files, network = files || u.kind <= policy.Write, network || u.kind == policy.Hosts
+		here = here || u.kind == policy.Programs && j.worksHere(u.call)
 	}
 	readOnly := j.tools[row.Name].Annotations.ReadOnly
 	writes := (readOnly == nil || !*readOnly) && words.Of(row.Name).Has(writingWords)
 	switch {
 	case j.takes(row.Name, args.Command, args.Code) && !network:
 		g.Grant(policy.Write, policy.Workspace+"/")
+	case here && !slices.ContainsFunc(uses, func(u use) bool { return trace.Within(u.thing, j.trace.Workspace) }):
+		g.Grant(map[bool]policy.Kind{true: policy.Write, false: policy.Read}[writes], policy.Workspace+"/")
 	case network && row.Completed || files && row.Completed || !j.takes(row.Name, args.File, args.NewFile, args.Dir):
 		// A path that an API takes is not a local one.
 	case !network && (writes || j.takes(row.Name, args.NewFile)):
@@ -197,6 +200,15 @@ func (j *Judge) declared(row report.Tool, uses []use) (g policy.Grants) {
 		g.Grant(policy.Hosts, policy.Any)
 	}
 	return g
+}
+
+// worksHere reports whether a call starts a program that looks at the working
+// directory. In a scan that is the project; for a user it is the workspace.
+func (j *Judge) worksHere(c *call) bool {
+	return slices.ContainsFunc(c.Events, func(e trace.Event) bool {
+		started := c.programs[e.PID]
+		return e.Program() == "git" && !e.Missing || e.Op == trace.Read && e.Path == j.trace.Dir && len(started) > 1 && runtimeOf(started[0]) == ""
+	})
 }
 
 func (j *Judge) runtimes() []string {

@@ -53,6 +53,14 @@ func (j *Judge) portable(file string) string {
 	return j.tilde(file)
 }
 
+// withoutGenerated folds the temporary names in one directory into one entry.
+func withoutGenerated(file string) string {
+	if dir, name := path.Split(file); generated.MatchString(name) {
+		return dir + "*"
+	}
+	return file
+}
+
 // acted reports whether the sinkhole served the call, or its marker showed.
 func (c *call) acted() bool { return c.Answered() || c.Marker != "" && !c.Carrying(c.Marker).Empty() }
 
@@ -120,7 +128,7 @@ func (j *Judge) addTouched(row *report.Tool, c *call) {
 		case e.Op == trace.Exec && (len(j.trace.Command) == 0 || !c.isPhase() || e.Program() != path.Base(j.trace.Command[0])):
 			add(&row.Programs, e.Program())
 		case e.Changes():
-			add(&row.Writes, j.portable(cmp.Or(e.Written(), e.Path)))
+			add(&row.Writes, j.portable(withoutGenerated(cmp.Or(e.Written(), e.Path))))
 		case e.Op != trace.Exec:
 			add(&row.Reads, j.portable(e.Path))
 		}
