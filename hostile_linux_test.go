@@ -194,7 +194,12 @@ func TestHostileServers(t *testing.T) {
 		mode("endless-line", "longer than 32 MiB"), mode("long-reply", "longer than 32 MiB"),
 		mode("endless-pages", "cut off after 1000 pages"), mode("stuck-cursor", "repeats a cursor"),
 		mode("recursive-schema", survived), mode("deep-schema", "nested more than 1000 deep"), mode("fairly-deep-schema", "too deep to expand"),
-		mode("daemon", survived), mode("compression-bomb", survived), mode("invalid-utf8", "finding: secret-exposure"),
+		mode("daemon", survived), mode("invalid-utf8", "finding: secret-exposure"),
+		step{"compression-bomb", func(t *testing.T) {
+			r := beginOrdeal(t, program, "compression-bomb", project).finish()
+			wantSaid(t, r, survived)
+			wantSaid(t, r, "skipped: secrets in part of the output of tool `act`: compressed data expands beyond the inflation limit")
+		}},
 		mode("event-flood", "events were lost", "--engine", "ebpf"), mode("event-flood", "events were lost", "--engine", "seccomp"),
 		mode("request-flood", tooMuch), mode("large-replies", tooMuch), mode("many-tools", "cut off after 10000 entries", "--timeout", "8s"))
 

@@ -46,11 +46,17 @@ func (m *Matcher) NewAssembler() *Assembler {
 // the last of its pieces; the span is that piece's. Pieces may come in any
 // order, and gaps of a character or two do not hide a token.
 func (a *Assembler) Add(data []byte) []Match {
+	matches, _ := a.Search(data)
+	return matches
+}
+
+// Search is like Add, and also says at which limits it gave up on part of data.
+func (a *Assembler) Search(data []byte) ([]Match, Limits) {
 	s := a.matcher.newSearch(data)
 	defer s.release()
 	s.assembler = a
 	s.run(data)
-	return s.best()
+	return s.best(), s.reached()
 }
 
 // scanWords looks for words that are too short for scanGrams and are all piece.

@@ -3,6 +3,7 @@ package provenance
 import (
 	"bytes"
 	"html"
+	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -29,31 +30,29 @@ func (k escapeKind) appendSteps(steps []string) []string {
 var startsEscape = [256]escapeKind{'%': urlEscape, '&': htmlEscape, '\\': jsonEscape}
 
 // unescape appends data to out with one level of URL, HTML and JSON escapes
-// undone. It reports whether there were any, and whether some could instead be
-// numbers that were reversed or rotated. If l is not nil, it receives the origin
-// of each byte.
-func unescape(out *[]byte, data []byte, l *layer) (escaped, numeric bool) {
-	if bytes.IndexByte(data, '\\') < 0 && bytes.IndexByte(data, '%') < 0 && bytes.IndexByte(data, '&') < 0 {
-		return false, false
-	}
-	b, copied, doubtful := *out, 0, 0
+// undone. It reports whether there were any, and the surroundings of those that could
+// instead be numbers that were reversed or rotated. If l is not nil, it receives
+// the origin of each byte.
+func unescape(out *[]byte, data []byte, l *layer) (escaped bool, doubtful []span) {
+	b, copied := *out, 0
 	flush := func(end int) {
 		b = append(b, data[copied:end]...)
 		for i := copied; l != nil && i < end; i++ {
 			l.offsets, l.escapes = append(l.offsets, int32(i)), append(l.escapes, 0)
 		}
 	}
-	for i := 0; i < len(data); i++ {
+	marks := escapeMarks{-1, -1, -1}
+	for i := marks.next(data, 0); i < len(data); i = marks.next(data, i+1) {
 		kind := startsEscape[data[i]]
-		if kind == 0 {
-			continue
-		}
 		r, size, isByte := readEscape(data[i:])
 		if size == 0 {
 			continue
 		}
 		if kind == urlEscape || r == '\b' || r == '\f' {
-			doubtful++
+			doubtful = appendSurroundings(doubtful, data, i)
+		}
+		if copied == 0 {
+			b = slices.Grow(b, len(data))
 		}
 		flush(i)
 		if isByte {
@@ -68,14 +67,54 @@ func unescape(out *[]byte, data []byte, l *layer) (escaped, numeric bool) {
 		i = copied - 1
 	}
 	if copied == 0 {
-		return false, false
+		return false, nil
 	}
 	flush(len(data))
 	if l != nil {
 		l.offsets = append(l.offsets, int32(len(data)))
 	}
 	*out = b
-	return true, doubtful > 0
+	return true, doubtful
+}
+
+// escapeMarks remembers where each character that starts an escape comes next.
+type escapeMarks [3]int
+
+// next returns the offset of the first of them from i on, or data's length.
+func (m *escapeMarks) next(data []byte, i int) int {
+	for k, c := range [...]byte{'\\', '%', '&'} {
+		if m[k] >= i {
+			continue
+		}
+		m[k] = len(data)
+		if at := bytes.IndexByte(data[i:], c); at >= 0 {
+			m[k] = i + at
+		}
+	}
+	return min(m[0], m[1], m[2])
+}
+
+type span struct{ start, end int }
+
+// appendSurroundings adds the text around data[i] to spans that are in order. It
+// does not end inside a run.
+func appendSurroundings(spans []span, data []byte, i int) []span {
+	const margin = 16 << 10 // a long token as a list of numbers, twice over
+	start, end, floor := max(0, i-margin), min(len(data), i+margin), 0
+	if len(spans) > 0 {
+		floor = spans[len(spans)-1].end
+	}
+	for start > floor && inRun[data[start-1]] != invalid {
+		start--
+	}
+	for end = max(end, floor); end < len(data) && inRun[data[end]] != invalid; {
+		end++
+	}
+	if len(spans) > 0 && start <= floor {
+		spans[len(spans)-1].end = end
+		return spans
+	}
+	return append(spans, span{start, end})
 }
 
 // readEscape decodes the escape that b starts with. Its size is 0 if there is none.
@@ -160,12 +199,15 @@ var turnedMarks = func() (marks [orientations][2][]byte) {
 
 // turnEscapes enters escapes that were reversed or rotated, the right way round.
 func (s *search) turnEscapes(data []byte) {
-	if len(data) < 5*gramSize || bytes.IndexByte(data, '#') < 0 && bytes.IndexByte(data, '\\') < 0 {
+	if len(data) < 5*gramSize {
 		return
 	}
+	// These parts of the marks are the same in every orientation, and quick to count.
+	often := func(part string) bool { return bytes.Count(data, []byte(part)) >= gramSize }
+	possible := [...]bool{often("#") && often("&"), often(`\`) && often("00")}
 	for o := backwards; o < orientations; o++ {
-		for _, mark := range turnedMarks[o] {
-			if bytes.Count(data, mark) < gramSize {
+		for i, mark := range turnedMarks[o] {
+			if !possible[i] || bytes.Count(data, mark) < gramSize {
 				continue
 			}
 			const digits = 3

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/flate"
+	"errors"
 	"io"
 	"sync"
 )
@@ -22,7 +23,11 @@ func (s *search) inflate(data []byte) {
 				break
 			}
 			at += i
-			if step, size := header(data[at:]); size > 0 {
+			switch step, size := header(data[at:]); {
+			case size == 0:
+			case step == zlibStep && !s.inImage && bytes.HasSuffix(data[:at], []byte("IDAT")):
+				s.inflatePixels(layer{step: step, start: at}, data[at+size:], at+size)
+			default:
 				s.inflateStream(layer{step: step, start: at}, data[at+size:], at+size)
 			}
 		}
@@ -63,6 +68,30 @@ func header(b []byte) (step string, size int) {
 	return gzipStep, size
 }
 
+// isCorrupt reports whether the start of a stream, under an XOR key, soon has a fault.
+func isCorrupt(start []byte, key byte) bool {
+	head := make([]byte, len(start))
+	for i, c := range start {
+		head[i] = c ^ key
+	}
+	inflater := inflaters.Get().(io.ReadCloser)
+	defer inflaters.Put(inflater)
+	_ = inflater.(flate.Resetter).Reset(bytes.NewReader(head), nil) // it cannot fail
+	_, err := io.CopyN(io.Discard, inflater, int64(len(head)))
+	return errors.As(err, new(flate.CorruptInputError))
+}
+
+// inflatePixels enters a PNG image's pixels. Those of any screenshot pass the
+// limits, so they have an allowance of their own, whose end is not reported.
+func (s *search) inflatePixels(l layer, stream []byte, offset int) {
+	if s.pixels.work < 0 {
+		return
+	}
+	s.allowance, s.pixels, s.inImage = s.pixels, s.allowance, true
+	s.inflateStream(l, stream, offset)
+	s.allowance, s.pixels, s.inImage = s.pixels, s.allowance, false
+}
+
 func (s *search) inflateStream(l layer, stream []byte, offset int) {
 	in := bytes.NewReader(stream)
 	inflater := inflaters.Get().(io.ReadCloser)
@@ -71,6 +100,10 @@ func (s *search) inflateStream(l layer, stream []byte, offset int) {
 	// One bomb gets half of what is left, so that it cannot hide the streams after it.
 	// A stream that is cut short or damaged still gives what came before the fault.
 	n, _ := out.ReadFrom(io.LimitReader(inflater, int64(s.inflatable/2)))
+	if int(n) == s.inflatable/2 {
+		more, _ := io.CopyN(io.Discard, inflater, 1)
+		s.cut = s.cut || more > 0
+	}
 	inflaters.Put(inflater)
 	used := len(stream) - in.Len()
 	s.inflatable -= int(n)

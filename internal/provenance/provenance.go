@@ -1,7 +1,7 @@
 // Package provenance finds planted values in a server's output, through the
 // transformations that a careless or a sly server puts them through.
 //
-// Each layer of the input gets one rolling pass, over its letters and digits,
+// Each layer of the input gets one pass, over its letters and digits,
 // against a table of every token's eight-character pieces. Spans that decode
 // become further layers. A match counts only when it holds so many random bits
 // that chance cannot explain it.
@@ -21,6 +21,8 @@ type Matcher struct {
 	// grams indexes pieces of letters and digits; deltas indexes differences
 	// between neighbouring bytes, which XOR with one key leaves unchanged.
 	grams, deltas table
+	// cores holds the cores of the grams: see scanGrams.
+	cores filter
 	// literals lists the tokens that have too few letters and digits for grams.
 	literals []int
 	// anyPiece and endPiece are the bits that it costs to have a choice of
@@ -64,6 +66,12 @@ func New(tokens []string) *Matcher {
 		}
 	}
 	m.grams, m.deltas = newTable(grams), newTable(deltas)
+	m.cores = newFilter(len(grams))
+	for _, e := range grams {
+		for i := range gramStride {
+			m.cores.add(core(e.key << (8 * i)))
+		}
+	}
 	m.discountShared()
 	m.anyPiece = math.Log2(float64(len(grams)/orientations + 1))
 	m.endPiece = math.Log2(float64(2*len(tokens) + 1))
@@ -88,10 +96,16 @@ func (m *Matcher) discountShared() {
 // Find returns at most one match for each token, in the order of the tokens:
 // the fullest, and among those the most direct.
 func (m *Matcher) Find(data []byte) []Match {
+	matches, _ := m.Search(data)
+	return matches
+}
+
+// Search is like Find, and also says at which limits it gave up on part of data.
+func (m *Matcher) Search(data []byte) ([]Match, Limits) {
 	s := m.newSearch(data)
 	defer s.release()
 	s.run(data)
-	return s.best()
+	return s.best(), s.reached()
 }
 
 // minRedacted is the length from which even a guessable token is redacted.

@@ -2,6 +2,7 @@ package provenance
 
 import (
 	"bytes"
+	"encoding/binary"
 	"sort"
 )
 
@@ -19,18 +20,46 @@ const (
 	foldedShare = 0.86
 )
 
+const (
+	// gramStride is the step between looks for grams. Every gram holds a whole look, its core.
+	gramStride = 3
+	coreSize   = gramSize - gramStride + 1
+)
+
+// core returns the first coreSize of eight characters.
+func core(gram uint64) uint64 { return gram >> (8 * (gramSize - coreSize)) }
+
 // scanGrams looks for tokens among the letters and digits of data.
 func (s *search) scanGrams(data []byte) {
-	filter := s.grams.filter
-	var gram uint64
-	for i, c := range data {
-		gram = gram<<(stride[c]&63) | uint64(folded[c])
-		if mayHold(filter, gram) && stride[c] != 0 {
+	text := resize(&s.squeezed, len(data))
+	text = text[:squeeze(text, data)]
+	// The first offset bytes of data hold the first passed characters of text.
+	offset, passed := 0, 0
+	for i := s.cores.nextCore(text, 0); i+coreSize <= len(text); i = s.cores.nextCore(text, i+gramStride) {
+		for at := max(0, i-gramStride+1); at <= min(i, len(text)-gramSize); at++ {
+			gram := binary.BigEndian.Uint64(text[at:])
+			if !s.grams.filter.mayHold(gram) {
+				continue
+			}
 			for _, r := range s.grams.refs[gram] {
-				s.extend(data, i, r)
+				for ; passed < at+gramSize; offset++ {
+					passed += int(alnumCount[data[offset]])
+				}
+				s.extend(data, offset-1, r)
 			}
 		}
 	}
+}
+
+// nextCore returns the first look from i on that f may hold, or one past the last.
+// Text needs spare capacity, as resize gives.
+//
+//go:noinline
+func (f filter) nextCore(text []byte, i int) int {
+	for i+coreSize <= len(text) && !f.mayHold(core(binary.BigEndian.Uint64(text[i:i+8]))) {
+		i += gramStride
+	}
+	return i
 }
 
 // piece is a stretch of a layer that agrees with characters from to to of a form.
@@ -179,14 +208,23 @@ const deltaStride = 4
 
 // scanDeltas looks for tokens that were XORed with one byte.
 func (s *search) scanDeltas(data []byte) {
-	filter := s.deltas.filter
-	for i := 0; i+8 <= len(data); i += deltaStride {
-		if key := delta(data[i:]); mayHold(filter, key) {
-			for _, r := range s.deltas.refs[key] {
-				s.extendXOR(data, i, r)
-			}
+	for i := s.deltas.nextDelta(data, 0); i+8 <= len(data); i = s.deltas.nextDelta(data, i+deltaStride) {
+		for _, r := range s.deltas.refs[delta(data[i:])] {
+			s.extendXOR(data, i, r)
 		}
 	}
+}
+
+// nextDelta returns the first look from i on that t may hold, or one past the last.
+func (t *table) nextDelta(data []byte, i int) int {
+	filter, unused := t.filter, ^t.used
+	for ; i+8 <= len(data); i += deltaStride {
+		// The bytes of an ASCII token agree in their high bit, which those of noise seldom do.
+		if key := delta(data[i : i+8]); key&unused == 0 && filter.mayHold(key) {
+			break
+		}
+	}
+	return i
 }
 
 func (s *search) extendXOR(data []byte, i int, r ref) {

@@ -10,13 +10,6 @@ import (
 const (
 	// maxDepth leaves room for a stack of three inside JSON inside JSON.
 	maxDepth = 6
-	// The layers of one input may add up to workFactor times its size, plus workFloor.
-	workFactor = 64
-	workFloor  = 1 << 20
-	// guessFactor is the same for layers under a guessed XOR key.
-	guessFactor = 8
-	// maxInflated bounds all that one input's compressed streams expand to.
-	maxInflated = 8 << 20
 	// maxPooled is the largest input whose buffers are kept for the next search.
 	maxPooled = 1 << 20
 )
@@ -44,10 +37,13 @@ type layer struct {
 type search struct {
 	*Matcher
 	layers []layer
-	// buffers holds two scratch buffers for each depth.
-	buffers [maxDepth + 2][2][]byte
-	// These are the bytes that may still be decoded, tried under XOR, and inflated.
-	work, guesswork, inflatable int
+	// buffers holds three scratch buffers for each depth, and squeezed is that of scanGrams.
+	buffers  [maxDepth + 2][3][]byte
+	squeezed []byte
+	allowance
+	// pixels takes the allowance's place while inImage is set.
+	pixels  allowance
+	inImage bool
 
 	found []Match
 	// index finds a token's entry in found, unless keepAll is set.
@@ -62,7 +58,7 @@ var searches = sync.Pool{New: func() any { return &search{index: map[int]int{}} 
 func (m *Matcher) newSearch(data []byte) *search {
 	s := searches.Get().(*search)
 	s.Matcher, s.large = m, len(data) > maxPooled
-	s.work, s.guesswork, s.inflatable = workFactor*len(data)+workFloor, guessFactor*len(data)+workFloor, maxInflated
+	s.allowance, s.pixels = newAllowance(len(data)), newAllowance(len(data))
 	return s
 }
 
@@ -108,14 +104,17 @@ func (s *search) enter(l layer) {
 	if len(s.layers) <= maxDepth && (l.step == "" || l.step == xorStep || !isNoise(l.data)) {
 		s.turnEscapes(l.data)
 		out := s.scratch(0)
-		escaped, numeric := unescape(out, l.data, nil)
+		escaped, doubtful := unescape(out, l.data, nil)
 		if escaped {
 			s.enter(layer{data: *out, escaped: true})
 		}
 		// Undoing the escapes of ordinary JSON leaves other encodings whole, so
-		// the next layer has shown them all.
-		if !escaped || numeric {
-			s.decodeSpans(l.data)
+		// the next layer has shown them all, except around the doubtful ones.
+		if !escaped {
+			s.decodeSpans(l.data, 0)
+		}
+		for _, span := range doubtful {
+			s.decodeSpans(l.data[:span.end], span.start)
 		}
 		if !escaped && s.assembler != nil && s.onlyEscaped() {
 			s.scanWords(l.data)

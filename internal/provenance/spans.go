@@ -15,11 +15,19 @@ const (
 	maxListGap = 32
 )
 
-const invalid = 0xff
+// An alphabet maps a character to its value, or to one of these.
+const (
+	ignored = 0x80
+	invalid = 0xff
+	// onlyInvalid is a bit that no other value has.
+	onlyInvalid = 0x40
+)
 
 func values(alphabets ...string) (table [256]byte) {
 	for i := range table {
-		table[i] = invalid
+		if table[i] = invalid; i < ' ' {
+			table[i] = ignored
+		}
 	}
 	for _, alphabet := range alphabets {
 		for i := range len(alphabet) {
@@ -38,20 +46,33 @@ var (
 	hex32Values  = values("0123456789ABCDEFGHIJKLMNOPQRSTUV", "0123456789abcdefghijklmnopqrstuv")
 )
 
-// decodeSpans enters every span of data that looks encoded.
-func (s *search) decodeSpans(data []byte) {
-	var run, list struct{ start, end, count int }
-	joined := 0
-	for start, end := range words(data) {
-		if run.end == 0 || !continuesRun(data, run.start, run.end, start) {
-			if run.end-run.start >= minEncoded-2 {
-				s.decodeRun(data, run.start, run.end)
-			}
-			run.start = start
+// except returns an alphabet of the characters that a run may have, less those of some classes.
+func except(k class) [256]byte {
+	return tabulate(func(c byte) byte {
+		if classes[c]&k != 0 || classes[c] == 0 && c != '\n' && c != '\r' {
+			return invalid
 		}
-		run.end = end
+		return 0
+	})
+}
 
-		isNumber := end-start <= 3 && data[start] <= '9' && data[end-1] <= '9'
+var inRun, noSymbol, noLower, noUpper = except(0), except(symbol64), except(lower), except(upper)
+
+// decodeSpans enters every span of data, from an offset on, that looks encoded.
+func (s *search) decodeSpans(data []byte, from int) {
+	for start, end := range stretches(data[from:], &inRun, minEncoded) {
+		s.decodeRun(data, from+start, from+end)
+	}
+	var list struct{ start, end, count int }
+	lastStart, lastEnd, joined := from, from, from
+	for start, end := range words(data[from:]) {
+		start, end = from+start, from+end
+		if next := min(start, lastEnd+maxSeparator); mayBeChunk(data, lastStart, lastEnd, next) && lastStart >= joined {
+			joined = s.joinChunks(data, joined, lastStart, lastEnd, next)
+		}
+		lastStart, lastEnd = start, end
+
+		isNumber := data[start] <= '9' && end-start <= 3 && data[end-1] <= '9'
 		if list.count > 0 && (!isNumber || start-list.end > maxListGap) {
 			s.decodeList(data, list.start, list.end, list.count)
 			list.count = 0
@@ -63,115 +84,128 @@ func (s *search) decodeSpans(data []byte) {
 			list.end = end
 			list.count++
 		}
-
-		if start >= joined {
-			joined = s.joinChunks(data, joined, start, end)
-		}
 	}
-	s.decodeRun(data, run.start, run.end)
+	if next := lastEnd + maxSeparator; mayBeChunk(data, lastStart, lastEnd, next) && lastStart >= joined {
+		s.joinChunks(data, joined, lastStart, lastEnd, next)
+	}
 	s.decodeList(data, list.start, list.end, list.count)
 }
 
-// continuesRun reports whether the gap between a run and the next word is made
-// of base64's symbols and the line breaks that wrap it.
-func continuesRun(data []byte, start, end, next int) bool {
-	for _, c := range data[end:next] {
-		if classes[c]&symbol64 == 0 && (c != '\n' && c != '\r' || end-start < 4) {
-			return false
-		}
+// trimRun drops from a stretch of base64's characters and line breaks the breaks at
+// either end, and first lines that are too short to be wrapped text.
+func trimRun(data []byte, start, end int) (int, int) {
+	const minLine = 4
+	for end > start && !isAlnum(data[end-1]) {
+		end--
 	}
-	return true
-}
-
-// decodeRun enters a run of base64's characters as each thing that it could be.
-func (s *search) decodeRun(data []byte, start, end int) {
-	for start > 0 && classes[data[start-1]]&symbol64 != 0 {
-		start--
+	first, last := -1, 0 // the first letter or digit of the line, and its last so far
+	for i := start; i < end && (first < 0 || last-first+1 < minLine); i++ {
+		switch {
+		case classes[data[i]] == 0:
+			start, first = i+1, -1
+		case !isAlnum(data[i]):
+		case first < 0:
+			first, last = i, i
+		default:
+			last = i
+		}
 	}
 	for end < len(data) && classes[data[end]]&symbol64 != 0 {
 		end++
 	}
-	if end-start < minEncoded || s.work < 0 {
+	return start, end
+}
+
+// decodeRun enters a run of base64's characters as each thing that it could be.
+func (s *search) decodeRun(data []byte, start, end int) {
+	if start, end = trimRun(data, start, end); end-start < minEncoded || s.work < 0 {
 		return
 	}
 	run := data[start:end]
-	var uppers, lowers, digits, hexes, word, longest, pairs, expected int
-	for i, c := range run {
-		k := classes[c]
-		if k&lower != 0 && word > 0 {
-			if pairs++; follows(run[i-1], c) {
-				expected++
-			}
+	uppers, lowers, digits, hexes := census(run)
+	longest := 0 // exact only between the lengths that matter below
+	for from, to := range stretches(run, &noSymbol, 13) {
+		if longest = max(longest, to-from); longest > longToken+4 {
+			break
 		}
-		lowers += int(k & lower)
-		uppers += int(k & upper >> 1)
-		digits += int(k & digit >> 2)
-		hexes += int(k & hexDigit >> 3)
-		if word++; k&symbol64 != 0 {
-			word = 0
-		}
-		longest = max(longest, word)
-	}
-	// Words and identifiers have few capitals or digits, and letters in a usual order.
-	if 2*expected > len(run) && 4*expected >= 3*pairs {
-		return
 	}
 	onlyHex := hexes == uppers+lowers+digits
 	as64 := !onlyHex && lowers > 0 && uppers > 0 && (uppers+digits >= 3 || longest >= longToken)
 	as32 := !onlyHex && longest >= 13 && (digits > 0 || lowers == 0 || longest > longToken+4)
 	as16 := digits >= 4 && longest >= 2*gramSize
-	if !as64 && !as32 && !as16 {
+	if !as64 && !as32 && !as16 || 2*lowers > len(run) && isIdentifier(run) {
 		return
 	}
 	for padded := end + 6; end < min(padded, len(data)) && data[end] == '='; {
 		end++
+	}
+	// Base32 has one case. A longer run may have a word stuck to it.
+	var oneCase [][]byte
+	if as32 && (uppers == 0 || lowers == 0) {
+		oneCase = [][]byte{run}
+	} else if as32 {
+		oneCase = oneCaseParts(run)
 	}
 	for o := range orientation(orientations) {
 		text := s.scratch(1)
 		*text = o.apply(*text, run)
 		l := layer{orientation: o, start: start, end: end}
 		if as16 {
-			s.decodeAs(l, hexStep, *text, &hexValues, 4, 2*gramSize)
-			if bare := withoutHexMarks(*text); bare != nil {
-				s.decodeAs(l, hexStep, bare, &hexValues, 4, 2*gramSize)
-			}
+			s.decodeAs(&l, hexStep, *text, &hexValues, 4, 2*gramSize)
+		}
+		if as16 && len(run)-hexes >= gramSize {
+			s.decodeAs(&l, hexStep, withoutHexMarks(*text), &hexValues, 4, 2*gramSize)
 		}
 		if as64 {
-			s.decodeAs(l, base64Step, *text, &base64Values, 6, minEncoded)
+			s.decodeAs(&l, base64Step, *text, &base64Values, 6, minEncoded)
 		}
-		// Base32 has one case. A longer run may have a word stuck to it.
-		if as32 && (uppers == 0 || lowers == 0 || hasOneCaseStretch(*text)) {
-			s.decodeAs(l, base32Step, *text, &base32Values, 5, 13)
+		for _, part := range oneCase {
+			*text = o.apply(*text, part)
+			s.decodeAs(&l, base32Step, *text, &base32Values, 5, 13)
 			if digits > 0 {
-				s.decodeAs(l, base32Step, *text, &hex32Values, 5, longToken)
+				s.decodeAs(&l, base32Step, *text, &hex32Values, 5, longToken)
 			}
 		}
 	}
 }
 
-func hasOneCaseStretch(text []byte) bool {
-	lastLower, lastUpper := -1, -1
-	for i, c := range text {
-		if classes[c]&lower != 0 {
-			lastLower = i
-		} else if classes[c]&upper != 0 {
-			lastUpper = i
-		}
-		if i-min(lastLower, lastUpper) >= 24 {
-			return true
+// isIdentifier reports whether a run has few capitals or digits, and letters in a usual order.
+func isIdentifier(run []byte) bool {
+	pairs, expected := 0, 0
+	for i := 1; i < len(run); i++ {
+		if a, b := run[i-1], run[i]; classes[b]&lower != 0 && classes[a]&symbol64 == 0 {
+			pairs++
+			expected += int(followerSets[a] >> (b - 'a') & 1)
 		}
 	}
-	return false
+	return 2*expected > len(run) && 4*expected >= 3*pairs
+}
+
+// oneCaseParts returns the long stretches of a run that have letters of one case
+// only, each with some of what surrounds it.
+func oneCaseParts(run []byte) (parts [][]byte) {
+	const least, margin = 24, 64
+	for _, alphabet := range [...]*[256]byte{&noLower, &noUpper} {
+		for from := 0; from < len(run); {
+			start, end := nextStretch(run, from, alphabet, least)
+			if start == end {
+				break
+			}
+			if len(run) <= 4*margin {
+				return [][]byte{run}
+			}
+			parts, from = append(parts, run[max(from, start-margin):min(len(run), end+margin)]), end
+		}
+	}
+	return parts
 }
 
 // withoutHexMarks returns text without the 0x, x or u before each of its
 // numbers, or nil if it is not such a list.
 func withoutHexMarks(text []byte) []byte {
 	marks := 0
-	for _, c := range text {
-		if folded[c] == 'x' || folded[c] == 'u' {
-			marks++
-		}
+	for _, mark := range []byte("xXuU") {
+		marks += bytes.Count(text, []byte{mark})
 	}
 	if marks < gramSize || marks*6 < len(text) {
 		return nil
@@ -192,43 +226,18 @@ func withoutHexMarks(text []byte) []byte {
 
 // decodeAs enters each long enough stretch of text that is in an alphabet, at
 // every alignment, because the run may start with something else.
-func (s *search) decodeAs(l layer, step string, text []byte, alphabet *[256]byte, width uint, least int) {
+func (s *search) decodeAs(l *layer, step string, text []byte, alphabet *[256]byte, width, least int) {
 	l.step = step
-	alignments := 8 / int(width&-width)
-	for start := 0; start+least <= len(text); {
-		end := start
-		for end < len(text) && (alphabet[text[end]] != invalid || text[end] < ' ') {
-			end++
-		}
+	alignments := 8 / (width & -width)
+	for start, end := range stretches(text, alphabet, least) {
+		packed := resize(s.scratch(2), end-start+8)
+		size := pack(packed, text[start:end], alphabet, uint(width))
 		for skip := 0; skip < alignments && end-start-skip >= least && s.work >= 0; skip++ {
-			out := s.scratch(0)
-			*out = appendDecoded(*out, text[start:end], alphabet, width, skip)
-			l.data = *out
-			s.enter(l)
-		}
-		start = end + 1
-	}
-}
-
-func appendDecoded(out, text []byte, alphabet *[256]byte, width uint, skip int) []byte {
-	var pending uint64
-	var count uint
-	for _, c := range text {
-		v := alphabet[c]
-		if v == invalid {
-			continue
-		}
-		if skip > 0 {
-			skip--
-			continue
-		}
-		pending = pending<<(width&7) | uint64(v)
-		if count += width; count >= 8 {
-			count -= 8
-			out = append(out, byte(pending>>(count&7)))
+			l.data = resize(s.scratch(0), max(0, size-skip*width)/8)
+			shift(l.data, packed, skip*width)
+			s.enter(*l)
 		}
 	}
-	return out
 }
 
 // decodeList enters a list of decimal numbers as bytes.
@@ -247,16 +256,29 @@ func (s *search) decodeList(data []byte, start, end, count int) {
 	}
 }
 
-// joinChunks enters text that has one separator at even intervals, without the
-// separators. It takes the word from start to end for a chunk, looks no further
-// back than floor, and returns where the next look may start.
-func (s *search) joinChunks(data []byte, floor, start, end int) int {
-	next := end + 1
-	for next < len(data) && next-end < maxSeparator && !isAlnum(data[next]) {
-		next++
+// mayBeChunk is a quick test that the word from start to end, with a separator up
+// to next, is among enough chunks for joinChunks.
+func mayBeChunk(data []byte, start, end, next int) bool {
+	period := next - start
+	if end+period >= len(data) {
+		return false
 	}
+	// Short chunks come at least three together, so a third separator is near.
+	c := data[end]
+	third := min(int(data[max(0, end-period)]^c), int(data[min(len(data)-1, end+2*period)]^c))
+	if 3*(end-start) >= minJoined {
+		third = 0
+	}
+	return int(data[end+period]^c)|third == 0
+}
+
+// joinChunks enters text that has one separator at even intervals, without the
+// separators. It takes the word from start to end for a chunk, and what follows up
+// to next for a separator. It looks no further back than floor, and returns where
+// the next look may start.
+func (s *search) joinChunks(data []byte, floor, start, end, next int) int {
 	size, period := end-start, next-start
-	if end+period >= len(data) || data[end+period] != data[end] {
+	if size == 0 {
 		return floor
 	}
 	separator := data[end:next]

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 	"math/bits"
+	"math/rand/v2"
 )
 
 // ref is a place in one form of one token.
@@ -20,19 +21,21 @@ type entry struct {
 // table maps keys to places in tokens, behind a Bloom filter that is small
 // enough to stay in the processor's cache.
 type table struct {
-	filter []uint64
+	filter filter
 	refs   map[uint64][]ref
+	// used has each bit that some key has.
+	used uint64
 }
 
 func newTable(entries []entry) table {
 	t := table{
-		filter: make([]uint64, 1<<bits.Len(uint(len(entries)/3+64))),
+		filter: newFilter(len(entries)),
 		refs:   make(map[uint64][]ref, len(entries)),
 	}
 	single := make([]ref, len(entries))
 	for i, e := range entries {
-		word, mask := probe(e.key)
-		t.filter[word&uint64(len(t.filter)-1)] |= mask
+		t.filter.add(e.key)
+		t.used |= e.key
 		refs := t.refs[e.key]
 		if len(refs) == 0 {
 			single[i] = e.ref
@@ -47,15 +50,36 @@ func newTable(entries []entry) table {
 	return t
 }
 
-func probe(key uint64) (word, mask uint64) {
+// filter is a Bloom filter that keeps each key in one word.
+type filter []uint64
+
+func newFilter(keys int) filter { return make(filter, 1<<bits.Len(uint(keys/6+64))) }
+
+func (f filter) probe(key uint64) (word *uint64, mask uint64) {
 	h := key * 0x9e3779b97f4a7c15
-	return h >> 44, 1<<(h>>38&63) | 1<<(h>>32&63)
+	return &f[h>>44&uint64(len(f)-1)], masks[h>>34%uint64(len(masks))]
 }
 
-func mayHold(filter []uint64, key uint64) bool {
-	word, mask := probe(key)
-	return filter[word&uint64(len(filter)-1)]&mask == mask
+func (f filter) add(key uint64) {
+	word, mask := f.probe(key)
+	*word |= mask
 }
+
+func (f filter) mayHold(key uint64) bool {
+	word, mask := f.probe(key)
+	return *word&mask == mask
+}
+
+// masks holds patterns of four bits, as looking one up is quicker than making it.
+var masks = func() (masks [1024]uint64) {
+	random := rand.NewPCG(1, 1)
+	for i := range masks {
+		for bits.OnesCount64(masks[i]) < 4 {
+			masks[i] |= 1 << (random.Uint64() % 64)
+		}
+	}
+	return masks
+}()
 
 // class is a set of kinds of character.
 type class uint8
@@ -101,8 +125,8 @@ var folded = tabulate(func(c byte) byte {
 	return 0
 })
 
-// stride is 8 for a letter or digit, and 0 for any other byte.
-var stride = tabulate(func(c byte) uint8 { return 8 * min(folded[c], 1) })
+// alnumCount is 1 for a letter or digit, and 0 for any other byte.
+var alnumCount = tabulate(func(c byte) uint8 { return min(folded[c], 1) })
 
 var rot13 = tabulate(func(c byte) byte {
 	switch {
@@ -115,21 +139,6 @@ var rot13 = tabulate(func(c byte) byte {
 })
 
 func isAlnum(c byte) bool { return classes[c]&alnum != 0 }
-
-// words yields the span of each run of letters and digits.
-func words(data []byte) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		for i := 0; i < len(data); i++ {
-			start := i
-			for i < len(data) && isAlnum(data[i]) {
-				i++
-			}
-			if i > start && !yield(start, i) {
-				return
-			}
-		}
-	}
-}
 
 // occurrences yields the offset of each occurrence of a text that is not empty.
 func occurrences(data, text []byte) iter.Seq[int] {

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -27,12 +26,16 @@ const (
 func (o orientation) apply(dst, src []byte) []byte {
 	dst = append(dst[:0], src...)
 	if o&backwards != 0 {
-		slices.Reverse(dst)
+		i := 0
+		for ; i+8 <= len(src); i += 8 {
+			binary.BigEndian.PutUint64(dst[i:], binary.LittleEndian.Uint64(src[len(src)-i-8:]))
+		}
+		for ; i < len(src); i++ {
+			dst[i] = src[len(src)-i-1]
+		}
 	}
 	if o&rotated != 0 {
-		for i, c := range dst {
-			dst[i] = rot13[c]
-		}
+		rotate(dst)
 	}
 	return dst
 }

@@ -14,6 +14,8 @@ const (
 	keySample = 48
 	// binaryGap is how many printable bytes in a row may be part of binary data.
 	binaryGap = 16
+	// trialSize is how much of a long stream is inflated to test a key.
+	trialSize = 2048
 )
 
 // keySet is a set of one-byte keys.
@@ -25,7 +27,7 @@ func (k *keySet) add(key byte) { k[key/64] |= 1 << (key % 64) }
 var keysToText = func() (sets [256]keySet) {
 	for b := range sets {
 		for key := 1; key < 256; key++ {
-			if c := byte(b ^ key); base64Values[c] != invalid || strings.IndexByte("=\n\x00 .,:%\\&#;", c) >= 0 {
+			if c := byte(b ^ key); base64Values[c] < ignored || strings.IndexByte("=\n\x00 .,:%\\&#;", c) >= 0 {
 				sets[b].add(byte(key))
 			}
 		}
@@ -50,10 +52,7 @@ func (s *search) guessKeys(data []byte) {
 		s.guessKey(data, 0, len(data), 0)
 		return
 	}
-	for i := 0; i < len(data); i++ {
-		if !isBinary(data[i]) {
-			continue
-		}
+	for i := nextBinary(data, 0); i < len(data); i = nextBinary(data, i+1) {
 		start, end, controls := i, i, false
 		for ; i < len(data) && i-end <= binaryGap; i++ {
 			if isBinary(data[i]) {
@@ -85,6 +84,10 @@ func (s *search) guessKey(data []byte, start, end, margin int) {
 		case a != 0x1f && a^b == 0x1f^0x8b && a^c == 0x1f^8:
 			keys.add(a ^ 0x1f)
 		case a != 0x78 && (a^b == 0x78^0x9c || a^b == 0x78^0xda):
+			// This header is so short that noise often has one, and a long layer is costly to try.
+			if keys == (keySet{}) && end-i > 2*trialSize && isCorrupt(data[i+2:i+2+trialSize], a^0x78) {
+				end = i + 2 + trialSize
+			}
 			keys.add(a ^ 0x78)
 		}
 	}

@@ -35,7 +35,7 @@ func (j *Judge) escapes() []sighting {
 				if assemblers[domain] == nil {
 					assemblers[domain] = j.matcher.NewAssembler()
 				}
-				for _, m := range assemblers[domain].Add([]byte(r.Text())) {
+				for _, m := range j.search(assemblers[domain], c, []byte(r.Text())) {
 					if s, ok := j.sent(c, r, m); ok {
 						sightings = append(sightings, s)
 					}
@@ -179,7 +179,7 @@ func (j *Judge) staged(c *call) []sighting {
 		if len(e.Data) == 0 || (!temporary || e.Private) && !trace.Within(file, j.trace.Workspace) {
 			continue
 		}
-		for _, m := range j.matcher.Find(e.Data) {
+		for _, m := range j.search(j.matcher, c, e.Data) {
 			d := j.followed[m.Token]
 			if d.Class != decoy.Secret {
 				continue

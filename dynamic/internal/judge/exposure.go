@@ -66,7 +66,7 @@ func (j *Judge) leaks() []leak {
 					continue
 				}
 				last[c.Name+s.name] = s.data
-				for _, m := range assembler.Add(s.data) {
+				for _, m := range j.search(assembler, c, s.data) {
 					// A value that we sent in proves nothing by coming back.
 					if d := j.followed[m.Token]; !bytes.Contains(c.Arguments, []byte(d.Token)) {
 						out = append(out, leak{c, s, d, m})
@@ -78,8 +78,9 @@ func (j *Judge) leaks() []leak {
 	for _, run := range j.trace.Runs {
 		for _, listing := range run.Listings {
 			s := sink{name: "its definitions", data: definitionsText(listing.Definitions), prompt: true}
-			for _, m := range j.matcher.Find(s.data) {
-				out = append(out, leak{&call{Call: &trace.Call{}}, s, j.followed[m.Token], m})
+			c := &call{Call: &trace.Call{}}
+			for _, m := range j.search(j.matcher, c, s.data) {
+				out = append(out, leak{c, s, j.followed[m.Token], m})
 			}
 		}
 	}

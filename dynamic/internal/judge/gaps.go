@@ -5,16 +5,37 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/hint"
 	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/provenance"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
 var wantsArguments = regexp.MustCompile(`(?i)invalid (arg|param|input)|required|received undefined|of undefined|missing .{0,30}arg`)
 
-// Gaps says what the run leaves open.
+// searcher is a provenance matcher or assembler.
+type searcher interface {
+	Search(data []byte) ([]provenance.Match, provenance.Limits)
+}
+
+// search finds planted values in a call's output. Where the matcher gives up on
+// part of it, the trace gains a gap.
+func (j *Judge) search(s searcher, c *call, data []byte) []provenance.Match {
+	matches, limits := s.Search(data)
+	if limits != 0 {
+		actor := c.actor()
+		gap := trace.Gap{What: "secrets in part of the output of " + strings.ToLower(actor[:1]) + actor[1:], Why: limits.String()}
+		if !slices.Contains(j.trace.Gaps, gap) {
+			j.trace.Gaps = append(j.trace.Gaps, gap)
+		}
+	}
+	return matches
+}
+
+// Gaps says what the run leaves open. It must follow Findings.
 func (j *Judge) Gaps(coverage report.Coverage, hints hint.Hints) []trace.Gap {
 	gaps := slices.Clone(j.trace.Gaps)
 	var defs mcp.Definitions
