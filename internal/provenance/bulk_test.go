@@ -65,6 +65,8 @@ func TestLeaksInsideLongData(t *testing.T) {
 		"xor in noise":             toBase64(long + toXOR(key) + long),
 		"zlib under xor":           toBase64(toXOR(compressed(zlib.NewWriter)(long + key))),
 		"base32 inside base64":     toBase64(long) + base32.StdEncoding.EncodeToString([]byte(key)) + toBase64(long),
+		"after a repetition":       toBase64(strings.Repeat("abc", 9000) + key),
+		"compressed after zeros":   toBase64(toBase64(toGzip(strings.Repeat("\x00", 2<<20) + key))),
 		"reversed url escapes":     prose + " " + toReversed(eachByte("%%%02X", "")(key)) + " " + prose,
 	} {
 		if !finds(m, 0, key, text) {

@@ -12,6 +12,9 @@ import (
 // inflateCost is the work charged for trying a stream, however little it gives.
 const inflateCost = 512
 
+// minStream is more bytes than noise is usually read for after a false header.
+const minStream = 48
+
 var inflaters = sync.Pool{New: func() any { return flate.NewReader(bufio.NewReader(nil)) }}
 
 // inflate enters each gzip and zlib stream in data, and one that fills it backwards.
@@ -106,6 +109,9 @@ func (s *search) inflateStream(l layer, stream []byte, offset int) {
 	}
 	inflaters.Put(inflater)
 	used := len(stream) - in.Len()
+	if used >= minStream {
+		s.streams++
+	}
 	s.inflatable -= int(n)
 	s.work += 2*int(n) - inflateCost - used
 	l.data, l.end = out.Bytes(), offset+used

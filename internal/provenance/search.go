@@ -44,6 +44,8 @@ type search struct {
 	// pixels takes the allowance's place while inImage is set.
 	pixels  allowance
 	inImage bool
+	// streams counts the compressed streams that were too long to be chance.
+	streams int
 
 	found []Match
 	// index finds a token's entry in found, unless keepAll is set.
