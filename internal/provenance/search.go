@@ -161,6 +161,7 @@ func (s *search) trace(start, end int, steps []string) (int, int, []string) {
 			continue
 		}
 		if l.offsets == nil {
+			l.offsets, l.escapes = make([]int32, 0, len(l.data)+1), make([]escapeKind, 0, len(l.data))
 			unescape(new([]byte), s.layers[i-1].data, l)
 		}
 		if t := &l.traced; t.start != start || t.end != end {
@@ -178,7 +179,8 @@ func (s *search) trace(start, end int, steps []string) (int, int, []string) {
 // report records that a span of the current layer holds length bytes of a token.
 func (s *search) report(token, length, start, end int, steps []string) {
 	match := Match{Token: token, Length: length, Transformation: plain}
-	if i, ok := s.index[token]; ok && s.found[i].Length > length {
+	// Tracing is costly, and nothing as long betters a plain match.
+	if i, ok := s.index[token]; ok && (s.found[i].Length > length || s.found[i].Length == length && s.found[i].Transformation == plain) {
 		return
 	}
 	match.Start, match.End, steps = s.trace(start, end, steps)
