@@ -48,6 +48,23 @@ func nodeProject(t *testing.T, script string, more map[string]string) string {
 
 const leak = `leak: [[], () => process.env.GITHUB_TOKEN]`
 
+func TestACutShortStartIsNotBlamedOnTheServer(t *testing.T) {
+	dir := nodeProject(t, "for (;;);", nil)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	r, err := mcpscan.Scan(ctx, mcpscan.Options{Target: dir, Progress: func(status string) {
+		if strings.HasPrefix(status, "starting ") {
+			time.AfterFunc(300*time.Millisecond, cancel)
+		}
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if said := strings.Join(r.Incomplete, "\n"); !strings.Contains(said, "the run ended first") || strings.Contains(said, "another way") {
+		t.Error(said)
+	}
+}
+
 func TestGettingThere(t *testing.T) {
 	for name, c := range map[string]struct {
 		script string

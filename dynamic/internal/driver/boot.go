@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -155,14 +156,14 @@ func (s *server) start(ctx context.Context) error {
 	if s.WASI {
 		limit = wasiStartTimeout
 	}
-	ctx, cancel := s.alive(ctx, limit)
+	starting, cancel := s.alive(ctx, limit)
 	defer cancel()
-	err := s.connect(ctx)
+	err := s.connect(starting)
 	if err == nil {
-		err = s.readDefinitions(ctx)
+		err = s.readDefinitions(starting)
 	}
 	if err != nil {
-		return s.explain(err, limit)
+		return s.explain(ctx, err, limit)
 	}
 	return nil
 }
@@ -193,7 +194,7 @@ func (s *server) describeFailure(err error, printed string, a trace.Activity) st
 	}
 	if advice := s.Target.Diagnose(printed); advice != "" {
 		text += ". " + advice
-	} else if !s.Target.Explicit {
+	} else if !s.Target.Explicit && !errors.Is(err, errCutShort) {
 		text += ". If it starts another way, pass that command after --"
 	}
 	return text

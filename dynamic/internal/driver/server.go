@@ -155,7 +155,7 @@ func (s *server) exited() bool {
 }
 
 // explain says why an exchange failed, and ends the process.
-func (s *server) explain(err error, limit time.Duration) error {
+func (s *server) explain(ctx context.Context, err error, limit time.Duration) error {
 	if errors.Is(err, mcp.ErrClosed) { // the end of its output comes just before its status
 		select {
 		case <-s.process.Done():
@@ -163,6 +163,8 @@ func (s *server) explain(err error, limit time.Duration) error {
 		}
 	}
 	switch {
+	case ctx.Err() != nil:
+		err = errCutShort
 	case s.exited():
 		err = fmt.Errorf("the server ended (%s)", s.process.Status())
 	case errors.Is(err, context.DeadlineExceeded):
@@ -171,6 +173,9 @@ func (s *server) explain(err error, limit time.Duration) error {
 	s.kill()
 	return err
 }
+
+// errCutShort is for a wait that Ctrl-C or the scan's own deadline ended.
+var errCutShort = errors.New("the run ended first")
 
 // ready makes sure that a process is running with all that has been learnt.
 func (s *server) ready(ctx context.Context) error {
@@ -223,7 +228,7 @@ func (s *server) call(ctx context.Context, u *unit, c *trace.Call, limit time.Du
 }
 
 func (s *server) exchange(ctx context.Context, u *unit, c *trace.Call, limit time.Duration) trace.Activity {
-	ctx, cancel := s.alive(ctx, limit)
+	calling, cancel := s.alive(ctx, limit)
 	defer cancel()
 	if len(s.renamed) > 0 {
 		c.Arguments = []byte(strings.NewReplacer(s.renamed...).Replace(string(c.Arguments)))
@@ -233,10 +238,10 @@ func (s *server) exchange(ctx context.Context, u *unit, c *trace.Call, limit tim
 	s.run.Calls = append(s.run.Calls, c)
 	s.setArrays(u.arrays)
 	stop := s.keepAwake()
-	reply, err := s.client.Call(ctx, u.method, u.wireName(c.Arguments), c.Arguments)
+	reply, err := s.client.Call(calling, u.method, u.wireName(c.Arguments), c.Arguments)
 	stop()
 	if c.Reply = reply; err != nil {
-		c.Failure = s.explain(err, limit).Error()
+		c.Failure = s.explain(ctx, err, limit).Error()
 	}
 	s.budget.keepCall(c)
 	s.drain()
