@@ -69,7 +69,7 @@ func usage() (memory int64, tasks int) {
 	unnamed := map[uint64]int64{}
 	var private, shared int64
 	for _, dir := range processes {
-		status, _ := os.ReadFile(dir + "/status")
+		dir, status := liveThread(dir)
 		tasks += int(field(status, "Threads"))
 		private += field(status, "RssAnon") << 10
 		shared += field(status, "RssShmem") << 10
@@ -81,6 +81,22 @@ func usage() (memory int64, tasks int) {
 	}
 	// What is mapped is mostly the same memory as what is held.
 	return private + max(shared, held), tasks
+}
+
+// liveThread returns the directory and status of a thread that shows the process's
+// memory and descriptors. The first one does not once it has ended.
+func liveThread(process string) (dir string, status []byte) {
+	status, _ = os.ReadFile(process + "/status")
+	if field(status, "VmSize") > 0 {
+		return process, status
+	}
+	threads, _ := filepath.Glob(process + "/task/*")
+	for _, thread := range threads {
+		if other, _ := os.ReadFile(thread + "/status"); field(other, "VmSize") > 0 {
+			return thread, other
+		}
+	}
+	return process, status
 }
 
 func field(status []byte, name string) int64 {
