@@ -135,7 +135,7 @@ func searchClean(ctx context.Context, tools []*tool, o Options) (plain, ours int
 			for i := worker; i < o.Clean && ctx.Err() == nil; i += n {
 				c := cases.Cleans[i%len(cases.Cleans)]
 				output := c.Print(own[c.Name], rand.New(rand.NewPCG(o.Seed+1, uint64(i))))
-				for k, found := range [...]bool{substring(own[c.Name], output), len(matcher.Find([]byte(output))) > 0} {
+				for k, found := range [...]bool{substring(own[c.Name], output), len(matcher.NewAssembler().Add([]byte(output))) > 0} {
 					if found {
 						wrong[k].Add(1)
 					}

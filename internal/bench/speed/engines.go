@@ -61,7 +61,9 @@ func (r *run) engines(ctx context.Context) error {
 	}
 	all := r.compare(ctx, "Node", node.Dir, node.Launches[0].Argv...)
 	bare := median(all[unobserved].start)
-	r.row("Node start and listing", unobserved, bare)
+	if bare > 0 {
+		r.row("Node start and listing", unobserved, bare)
+	}
 	for _, engine := range []string{"ebpf", "seccomp"} {
 		if ready := median(all[engine].ready); ready > 0 {
 			r.row("sandbox and probes ready", engine, ready)
@@ -90,7 +92,7 @@ func (r *run) compare(ctx context.Context, language, dir string, command ...stri
 			err = all[way].take(ctx, dir, command, way, callsInRound)
 		}
 		if err != nil {
-			failed[way] = true
+			failed[way], all[way] = true, &timings{} // earlier rounds must not give a ratio
 			r.notMeasured(language+", "+way, err)
 		}
 	}

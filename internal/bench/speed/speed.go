@@ -1,5 +1,5 @@
-// Package speed measures what scanning costs. Each figure is a ratio between
-// timings of one run, taken in turns so that they meet the same load.
+// Package speed measures what scanning costs. Its ratios are between timings of
+// one run, taken in turns so that they meet the same load.
 package speed
 
 import (
@@ -78,12 +78,14 @@ func (r *run) notMeasured(what string, err error) {
 	r.Figure(what, "NOT MEASURED: %s", strings.Join(strings.Fields(err.Error()), " "))
 }
 
-// ratio adds a figure with the most that it should be, unless a timing is missing.
+// ratio adds a figure with the most that it should be.
 func (r *run) ratio(name string, a, b time.Duration, target float64) {
-	if a > 0 && b > 0 {
-		value := float64(a) / float64(b)
-		r.Figure(name, "%.2f; target at most %.2f: %s", value, target, verdict(value <= target))
+	if a <= 0 || b <= 0 {
+		r.Figure(name, "NOT MEASURED: a timing is missing, or lost in noise")
+		return
 	}
+	value := float64(a) / float64(b)
+	r.Figure(name, "%.2f; target at most %.2f: %s", value, target, verdict(value <= target))
 }
 
 func verdict(met bool) string { return map[bool]string{true: "met", false: "MISSED"}[met] }

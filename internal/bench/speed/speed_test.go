@@ -25,6 +25,14 @@ func TestEachWayIsTimed(t *testing.T) {
 	}
 }
 
+func TestRatioOfNoTiming(t *testing.T) {
+	var r run
+	r.ratio("growth", 5, -1, 1)
+	if len(r.Figures) != 1 || !strings.HasPrefix(r.Figures[0].Value, "NOT MEASURED") {
+		t.Errorf("%+v", r.Figures)
+	}
+}
+
 func TestParts(t *testing.T) {
 	table, err := Run(t.Context(), Options{Only: []string{"provenance"}, Progress: func(string) {}})
 	if err != nil || len(table.Rows) != 3 || !strings.Contains(table.Figures[0].Value, "MB/s") {
