@@ -114,7 +114,11 @@ func (j *Judge) fileGrants(c *call, e trace.Event, file string) []string {
 	}
 	grant := j.place().Portable(place)
 	if root == t.Project && t.Project != t.Dir { // elsewhere in a monorepo
-		grant = policy.Project + strings.Repeat("/..", strings.Count(t.Dir[len(root):], "/")) + place[len(root):]
+		common, up := t.Dir, ""
+		for ; !trace.Within(place, common); common = path.Dir(common) {
+			up += "/.."
+		}
+		grant = policy.Project + up + place[len(common):]
 	}
 	if isDir || place == t.Workspace {
 		grant += "/"

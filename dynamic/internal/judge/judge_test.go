@@ -11,6 +11,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/hint"
 	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
 )
@@ -175,5 +176,23 @@ func TestRefutedNeedsTheSinkToBeReached(t *testing.T) {
 	}
 	if f, _ := s.runs("sh", "-c", "echo '"+control+"'").judge().Temper(suspected); f.Severity != rules.Low || !strings.Contains(f.Message, "below the gate") {
 		t.Error("not refuted though the control reached the shell and the probe did nothing")
+	}
+}
+
+func TestFileGrants(t *testing.T) {
+	for _, c := range []struct {
+		op         trace.Op
+		file, want string
+	}{
+		{trace.Read, "/etc", ""},
+		{trace.Read, "/etc/forecast.conf", "reads `/etc/forecast.conf`"},
+		{trace.Write, "/h/.forecast/2030-01-31.log", "writes `~/.forecast`"},
+		{trace.Write, "/repo/packages/other/state", "writes `${PROJECT}/../other/state`"},
+	} {
+		j := start().lists("t").call("t", "ok").does(trace.Event{Op: c.op, Path: c.file}).judge()
+		j.trace.Project, j.trace.Dir = "/repo", "/repo/packages/own"
+		if got := policy.Describe(j.Policy(j.Tools(), false).Tools["t"].Grants); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.file, got, c.want)
+		}
 	}
 }

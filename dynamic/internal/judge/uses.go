@@ -119,7 +119,8 @@ func (j *Judge) isLookUp(e trace.Event) bool {
 	if trace.Within(e.Path, t.Workspace) {
 		return false
 	}
-	return j.isAbove(e.Path) || codeFile.MatchString(e.Path) || e.Missing && !trace.Within(e.Path, t.Home) && !trace.Within(e.Path, "/etc")
+	// A grant to list /etc or ~/.config would open every program's files there.
+	return j.isAbove(e.Path) || sharedDirectory.MatchString(j.tilde(e.Path)) || codeFile.MatchString(e.Path) || e.Missing && !trace.Within(e.Path, t.Home) && !trace.Within(e.Path, "/etc")
 }
 
 // isPrivateTo reports whether the guard gives every server this file unasked: its

@@ -5,6 +5,8 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+
+	"github.com/mcpscan/mcpscan/static/internal/expression"
 )
 
 // pattern is what a regular expression of the scanned code shows about text.
@@ -52,7 +54,7 @@ func judgePattern(source string) pattern {
 	p.matching, p.failing = 0, when(p.private, literalHostCheck)
 	if anchored(tree, 0) && anchored(tree, -1) {
 		excludes := func(chars string) bool {
-			return !strings.ContainsFunc(chars, func(r rune) bool { return admits(tree, r) })
+			return !strings.ContainsFunc(chars, func(r rune) bool { return expression.Admits(tree, r) })
 		}
 		leadingDash := slices.ContainsFunc([]string{"-", "-a", "--a", "-1", "-a/a", "-a.a", "--aaaaaa"}, p.compiled.MatchString)
 		p.matching = when(excludes(";|&$`"), safeShell) | when(excludes(`'"(`) || excludes(`'"[aeioAEIO`), safeCode) | when(excludes(`'";`), safeSQL) |
@@ -89,21 +91,4 @@ func anchored(re *syntax.Regexp, end int) bool {
 		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !anchored(sub, end) })
 	}
 	return false
-}
-
-// admits reports whether the caller can choose to put r in a match.
-func admits(re *syntax.Regexp, r rune) bool {
-	switch re.Op {
-	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
-		return true
-	case syntax.OpLiteral:
-		return slices.Contains(re.Rune, r)
-	case syntax.OpCharClass:
-		for bounds := range slices.Chunk(re.Rune, 2) {
-			if bounds[0] <= r && r <= bounds[1] {
-				return true
-			}
-		}
-	}
-	return slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return admits(sub, r) })
 }

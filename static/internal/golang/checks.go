@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/mcpscan/mcpscan/rules"
+	"github.com/mcpscan/mcpscan/static/internal/expression"
 )
 
 // proof returns the facts that follow when a check shows s of the value.
@@ -220,7 +221,7 @@ func admitted(pattern string) safety {
 	var s safety
 	if anchored(re, syntax.OpBeginText) {
 		if anchored(re, syntax.OpEndText) {
-			s = without(func(r rune) bool { return !mayHold(re, r) })
+			s = without(func(r rune) bool { return !expression.Admits(re, r) })
 		}
 		if dash, _ := mayStart(re, '-'); !dash {
 			s |= safeOption
@@ -255,29 +256,13 @@ func anchored(re *syntax.Regexp, anchor syntax.Op) bool {
 	return re.Op == anchor
 }
 
-func mayHold(re *syntax.Regexp, r rune) bool {
-	switch re.Op {
-	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
-		return true
-	case syntax.OpLiteral:
-		return slices.Contains(re.Rune, r)
-	case syntax.OpCharClass:
-		for i := 0; i < len(re.Rune); i += 2 {
-			if re.Rune[i] <= r && r <= re.Rune[i+1] {
-				return true
-			}
-		}
-	}
-	return slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return mayHold(sub, r) })
-}
-
 // mayStart reports whether a match may start with r, and whether it may be empty.
 func mayStart(re *syntax.Regexp, r rune) (starts, empty bool) {
 	switch re.Op {
 	case syntax.OpLiteral:
 		return re.Rune[0] == r, false
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL, syntax.OpCharClass:
-		return mayHold(re, r), false
+		return expression.Admits(re, r), false
 	}
 	empty = len(re.Sub) == 0 || re.Op == syntax.OpStar || re.Op == syntax.OpQuest || re.Op == syntax.OpRepeat && re.Min == 0
 	for _, sub := range re.Sub {
