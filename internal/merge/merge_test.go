@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/mcpscan/mcpscan/internal/fixture"
 	"github.com/mcpscan/mcpscan/internal/hint"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/rules"
@@ -79,4 +80,24 @@ func TestSourceMaps(t *testing.T) {
 			t.Errorf("%s leads to %+v, want %+v", mapping, got, want)
 		}
 	}
+}
+
+// FuzzSourceMap holds that no map leads out of the project.
+func FuzzSourceMap(f *testing.F) {
+	f.Add(`{"version":3,"sources":["../a.js","a.js"],"mappings":"AAAA;ACIE"}`, 2)
+	f.Add(`{"version":3,"sourceRoot":"..","sections":[{"offset":{"line":0,"column":0},"map":{"version":3,"sources":["a.js"],"mappings":"AAAA"}}]}`, 1)
+	f.Add(`{"version":3,"sections":[{"offset":{"line":0,"column":0}}]}`, 1)
+	outer, err := filepath.EvalSymlinks(f.TempDir())
+	if err != nil {
+		f.Fatal(err)
+	}
+	fixture.Write(f, outer, map[string]string{"a.js": "", "project/a.js": "//# sourceMappingURL=a.js.map\n"})
+	root := filepath.Join(outer, "project")
+	f.Fuzz(func(t *testing.T, text string, line int) {
+		fixture.Write(t, root, map[string]string{"a.js.map": text})
+		got := (&sourceMaps{root: root}).original(rules.Location{File: filepath.Join(root, "a.js"), Line: line, Column: 1})
+		if filepath.Dir(got.File) != root {
+			t.Errorf("it leads to %+v", got)
+		}
+	})
 }

@@ -95,9 +95,16 @@ func (m *sourceMaps) load(file string) *loadedMap {
 		file = filepath.Join(filepath.Dir(file), filepath.FromSlash(name))
 		data, _ = textfile.Read(m.inside(file), maxMapBytes)
 	}
-	consumer, err := sourcemap.Parse("", data)
-	if err != nil {
+	consumer := parseMap(data)
+	if consumer == nil {
 		return nil // the built file is still a true place
 	}
 	return &loadedMap{consumer, filepath.Dir(file)}
+}
+
+// parseMap returns nil for a bad map, also for those on which the library panics.
+func parseMap(data []byte) *sourcemap.Consumer {
+	defer func() { _ = recover() }()
+	consumer, _ := sourcemap.Parse("", data)
+	return consumer
 }

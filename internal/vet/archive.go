@@ -116,6 +116,15 @@ func unpackBundle(ctx context.Context, file, dir string) (string, error) {
 			err = fmt.Errorf("its entry %q: %w", archive.File[i].Name, err)
 		}
 	}
+	// Links that each stay inside by their spelling can lead out through one another.
+	for i := 0; i < len(names) && err == nil; i++ {
+		if archive.File[i].Mode()&fs.ModeSymlink == 0 {
+			continue
+		}
+		if _, followed := root.Stat(names[i]); followed != nil && !errors.Is(followed, fs.ErrNotExist) {
+			err = fmt.Errorf("its link %q loops or leaves the archive's folder", archive.File[i].Name)
+		}
+	}
 	data, missing := root.ReadFile("manifest.json")
 	if err := cmp.Or(err, root.Close()); err != nil {
 		return "", err

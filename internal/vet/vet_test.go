@@ -5,12 +5,16 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
+
+	"github.com/mcpscan/mcpscan/internal/paths"
 )
 
 func describe(s Server) string {
@@ -116,4 +120,62 @@ func TestArchivesStayInTheirFolder(t *testing.T) {
 			}
 		}
 	}
+}
+
+// FuzzBundle packs two links and a file under any names. Nothing that is unpacked
+// may lie, or lead, outside the bundle's folder.
+func FuzzBundle(f *testing.F) {
+	f.Add("a", "b", "c/d", "../a", "c/d/e", `{"name":"../x"}`)
+	f.Add("a/b", "..", "a/b/up", "..", "a/b/up/out", "{}")
+	f.Add("here", ".", "up", "here/..", "file", "{}")
+	f.Fuzz(func(t *testing.T, first, firstTo, second, secondTo, file, manifest string) {
+		var zipped bytes.Buffer
+		z := zip.NewWriter(&zipped)
+		for i, entry := range [][2]string{{first, firstTo}, {second, secondTo}, {file, "text"}, {"manifest.json", manifest}} {
+			header := &zip.FileHeader{Name: entry[0]}
+			if i < 2 {
+				header.SetMode(fs.ModeSymlink)
+			}
+			if w, err := z.CreateHeader(header); err == nil {
+				_, _ = w.Write([]byte(entry[1]))
+			}
+		}
+		archive, dir := filepath.Join(t.TempDir(), "a.mcpb"), t.TempDir()
+		if err := errors.Join(z.Close(), os.WriteFile(archive, zipped.Bytes(), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+		unpacked, err := unpackBundle(t.Context(), archive, dir)
+		if entries, _ := os.ReadDir(dir); len(entries) > 1 {
+			t.Fatalf("it made %v", entries)
+		} else if err != nil {
+			return
+		}
+		top, _ := filepath.EvalSymlinks(unpacked)
+		_ = filepath.WalkDir(top, func(name string, _ fs.DirEntry, _ error) error {
+			if to, err := filepath.EvalSymlinks(name); err == nil && !paths.Holds(top, to) {
+				t.Errorf("%s leads to %s", name, to)
+			}
+			return nil
+		})
+	})
+}
+
+func FuzzTarball(f *testing.F) {
+	var seed bytes.Buffer
+	w := tar.NewWriter(&seed)
+	if err := errors.Join(w.AddFS(fstest.MapFS{"package/package.json": {Data: []byte(`{"name":"p"}`)}}), w.Close()); err != nil {
+		f.Fatal(err)
+	}
+	f.Add(seed.Bytes())
+	f.Fuzz(func(t *testing.T, tarred []byte) {
+		var zipped bytes.Buffer
+		gz, file := gzip.NewWriter(&zipped), filepath.Join(t.TempDir(), "a.tgz")
+		_, _ = gz.Write(tarred)
+		if err := errors.Join(gz.Close(), os.WriteFile(file, zipped.Bytes(), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+		if m, err := inspectTarball(t.Context(), file); err == nil && checkSpec(m.Name) != nil {
+			t.Errorf("the name %q is accepted", m.Name)
+		}
+	})
 }
