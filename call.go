@@ -13,6 +13,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/merge"
 	"github.com/mcpscan/mcpscan/internal/report"
+	"github.com/mcpscan/mcpscan/internal/safe"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static"
@@ -67,7 +68,7 @@ func (o *Options) reproduce(f rules.Finding) string {
 	}
 	line := []string{"scan", o.Target}
 	if c := f.Call; c != nil && c.Method != trace.MethodRun {
-		line = []string{"call", o.Target, c.Name, string(c.Arguments)}
+		line = []string{"call", o.Target, toolOperand(c.Name), string(c.Arguments)}
 		if c.Prepared {
 			line = append(line, "--prepare")
 		}
@@ -79,6 +80,17 @@ func (o *Options) reproduce(f rules.Finding) string {
 		line = append(line, "--policy", o.Policy)
 	}
 	return o.shellLine(line...)
+}
+
+// toolOperand writes a name as a JSON string if it would pass for a flag, or not
+// survive being printed.
+func toolOperand(name string) string {
+	if !strings.HasPrefix(name, "-") && !strings.HasPrefix(name, `"`) && safe.Line(name) == name {
+		return name
+	}
+	var quoted strings.Builder
+	_ = safe.WriteJSON(&quoted, name) // a string is always written
+	return strings.TrimSpace(quoted.String())
 }
 
 // shellLine writes an mcpscan command that runs the server as this scan did.

@@ -3,7 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -122,9 +124,13 @@ func (p *program) call(c *cli.Context) error {
 	if err := cmp.Or(operands(c, 2, 3), formatErr, gateErr); err != nil {
 		return err
 	}
+	name := c.Args().Get(1)
+	if strings.HasPrefix(name, `"`) {
+		_ = json.Unmarshal([]byte(name), &name) // what is no JSON string is the name as it stands
+	}
 	ctx, o, done := p.running(c)
 	made, err := mcpscan.Call(ctx, o, mcpscan.Request{
-		Name: c.Args().Get(1), Arguments: []byte(cmp.Or(c.Args().Get(2), "{}")), Prepare: c.Bool("prepare"), Outage: c.String("outage"),
+		Name: name, Arguments: []byte(cmp.Or(c.Args().Get(2), "{}")), Prepare: c.Bool("prepare"), Outage: c.String("outage"),
 	})
 	done()
 	if err != nil {
