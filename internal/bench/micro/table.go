@@ -14,7 +14,7 @@ var detectorNames = [detectors]string{"signatures", "substring", "provenance"}
 
 // tabulate gives each case a row, which names the lengths at which a detector errs.
 func tabulate(tools []*tool, flags func(*tool) [detectors]bool) *bench.Table {
-	table := &bench.Table{Columns: slices.Concat([]string{"case", "leaks"}, detectorNames[:], []string{"promised"})}
+	table := &bench.Table{Columns: slices.Concat([]string{"case", "leaks"}, detectorNames[:], []string{"covered"})}
 	var missed, alarmed [detectors]bench.Tally
 	var promised [detectors]map[int]*bench.Tally
 	for i := range promised {
@@ -49,7 +49,7 @@ func tabulate(tools []*tool, flags func(*tool) [detectors]bool) *bench.Table {
 		table.Figure(name+": false negatives", "%s", missed[i])
 		table.Figure(name+": false positives", "%s", alarmed[i])
 		for _, n := range lengths {
-			table.Figure(fmt.Sprintf("%s: promised and missed at %d characters", name, n), "%s", promised[i][n])
+			table.Figure(fmt.Sprintf("%s: covered and missed at %d characters", name, n), "%s", promised[i][n])
 		}
 	}
 	return table
