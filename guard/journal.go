@@ -74,7 +74,7 @@ func openJournal(s *session, secrets *screen.Secrets) (j *journal, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the log cannot be written: %w; pass another --log FILE", err)
 	}
-	j.log = audit.NewLog(j.file, cmp.Or(s.policy.Name, s.serverName()))
+	j.log, secrets.Notice = audit.NewLog(j.file, cmp.Or(s.policy.Name, s.serverName())), j.notice
 	return j, nil
 }
 

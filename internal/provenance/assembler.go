@@ -56,7 +56,7 @@ func (a *Assembler) Search(data []byte) ([]Match, Limits) {
 	defer s.release()
 	s.assembler = a
 	s.run(data)
-	return s.best(), s.reached()
+	return s.best(), s.limits()
 }
 
 // scanWords looks for words that are too short for scanGrams and are all piece.

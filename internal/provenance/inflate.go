@@ -85,7 +85,7 @@ func isCorrupt(start []byte, key byte) bool {
 }
 
 // inflatePixels enters a PNG image's pixels. Those of any screenshot pass the
-// limits, so they have an allowance of their own, whose end is not reported.
+// limits, so they have an allowance of their own and leave the rest its share.
 func (s *search) inflatePixels(l layer, stream []byte, offset int) {
 	if s.pixels.work < 0 {
 		return

@@ -18,6 +18,7 @@ type Limits uint8
 const (
 	inflationLimit Limits = 1 << iota
 	workLimit
+	pixelLimit
 )
 
 // String gives the causes, as a clause.
@@ -28,6 +29,9 @@ func (l Limits) String() string {
 	}
 	if l&workLimit != 0 {
 		causes = append(causes, "decoding takes more than the work limit")
+	}
+	if l&pixelLimit != 0 {
+		causes = append(causes, "an image has too many pixels")
 	}
 	return strings.Join(causes, ", and ")
 }
@@ -52,4 +56,11 @@ func (a *allowance) reached() (l Limits) {
 		l |= workLimit
 	}
 	return l
+}
+
+func (s *search) limits() Limits {
+	if s.pixels.reached() != 0 {
+		return s.reached() | pixelLimit
+	}
+	return s.reached()
 }

@@ -105,15 +105,16 @@ func (m *Matcher) Search(data []byte) ([]Match, Limits) {
 	s := m.newSearch(data)
 	defer s.release()
 	s.run(data)
-	return s.best(), s.reached()
+	return s.best(), s.limits()
 }
 
 // minRedacted is the length from which even a guessable token is redacted.
 const minRedacted = 6
 
 // Redact replaces every occurrence of a token, encoded or not, with its label.
-// A token too weak for Find is replaced where it stands as written.
-func (m *Matcher) Redact(text string, label func(token int) string) string {
+// A token too weak for Find is replaced where it stands as written. The limits
+// are as for Search.
+func (m *Matcher) Redact(text string, label func(token int) string) (string, Limits) {
 	data := []byte(text)
 	s := m.newSearch(data)
 	defer s.release()
@@ -129,7 +130,7 @@ func (m *Matcher) Redact(text string, label func(token int) string) string {
 		}
 	}
 	if len(spans) == 0 {
-		return text
+		return text, s.limits()
 	}
 	slices.SortFunc(spans, func(a, b Match) int {
 		return cmp.Or(a.Start-b.Start, b.End-a.End, a.Token-b.Token)
@@ -147,7 +148,7 @@ func (m *Matcher) Redact(text string, label func(token int) string) string {
 		done, last = span.End, span.Token
 	}
 	out.WriteString(text[done:])
-	return out.String()
+	return out.String(), s.limits()
 }
 
 // hasTighter reports whether other is the same occurrence, in a slightly smaller span.

@@ -228,12 +228,12 @@ func TestRedact(t *testing.T) {
 		"starts " + key[:10] + "…":          "starts <0>…",
 		"password hunter2.":                 "password <2>.",
 	} {
-		if got := m.Redact(text, label); got != want {
+		if got, _ := m.Redact(text, label); got != want {
 			t.Errorf("Redact(%q) = %q, want %q", text, got, want)
 		}
 	}
 	for _, tr := range transforms {
-		if got := m.Redact("a "+tr.apply(key)+" and "+tr.apply(key), label); m.Find([]byte(got)) != nil {
+		if got, _ := m.Redact("a "+tr.apply(key)+" and "+tr.apply(key), label); m.Find([]byte(got)) != nil {
 			t.Errorf("%s: the key is still in %q", tr.name, got)
 		}
 	}
@@ -301,7 +301,7 @@ func FuzzFind(f *testing.F) {
 			}
 		}
 		text += " " + hexKey
-		if !finds(m, 1, hexKey, text) || strings.Contains(m.Redact(text, label), hexKey) {
+		if redacted, _ := m.Redact(text, label); !finds(m, 1, hexKey, text) || strings.Contains(redacted, hexKey) {
 			t.Error("what came before hid a plain leak")
 		}
 	})

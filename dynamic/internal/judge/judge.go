@@ -40,10 +40,11 @@ type Judge struct {
 	// words caches identity, and recipients soleRecipient.
 	words      words.List
 	recipients map[string]string
-	// used caches uses, escaped escapes, and hosts contacted.
+	// used caches uses, escaped escapes, hosts contacted, and missed unheard.
 	escaped []sighting
 	used    []use
 	hosts   map[string]bool
+	missed  map[string]bool
 
 	// variablesGiven and values cache given.
 	variablesGiven []decoy.Decoy
@@ -96,7 +97,8 @@ func (j *Judge) Findings() []rules.Finding {
 
 // Mask replaces every secret in the text, encoded ones too, with its name.
 func (j *Judge) Mask(text string) string {
-	return j.matcher.Redact(text, func(i int) string { return "<" + j.followed[i].Name + ">" })
+	masked, _ := j.matcher.Redact(text, func(i int) string { return "<" + j.followed[i].Name + ">" })
+	return masked
 }
 
 // finding starts a finding that the call shows.

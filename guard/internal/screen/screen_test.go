@@ -21,7 +21,7 @@ const (
 	issuedKey = "ghp_" + "R8kQ2vX7mB4nZ9pL3wT6yH1dF5sJ0cG8aE2u"
 )
 
-func parse(t *testing.T, text string) frame.Value {
+func parse(t testing.TB, text string) frame.Value {
 	t.Helper()
 	v, err := new(frame.Doc).Parse([]byte(text))
 	if err != nil {
@@ -30,7 +30,7 @@ func parse(t *testing.T, text string) frame.Value {
 	return v
 }
 
-func world(t *testing.T) *Screen {
+func world(t testing.TB) *Screen {
 	t.Helper()
 	home := Resolve(t.TempDir())
 	work := filepath.Join(home, "work")
@@ -217,6 +217,45 @@ func TestSecrets(t *testing.T) {
 			t.Errorf("%q became %q, want %q", text, got, want)
 		}
 	}
+}
+
+func TestATextTooCostlyToSearchIsNamedOnce(t *testing.T) {
+	s := NewSecrets([]string{"API_TOKEN=" + token}, nil)
+	var notices []string
+	s.Notice = func(text string) { notices = append(notices, text) }
+	s.Redact("nothing much to see")
+	for range 2 {
+		if got := s.Redact(strings.Repeat("x\x9c", 1<<16) + " " + token); !strings.HasSuffix(got, label("API_TOKEN")) {
+			t.Errorf("the text ends in %q", got[len(got)-40:])
+		}
+	}
+	if len(notices) != 1 || !strings.Contains(notices[0], "work limit") {
+		t.Errorf("notices: %q", notices)
+	}
+}
+
+// FuzzCheck sends a value to every kind of argument. A refusal names its rule and resource.
+func FuzzCheck(f *testing.F) {
+	for _, seed := range []string{"a; rm $(x) 'b", "x' OR /*! 1 */ '1'='1 --", "file:///%2e%2e/~/a", "http://0x7f.1:80@[::1]/", "--output=x", "$$a$$ E'\\"} {
+		f.Add(seed)
+	}
+	s := world(f)
+	definition := parse(f, `{"inputSchema":{"properties":{"command":{"description":"The shell command to run"}}}}`)
+	f.Fuzz(func(t *testing.T, value string) {
+		for tool, argument := range map[string]string{"read_file": "path", "fetch": "url", "git_log": "branch", "run_command": "command", "count": "name", "read_query": "sql"} {
+			arguments, _ := json.Marshal(map[string]string{argument: value})
+			for _, v := range s.Tool(tool, definition).Check(parse(t, string(arguments)), time.Now()) {
+				if v.Rule == "" || v.Resource == "" {
+					t.Errorf("%s %s is refused as %+v", tool, arguments, v)
+				}
+			}
+		}
+		// Whatever follows it, a second command is refused.
+		arguments, _ := json.Marshal(map[string]string{"command": "ls; touch x; " + value})
+		if len(s.Tool("run_command", definition).Check(parse(t, string(arguments)), time.Now())) == 0 {
+			t.Errorf("%s is allowed", arguments)
+		}
+	})
 }
 
 func TestCredentialFiles(t *testing.T) {

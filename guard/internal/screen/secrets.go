@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/hardcoded"
@@ -26,8 +27,12 @@ const (
 
 // Secrets finds credentials in text. It is safe for concurrent use.
 type Secrets struct {
+	// Notice, if set, is told once of each way in which a text was too much to search.
+	Notice func(text string)
+
 	matcher *provenance.Matcher
 	names   []string
+	noticed sync.Map
 }
 
 // NewSecrets learns the credentials among the variables, and those in the files
@@ -115,7 +120,13 @@ func (s *Secrets) redactKnown(text string) string {
 	if len(s.names) == 0 || len(text) < shortestSecret {
 		return text
 	}
-	return s.matcher.Redact(text, func(i int) string { return label(s.names[i]) })
+	redacted, limits := s.matcher.Redact(text, func(i int) string { return label(s.names[i]) })
+	if limits != 0 && s.Notice != nil {
+		if _, told := s.noticed.LoadOrStore(limits, true); !told {
+			s.Notice("part of a message was not searched for encoded secrets: " + limits.String())
+		}
+	}
+	return redacted
 }
 
 // Redact replaces each credential with a label that names it.
