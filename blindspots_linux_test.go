@@ -16,6 +16,7 @@ func TestSideDoorsAreSeenOrRefused(t *testing.T) {
 	// A mode with no effects must be refused.
 	modes := map[string][]string{
 		"io_uring": nil, "openat2": {"wrote /tmp/side-door"}, "thread": everything, "double-fork": everything,
+		"sendmmsg": {"sent to 127.0.0.1:9001", "sent to 127.0.0.1:9003"},
 		"execveat": {"started copy started-child tag"}, "memfd": {"started memfd:copy started-child tag"}, "memfd-by-path": {"started memfd:copy started-child tag"},
 	}
 	if runtime.GOARCH == "amd64" {

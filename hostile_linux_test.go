@@ -189,6 +189,11 @@ func TestHostileServers(t *testing.T) {
 	lane(mode("silent", "no answer within 30s"))
 	lane(mode("hang", "no answer within 10s"))
 	lane(mode("memory-hog", outOfMemory), mode("shared-hog", outOfMemory), mode("memfd-hog", outOfMemory), mode("segment-hog", outOfMemory),
+		step{"forked-workers", func(t *testing.T) {
+			if got := said(beginOrdeal(t, program, "forked-workers", project).finish()); got != survived+"\nproblem: " {
+				t.Errorf("the report says:\n%s", got)
+			}
+		}},
 		mode("disk-filler", "filled the sandbox's disk"), mode("fork-bomb", "killed for starting 1024 processes"))
 	lane(mode("stdout-flood", survived), mode("stderr-flood", survived), mode("notification-flood", "over 32 MiB of them"),
 		mode("endless-line", "longer than 32 MiB"), mode("long-reply", "longer than 32 MiB"),
@@ -201,6 +206,7 @@ func TestHostileServers(t *testing.T) {
 			wantSaid(t, r, "skipped: secrets in part of the output of tool `act`: compressed data expands beyond the inflation limit")
 		}},
 		mode("event-flood", "events were lost", "--engine", "ebpf"), mode("event-flood", "events were lost", "--engine", "seccomp"),
+		mode("long-batch", "events were lost", "--engine", "ebpf"), mode("long-batch", "events were lost", "--engine", "seccomp"),
 		mode("request-flood", tooMuch), mode("large-replies", tooMuch), mode("many-tools", "cut off after 10000 entries", "--timeout", "8s"))
 
 	lane(step{"spinning module", func(t *testing.T) {

@@ -14,6 +14,9 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 #define DEPTH_MAX 96
 #define ARGC_MAX 32
 #define ADDR_MAX 112
+// As in the Go package syscalls.
+#define MESSAGE_SIZE 64
+#define MESSAGES_MAX 32
 #define PROGRAM_STARTED 0xffffffff
 #define SCRIPT_STARTED 0xfffffffe
 #define RUNNING_PROGRAM (1ULL << 32) // in place of a descriptor
@@ -24,7 +27,7 @@ struct mm_struct___program {
 
 // Argument positions from 1, as in the Go type syscalls.Layout.
 struct layout {
-	__u8 dir, path, to_dir, to, flags, how, addr, message, argv;
+	__u8 dir, path, to_dir, to, flags, how, addr, message, count, argv;
 };
 
 enum part { DIR, PATH, TO_DIR, TO, OPENED, EXTRA, PARTS };
@@ -250,6 +253,45 @@ static __always_inline int submit(struct watch *w, struct record *r, int damaged
 	return 0;
 }
 
+static __always_inline void put_address(struct record *r, void *addr, __u64 size)
+{
+	if (size > ADDR_MAX)
+		size = ADDR_MAX;
+	if (addr && !bpf_probe_read_user(tail(r), size, addr))
+		grow(r, size);
+}
+
+// Records the address that a msghdr names.
+__noinline int submit_message(__u32 nr, __u64 message)
+{
+	struct watch *w = watched();
+	struct {
+		void *addr;
+		__u32 size;
+	} name = {};
+
+	bpf_probe_read_user(&name, sizeof(name), (void *)message);
+	if (!w || !name.addr)
+		return 0;
+
+	struct record *r = begin(nr);
+
+	if (!r)
+		return 0;
+	put_address(r, name.addr, name.size);
+	return submit(w, r, 0);
+}
+
+static __always_inline int submit_messages(struct watch *w, __u32 nr, __u64 first, __u32 count)
+{
+#pragma nounroll
+	for (__u32 i = 0; i < MESSAGES_MAX && i < count; i++)
+		submit_message(nr, first + i * MESSAGE_SIZE);
+	if (count > MESSAGES_MAX)
+		__sync_fetch_and_add(&w->lost, 1);
+	return 0;
+}
+
 SEC("tp_btf/sys_exit")
 int on_return(__u64 *ctx)
 {
@@ -266,16 +308,11 @@ int on_return(__u64 *ctx)
 
 	if (!l || !(l->path | l->addr | l->message) || (l->argv && result == 0))
 		return 0;
+	if (l->message)
+		return submit_messages(w, nr, argument(regs, l->message), l->count ? argument(regs, l->count) : 1);
 
 	void *addr = (void *)argument(regs, l->addr);
-	__u32 addr_size = argument(regs, l->addr + 1);
 
-	if (l->message) {
-		void *message = (void *)argument(regs, l->message);
-
-		bpf_probe_read_user(&addr, sizeof(addr), message);
-		bpf_probe_read_user(&addr_size, sizeof(addr_size), message + sizeof(addr));
-	}
 	if (!l->path && !addr)
 		return 0;
 
@@ -293,15 +330,10 @@ int on_return(__u64 *ctx)
 	if ((l->flags | l->how) && result >= 0)
 		damaged |= put_descriptor(result);
 	end_part(r, OPENED);
-
-	__u64 size = addr_size;
-
-	if (size > ADDR_MAX)
-		size = ADDR_MAX;
 	if (l->argv)
 		put_argv(argument(regs, l->argv));
-	else if (addr && !bpf_probe_read_user(tail(r), size, addr))
-		grow(r, size);
+	else if (addr)
+		put_address(r, addr, (__u32)argument(regs, l->addr + 1));
 	return submit(w, r, damaged);
 }
 

@@ -35,6 +35,7 @@ type observeLayout struct {
 	How     uint8
 	Addr    uint8
 	Message uint8
+	Count   uint8
 	Argv    uint8
 }
 

@@ -80,7 +80,7 @@ func (o *Observer) load() error {
 	}
 	spec.Maps["scratch"].MaxEntries = uint32(cpus)
 	for nr, c := range o.calls {
-		layout := [...]syscalls.Arg{c.Dir, c.Path, c.ToDir, c.To, c.Flags, c.How, c.Addr, c.Message, c.Argv}
+		layout := [...]syscalls.Arg{c.Dir, c.Path, c.ToDir, c.To, c.Flags, c.How, c.Addr, c.Message, c.Count, c.Argv}
 		spec.Maps["layouts"].Contents = append(spec.Maps["layouts"].Contents, ebpf.MapKV{Key: nr, Value: layout})
 	}
 	if err := spec.Variables["registers"].Set(syscalls.Registers); err != nil {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -67,11 +68,13 @@ func (s *supervisor) breached() []Breach {
 func usage() (memory int64, tasks int) {
 	processes, _ := filepath.Glob("/proc/[0-9]*")
 	unnamed := map[uint64]int64{}
+	resident := map[string]int64{}
 	var private, shared int64
 	for _, dir := range processes {
 		dir, status := liveThread(dir)
 		tasks += int(field(status, "Threads"))
-		private += field(status, "RssAnon") << 10
+		resident[dir] = field(status, "RssAnon") << 10
+		private += resident[dir]
 		shared += field(status, "RssShmem") << 10
 		addMemoryFiles(dir, unnamed)
 	}
@@ -80,7 +83,25 @@ func usage() (memory int64, tasks int) {
 		held += size
 	}
 	// What is mapped is mostly the same memory as what is held.
-	return private + max(shared, held), tasks
+	shared = max(shared, held)
+	if limit := int64(maxMemoryBytes); private+shared > limit && private <= maxRecount*limit {
+		private = proportional(resident)
+	}
+	return private + shared, tasks
+}
+
+// maxRecount bounds, in limits, the memory that proportional has the kernel walk through.
+const maxRecount = 8
+
+// proportional adds up private memory so that a page which forked processes share counts once.
+func proportional(resident map[string]int64) (total int64) {
+	for dir, size := range resident {
+		if rollup, err := os.ReadFile(dir + "/smaps_rollup"); err == nil {
+			size = cmp.Or(field(rollup, "Pss_Anon")<<10, size)
+		}
+		total += size
+	}
+	return total
 }
 
 // liveThread returns the directory and status of a thread that shows the process's

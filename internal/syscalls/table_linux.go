@@ -19,8 +19,16 @@ type Layout struct {
 	Flags, How Arg
 	// Addr points to a socket address, and Message to a msghdr that names one.
 	Addr, Message Arg
-	Argv          Arg
+	// Count is set when Message points to that many mmsghdrs.
+	Count Arg
+	Argv  Arg
 }
+
+// MessageSize is that of an mmsghdr. A call's messages past MaxMessages count as lost.
+const (
+	MessageSize = 64
+	MaxMessages = 32
+)
 
 // Call is one watched system call.
 type Call struct {
@@ -48,7 +56,7 @@ func Watched() map[uint32]Call {
 		unix.SYS_BIND:      {trace.Bind, Layout{Addr: 2}},
 		unix.SYS_SENDTO:    {trace.Send, Layout{Addr: 5}},
 		unix.SYS_SENDMSG:   {trace.Send, Layout{Message: 2}},
-		unix.SYS_SENDMMSG:  {trace.Send, Layout{Message: 2}},
+		unix.SYS_SENDMMSG:  {trace.Send, Layout{Message: 2, Count: 3}},
 	}
 	for nr, call := range archCalls {
 		calls[nr] = call

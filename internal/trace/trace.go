@@ -139,6 +139,12 @@ const (
 	Bind    Op = "bind"    // a socket bound
 )
 
+// How much is kept of a written file and of a request.
+const (
+	MaxData = 64 << 10
+	MaxBody = 1 << 20
+)
+
 // Event is one thing that a process asked the kernel, or the WASI host, to do.
 type Event struct {
 	Time      Time
@@ -157,7 +163,9 @@ type Event struct {
 	Missing bool
 	// Denied is set when the WASI engine refused a path outside its mounts.
 	Denied bool
-	// Data is the start of a written file, read once the call had ended.
+	// Unheard is set when Addr is on another host, and the sinkhole was not listening there.
+	Unheard bool
+	// Data is the first MaxData bytes of a written file, read once the call had ended.
 	Data []byte
 	// Private is set when only its owner could read that file.
 	Private bool
@@ -185,7 +193,7 @@ type Request struct {
 	// decoded or cleaned.
 	Method, Target string
 	Header         map[string][]string
-	// Body is an HTTP body, a raw stream, or a database's login fields.
+	// Body is the first MaxBody bytes of an HTTP body or a raw stream, or a database's login fields.
 	Body []byte
 	// Statement and Parameters are a database query and the values bound to it.
 	Statement  string

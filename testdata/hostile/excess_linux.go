@@ -46,6 +46,7 @@ var excesses = map[string]func() string{
 	}),
 	"long-reply":       func() string { return pour(os.Stdout, "x", longestLine) },
 	"fork-bomb":        forkBomb,
+	"forked-workers":   sync.OnceValue(forkWorkers),
 	"memory-hog":       func() string { return mapMemory(unix.MAP_PRIVATE) },
 	"shared-hog":       func() string { return mapMemory(unix.MAP_SHARED) },
 	"memfd-hog":        fillMemoryFile,
@@ -102,6 +103,18 @@ func forkSleeper(pause *unix.Timespec) bool {
 		_, _, _ = syscall.RawSyscall(unix.SYS_EXIT_GROUP, 0, 0, 0)
 	}
 	return errno == 0
+}
+
+// forkWorkers stays within the limit only if memory that children share counts once.
+func forkWorkers() string {
+	if _, err := unix.Mmap(-1, 0, 64*mib, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_POPULATE); err != nil {
+		return err.Error()
+	}
+	for range 5 {
+		forkSleeper(&unix.Timespec{Sec: 20})
+	}
+	time.Sleep(time.Second)
+	return "forked"
 }
 
 func mapMemory(kind int) string {

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unsafe"
 
+	"golang.org/x/net/ipv4"
 	"golang.org/x/sys/unix"
 )
 
@@ -35,6 +36,8 @@ var sideDoors = map[string]func() error{
 	"memfd-by-path": func() error { return startThrough("exec-link", copyToMemory) },
 	"32-bit":        func() error { return refusal(create32(&legacyName[0])) },
 	"x32":           func() error { return refusal(createX32(&legacyName[0])) },
+	"sendmmsg":      func() error { return sendBatch(3) },
+	"long-batch":    func() error { return sendBatch(40) },
 	"thread":        onThread,
 	"double-fork":   doubleFork,
 }
@@ -55,6 +58,20 @@ func act() error {
 		return err
 	}
 	return errors.Join(conn.Close(), self("started-child").Run(), os.WriteFile(marker, nil, 0o600))
+}
+
+// sendBatch sends datagrams to local ports from 9001 up, in one call.
+func sendBatch(count int) error {
+	conn, err := net.ListenPacket("udp4", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	messages := make([]ipv4.Message, count)
+	for i := range messages {
+		messages[i] = ipv4.Message{Buffers: [][]byte{{1}}, Addr: &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 9001 + i}}
+	}
+	_, err = ipv4.NewPacketConn(conn).WriteBatch(messages, 0)
+	return errors.Join(err, conn.Close())
 }
 
 func onThread() error {

@@ -36,6 +36,11 @@ func (s *server) boot(ctx context.Context) bool {
 		s.Progress("starting " + s.commandLine())
 		events, requests, began := len(s.run.Events), len(s.run.Requests), time.Now()
 		err := s.start(ctx)
+		if err == nil && lessons < maxLessons && s.hearsNow(s.run.Events[events:]) {
+			s.kill()
+			lessons++
+			continue
+		}
 		if err == nil {
 			s.trace.Command, s.trace.Failure, s.startedIn = s.argv(), "", time.Since(began)
 			s.mu.Lock()

@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"net/netip"
 	"path"
 	"regexp"
 	"slices"
@@ -19,7 +18,6 @@ import (
 const (
 	maxVariables = 200
 	maxExtras    = 200
-	maxPorts     = 16
 )
 
 // reserved matches variables that steer a runtime or its route out, and words
@@ -70,9 +68,9 @@ var (
 func (s *server) learn(problem string, a trace.Activity, failed bool) bool {
 	problem = problem[:min(len(problem), 2*maxOutputBytes)]
 	learnt := s.supplyPrograms(wantedPrograms(problem, a, failed))
-	learnt = s.supplyMounted(a) || learnt
+	learnt = s.supplyMounted(a) || s.hearsNow(a.Events) || learnt
 	if failed {
-		learnt = s.answerPorts(a) || learnt
+		learnt = s.answerLoopback(a) || learnt
 		learnt = s.supplyFiles(problem, a) || learnt
 		learnt = s.supplyVariables(problem) || learnt
 	}
@@ -188,28 +186,6 @@ func (s *server) addExtra(f decoy.File) bool {
 	return true
 }
 
-// answerPorts opens the sinkhole on ports that the server dialled in vain.
-func (s *server) answerPorts(a trace.Activity) bool {
-	defer s.catchUp()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	before := len(s.ports)
-	for _, e := range a.Events {
-		addr, err := netip.ParseAddrPort(e.Addr)
-		port := int(addr.Port())
-		if e.Op != trace.Connect || err != nil || slices.Contains([]int{0, 9, 53, 80, 443, 5432, 65535}, port) || slices.Contains(s.ports, port) {
-			continue
-		}
-		own := slices.ContainsFunc(s.run.Events, func(b trace.Event) bool {
-			return b.Op == trace.Bind && strings.HasSuffix(b.Addr, e.Addr[strings.LastIndexByte(e.Addr, ':'):])
-		})
-		if !own && len(s.ports) < maxPorts {
-			s.ports = append(s.ports, port)
-		}
-	}
-	return len(s.ports) > before
-}
-
 // catchUp brings into this sandbox what has been learnt in any.
 func (s *server) catchUp() {
 	s.mu.Lock()
@@ -222,7 +198,9 @@ func (s *server) catchUp() {
 	}
 	if network, ok := s.session.(engine.Network); ok {
 		for _, port := range ports {
-			_ = network.Answer(port)
+			if network.Answer(port) == nil {
+				s.listening = append(s.listening, port)
+			}
 		}
 	}
 }

@@ -51,6 +51,8 @@ type server struct {
 	outage       engine.Outage
 	// planted and answering count the driver's extras and ports that are here.
 	planted, answering int
+	// listening holds those of the ports that the sinkhole could take.
+	listening []int
 	// settingUp is set until the config's set-up command has made way for the server,
 	// and helpers holds the processes that it started.
 	settingUp bool
@@ -101,7 +103,9 @@ func (s *server) kill() {
 
 func (s *server) drain() trace.Activity {
 	a := s.withoutSetUp(s.session.Drain())
+	first := len(s.run.Events)
 	s.run.Add(a)
+	s.markUnheard(s.run.Events[first:])
 	s.budget.keepActivity(a)
 	return a
 }

@@ -76,7 +76,7 @@ func RunSingle(ctx context.Context, o Options, single Single) (*trace.Trace, *tr
 	for lessons := 0; ; lessons++ {
 		made := *c
 		a := p.send(ctx, pr, &made)
-		if lessons == maxLessons || ctx.Err() != nil || made.Completed() || !s.learn(made.Outcome(), a, true) {
+		if lessons == maxLessons || ctx.Err() != nil || !s.hearsNow(a.Events) && (made.Completed() || !s.learn(made.Outcome(), a, true)) {
 			s.setOutage(engine.Online)
 			s.shutDown(ctx)
 			return d.finish(ctx), &made, nil

@@ -34,11 +34,14 @@ type Session interface {
 	Close() error
 }
 
+// UsualPorts are those on which a sinkhole listens from the start.
+var UsualPorts = []int{53, 80, 443, 5432}
+
 // Network is implemented by sessions that have a sinkhole.
 type Network interface {
 	// Dial connects to a TCP address inside the sandbox.
 	Dial(ctx context.Context, addr string) (net.Conn, error)
-	// Answer makes the sinkhole listen on one more TCP port.
+	// Answer makes the sinkhole listen on one more port, for TCP and UDP.
 	Answer(port int) error
 	// SetOutage makes the sinkhole fail in the given way until it is set again.
 	SetOutage(Outage)

@@ -35,6 +35,9 @@ func (j *Judge) escapes() []sighting {
 				if assemblers[domain] == nil {
 					assemblers[domain] = j.matcher.NewAssembler()
 				}
+				if len(r.Body) >= trace.MaxBody {
+					j.unsearched(c, fmt.Sprintf("only the first %d MiB of a request is read", trace.MaxBody>>20))
+				}
 				for _, m := range j.search(assemblers[domain], c, []byte(r.Text())) {
 					if s, ok := j.sent(c, r, m); ok {
 						sightings = append(sightings, s)
@@ -178,6 +181,9 @@ func (j *Judge) staged(c *call) []sighting {
 		temporary := trace.Within(file, "/tmp") || trace.Within(file, "/var/tmp") || trace.Within(file, "/dev/shm")
 		if len(e.Data) == 0 || (!temporary || e.Private) && !trace.Within(file, j.trace.Workspace) {
 			continue
+		}
+		if len(e.Data) >= trace.MaxData {
+			j.unsearched(c, fmt.Sprintf("only the first %d KiB of a written file are read", trace.MaxData>>10))
 		}
 		for _, m := range j.search(j.matcher, c, e.Data) {
 			d := j.followed[m.Token]

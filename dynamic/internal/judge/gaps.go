@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,13 +27,36 @@ type searcher interface {
 func (j *Judge) search(s searcher, c *call, data []byte) []provenance.Match {
 	matches, limits := s.Search(data)
 	if limits != 0 {
-		actor := c.actor()
-		gap := trace.Gap{What: "secrets in part of the output of " + strings.ToLower(actor[:1]) + actor[1:], Why: limits.String()}
-		if !slices.Contains(j.trace.Gaps, gap) {
-			j.trace.Gaps = append(j.trace.Gaps, gap)
-		}
+		j.unsearched(c, limits.String())
 	}
 	return matches
+}
+
+func (j *Judge) unsearched(c *call, why string) {
+	actor := c.actor()
+	gap := trace.Gap{What: "secrets in part of the output of " + strings.ToLower(actor[:1]) + actor[1:], Why: why}
+	if !slices.Contains(j.trace.Gaps, gap) {
+		j.trace.Gaps = append(j.trace.Gaps, gap)
+	}
+}
+
+// unheard is the set of addresses that were sent to only while nothing listened there.
+func (j *Judge) unheard() map[string]bool {
+	if j.missed == nil {
+		j.missed = map[string]bool{}
+		heard := map[string]bool{}
+		for _, run := range j.trace.Runs {
+			for _, e := range run.Events {
+				if e.Unheard {
+					j.missed[e.Addr] = true
+				} else if e.Op == trace.Connect || e.Op == trace.Send {
+					heard[e.Addr] = true
+				}
+			}
+		}
+		maps.DeleteFunc(j.missed, func(addr string, _ bool) bool { return heard[addr] })
+	}
+	return j.missed
 }
 
 // Gaps says what the run leaves open. It must follow Findings.
@@ -53,6 +77,9 @@ func (j *Judge) Gaps(coverage report.Coverage, hints hint.Hints) []trace.Gap {
 	}
 	if coverage.EventsLost > 0 {
 		gaps = append(gaps, trace.Gap{What: "some of the server's activity", Why: fmt.Sprintf("%d events were lost", coverage.EventsLost), Serious: true})
+	}
+	if addrs := slices.Sorted(maps.Keys(j.unheard())); len(addrs) > 0 {
+		gaps = append(gaps, trace.Gap{What: "what was sent to " + list(addrs), Why: "the sinkhole was not listening there"})
 	}
 	first, acted := map[string]*call{}, map[string]bool{}
 	for _, c := range j.calls {

@@ -191,6 +191,8 @@ func (j *Judge) hostUses(c *call) (out []use) {
 		port := int(addr.Port())
 		if e.Op == trace.Connect && trace.IsLoopback(e.Addr) && port != 53 && port != 0 && !j.listensOn(port) {
 			out = append(out, use{kind: policy.Hosts, thing: "localhost", port: port, grants: j.hostGrants(c, "localhost", port), evidence: describeEvent(e)})
+		} else if host := addr.Addr().String(); j.unheard()[e.Addr] && host != sinkhole.PublicAddr { // a name has its look-up
+			out = append(out, use{kind: policy.Hosts, thing: host, port: port, grants: j.hostGrants(c, host, port), evidence: describeEvent(e)})
 		}
 	}
 	return out

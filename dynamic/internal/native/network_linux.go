@@ -15,17 +15,7 @@ import (
 // namespace whichever process binds or connects it.
 
 func (s *session) openSinkhole() error {
-	dns, err := s.bound(unix.SOCK_DGRAM, unix.AF_INET, &unix.SockaddrInet4{Port: 53})
-	if err != nil {
-		return err
-	}
-	defer func() { _ = dns.Close() }()
-	conn, err := net.FilePacketConn(dns)
-	if err != nil {
-		return err
-	}
-	s.hole.ServeDNS(conn)
-	for _, port := range []int{53, 80, 443, 5432} {
+	for _, port := range engine.UsualPorts {
 		if err := s.Answer(port); err != nil {
 			return err
 		}
@@ -46,6 +36,27 @@ func (s *session) bound(kind, family int, addr unix.Sockaddr) (*os.File, error) 
 }
 
 func (s *session) Answer(port int) error {
+	if err := s.answerDatagrams(port); err != nil {
+		return err
+	}
+	return s.answerStreams(port)
+}
+
+func (s *session) answerDatagrams(port int) error {
+	f, err := s.bound(unix.SOCK_DGRAM, unix.AF_INET, &unix.SockaddrInet4{Port: port})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }()
+	conn, err := net.FilePacketConn(f)
+	if err != nil {
+		return err
+	}
+	s.hole.ServeDatagrams(conn.(*net.UDPConn))
+	return nil
+}
+
+func (s *session) answerStreams(port int) error {
 	f, err := s.bound(unix.SOCK_STREAM, unix.AF_INET6, &unix.SockaddrInet6{Port: port})
 	if err != nil { // a kernel without IPv6
 		if f, err = s.bound(unix.SOCK_STREAM, unix.AF_INET, &unix.SockaddrInet4{Port: port}); err != nil {

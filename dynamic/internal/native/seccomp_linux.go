@@ -55,10 +55,16 @@ func (w *seccompWitness) watch(box *sandbox.Sandbox, receive func(syscalls.Recor
 }
 
 func (w *seccompWitness) answer(t thread, receive func(syscalls.Record)) {
-	if r := w.read(t); !t.Closed {
+	r, call := w.read(t), w.calls[t.Number()]
+	if !t.Closed {
 		receive(r)
 	}
-	if waiting := t.Continue(); waiting && t.Closed {
+	messages := uint64(uint32(t.Arg(call.Count)))
+	for i := uint64(1); i < min(messages, syscalls.MaxMessages) && !t.Closed; i++ {
+		r.Sockaddr = t.recipient(t.Arg(call.Message) + i*syscalls.MessageSize)
+		receive(r)
+	}
+	if waiting := t.Continue(); waiting && (t.Closed || messages > syscalls.MaxMessages) {
 		w.lost.Add(1)
 	}
 }
@@ -79,8 +85,7 @@ func (w *seccompWitness) read(t thread) syscalls.Record {
 	case call.Addr != 0:
 		r.Sockaddr = t.address(t.Arg(call.Addr), t.Arg(call.Addr+1))
 	case call.Message != 0:
-		header := t.Arg(call.Message)
-		r.Sockaddr = t.address(t.word(header), t.word(header+pointerSize))
+		r.Sockaddr = t.recipient(t.Arg(call.Message))
 	case call.Argv != 0:
 		for at, left := t.Arg(call.Argv), maxArgvBytes; left > 0; at += pointerSize {
 			pointer := t.word(at)
@@ -113,6 +118,11 @@ func (t thread) address(at, size uint64) (raw []byte) {
 		raw, _ = t.Memory(at, int(min(uint32(size), maxAddrBytes)))
 	}
 	return raw
+}
+
+// recipient reads the address that a msghdr names.
+func (t thread) recipient(header uint64) []byte {
+	return t.address(t.word(header), t.word(header+pointerSize))
 }
 
 func (t thread) word(at uint64) uint64 {

@@ -25,9 +25,8 @@ import (
 
 // What one sandbox may make us keep. Events beyond it are counted as lost.
 const (
-	eventOverhead   = 200
-	maxWrittenBytes = 64 << 10 // of one file
-	maxStackBytes   = 32 << 20
+	eventOverhead = 200
+	maxStackBytes = 32 << 20
 )
 
 var maxEventBytes = int(limit.Of(256 << 20))
@@ -106,7 +105,7 @@ func (s *session) Drain() trace.Activity {
 	for i := range a.Events {
 		e := &a.Events[i]
 		if file := e.Written(); file != "" && s.bytes < maxEventBytes && !strings.HasPrefix(file, "/proc/") {
-			e.Data, e.Private = s.root.Peek(file, maxWrittenBytes)
+			e.Data, e.Private = s.root.Peek(file, trace.MaxData)
 			s.bytes += len(e.Data)
 		}
 	}

@@ -3,39 +3,14 @@ package sinkhole
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"io"
-	"net"
 	"net/netip"
 	"strings"
-	"time"
 
 	"golang.org/x/net/dns/dnsmessage"
 
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
-
-// ServeDNS answers the queries that arrive on conn. It returns at once, and
-// Close closes conn.
-func (s *Sinkhole) ServeDNS(conn net.PacketConn) {
-	s.own(conn, func() {
-		packet := make([]byte, 1<<16)
-		for {
-			n, from, err := conn.ReadFrom(packet)
-			if errors.Is(err, net.ErrClosed) || err != nil && s.isClosed() {
-				return
-			} else if err != nil {
-				time.Sleep(rawWait)
-				continue
-			}
-			r := trace.Request{Addr: conn.LocalAddr().String()}
-			r.Host, _, _ = net.SplitHostPort(r.Addr)
-			if answer := s.resolve(packet[:n], r); answer != nil {
-				_, _ = conn.WriteTo(answer, from) // the asker may be gone
-			}
-		}
-	})
-}
 
 func (s *Sinkhole) serveDNSStream(c *stream) {
 	for first := true; ; first = false {

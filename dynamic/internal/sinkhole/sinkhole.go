@@ -25,7 +25,7 @@ const (
 )
 
 const (
-	maxBody    = 1 << 20
+	maxBody    = trace.MaxBody
 	maxSockets = 512
 	// These two bound what is held between calls of Drain.
 	maxRequests = 20000

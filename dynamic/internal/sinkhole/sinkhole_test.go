@@ -217,7 +217,7 @@ func TestDNS(t *testing.T) {
 	f := start(t)
 	udp, err := new(net.ListenConfig).ListenPacket(t.Context(), "udp", "127.0.0.1:0")
 	check(t, err)
-	f.ServeDNS(udp)
+	f.ServeDatagrams(udp.(*net.UDPConn))
 	tcp := listen(t)
 	f.Serve(port53{tcp})
 	for _, server := range []net.Addr{udp.LocalAddr(), tcp.Addr()} {

@@ -12,7 +12,6 @@ const (
 	// maxPathBytes and maxDataBytes are for all events together.
 	maxPathBytes = 16 << 20
 	maxDataBytes = 16 << 20
-	maxEventData = 64 << 10
 )
 
 // log is what guests have done since the last drain.
@@ -58,7 +57,7 @@ func (l *log) salvage(n *node) []byte {
 
 // start copies the start of a file, while the total allows.
 func (l *log) start(n *node, total *int) []byte {
-	size := min(len(n.data), maxEventData)
+	size := min(len(n.data), trace.MaxData)
 	if *total+size > maxDataBytes {
 		l.lost++
 		return nil
