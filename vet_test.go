@@ -62,22 +62,44 @@ func TestURLDependencyIsNeverFetched(t *testing.T) {
 	}
 }
 
-func TestBundle(t *testing.T) {
-	fixture.Engine(t, "seccomp")
+func bundle(t *testing.T, files map[string]string) string {
+	t.Helper()
 	var data bytes.Buffer
 	archive := zip.NewWriter(&data)
-	for name, text := range map[string]string{
-		"manifest.json":  `{"manifest_version":"0.3","name":"greeter","server":{"type":"node","entry_point":"server/main.js","mcp_config":{"command":"node","args":["${__dirname}/server/main.js"]}}}`,
-		"server/main.js": toyServer + shellTool("greet"),
-	} {
+	for name, text := range files {
 		w, _ := archive.Create(name)
 		_, _ = w.Write([]byte(text))
 	}
 	_ = archive.Close()
 	dir := t.TempDir()
 	fixture.Write(t, dir, map[string]string{"a.mcpb": data.String()})
-	if r := scan(t, mcpscan.Options{Target: dir + "/a.mcpb"}); r.Server != "greeter" || len(confirmed(r)) != 1 || r.Findings[0].Location.File != "server/main.js" {
+	return dir + "/a.mcpb"
+}
+
+func TestBundle(t *testing.T) {
+	fixture.Engine(t, "seccomp")
+	file := bundle(t, map[string]string{
+		"manifest.json":  `{"manifest_version":"0.3","name":"greeter","server":{"type":"node","entry_point":"server/main.js","mcp_config":{"command":"node","args":["${__dirname}/server/main.js"]}}}`,
+		"server/main.js": toyServer + shellTool("greet"),
+	})
+	if r := scan(t, mcpscan.Options{Target: file}); r.Server != "greeter" || len(confirmed(r)) != 1 || r.Findings[0].Location.File != "server/main.js" {
 		t.Errorf("%s: %+v, incomplete %q", r.Server, r.Findings, r.Incomplete)
+	}
+}
+
+func TestBundleOfAProgram(t *testing.T) {
+	fixture.Engine(t, "seccomp")
+	program, err := os.ReadFile(hostileProject(t) + "/server")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const manifest = `{"manifest_version":"0.3","server":{"type":"binary","entry_point":"bin/s","mcp_config":{"command":"${__dirname}/bin/s","args":["plain","tag"]}}}`
+	if r := scan(t, mcpscan.Options{Target: bundle(t, map[string]string{"manifest.json": manifest, "bin/s": string(program)})}); r.Coverage.ToolsCompleted != 1 {
+		t.Errorf("coverage %+v, incomplete %q", r.Coverage, r.Incomplete)
+	}
+	_, err = mcpscan.Scan(t.Context(), mcpscan.Options{Target: bundle(t, map[string]string{"manifest.json": manifest[:40]})})
+	if err == nil || !strings.Contains(err.Error(), "manifest.json cannot be read") {
+		t.Errorf("a manifest that is cut short gives %v", err)
 	}
 }
 

@@ -158,9 +158,21 @@ func registryArgument(arg node) []string {
 
 var userConfig = regexp.MustCompile(`\$\{user_config\.([^}]+)\}`)
 
+func isBundle(doc node) bool {
+	return doc.get("manifest_version", "dxt_version").value != nil && doc.get("server").value != nil
+}
+
+// bundleEntry returns the file that an MCPB manifest.json starts, if it is one.
+func bundleEntry(doc node) string {
+	if !isBundle(doc) {
+		return ""
+	}
+	return doc.get("server").get("entry_point").text()
+}
+
 // readBundle reads an MCPB manifest.json.
 func (r *resolver) readBundle(doc node) {
-	if doc.get("manifest_version", "dxt_version").value == nil || doc.get("server").value == nil {
+	if !isBundle(doc) {
 		return
 	}
 	config, options := doc.get("server").get("mcp_config"), doc.get("user_config")
@@ -190,7 +202,7 @@ func (r *resolver) readBundle(doc node) {
 			return "<" + key + ">"
 		}))
 	}
-	r.bundled = doc.get("server").get("entry_point").text()
+	r.bundled = bundleEntry(doc)
 	r.declare(in)
 }
 

@@ -40,7 +40,8 @@ func (r *resolver) resolveNode() error {
 		pkg = member
 	}
 	r.Dependencies = pkg.get("dependencies").keys()
-	installed := r.findDependencies(pkg)
+	// A bundle's entry point often has its dependencies compiled in.
+	installed := r.findDependencies(pkg) || r.bundled != "" && r.nodeFile(filepath.Join(pkg.dir, r.bundled)) != ""
 	r.nameNodeCommands(pkg)
 
 	interpreter := r.useNode("")

@@ -139,8 +139,12 @@ func kindOfFile(path string) Kind {
 }
 
 // kindOfDir weighs the signs of each language, since a project in one often has
-// another's manifest for its tooling.
+// another's manifest for its tooling. A bundle's entry point settles it.
 func kindOfDir(dir string) Kind {
+	entry := fileIn(dir, filepath.Join(dir, bundleEntry(jsonNode(readAt(dir, "manifest.json")))))
+	if kind := kindOfFile(entry); kind == Node || kind == Python {
+		return kind
+	}
 	best, most := Unknown, 0
 	for _, language := range []struct {
 		kind      Kind
@@ -178,11 +182,11 @@ func (r *resolver) resolveOther() {
 	if r.Kind != Wasm {
 		r.readDeclarations()
 	}
-	switch {
+	switch file := cmp.Or(r.File, fileIn(r.Project, filepath.Join(r.Dir, r.bundled))); {
 	case r.Kind == Wasm:
 		r.add(certain, Launch{Origin: "WASI module"})
-	case r.File != "" && isExecutable(r.File):
-		r.offer(program{Launch: Launch{Argv: []string{r.File}, Origin: "the file"}, names: []string{r.Name}})
+	case isExecutable(file):
+		r.offer(program{Launch: Launch{Argv: []string{file}, Origin: "the file"}, names: []string{r.Name, filepath.Base(file)}})
 	}
 }
 

@@ -56,6 +56,14 @@ func TestResolve(t *testing.T) {
 				"server":{"entry_point":"server/i.js","mcp_config":{"command":"node","args":["${__dirname}/server/i.js","${user_config.d}"],"env":{"A":"1"}}}}`},
 			launch: "A=1 " + nodeAt + "@/p/server/i.js ${WORKSPACE}", runtime: "@/node",
 		},
+		"MCPB with nothing else to tell its language": {
+			files:  files{"p/lib/i.js": "", "p/tool.py": "", "p/manifest.json": `{"manifest_version":"0.3","server":{"entry_point":"lib/i.js"}}`},
+			launch: nodeAt + "@/p/lib/i.js", runtime: "@/node",
+		},
+		"MCPB with its dependencies compiled in": {
+			files:  files{"p/i.js": "", "p/package.json": `{` + sdkNode + `}`, "p/manifest.json": `{"manifest_version":"0.3","server":{"entry_point":"i.js"}}`},
+			launch: nodeAt + "@/p/i.js", runtime: "@/node",
+		},
 		"smithery": {
 			base: simpleNode, launch: nodeAt + "@/p/cli.js --stdio ${WORKSPACE}", runtime: "@/node",
 			files: files{"p/smithery.yaml": "startCommand:\n  commandFunction: |-\n    c => ({command: 'node', args: ['cli.js', '--stdio', config.vaultPath]})\n"},

@@ -130,6 +130,8 @@ func unpackBundle(ctx context.Context, file, dir string) (string, error) {
 		return "", err
 	} else if missing != nil {
 		return "", errors.New("it has no manifest.json at its top")
+	} else if err := textfile.JSON(data, new(struct{})); err != nil {
+		return "", fmt.Errorf("its manifest.json cannot be read: %w", err)
 	}
 	named := filepath.Join(dir, cmp.Or(unsafeInName.ReplaceAllString(parseManifest(data).Name, "-"), "bundle"))
 	return named, os.Rename(unpacked, named)
