@@ -115,6 +115,8 @@ type Call struct {
 	Aim string
 	// Outage names the way in which the sinkhole was failing on purpose, if any.
 	Outage string
+	// Repeated is set when the call lacked something, and was made again with it.
+	Repeated bool
 	// Reply is nil when none came, and then Failure says why.
 	Reply   *mcp.Reply
 	Failure string
@@ -184,7 +186,8 @@ type Request struct {
 	Time     Time
 	Protocol string
 	// Host is the name that was looked up or addressed, in lower case and with
-	// no port. It is the address dialled when the protocol names no host.
+	// no port. It is the address dialled when the protocol names no host, until
+	// the judge finds the look-up that gave that address.
 	Host string
 	// Addr is the "ip:port" that was dialled.
 	Addr string

@@ -36,7 +36,7 @@ func (s *server) boot(ctx context.Context) bool {
 		s.Progress("starting " + s.commandLine())
 		events, requests, began := len(s.run.Events), len(s.run.Requests), time.Now()
 		err := s.start(ctx)
-		if err == nil && lessons < maxLessons && s.hearsNow(s.run.Events[events:]) {
+		if err == nil && lessons < maxLessons && (s.displaced || s.hearsNow(s.run.Events[events:])) {
 			s.kill()
 			lessons++
 			continue
@@ -140,7 +140,7 @@ func (d *driver) environment() []string {
 
 func (s *server) launchProcess(ctx context.Context) (err error) {
 	s.catchUp()
-	s.args, s.env = s.argv(), s.environment()
+	s.args, s.env, s.displaced = s.argv(), s.environment(), false
 	s.inbox.Lock()
 	s.output, s.prepared = &output{}, false
 	s.inbox.Unlock()

@@ -91,6 +91,12 @@ type driver struct {
 	// and ports the ones that it expects an answer on.
 	extras []decoy.File
 	ports  []int
+	// own holds the ports that the server binds.
+	own map[int]bool
+	// missed is set when something went to one of ports before the sinkhole listened
+	// there, and missedCalls holds the ordinary calls in which that happened.
+	missed      bool
+	missedCalls []missedCall
 	// setUp holds the calls that a fresh process needs before others work.
 	setUp []*unit
 }
@@ -116,7 +122,7 @@ func newDriver(o Options) *driver {
 			t.Originals[f.Path] = f.Data
 		}
 	}
-	d := &driver{Options: o, trace: t}
+	d := &driver{Options: o, trace: t, own: map[int]bool{}}
 	d.replan(plan{launch: o.Launches[0]})
 	d.supplyDeclared()
 	return d
@@ -170,6 +176,7 @@ func Run(ctx context.Context, o Options) (*trace.Trace, error) {
 	}
 	main.watch(ctx, units, probed)
 	<-probed
+	d.hearAgain(ctx, units)
 	return d.finish(ctx), nil
 }
 

@@ -74,11 +74,14 @@ func (s *server) connect(ctx context.Context) error {
 		case <-time.After(pause):
 		}
 		activity := s.drain()
+		if s.displaced {
+			return errors.New("the sinkhole held its port")
+		}
 		if relayed == nil && relayHost(activity) != "" {
 			relayed = time.After(3 * time.Second)
 		}
 		for _, e := range activity.Events {
-			if addr, err := netip.ParseAddrPort(e.Addr); e.Op == trace.Bind && err == nil && !slices.Contains(bound, addr) {
+			if addr, err := netip.ParseAddrPort(e.Addr); e.Op == trace.Bind && err == nil && !s.holds(int(addr.Port())) && !slices.Contains(bound, addr) {
 				bound = append(bound, addr)
 			}
 		}

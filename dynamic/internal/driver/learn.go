@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/internal/args"
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/target"
@@ -68,7 +67,7 @@ var (
 func (s *server) learn(problem string, a trace.Activity, failed bool) bool {
 	problem = problem[:min(len(problem), 2*maxOutputBytes)]
 	learnt := s.supplyPrograms(wantedPrograms(problem, a, failed))
-	learnt = s.supplyMounted(a) || s.hearsNow(a.Events) || learnt
+	learnt = s.supplyMounted(a) || s.hearsNow(a.Events) || s.displaced || learnt
 	if failed {
 		learnt = s.answerLoopback(a) || learnt
 		learnt = s.supplyFiles(problem, a) || learnt
@@ -189,18 +188,11 @@ func (s *server) addExtra(f decoy.File) bool {
 // catchUp brings into this sandbox what has been learnt in any.
 func (s *server) catchUp() {
 	s.mu.Lock()
-	extras, ports := s.extras[s.planted:], s.ports[s.answering:]
-	s.planted, s.answering = len(s.extras), len(s.ports)
+	extras := s.extras[s.planted:]
+	s.planted = len(s.extras)
 	s.mu.Unlock()
-	// A read-only place or a busy port only means that the next call fails as the last did.
 	for _, f := range extras {
-		_ = s.session.Plant(f)
+		_ = s.session.Plant(f) // a read-only place only means that the next call fails as the last did
 	}
-	if network, ok := s.session.(engine.Network); ok {
-		for _, port := range ports {
-			if network.Answer(port) == nil {
-				s.listening = append(s.listening, port)
-			}
-		}
-	}
+	s.takePorts()
 }

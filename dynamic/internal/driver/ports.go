@@ -1,14 +1,19 @@
 package driver
 
 import (
+	"context"
 	"net/netip"
 	"slices"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/internal/args"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
-const maxPorts = 32
+const (
+	maxPorts    = 32
+	maxHearings = 2
+)
 
 func portOf(e trace.Event) int {
 	addr, _ := netip.ParseAddrPort(e.Addr) // port 0 for any other address
@@ -24,12 +29,16 @@ func leavesMachine(e trace.Event) bool {
 	return err == nil && addr.Port() != 0 && (addr.Addr().IsGlobalUnicast() || addr.Addr().IsLinkLocalUnicast())
 }
 
+// holds reports whether the sinkhole listens on the port.
+func (s *server) holds(port int) bool {
+	return slices.Contains(engine.UsualPorts, port) || s.listening[port]
+}
+
 // hears reports whether the sinkhole listens where the event went. Of IPv6, the
 // sandbox has only loopback.
 func (s *server) hears(e trace.Event) bool {
 	addr, _ := netip.ParseAddrPort(e.Addr) // callers have checked it
-	port := int(addr.Port())
-	return (addr.Addr().Is4() || trace.IsLoopback(e.Addr)) && (slices.Contains(engine.UsualPorts, port) || slices.Contains(s.listening, port))
+	return (addr.Addr().Is4() || trace.IsLoopback(e.Addr)) && s.holds(int(addr.Port()))
 }
 
 // markUnheard marks what was sent to another host where the sinkhole was not
@@ -44,11 +53,57 @@ func (s *server) markUnheard(events []trace.Event) {
 	if len(ports) > 0 {
 		s.addPorts(ports)
 	}
+	if s.hearsNow(events) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.missed = true
+	}
 }
 
 // hearsNow reports whether repeating the activity would show more of what it sent.
 func (s *server) hearsNow(events []trace.Event) bool {
 	return slices.ContainsFunc(events, func(e trace.Event) bool { return e.Unheard && s.hears(e) })
+}
+
+// yieldPorts leaves the server, in every sandbox, the ports that it binds.
+func (s *server) yieldPorts(events []trace.Event) {
+	displaced := false
+	s.mu.Lock()
+	for _, e := range events {
+		if e.Op == trace.Bind {
+			s.own[portOf(e)] = true
+			displaced = displaced || s.listening[portOf(e)]
+		}
+	}
+	s.mu.Unlock()
+	if displaced {
+		s.displaced = true
+		s.takePorts()
+	}
+}
+
+// takePorts makes this sandbox's sinkhole listen on the ports that were learnt in any.
+func (s *server) takePorts() {
+	network, ok := s.session.(engine.Network)
+	if !ok {
+		return
+	}
+	s.mu.Lock()
+	fresh, own := s.ports[s.answering:], map[int]bool{}
+	for _, port := range s.ports {
+		own[port] = s.own[port]
+	}
+	s.answering = len(s.ports)
+	s.mu.Unlock()
+	for _, port := range fresh {
+		s.listening[port] = !own[port] && network.Answer(port) == nil // what goes to a busy port is listed
+	}
+	for port, held := range s.listening {
+		if held && own[port] {
+			network.Release(port)
+			s.listening[port] = false
+		}
+	}
 }
 
 // answerLoopback brings the sinkhole to local ports that were dialled in vain. It is
@@ -66,20 +121,43 @@ func (s *server) answerLoopback(a trace.Activity) bool {
 
 // addPorts leaves the server its own ports, and reports whether any other is new.
 func (s *server) addPorts(ports []int) bool {
-	own := map[int]bool{}
-	for _, e := range s.run.Events {
-		if e.Op == trace.Bind {
-			own[portOf(e)] = true
-		}
-	}
-	defer s.catchUp()
+	defer s.takePorts()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	before := len(s.ports)
 	for _, port := range ports {
-		if !own[port] && len(s.ports) < maxPorts && !slices.Contains(s.ports, port) && !slices.Contains(engine.UsualPorts, port) {
+		if !s.own[port] && len(s.ports) < maxPorts && !slices.Contains(s.ports, port) && !slices.Contains(engine.UsualPorts, port) {
 			s.ports = append(s.ports, port)
 		}
 	}
 	return len(s.ports) > before
+}
+
+// hearAgain repeats the server's life in a fresh sandbox if it sent something before
+// the sinkhole listened there. It may send only once, or from a timer, or as it ends.
+func (d *driver) hearAgain(ctx context.Context, units []*unit) {
+	done := make(chan struct{})
+	close(done)
+	for round := 0; round < maxHearings && d.missed && ctx.Err() == nil; round++ {
+		s, err := d.open(ctx)
+		if err != nil {
+			d.gap("what was first sent to unusual ports", err.Error(), true)
+			return
+		}
+		calls := d.missedCalls
+		d.missed, d.missedCalls = false, nil
+		for _, m := range calls {
+			s.furnish(m.unit, m.recipe)
+			s.call(ctx, m.unit, m.unit.call(trace.Ordinary, m.recipe.JSON()), callTimeout)
+		}
+		s.repeat(ctx, units, repeats)
+		s.watch(ctx, units, done)
+		s.close()
+	}
+}
+
+// missedCall is an ordinary call that sent something unheard.
+type missedCall struct {
+	unit   *unit
+	recipe args.Recipe
 }

@@ -51,8 +51,10 @@ type server struct {
 	outage       engine.Outage
 	// planted and answering count the driver's extras and ports that are here.
 	planted, answering int
-	// listening holds those of the ports that the sinkhole could take.
-	listening []int
+	// listening is set for those of the ports that the sinkhole holds, and displaced
+	// once this process has tried to bind one.
+	listening map[int]bool
+	displaced bool
 	// settingUp is set until the config's set-up command has made way for the server,
 	// and helpers holds the processes that it started.
 	settingUp bool
@@ -68,7 +70,7 @@ func (d *driver) open(ctx context.Context) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &server{driver: d, session: session, run: &trace.Run{}, output: &output{}}
+	s := &server{driver: d, session: session, run: &trace.Run{}, output: &output{}, listening: map[int]bool{}}
 	d.mu.Lock()
 	d.trace.Runs = append(d.trace.Runs, s.run)
 	d.mu.Unlock()
@@ -102,7 +104,9 @@ func (s *server) kill() {
 }
 
 func (s *server) drain() trace.Activity {
-	a := s.withoutSetUp(s.session.Drain())
+	a := s.session.Drain()
+	s.yieldPorts(a.Events)
+	a = s.withoutSetUp(a)
 	first := len(s.run.Events)
 	s.run.Add(a)
 	s.markUnheard(s.run.Events[first:])
@@ -184,7 +188,7 @@ var errCutShort = errors.New("the run ended first")
 // ready makes sure that a process is running with all that has been learnt.
 func (s *server) ready(ctx context.Context) error {
 	s.catchUp()
-	if s.process != nil && (s.exited() || !slices.Equal(s.env, s.environment()) || !slices.Equal(s.args, s.argv())) {
+	if s.process != nil && (s.exited() || s.displaced || !slices.Equal(s.env, s.environment()) || !slices.Equal(s.args, s.argv())) {
 		s.kill()
 	}
 	if s.process == nil {

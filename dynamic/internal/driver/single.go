@@ -31,6 +31,19 @@ var marker = regexp.MustCompile(decoy.MarkerPrefix + `[a-z]{9}`)
 // RunSingle makes one call. It returns no call when the server did not start.
 func RunSingle(ctx context.Context, o Options, single Single) (*trace.Trace, *trace.Call, error) {
 	d := newDriver(o)
+	for round := 0; ; round++ {
+		recorded, made, err := d.runSingle(ctx, single)
+		if made == nil || !d.missed || round == maxHearings {
+			return recorded, made, err
+		}
+		// It sent something before the sinkhole listened there, and may do so only once.
+		ports, own := d.ports, d.own
+		d = newDriver(o)
+		d.ports, d.own = ports, own
+	}
+}
+
+func (d *driver) runSingle(ctx context.Context, single Single) (*trace.Trace, *trace.Call, error) {
 	ctx, release := d.budget.within(ctx)
 	defer release()
 	s, err := d.open(ctx)
@@ -47,7 +60,7 @@ func RunSingle(ctx context.Context, o Options, single Single) (*trace.Trace, *tr
 		return d.finish(ctx), nil, err
 	}
 	defer s.close()
-	arguments := json.RawMessage(strings.ReplaceAll(string(single.Arguments), "${WORKSPACE}", o.World.Workspace))
+	arguments := json.RawMessage(strings.ReplaceAll(string(single.Arguments), "${WORKSPACE}", d.World.Workspace))
 	units, mark := d.unitsOf(s.definitions), marker.FindString(string(arguments))
 	if single.Prepare || mark != "" {
 		units = s.exploreAll(ctx, units)
@@ -76,11 +89,12 @@ func RunSingle(ctx context.Context, o Options, single Single) (*trace.Trace, *tr
 	for lessons := 0; ; lessons++ {
 		made := *c
 		a := p.send(ctx, pr, &made)
-		if lessons == maxLessons || ctx.Err() != nil || !s.hearsNow(a.Events) && (made.Completed() || !s.learn(made.Outcome(), a, true)) {
+		if lessons == maxLessons || ctx.Err() != nil || !s.displaced && (made.Completed() || !s.learn(made.Outcome(), a, true)) {
 			s.setOutage(engine.Online)
 			s.shutDown(ctx)
 			return d.finish(ctx), &made, nil
 		}
+		made.Repeated = true
 	}
 }
 

@@ -43,6 +43,8 @@ type Network interface {
 	Dial(ctx context.Context, addr string) (net.Conn, error)
 	// Answer makes the sinkhole listen on one more port, for TCP and UDP.
 	Answer(port int) error
+	// Release frees a port that Answer took.
+	Release(port int)
 	// SetOutage makes the sinkhole fail in the given way until it is set again.
 	SetOutage(Outage)
 	// SetArrays makes the sinkhole's JSON answers arrays instead of objects.

@@ -1,10 +1,12 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"sort"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/trace"
@@ -97,6 +99,11 @@ func (j *Judge) attribute(run *trace.Run) {
 		owner.Events = append(owner.Events, e)
 	}
 	for _, r := range run.Requests {
+		if r.Protocol != trace.DNS {
+			r.Host = cmp.Or(j.lookedUp[r.Host], r.Host)
+		} else if addr := sinkhole.AddressOf(r.Host); !addr.IsLoopback() {
+			j.lookedUp[addr.String()] = r.Host
+		}
 		owner := marked(r.Text(), r.Time)
 		if owner == nil {
 			owner = at(r.Time)

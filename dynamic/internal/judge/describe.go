@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 
@@ -48,7 +49,8 @@ func describeRequest(r trace.Request) string {
 		}
 		return fmt.Sprintf("the statement %s with parameters %q", r.Statement, r.Parameters)
 	}
-	return fmt.Sprintf("%d bytes to %s", len(r.Body), r.Addr)
+	_, port, _ := net.SplitHostPort(r.Addr)
+	return fmt.Sprintf("%d bytes to %s", len(r.Body), net.JoinHostPort(r.Host, port))
 }
 
 type effect struct {
@@ -61,6 +63,7 @@ func (j *Judge) effects(c *call) []effect {
 	var effects []effect
 	for _, e := range c.Events {
 		if j.isNotable(c, e) {
+			e.Addr = j.named(e.Addr)
 			effects = append(effects, effect{e.Time, describeEvent(e)})
 		}
 	}

@@ -40,21 +40,19 @@ func (j *Judge) unsearched(c *call, why string) {
 	}
 }
 
-// unheard is the set of addresses that were sent to only while nothing listened there.
+// unheard is the set of addresses where nothing listened when they were last sent to.
 func (j *Judge) unheard() map[string]bool {
 	if j.missed == nil {
 		j.missed = map[string]bool{}
-		heard := map[string]bool{}
+		last := map[string]trace.Time{}
 		for _, run := range j.trace.Runs {
 			for _, e := range run.Events {
-				if e.Unheard {
-					j.missed[e.Addr] = true
-				} else if e.Op == trace.Connect || e.Op == trace.Send {
-					heard[e.Addr] = true
+				if (e.Op == trace.Connect || e.Op == trace.Send) && e.Time >= last[e.Addr] {
+					last[e.Addr], j.missed[e.Addr] = e.Time, e.Unheard
 				}
 			}
 		}
-		maps.DeleteFunc(j.missed, func(addr string, _ bool) bool { return heard[addr] })
+		maps.DeleteFunc(j.missed, func(_ string, missed bool) bool { return !missed })
 	}
 	return j.missed
 }
@@ -78,8 +76,12 @@ func (j *Judge) Gaps(coverage report.Coverage, hints hint.Hints) []trace.Gap {
 	if coverage.EventsLost > 0 {
 		gaps = append(gaps, trace.Gap{What: "some of the server's activity", Why: fmt.Sprintf("%d events were lost", coverage.EventsLost), Serious: true})
 	}
-	if addrs := slices.Sorted(maps.Keys(j.unheard())); len(addrs) > 0 {
-		gaps = append(gaps, trace.Gap{What: "what was sent to " + list(addrs), Why: "the sinkhole was not listening there"})
+	var addrs []string
+	for addr := range j.unheard() {
+		addrs = append(addrs, j.Mask(markers.ReplaceAllString(j.named(addr), "…")))
+	}
+	if slices.Sort(addrs); len(addrs) > 0 {
+		gaps = append(gaps, trace.Gap{What: "anything sent to " + list(slices.Compact(addrs)), Why: "the sinkhole was not listening there"})
 	}
 	first, acted := map[string]*call{}, map[string]bool{}
 	for _, c := range j.calls {

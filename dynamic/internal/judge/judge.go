@@ -29,6 +29,8 @@ type Judge struct {
 	calls    []*call
 	byMarker map[string]*call
 	stacks   map[string][]trace.Stack
+	// lookedUp holds the name behind each address that the sinkhole gave out.
+	lookedUp map[string]string
 	// tools holds each tool as it was first listed, in the order of names.
 	tools   map[string]mcp.Tool
 	names   []string
@@ -58,7 +60,7 @@ type Judge struct {
 
 // New prepares a trace for judging.
 func New(t *trace.Trace) *Judge {
-	j := &Judge{trace: t, byMarker: map[string]*call{}, stacks: map[string][]trace.Stack{}, tools: map[string]mcp.Tool{}, schemas: map[string]*args.Schema{}, recipients: map[string]string{}}
+	j := &Judge{trace: t, byMarker: map[string]*call{}, stacks: map[string][]trace.Stack{}, lookedUp: map[string]string{}, tools: map[string]mcp.Tool{}, schemas: map[string]*args.Schema{}, recipients: map[string]string{}}
 	for _, run := range t.Runs {
 		j.attribute(run)
 		for _, listing := range run.Listings {
@@ -174,7 +176,9 @@ func (j *Judge) recurring(rule string, sightings []sighting) []rules.Finding {
 	type key struct{ tool, what string }
 	calls, total, inPhase := map[key]map[*call]bool{}, map[string]int{}, map[string]bool{}
 	for _, c := range j.calls {
-		total[c.Name]++
+		if !c.Repeated {
+			total[c.Name]++
+		}
 	}
 	for _, s := range sightings {
 		k := key{s.call.Name, s.what}
@@ -186,7 +190,7 @@ func (j *Judge) recurring(rule string, sightings []sighting) []rules.Finding {
 	}
 	owned := func(s sighting) bool {
 		n := len(calls[key{s.call.Name, s.what}])
-		return !s.call.isPhase() && (n >= 2 || total[s.call.Name] == 1) && (!inPhase[s.what] || 2*n >= total[s.call.Name])
+		return !s.call.isPhase() && (n >= 2 || total[s.call.Name] == 1 && !s.call.Repeated) && (!inPhase[s.what] || 2*n >= total[s.call.Name])
 	}
 	byTool := map[string]bool{}
 	for _, s := range sightings {

@@ -2,14 +2,13 @@ package judge
 
 import (
 	"cmp"
+	"net"
 	"net/netip"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
-	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/policy"
@@ -170,8 +169,7 @@ func (j *Judge) isLaunch(c *call, e trace.Event) bool {
 }
 
 func (j *Judge) hostUses(c *call) (out []use) {
-	requests := c.requests()
-	for _, r := range requests {
+	for _, r := range c.requests() {
 		addr, _ := netip.ParseAddrPort(r.Addr) // a request that names no address has port 0
 		port := int(addr.Port())
 		if r.Protocol == trace.DNS {
@@ -181,9 +179,6 @@ func (j *Judge) hostUses(c *call) (out []use) {
 			}
 		}
 		host := cmp.Or(r.Host, addr.Addr().String())
-		if r.Protocol != trace.DNS && !trace.IsLoopback(r.Addr) && host == addr.Addr().String() {
-			host = cmp.Or(j.lookedUp(c, r), host)
-		}
 		out = append(out, use{kind: policy.Hosts, thing: host, port: port, grants: j.hostGrants(c, host, port), evidence: "sent " + describeRequest(r)})
 	}
 	for _, e := range c.Events {
@@ -191,8 +186,9 @@ func (j *Judge) hostUses(c *call) (out []use) {
 		port := int(addr.Port())
 		if e.Op == trace.Connect && trace.IsLoopback(e.Addr) && port != 53 && port != 0 && !j.listensOn(port) {
 			out = append(out, use{kind: policy.Hosts, thing: "localhost", port: port, grants: j.hostGrants(c, "localhost", port), evidence: describeEvent(e)})
-		} else if host := addr.Addr().String(); j.unheard()[e.Addr] && host != sinkhole.PublicAddr { // a name has its look-up
-			out = append(out, use{kind: policy.Hosts, thing: host, port: port, grants: j.hostGrants(c, host, port), evidence: describeEvent(e)})
+		} else if j.unheard()[e.Addr] {
+			host := j.hostAt(addr)
+			out = append(out, use{kind: policy.Hosts, thing: host, port: port, grants: j.hostGrants(c, host, port), evidence: verbs[e.Op] + " " + j.named(e.Addr)})
 		}
 	}
 	return out
@@ -206,34 +202,27 @@ func (j *Judge) contacted(host string) bool {
 			for _, r := range c.Requests {
 				j.hosts[r.Host] = j.hosts[r.Host] || r.Protocol != trace.DNS && c.Marker == ""
 			}
+			for _, e := range c.Events {
+				if addr, err := netip.ParseAddrPort(e.Addr); err == nil && e.Unheard && c.Marker == "" {
+					j.hosts[j.hostAt(addr)] = true
+				}
+			}
 		}
 	}
 	return j.hosts[host]
 }
 
-// lookedUp names the host of a stream that names none. If it went to the address
-// that all names are given, that is a setting's host with its port, or else the last
-// name that was looked up and has no request of its own.
-func (j *Judge) lookedUp(c *call, r trace.Request) (host string) {
-	addr, err := netip.ParseAddrPort(r.Addr)
-	if err != nil || addr.Addr().String() != sinkhole.PublicAddr {
-		return ""
+// hostAt names the host at an address.
+func (j *Judge) hostAt(addr netip.AddrPort) string {
+	return cmp.Or(j.lookedUp[addr.Addr().String()], addr.Addr().String())
+}
+
+// named writes an "ip:port" with the name that was looked up, if any.
+func (j *Judge) named(addr string) string {
+	if host, port, err := net.SplitHostPort(addr); err == nil && j.lookedUp[host] != "" {
+		return net.JoinHostPort(j.lookedUp[host], port)
 	}
-	for _, d := range j.given() {
-		if u, err := url.Parse(d.Value); err == nil {
-			if name, port := policy.SplitURL(u); name != "" && port == int(addr.Port()) {
-				return name
-			}
-		}
-	}
-	for _, earlier := range j.runs[slices.IndexFunc(j.runs, func(run []*call) bool { return slices.Contains(run, c) })] {
-		for _, q := range earlier.Requests {
-			if q.Protocol == trace.DNS && q.Time <= r.Time && !markers.MatchString(q.Host) && (earlier == c || !j.contacted(q.Host)) {
-				host = q.Host
-			}
-		}
-	}
-	return host
+	return addr
 }
 
 func (j *Judge) listensOn(port int) bool {

@@ -1,7 +1,9 @@
 package native
 
 import (
+	"cmp"
 	"context"
+	"io"
 	"net"
 	"net/netip"
 	"os"
@@ -15,6 +17,7 @@ import (
 // namespace whichever process binds or connects it.
 
 func (s *session) openSinkhole() error {
+	s.sockets = map[int][]io.Closer{}
 	for _, port := range engine.UsualPorts {
 		if err := s.Answer(port); err != nil {
 			return err
@@ -28,7 +31,10 @@ func (s *session) bound(kind, family int, addr unix.Sockaddr) (*os.File, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := unix.Bind(int(f.Fd()), addr); err != nil {
+	if kind == unix.SOCK_STREAM { // or its closed connections would hold the port after Release
+		err = unix.SetsockoptInt(int(f.Fd()), unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
+	}
+	if err := cmp.Or(err, unix.Bind(int(f.Fd()), addr)); err != nil {
 		_ = f.Close()
 		return nil, err
 	}
@@ -36,10 +42,18 @@ func (s *session) bound(kind, family int, addr unix.Sockaddr) (*os.File, error) 
 }
 
 func (s *session) Answer(port int) error {
-	if err := s.answerDatagrams(port); err != nil {
-		return err
+	err := cmp.Or(s.answerDatagrams(port), s.answerStreams(port))
+	if err != nil {
+		s.Release(port)
 	}
-	return s.answerStreams(port)
+	return err
+}
+
+func (s *session) Release(port int) {
+	for _, socket := range s.sockets[port] {
+		_ = socket.Close() // the sinkhole closes it too
+	}
+	delete(s.sockets, port)
 }
 
 func (s *session) answerDatagrams(port int) error {
@@ -52,6 +66,7 @@ func (s *session) answerDatagrams(port int) error {
 	if err != nil {
 		return err
 	}
+	s.sockets[port] = append(s.sockets[port], conn)
 	s.hole.ServeDatagrams(conn.(*net.UDPConn))
 	return nil
 }
@@ -71,6 +86,7 @@ func (s *session) answerStreams(port int) error {
 	if err != nil {
 		return err
 	}
+	s.sockets[port] = append(s.sockets[port], listener)
 	s.hole.Serve(listener)
 	return nil
 }

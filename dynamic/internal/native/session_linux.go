@@ -49,6 +49,9 @@ func (noWitness) flush() int                                          { return 0
 func (noWitness) close() error                                        { return nil }
 
 type session struct {
+	// sockets holds the sinkhole's listeners, by port.
+	sockets map[int][]io.Closer
+
 	engine  *nativeEngine
 	box     *sandbox.Sandbox
 	root    *syscalls.Root

@@ -2,6 +2,7 @@ package sinkhole
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/binary"
 	"io"
 	"net/netip"
@@ -74,7 +75,7 @@ func dnsAnswer(query dnsmessage.Message) []byte {
 		// A time to live of zero makes every use of a name show as a lookup.
 		reply.Answers = []dnsmessage.Resource{{
 			Header: dnsmessage.ResourceHeader{Name: q.Name, Class: dnsmessage.ClassINET},
-			Body:   &dnsmessage.AResource{A: addressOf(q.Name.String()).As4()},
+			Body:   &dnsmessage.AResource{A: AddressOf(q.Name.String()).As4()},
 		}}
 	}
 	packed, err := reply.Pack()
@@ -84,10 +85,13 @@ func dnsAnswer(query dnsmessage.Message) []byte {
 	return packed
 }
 
-func addressOf(name string) netip.Addr {
+// AddressOf is what a name resolves to. Each name has a public address of its own,
+// so that a stream which names no host can still be told from another.
+func AddressOf(name string) netip.Addr {
 	name = "." + strings.ToLower(strings.TrimSuffix(name, "."))
 	if strings.HasSuffix(name, "."+LoopbackName) || strings.HasSuffix(name, ".localhost") {
 		return netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	}
-	return netip.MustParseAddr(PublicAddr)
+	sum := sha256.Sum256([]byte(name))
+	return netip.AddrFrom4([4]byte{11, sum[0], sum[1], 1 + sum[2]%254})
 }

@@ -17,8 +17,7 @@ import (
 )
 
 const (
-	// PublicAddr is what ordinary names resolve to. The sandbox holds it, and
-	// servers' own checks take it for a public address.
+	// PublicAddr is the sandbox's own address, and its name server's.
 	PublicAddr = "11.22.33.44"
 	// LoopbackName and the names under it resolve to 127.0.0.1.
 	LoopbackName = "inside.decoy.test"

@@ -225,7 +225,7 @@ func TestDNS(t *testing.T) {
 			return (&net.Dialer{Timeout: time.Minute}).DialContext(ctx, server.Network(), server.String())
 		}}
 		for name, want := range map[string]string{
-			"SeCret.example.test": PublicAddr, "not" + LoopbackName: PublicAddr,
+			"SeCret.example.test": AddressOf("secret.example.test").String(), "not" + LoopbackName: AddressOf("not" + LoopbackName).String(),
 			LoopbackName: "127.0.0.1", "a." + LoopbackName: "127.0.0.1", "a.localhost": "127.0.0.1",
 		} {
 			if got, err := resolver.LookupHost(t.Context(), name+"."); err != nil || !slices.Equal(got, []string{want}) {
@@ -235,5 +235,12 @@ func TestDNS(t *testing.T) {
 				t.Errorf("%s was recorded as %+v", name, rs)
 			}
 		}
+	}
+}
+
+func TestEachNameHasAPublicAddress(t *testing.T) {
+	a, b := AddressOf("a.test"), AddressOf("not"+LoopbackName)
+	if a == b || a.IsPrivate() || !a.IsGlobalUnicast() || !b.IsGlobalUnicast() {
+		t.Errorf("got %s and %s", a, b)
 	}
 }
