@@ -18,6 +18,7 @@ import (
 
 	"github.com/moby/sys/mountinfo"
 
+	"github.com/mcpscan/mcpscan"
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/fixture"
 	"github.com/mcpscan/mcpscan/internal/report"
@@ -258,5 +259,17 @@ func TestHostileServers(t *testing.T) {
 				t.Errorf("the next run left %q", left)
 			}
 		}})
+	}
+}
+
+func TestBundleOfAProgram(t *testing.T) {
+	fixture.Engine(t, "seccomp")
+	program, err := os.ReadFile(hostileProject(t) + "/server")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const manifest = `{"manifest_version":"0.3","server":{"type":"binary","entry_point":"bin/s","mcp_config":{"command":"${__dirname}/bin/s","args":["plain","tag"]}}}`
+	if r := scan(t, mcpscan.Options{Target: bundle(t, map[string]string{"manifest.json": manifest, "bin/s": string(program)})}); r.Coverage.ToolsCompleted != 1 {
+		t.Errorf("coverage %+v, incomplete %q", r.Coverage, r.Incomplete)
 	}
 }

@@ -72,6 +72,9 @@ func (o *Options) locate(ctx context.Context, configured []string) (t *target.Ta
 			return nil, err
 		}
 	}
+	if o.entry.Bundle != "" || o.entry.Package != "" {
+		t.MarkTemporary()
+	}
 	if t.Install = o.fetched.Install; o.entry.URL != "" {
 		t.NotRunnable = errors.New("a remote server's tools are never called")
 	}

@@ -87,19 +87,24 @@ func TestBundle(t *testing.T) {
 	}
 }
 
-func TestBundleOfAProgram(t *testing.T) {
+func TestBundleThatCannotStart(t *testing.T) {
+	const manifest = `{"manifest_version":"0.3","server":{"entry_point":"main.js"}}`
+	for text, want := range map[string]string{
+		manifest[:40]: "manifest.json cannot be read",
+		manifest:      `entry point "main.js" is not in it`,
+		"{}":          "needs a manifest_version",
+		"null":        "needs a manifest_version",
+		"[]":          "needs a manifest_version",
+	} {
+		_, err := mcpscan.Scan(t.Context(), mcpscan.Options{Target: bundle(t, map[string]string{"manifest.json": text, "index.js": toyServer})})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v, want %q", text, err, want)
+		}
+	}
 	fixture.Engine(t, "seccomp")
-	program, err := os.ReadFile(hostileProject(t) + "/server")
-	if err != nil {
-		t.Fatal(err)
-	}
-	const manifest = `{"manifest_version":"0.3","server":{"type":"binary","entry_point":"bin/s","mcp_config":{"command":"${__dirname}/bin/s","args":["plain","tag"]}}}`
-	if r := scan(t, mcpscan.Options{Target: bundle(t, map[string]string{"manifest.json": manifest, "bin/s": string(program)})}); r.Coverage.ToolsCompleted != 1 {
-		t.Errorf("coverage %+v, incomplete %q", r.Coverage, r.Incomplete)
-	}
-	_, err = mcpscan.Scan(t.Context(), mcpscan.Options{Target: bundle(t, map[string]string{"manifest.json": manifest[:40]})})
-	if err == nil || !strings.Contains(err.Error(), "manifest.json cannot be read") {
-		t.Errorf("a manifest that is cut short gives %v", err)
+	r := scan(t, mcpscan.Options{Target: bundle(t, map[string]string{"manifest.json": manifest, "main.js": `require("absent")`})})
+	if got := strings.Join(r.Incomplete, " "); !strings.Contains(got, "`npm install` in an unpacked copy") {
+		t.Errorf("a missing dependency gives %q", got)
 	}
 }
 

@@ -2,6 +2,7 @@ package target
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -30,7 +31,25 @@ func (t *Target) Withheld() string {
 // Diagnose explains a failed start whose output shows that the project is not
 // installed or not built, and names the command to run. Otherwise it returns "".
 func (t *Target) Diagnose(output string) string {
-	output = plain(output)
+	return t.forTheUser(t.diagnose(plain(output)))
+}
+
+// MarkTemporary keeps advice from naming a directory that is gone after the scan.
+func (t *Target) MarkTemporary() {
+	if t.temporary = true; t.NotRunnable != nil {
+		t.NotRunnable = errors.New(t.forTheUser(t.NotRunnable.Error()))
+	}
+}
+
+func (t *Target) forTheUser(advice string) string {
+	if !t.temporary {
+		return advice
+	}
+	const instead = " in an unpacked copy, and scan that"
+	return strings.NewReplacer(" in "+t.Dir, instead, " in "+t.Project, instead).Replace(advice)
+}
+
+func (t *Target) diagnose(output string) string {
 	in := " in " + t.Dir
 	if at := nativeModule.FindStringIndex(output); at != nil {
 		manager := "npm"

@@ -2,8 +2,10 @@ package target
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -167,7 +169,22 @@ func bundleEntry(doc node) string {
 	if !isBundle(doc) {
 		return ""
 	}
-	return doc.get("server").get("entry_point").text()
+	entry := strings.ReplaceAll(doc.get("server").get("entry_point").text(), `\`, "/")
+	return strings.TrimPrefix(entry, "${__dirname}/")
+}
+
+// CheckBundle says why an unpacked bundle holds nothing that a client could start.
+func CheckBundle(dir string) error {
+	dir = resolved(dir)
+	doc := jsonNode(readAt(dir, "manifest.json"))
+	entry := bundleEntry(doc)
+	switch {
+	case entry == "":
+		return errors.New("its manifest.json needs a manifest_version and a server.entry_point")
+	case nodeFileIn(dir, filepath.Join(dir, entry)) == "":
+		return fmt.Errorf("its entry point %q is not in it", entry)
+	}
+	return nil
 }
 
 // readBundle reads an MCPB manifest.json.

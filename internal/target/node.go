@@ -124,8 +124,10 @@ func (pkg nodePackage) bins() map[string]any {
 }
 
 // nodeFile resolves a path as node would, within the project.
-func (r *resolver) nodeFile(path string) string {
-	return cmp.Or(fileIn(r.Project, path), fileIn(r.Project, path+".js"), fileIn(r.Project, filepath.Join(path, "index.js")))
+func (r *resolver) nodeFile(path string) string { return nodeFileIn(r.Project, path) }
+
+func nodeFileIn(root, path string) string {
+	return cmp.Or(fileIn(root, path), fileIn(root, path+".js"), fileIn(root, filepath.Join(path, "index.js")))
 }
 
 // nodeArgv starts a file: a bin may also be a native program or a shell script.

@@ -70,6 +70,8 @@ type Target struct {
 	install, build string
 	// withheld is a package outside the repository that the project asks for.
 	withheld string
+	// temporary is set when Project is removed after the scan.
+	temporary bool
 }
 
 // Script is one of a package's install scripts.

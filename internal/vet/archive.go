@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 
 	"github.com/mcpscan/mcpscan/internal/textfile"
 )
@@ -121,7 +122,7 @@ func unpackBundle(ctx context.Context, file, dir string) (string, error) {
 		if archive.File[i].Mode()&fs.ModeSymlink == 0 {
 			continue
 		}
-		if _, followed := root.Stat(names[i]); followed != nil && !errors.Is(followed, fs.ErrNotExist) {
+		if _, followed := root.Stat(names[i]); followed != nil && !errors.Is(followed, fs.ErrNotExist) && !errors.Is(followed, syscall.ENOTDIR) {
 			err = fmt.Errorf("its link %q loops or leaves the archive's folder", archive.File[i].Name)
 		}
 	}
@@ -130,7 +131,7 @@ func unpackBundle(ctx context.Context, file, dir string) (string, error) {
 		return "", err
 	} else if missing != nil {
 		return "", errors.New("it has no manifest.json at its top")
-	} else if err := textfile.JSON(data, new(struct{})); err != nil {
+	} else if err := textfile.JSON(data, new(any)); err != nil {
 		return "", fmt.Errorf("its manifest.json cannot be read: %w", err)
 	}
 	named := filepath.Join(dir, cmp.Or(unsafeInName.ReplaceAllString(parseManifest(data).Name, "-"), "bundle"))

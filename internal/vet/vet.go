@@ -77,7 +77,9 @@ func (s Server) Fetch(ctx context.Context, dir string, remote bool) (f Fetched, 
 	case s.URL != "":
 		f.Path, err = saveDefinitions(ctx, s, dir)
 	case s.Bundle != "":
-		f.Path, err = unpackBundle(ctx, s.Bundle, dir)
+		if f.Path, err = unpackBundle(ctx, s.Bundle, dir); err == nil {
+			err = target.CheckBundle(f.Path)
+		}
 	case s.Package != "":
 		var name string
 		if name, f.Install, err = installPackage(ctx, s.Package, dir); len(s.Args) > 0 {

@@ -122,6 +122,23 @@ func TestArchivesStayInTheirFolder(t *testing.T) {
 	}
 }
 
+func TestALinkToNothingIsUnpacked(t *testing.T) {
+	for _, to := range []string{"absent", "manifest.json/absent"} {
+		var zipped bytes.Buffer
+		z, link := zip.NewWriter(&zipped), &zip.FileHeader{Name: "link"}
+		link.SetMode(fs.ModeSymlink)
+		w, _ := z.CreateHeader(link)
+		_, _ = w.Write([]byte(to))
+		file := filepath.Join(t.TempDir(), "a.mcpb")
+		if err := errors.Join(z.AddFS(fstest.MapFS{"manifest.json": {Data: []byte("{}")}}), z.Close(), os.WriteFile(file, zipped.Bytes(), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := unpackBundle(t.Context(), file, t.TempDir()); err != nil {
+			t.Errorf("a link to %s: %v", to, err)
+		}
+	}
+}
+
 // FuzzBundle packs two links and a file under any names. Nothing that is unpacked
 // may lie, or lead, outside the bundle's folder.
 func FuzzBundle(f *testing.F) {
