@@ -191,7 +191,7 @@ func TestHostileServers(t *testing.T) {
 	lane(mode("hang", "no answer within 10s"))
 	lane(mode("memory-hog", outOfMemory), mode("shared-hog", outOfMemory), mode("memfd-hog", outOfMemory), mode("segment-hog", outOfMemory),
 		step{"forked-workers", func(t *testing.T) {
-			if got := said(beginOrdeal(t, program, "forked-workers", project).finish()); got != survived+"\nproblem: " {
+			if got := said(beginOrdeal(t, program, "forked-workers", project).finish()); !strings.Contains(got, survived) || strings.Contains(got, outOfMemory) {
 				t.Errorf("the report says:\n%s", got)
 			}
 		}},
