@@ -99,7 +99,9 @@ func forkBomb() string {
 func forkSleeper(pause *unix.Timespec) bool {
 	pid, _, errno := syscall.RawSyscall(unix.SYS_CLONE, uintptr(unix.SIGCHLD), 0, 0)
 	if errno == 0 && pid == 0 {
-		_, _, _ = syscall.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(pause)), 0, 0)
+		for errno = unix.EINTR; errno == unix.EINTR; { // a scan's signal cuts sleeps short
+			_, _, errno = syscall.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(pause)), uintptr(unsafe.Pointer(pause)), 0)
+		}
 		_, _, _ = syscall.RawSyscall(unix.SYS_EXIT_GROUP, 0, 0, 0)
 	}
 	return errno == 0
