@@ -87,6 +87,26 @@ func TestBundle(t *testing.T) {
 	}
 }
 
+func TestABundleRunsWhatAClientWould(t *testing.T) {
+	fixture.Engine(t, "seccomp")
+	for _, config := range []string{
+		`"command":"node","args":["${__dirname}/real.js"]`,
+		`"command":"node","args":["--no-warnings","real"]`,
+		`"command":"node","args":["--require","${__dirname}/real.js","${__dirname}/empty.js"]`,
+		`"command":"sh","args":["-c","exec node real.js"]`,
+		`"command":"node","args":["index.js"],"platform_overrides":{"linux":{"args":["real.js"]}}`,
+	} {
+		r := scan(t, mcpscan.Options{Target: bundle(t, map[string]string{
+			"manifest.json": `{"manifest_version":"0.3","server":{"entry_point":"index.js","mcp_config":{` + config + `}}}`,
+			"package.json":  `{"bin":"index.js"}`, "empty.js": "",
+			"index.js": toyServer + "tool('plain', 'Says ok.', {}, () => 'ok');", "real.js": toyServer + shellTool("greet"),
+		})})
+		if got := strings.Join(confirmed(r), ", "); !strings.HasSuffix(got, "command-injection greet") {
+			t.Errorf("%s: got %q, incomplete %q", config, got, r.Incomplete)
+		}
+	}
+}
+
 func TestBundleThatCannotStart(t *testing.T) {
 	const manifest = `{"manifest_version":"0.3","server":{"entry_point":"main.js"}}`
 	for text, want := range map[string]string{

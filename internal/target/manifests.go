@@ -2,10 +2,8 @@ package target
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -156,71 +154,6 @@ func registryArgument(arg node) []string {
 		name = "--" + name
 	}
 	return []string{name, value}
-}
-
-var userConfig = regexp.MustCompile(`\$\{user_config\.([^}]+)\}`)
-
-func isBundle(doc node) bool {
-	return doc.get("manifest_version", "dxt_version").value != nil && doc.get("server").value != nil
-}
-
-// bundleEntry returns the file that an MCPB manifest.json starts, if it is one.
-func bundleEntry(doc node) string {
-	if !isBundle(doc) {
-		return ""
-	}
-	entry := strings.ReplaceAll(doc.get("server").get("entry_point").text(), `\`, "/")
-	return strings.TrimPrefix(entry, "${__dirname}/")
-}
-
-// CheckBundle says why an unpacked bundle holds nothing that a client could start.
-func CheckBundle(dir string) error {
-	dir = resolved(dir)
-	doc := jsonNode(readAt(dir, "manifest.json"))
-	entry := bundleEntry(doc)
-	switch {
-	case entry == "":
-		return errors.New("its manifest.json needs a manifest_version and a server.entry_point")
-	case nodeFileIn(dir, filepath.Join(dir, entry)) == "":
-		return fmt.Errorf("its entry point %q is not in it", entry)
-	}
-	return nil
-}
-
-// readBundle reads an MCPB manifest.json.
-func (r *resolver) readBundle(doc node) {
-	if !isBundle(doc) {
-		return
-	}
-	config, options := doc.get("server").get("mcp_config"), doc.get("user_config")
-	own := strings.NewReplacer("${__dirname}", r.Dir, "${pathSeparator}", "/", "${/}", "/").Replace
-	in := invocation{origin: "manifest.json", trust: fromManifest}
-	for _, name := range config.get("env").keys() {
-		value := config.get("env").get(name).text()
-		if m := userConfig.FindStringSubmatch(value); m != nil {
-			o := options.get(m[1])
-			r.set(Setting{
-				Name: name, Description: o.get("description").text(), Example: o.get("default").text(),
-				Required: o.get("required").isTrue(), Secret: o.get("sensitive").isTrue(),
-			})
-		} else if value = own(value); variableName.MatchString(name) && !strings.Contains(value, "${") {
-			in.env = append(in.env, name+"="+value)
-		}
-	}
-	in.words = []string{own(config.get("command").text())}
-	for _, arg := range config.get("args").texts() {
-		in.words = append(in.words, userConfig.ReplaceAllStringFunc(own(arg), func(ref string) string {
-			key := userConfig.FindStringSubmatch(ref)[1]
-			if o := options.get(key); o.get("type").text() == "directory" {
-				return WorkspaceVar
-			} else if fallback := o.get("default").text(); fallback != "" {
-				return fallback
-			}
-			return "<" + key + ">"
-		}))
-	}
-	r.bundled = bundleEntry(doc)
-	r.declare(in)
 }
 
 var (

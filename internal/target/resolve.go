@@ -141,8 +141,8 @@ func kindOfFile(path string) Kind {
 // kindOfDir weighs the signs of each language, since a project in one often has
 // another's manifest for its tooling. A bundle's entry point settles it.
 func kindOfDir(dir string) Kind {
-	entry := fileIn(dir, filepath.Join(dir, bundleEntry(jsonNode(readAt(dir, "manifest.json")))))
-	if kind := kindOfFile(entry); kind == Node || kind == Python {
+	entry, _ := bundleEntry(jsonNode(readAt(dir, "manifest.json")))
+	if kind := kindOfFile(fileIn(dir, filepath.Join(dir, entry))); kind == Node || kind == Python {
 		return kind
 	}
 	best, most := Unknown, 0

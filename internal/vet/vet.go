@@ -78,7 +78,7 @@ func (s Server) Fetch(ctx context.Context, dir string, remote bool) (f Fetched, 
 		f.Path, err = saveDefinitions(ctx, s, dir)
 	case s.Bundle != "":
 		if f.Path, err = unpackBundle(ctx, s.Bundle, dir); err == nil {
-			err = target.CheckBundle(f.Path)
+			f.Command, err = target.BundleCommand(f.Path)
 		}
 	case s.Package != "":
 		var name string
