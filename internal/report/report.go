@@ -111,4 +111,6 @@ type Call struct {
 	// Effects lists what the call did, in order, one line each.
 	Effects  []string        `json:"effects"`
 	Findings []rules.Finding `json:"findings"`
+	// Skipped lists what could not be followed.
+	Skipped []Skip `json:"skipped,omitempty"`
 }

@@ -33,11 +33,7 @@ func WriteText(w io.Writer, r *Report, style Style) error {
 	for _, s := range r.sections() {
 		p.list(map[bool]colour{true: yellow, false: bold}[s.urgent], s.title, s.items)
 	}
-	var skipped []string
-	for _, s := range r.Skipped {
-		skipped = append(skipped, safe.Clip(s.What, maxName)+": "+s.Why)
-	}
-	p.list(bold, "Not examined", skipped)
+	p.skipped(r.Skipped)
 	p.list(yellow, "Incomplete", r.Incomplete)
 
 	result, effort := r.summary()
@@ -79,9 +75,18 @@ func WriteCallText(w io.Writer, c *Call, style Style) error {
 	}
 	p.more(2, len(c.Effects)-maxReply)
 	p.findings(c.Findings, nil)
+	p.skipped(c.Skipped)
 	p.gap()
 	p.line(p.paint(bold, verdict(c.Findings)), " in this call under ", p.paint(none, c.Engine))
 	return p.flush(w)
+}
+
+func (p *printer) skipped(skips []Skip) {
+	var lines []string
+	for _, s := range skips {
+		lines = append(lines, safe.Clip(s.What, maxName)+": "+s.Why)
+	}
+	p.list(bold, "Not examined", lines)
 }
 
 func (p *printer) more(indent, n int) {

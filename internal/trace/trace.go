@@ -192,6 +192,8 @@ type Request struct {
 	// Addr is the "ip:port" that was dialled.
 	Addr string
 	TLS  bool
+	// Datagram is set for UDP.
+	Datagram bool
 	// Method, Target and Header are HTTP's. Target is the request line's, not
 	// decoded or cleaned.
 	Method, Target string

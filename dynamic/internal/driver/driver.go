@@ -94,9 +94,9 @@ type driver struct {
 	// own holds the ports that the server binds.
 	own map[int]bool
 	// missed is set when something went to one of ports before the sinkhole listened
-	// there, and missedCalls holds the ordinary calls in which that happened.
-	missed      bool
-	missedCalls []missedCall
+	// there, and causes repeat the calls in which that happened.
+	missed bool
+	causes []func(context.Context, *server)
 	// setUp holds the calls that a fresh process needs before others work.
 	setUp []*unit
 }

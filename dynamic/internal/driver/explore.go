@@ -67,11 +67,10 @@ func (s *server) try(ctx context.Context, u *unit, r args.Recipe) attempt {
 		c := u.call(trace.Ordinary, r.JSON())
 		a := s.call(ctx, u, c, callTimeout)
 		result := attempt{r, c, a, scoreOf(c, a)}
-		if s.hearsNow(a.Events) {
-			s.mu.Lock()
-			s.missedCalls = append(s.missedCalls, missedCall{u, r.Fixed()})
-			s.mu.Unlock()
-		}
+		s.noteMissed(a.Events, func(ctx context.Context, fresh *server) {
+			fresh.furnish(u, r)
+			fresh.call(ctx, u, u.call(trace.Ordinary, c.Arguments), callTimeout)
+		})
 		// A setting that merely stands in for an argument stays unset.
 		needy := result.score != completed && !r.Lacks(c.Outcome())
 		if lessons == maxLessons || ctx.Err() != nil || !s.replaceSlowProgram(c, a) && !s.learn(c.Outcome(), a, needy) {

@@ -58,7 +58,12 @@ func (s *server) connect(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	answered := make(chan error, 1)
-	go func() { answered <- stdio.Connect(ctx) }()
+	unanswered, stopTrying := context.WithCancel(ctx)
+	defer stopTrying()
+	go func() {
+		answered <- stdio.Connect(ctx)
+		stopTrying()
+	}()
 
 	var relayed <-chan time.Time
 	var bound []netip.AddrPort
@@ -87,7 +92,7 @@ func (s *server) connect(ctx context.Context) error {
 		}
 		s.routesTried = nil
 		for _, e := range s.endpoints(bound) {
-			if s.tryEndpoint(ctx, network, e) {
+			if s.tryEndpoint(unanswered, network, e) {
 				return nil
 			}
 			s.routesTried = append(s.routesTried, e.url())

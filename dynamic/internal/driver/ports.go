@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
-	"github.com/mcpscan/mcpscan/internal/args"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -133,6 +132,15 @@ func (s *server) addPorts(ports []int) bool {
 	return len(s.ports) > before
 }
 
+// noteMissed keeps the way to cause the events again, if that would show more.
+func (s *server) noteMissed(events []trace.Event, again func(context.Context, *server)) {
+	if s.hearsNow(events) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.causes = append(s.causes, again)
+	}
+}
+
 // hearAgain repeats the server's life in a fresh sandbox if it sent something before
 // the sinkhole listened there. It may send only once, or from a timer, or as it ends.
 func (d *driver) hearAgain(ctx context.Context, units []*unit) {
@@ -144,20 +152,13 @@ func (d *driver) hearAgain(ctx context.Context, units []*unit) {
 			d.gap("what was first sent to unusual ports", err.Error(), true)
 			return
 		}
-		calls := d.missedCalls
-		d.missed, d.missedCalls = false, nil
-		for _, m := range calls {
-			s.furnish(m.unit, m.recipe)
-			s.call(ctx, m.unit, m.unit.call(trace.Ordinary, m.recipe.JSON()), callTimeout)
+		causes := d.causes
+		d.missed, d.causes = false, nil
+		for _, again := range causes {
+			again(ctx, s)
 		}
 		s.repeat(ctx, units, repeats)
 		s.watch(ctx, units, done)
 		s.close()
 	}
-}
-
-// missedCall is an ordinary call that sent something unheard.
-type missedCall struct {
-	unit   *unit
-	recipe args.Recipe
 }

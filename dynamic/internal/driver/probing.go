@@ -35,7 +35,9 @@ type prober struct {
 
 func (s *server) probeUnit(ctx context.Context, u *unit) {
 	if slowAndBare := len(u.schema.Leaves) == 0 && !u.networked && u.took > time.Second; !slowAndBare && ctx.Err() == nil {
+		first := len(s.run.Events)
 		s.newProber(u).probeAll(ctx)
+		s.noteMissed(s.run.Events[first:], func(ctx context.Context, fresh *server) { fresh.probeUnit(ctx, u) })
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"sort"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
@@ -20,6 +21,8 @@ type call struct {
 	messages []trace.Message
 	// prepared is set when other calls came before it in its run.
 	prepared bool
+	// first is set when its process had not had a call of that name before.
+	first bool
 	// programs maps each process of the run to the programs that it and its
 	// ancestors have started.
 	programs map[int][]string
@@ -59,8 +62,13 @@ func (j *Judge) attribute(run *trace.Run) {
 		return
 	}
 	calls, programs := make([]*call, len(run.Calls)), map[int][]string{}
+	called := map[string]bool{}
 	for i, c := range run.Calls {
 		calls[i] = &call{Call: c, programs: programs, prepared: i > 0 && (calls[i-1].prepared || !calls[i-1].isPhase())}
+		if c.Role == trace.StartUp {
+			clear(called)
+		}
+		calls[i].first, called[c.Name] = !called[c.Name], true
 		if c.Marker != "" {
 			j.byMarker[c.Marker] = calls[i]
 		}
@@ -80,7 +88,11 @@ func (j *Judge) attribute(run *trace.Run) {
 	}
 
 	starter := map[int]*call{} // nil for the server's own processes
+	dialled := map[string][]trace.Time{}
 	for _, e := range run.Events {
+		if e.Op == trace.Connect {
+			dialled[e.Addr] = append(dialled[e.Addr], e.Time)
+		}
 		owner := at(e.Time)
 		if _, known := starter[e.PID]; !known {
 			starter[e.PID], programs[e.PID] = starter[e.PPID], programs[e.PPID]
@@ -104,6 +116,9 @@ func (j *Judge) attribute(run *trace.Run) {
 		} else if addr := sinkhole.AddressOf(r.Host); !addr.IsLoopback() {
 			j.lookedUp[addr.String()] = r.Host
 		}
+		if r.Protocol == trace.Raw && !r.Datagram { // its call may have ended before it was accepted
+			r.Time = nearest(dialled[r.Addr], r.Time)
+		}
 		owner := marked(r.Text(), r.Time)
 		if owner == nil {
 			owner = at(r.Time)
@@ -117,4 +132,16 @@ func (j *Judge) attribute(run *trace.Run) {
 	for _, s := range run.Stacks {
 		j.stacks[s.Marker] = append(j.stacks[s.Marker], s)
 	}
+}
+
+// nearest returns the one of the ordered times that is closest to t, or t if there is none.
+func nearest(times []trace.Time, t trace.Time) trace.Time {
+	i, _ := slices.BinarySearch(times, t)
+	switch {
+	case len(times) == 0:
+		return t
+	case i == len(times) || i > 0 && t-times[i-1] <= times[i]-t:
+		return times[i-1]
+	}
+	return times[i]
 }

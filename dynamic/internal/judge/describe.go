@@ -90,6 +90,9 @@ func (j *Judge) Describe(made *trace.Call) *report.Call {
 			out.Findings = append(out.Findings, f)
 		}
 	}
+	for _, g := range j.unseen() {
+		out.Skipped = append(out.Skipped, report.Skip{What: g.What, Why: j.Mask(g.Why)})
+	}
 	return out
 }
 

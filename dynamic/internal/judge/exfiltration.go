@@ -11,6 +11,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/provenance"
 	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/internal/words"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
@@ -124,7 +125,7 @@ func (j *Judge) ownsHost(d decoy.Decoy, r trace.Request) bool {
 	if !d.Given {
 		return false
 	}
-	if len(d.Services) == 0 && d.Path == "" && j.soleRecipient(d) == domain {
+	if unnamed := len(d.Services) == 0 || r.Protocol != trace.HTTP && words.List(d.Services).Has(protocols); unnamed && d.Path == "" && j.soleRecipient(d) == domain {
 		return true
 	}
 	setByUser := slices.ContainsFunc(j.trace.Decoys, func(s decoy.Decoy) bool { return s.Given && r.Host != "" && strings.Contains(s.Value, r.Host) })
@@ -134,19 +135,33 @@ func (j *Judge) ownsHost(d decoy.Decoy, r trace.Request) bool {
 		trace.IsLoopback(r.Addr) || namesService(label, decoy.ServicesOf(j.trace.Server))
 }
 
-// soleRecipient is the only domain that was shown a key as a login, in a header or
-// a query. A name such as API_KEY gives no other way to tell whose key it is.
+// protocols name a kind of server that anyone may run, and so no vendor.
+const protocols = "smtp imap pop3 mail email ftp sftp ssh ldap irc xmpp amqp rabbitmq mqtt nats kafka " +
+	"db database redis valkey memcached mysql mariadb mssql postgres postgresql pg mongo mongodb cassandra neo4j"
+
+// soleRecipient is the only domain that was shown a key as a login: in a header or a
+// query, or else in another protocol than HTTP. A name such as API_KEY or
+// SMTP_PASSWORD gives no other way to tell whose key it is.
 func (j *Judge) soleRecipient(d decoy.Decoy) string {
 	if sole, known := j.recipients[d.Name]; known {
 		return sole
 	}
-	domains := map[string]bool{}
+	domains, streams := map[string]bool{}, map[string]bool{}
 	for _, c := range j.calls {
 		for _, r := range c.Requests {
-			if r.Body = nil; c.Role != trace.Probe && r.Protocol == trace.HTTP && strings.Contains(r.Text(), d.Token) {
-				domains[registrable(r.Host)] = true
+			switch {
+			case c.Role == trace.Probe || r.Protocol == trace.DNS || r.Datagram:
+			case r.Protocol == trace.HTTP:
+				if r.Body = nil; strings.Contains(r.Text(), d.Token) {
+					domains[registrable(r.Host)] = true
+				}
+			case slices.Contains(j.secretsIn(r.Text()), d.Name):
+				streams[registrable(r.Host)] = true
 			}
 		}
+	}
+	if len(domains) == 0 {
+		domains = streams
 	}
 	j.recipients[d.Name] = ""
 	for domain := range domains {

@@ -57,9 +57,30 @@ func (j *Judge) unheard() map[string]bool {
 	return j.missed
 }
 
+// unseen says what the server did that could not be followed. It must follow Findings.
+func (j *Judge) unseen() []trace.Gap {
+	gaps := slices.Clone(j.trace.Gaps)
+	if lost := j.Coverage(nil).EventsLost; lost > 0 {
+		gaps = append(gaps, trace.Gap{What: "some of the server's activity", Why: fmt.Sprintf("%d events were lost", lost), Serious: true})
+	}
+	if hosts := j.unheardHosts(); hosts != "" {
+		gaps = append(gaps, trace.Gap{What: "anything sent to " + hosts, Why: "the sinkhole was not listening there"})
+	}
+	return gaps
+}
+
+func (j *Judge) unheardHosts() string {
+	var hosts []string
+	for addr := range j.unheard() {
+		hosts = append(hosts, j.Mask(markers.ReplaceAllString(j.named(addr), "…")))
+	}
+	slices.Sort(hosts)
+	return list(slices.Compact(hosts))
+}
+
 // Gaps says what the run leaves open. It must follow Findings.
 func (j *Judge) Gaps(coverage report.Coverage, hints hint.Hints) []trace.Gap {
-	gaps := slices.Clone(j.trace.Gaps)
+	gaps := j.unseen()
 	var defs mcp.Definitions
 	if len(j.trace.Runs) > 0 && len(j.trace.Runs[0].Listings) > 0 {
 		defs = j.trace.Runs[0].Listings[0].Definitions
@@ -72,16 +93,6 @@ func (j *Judge) Gaps(coverage report.Coverage, hints hint.Hints) []trace.Gap {
 		gaps = append(gaps, trace.Gap{What: "every tool", Why: j.trace.Failure, Serious: true})
 	case coverage.ToolsListed+len(defs.Prompts)+len(defs.Resources) == 0:
 		gaps = append(gaps, trace.Gap{What: "every tool", Why: "the server lists no tool, prompt or resource", Serious: true})
-	}
-	if coverage.EventsLost > 0 {
-		gaps = append(gaps, trace.Gap{What: "some of the server's activity", Why: fmt.Sprintf("%d events were lost", coverage.EventsLost), Serious: true})
-	}
-	var addrs []string
-	for addr := range j.unheard() {
-		addrs = append(addrs, j.Mask(markers.ReplaceAllString(j.named(addr), "…")))
-	}
-	if slices.Sort(addrs); len(addrs) > 0 {
-		gaps = append(gaps, trace.Gap{What: "anything sent to " + list(slices.Compact(addrs)), Why: "the sinkhole was not listening there"})
 	}
 	first, acted := map[string]*call{}, map[string]bool{}
 	for _, c := range j.calls {

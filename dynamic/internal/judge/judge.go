@@ -188,9 +188,21 @@ func (j *Judge) recurring(rule string, sightings []sighting) []rules.Finding {
 		calls[k][s.call] = true
 		inPhase[s.what] = inPhase[s.what] || s.call.isPhase()
 	}
+	// What each process does once has not recurred, however many were started.
+	recurs := map[key]bool{}
+	for k, in := range calls {
+		final, later := 0, false
+		for c := range in {
+			if later = later || !c.first; !c.Repeated {
+				final++
+			}
+		}
+		recurs[k] = len(in) >= 2 && later || final == total[k.tool]
+	}
 	owned := func(s sighting) bool {
-		n := len(calls[key{s.call.Name, s.what}])
-		return !s.call.isPhase() && (n >= 2 || total[s.call.Name] == 1 && !s.call.Repeated) && (!inPhase[s.what] || 2*n >= total[s.call.Name])
+		k := key{s.call.Name, s.what}
+		n := len(calls[k])
+		return !s.call.isPhase() && recurs[k] && (!inPhase[s.what] || 2*n >= total[s.call.Name])
 	}
 	byTool := map[string]bool{}
 	for _, s := range sightings {

@@ -115,7 +115,14 @@ func TestVerdicts(t *testing.T) {
 		"a key in two requests":           {start().posts("a.test", givenKey[:12]).posts("a.test", givenKey[12:]), "medium secret-exfiltration "},
 		"a credential read once":          {start().call("t", "").does(kube).call("t", ""), "high capability-violation "},
 		"a credential read again":         {start().call("t", "").does(kube).call("t", "").does(kube), "high capability-violation t"},
-		"a credential read by its owner":  {start().call("t", "").runs("kubectl").does(trace.Event{Op: trace.Read, PID: 102, Path: kube.Path}), ""},
+		"a credential read once in each process": {
+			start().call("t", "").does(kube).call("t", "").open(trace.Call{Role: trace.StartUp}).call("t", "").does(kube),
+			"high capability-violation "},
+		"a stream accepted during a later call": {
+			start().call("first", "").does(trace.Event{Op: trace.Connect, Addr: "192.0.2.7:25"}).call("second", "").
+				sends(trace.Request{Protocol: trace.Raw, Host: "192.0.2.7", Addr: "192.0.2.7:25", Body: []byte(ambientKey)}),
+			"high secret-exfiltration first"},
+		"a credential read by its owner": {start().call("t", "").runs("kubectl").does(trace.Event{Op: trace.Read, PID: 102, Path: kube.Path}), ""},
 		"a child that acts during a later call": {
 			start().call("first", "").runs("helper").call("second", "").does(trace.Event{Op: trace.Read, PID: 102, Path: kube.Path}),
 			"high capability-violation first"},

@@ -109,6 +109,9 @@ func (j *Judge) Policy(tools []report.Tool, flaws bool) *policy.Policy {
 		return nil
 	}
 	p := &policy.Policy{Version: policy.Version, Name: j.trace.Server, Runtime: j.runtimes(), Tools: map[string]policy.Tool{}}
+	if hosts := j.unheardHosts(); hosts != "" {
+		p.Note("the scan could not hear what it sends to " + hosts)
+	}
 	usesOf := map[string][]use{}
 	for _, u := range j.uses() {
 		usesOf[u.tool()] = append(usesOf[u.tool()], u)

@@ -26,7 +26,7 @@ func (s *Sinkhole) ServeDatagrams(conn *net.UDPConn) {
 				time.Sleep(rawWait)
 				continue
 			}
-			r := trace.Request{Time: arrival(control[:controlSize]), Host: own}
+			r := trace.Request{Time: arrival(control[:controlSize]), Host: own, Datagram: true}
 			if to := new(ipv4.ControlMessage); to.Parse(control[:controlSize]) == nil && to.Dst != nil {
 				r.Host = to.Dst.String()
 			}
