@@ -19,12 +19,12 @@ var sources embed.FS
 // A program is a server's source. Its clean twin is the file server alone.
 type program struct {
 	language, extension, toolchain string
-	// locate prints the interpreter's own path, since the one in PATH may be a shim.
+	// locate prints the interpreter's own path, since the one in PATH may be a shim or a link.
 	locate, arguments []string
 }
 
 var programs = map[string]program{
-	"python": {"python", ".py", "python3", []string{"-c", "import sys; print(sys.executable)"}, nil},
+	"python": {"python", ".py", "python3", []string{"-c", "import os, sys; print(os.path.realpath(sys.executable))"}, nil},
 	"node":   {"node", ".js", "node", []string{"-p", "process.execPath"}, nil},
 	"web":    {"node", ".js", "node", []string{"-p", "process.execPath"}, []string{"web"}},
 	"go":     {"go", ".go", "go", nil, nil},
