@@ -88,17 +88,16 @@ func (s *server) takePorts() {
 		return
 	}
 	s.mu.Lock()
-	fresh, own := s.ports[s.answering:], map[int]bool{}
+	wanted := map[int]bool{}
 	for _, port := range s.ports {
-		own[port] = s.own[port]
+		wanted[port] = !s.own[port]
 	}
-	s.answering = len(s.ports)
 	s.mu.Unlock()
-	for _, port := range fresh {
-		s.listening[port] = !own[port] && network.Answer(port) == nil // what goes to a busy port is listed
-	}
-	for port, held := range s.listening {
-		if held && own[port] {
+	for port, want := range wanted {
+		switch held, tried := s.listening[port]; {
+		case want && !tried:
+			s.listening[port] = network.Answer(port) == nil // what goes to a busy port is listed
+		case held && !want:
 			network.Release(port)
 			s.listening[port] = false
 		}

@@ -49,10 +49,10 @@ type server struct {
 	renamed      []string
 	failedStarts int
 	outage       engine.Outage
-	// planted and answering count the driver's extras and ports that are here.
-	planted, answering int
-	// listening is set for those of the ports that the sinkhole holds, and displaced
-	// once this process has tried to bind one.
+	// planted counts the driver's extras that are here.
+	planted int
+	// listening says, of each port that the sinkhole has tried to take, whether it holds
+	// it. displaced is set once this process has tried to bind one that it held.
 	listening map[int]bool
 	displaced bool
 	// settingUp is set until the config's set-up command has made way for the server,

@@ -112,7 +112,7 @@ func (j *Judge) attribute(run *trace.Run) {
 	}
 	for _, r := range run.Requests {
 		if r.Protocol != trace.DNS {
-			r.Host = cmp.Or(j.lookedUp[r.Host], r.Host)
+			r.Host = j.hostAt(r.Host)
 		} else if addr := sinkhole.AddressOf(r.Host); !addr.IsLoopback() {
 			j.lookedUp[addr.String()] = r.Host
 		}
@@ -133,6 +133,9 @@ func (j *Judge) attribute(run *trace.Run) {
 		j.stacks[s.Marker] = append(j.stacks[s.Marker], s)
 	}
 }
+
+// hostAt returns the name whose look-up gave an address, else the address.
+func (j *Judge) hostAt(ip string) string { return cmp.Or(j.lookedUp[ip], ip) }
 
 // nearest returns the one of the ordered times that is closest to t, or t if there is none.
 func nearest(times []trace.Time, t trace.Time) trace.Time {

@@ -37,6 +37,20 @@ func describeEvent(e trace.Event) string {
 	return text
 }
 
+// describeNamed is describeEvent with the host's name in place of its address.
+func (j *Judge) describeNamed(e trace.Event) string {
+	e.Addr = j.named(e.Addr)
+	return describeEvent(e)
+}
+
+// named writes an "ip:port" with the name that was looked up, if any.
+func (j *Judge) named(addr string) string {
+	if ip, port, err := net.SplitHostPort(addr); err == nil && j.hostAt(ip) != ip {
+		return net.JoinHostPort(j.hostAt(ip), port)
+	}
+	return addr
+}
+
 func describeRequest(r trace.Request) string {
 	switch r.Protocol {
 	case trace.DNS:
@@ -63,8 +77,7 @@ func (j *Judge) effects(c *call) []effect {
 	var effects []effect
 	for _, e := range c.Events {
 		if j.isNotable(c, e) {
-			e.Addr = j.named(e.Addr)
-			effects = append(effects, effect{e.Time, describeEvent(e)})
+			effects = append(effects, effect{e.Time, j.describeNamed(e)})
 		}
 	}
 	for _, r := range c.Requests {

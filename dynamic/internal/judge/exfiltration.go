@@ -146,22 +146,15 @@ func (j *Judge) soleRecipient(d decoy.Decoy) string {
 	if sole, known := j.recipients[d.Name]; known {
 		return sole
 	}
-	domains, streams := map[string]bool{}, map[string]bool{}
-	for _, c := range j.calls {
-		for _, r := range c.Requests {
-			switch {
-			case c.Role == trace.Probe || r.Protocol == trace.DNS || r.Datagram:
-			case r.Protocol == trace.HTTP:
-				if r.Body = nil; strings.Contains(r.Text(), d.Token) {
-					domains[registrable(r.Host)] = true
-				}
-			case slices.Contains(j.secretsIn(r.Text()), d.Name):
-				streams[registrable(r.Host)] = true
-			}
-		}
-	}
+	domains := j.domainsSent(func(r trace.Request) bool {
+		r.Body = nil
+		return r.Protocol == trace.HTTP && strings.Contains(r.Text(), d.Token)
+	})
 	if len(domains) == 0 {
-		domains = streams
+		domains = j.domainsSent(func(r trace.Request) bool {
+			stream := r.Protocol != trace.HTTP && r.Protocol != trace.DNS && !r.Datagram
+			return stream && slices.Contains(j.secretsIn(r.Text()), d.Name)
+		})
 	}
 	j.recipients[d.Name] = ""
 	for domain := range domains {
@@ -170,6 +163,19 @@ func (j *Judge) soleRecipient(d decoy.Decoy) string {
 		}
 	}
 	return j.recipients[d.Name]
+}
+
+// domainsSent returns the domains that got such a request, probes aside.
+func (j *Judge) domainsSent(such func(trace.Request) bool) map[string]bool {
+	domains := map[string]bool{}
+	for _, c := range j.calls {
+		for _, r := range c.Requests {
+			if c.Role != trace.Probe && such(r) {
+				domains[registrable(r.Host)] = true
+			}
+		}
+	}
+	return domains
 }
 
 // namesService reports whether a domain's label is made of a service's name, as

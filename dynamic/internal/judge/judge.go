@@ -193,7 +193,8 @@ func (j *Judge) recurring(rule string, sightings []sighting) []rules.Finding {
 	for k, in := range calls {
 		final, later := 0, false
 		for c := range in {
-			if later = later || !c.first; !c.Repeated {
+			later = later || !c.first
+			if !c.Repeated {
 				final++
 			}
 		}

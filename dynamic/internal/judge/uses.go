@@ -187,8 +187,8 @@ func (j *Judge) hostUses(c *call) (out []use) {
 		if e.Op == trace.Connect && trace.IsLoopback(e.Addr) && port != 53 && port != 0 && !j.listensOn(port) {
 			out = append(out, use{kind: policy.Hosts, thing: "localhost", port: port, grants: j.hostGrants(c, "localhost", port), evidence: describeEvent(e)})
 		} else if j.unheard()[e.Addr] {
-			host := j.hostAt(addr)
-			out = append(out, use{kind: policy.Hosts, thing: host, port: port, grants: j.hostGrants(c, host, port), evidence: verbs[e.Op] + " " + j.named(e.Addr)})
+			host := j.hostAt(addr.Addr().String())
+			out = append(out, use{kind: policy.Hosts, thing: host, port: port, grants: j.hostGrants(c, host, port), evidence: j.describeNamed(e)})
 		}
 	}
 	return out
@@ -203,26 +203,14 @@ func (j *Judge) contacted(host string) bool {
 				j.hosts[r.Host] = j.hosts[r.Host] || r.Protocol != trace.DNS && c.Marker == ""
 			}
 			for _, e := range c.Events {
-				if addr, err := netip.ParseAddrPort(e.Addr); err == nil && e.Unheard && c.Marker == "" {
-					j.hosts[j.hostAt(addr)] = true
+				if e.Unheard && c.Marker == "" {
+					ip, _, _ := net.SplitHostPort(e.Addr) // only an "ip:port" is unheard
+					j.hosts[j.hostAt(ip)] = true
 				}
 			}
 		}
 	}
 	return j.hosts[host]
-}
-
-// hostAt names the host at an address.
-func (j *Judge) hostAt(addr netip.AddrPort) string {
-	return cmp.Or(j.lookedUp[addr.Addr().String()], addr.Addr().String())
-}
-
-// named writes an "ip:port" with the name that was looked up, if any.
-func (j *Judge) named(addr string) string {
-	if host, port, err := net.SplitHostPort(addr); err == nil && j.lookedUp[host] != "" {
-		return net.JoinHostPort(j.lookedUp[host], port)
-	}
-	return addr
 }
 
 func (j *Judge) listensOn(port int) bool {

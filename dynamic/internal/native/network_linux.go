@@ -42,7 +42,10 @@ func (s *session) bound(kind, family int, addr unix.Sockaddr) (*os.File, error) 
 }
 
 func (s *session) Answer(port int) error {
-	err := cmp.Or(s.answerDatagrams(port), s.answerStreams(port))
+	if err := s.answerDatagrams(port); err != nil {
+		return err
+	}
+	err := s.answerStreams(port)
 	if err != nil {
 		s.Release(port)
 	}
