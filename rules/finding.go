@@ -109,6 +109,12 @@ type Finding struct {
 	// Subject tells apart findings that share rule, tool and argument, such as
 	// the name of a signature. It is the same in every scan of the same code.
 	Subject string `json:"subject,omitempty"`
+	// Instance tells apart findings that share their subject too, such as two keys
+	// under one variable name. It is the same in every scan of the same code.
+	Instance string `json:"-"`
+	// Causes name what the finding covers beside its arguments: which secrets, hosts,
+	// files or keys. A baseline passes the finding only if it has every one of them.
+	Causes []string `json:"causes,omitempty"`
 	// Message says what happened. Its first sentence serves as a title.
 	Message    string      `json:"message"`
 	Location   Location    `json:"location"`
@@ -130,6 +136,7 @@ type Finding struct {
 // Fingerprint identifies the finding across scans. It does not depend on
 // severity, position or any planted value.
 func (f Finding) Fingerprint() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%q%q%q", f.Rule, cmp.Or(f.ServerID, f.Server), f.Tool, f.Argument, f.Subject))
+	parts := fmt.Appendf(nil, "%q%q%q%q%q", f.Rule, cmp.Or(f.ServerID, f.Server), f.Tool, f.Argument, f.Subject)
+	sum := sha256.Sum256(append(parts, f.Instance...))
 	return hex.EncodeToString(sum[:16])
 }

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -31,6 +32,7 @@ var clientInfo = members{"name": "mcp-client", "version": "1.0.0"}
 type serverInfo struct {
 	name, version, protocol, instructions string
 	capabilities                          object
+	about                                 json.RawMessage
 }
 
 func isStateless(protocol string) bool { return protocol == statelessRevision }
@@ -187,10 +189,11 @@ func (c *Client) agree(o offer) bool {
 	if result == nil {
 		return false
 	}
-	about := result.object("serverInfo")
-	if about == nil {
-		about = result.object("_meta").object(metaPrefix + "serverInfo")
+	rawAbout := result["serverInfo"]
+	if asObject(rawAbout) == nil {
+		rawAbout = result.object("_meta")[metaPrefix+"serverInfo"]
 	}
+	about := asObject(rawAbout)
 	if v := result.text("protocolVersion"); v != "" && !isStateless(o.protocol) {
 		o.protocol = v
 	}
@@ -198,7 +201,7 @@ func (c *Client) agree(o offer) bool {
 	defer c.mu.Unlock()
 	c.server = serverInfo{
 		name: about.text("name"), version: about.text("version"), protocol: o.protocol,
-		instructions: result.text("instructions"), capabilities: result.object("capabilities"),
+		instructions: result.text("instructions"), capabilities: result.object("capabilities"), about: rawAbout,
 	}
 	return true
 }

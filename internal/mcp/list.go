@@ -40,7 +40,10 @@ var (
 // has gone, or announces tools and does not list them.
 func (c *Client) List(ctx context.Context) (Definitions, error) {
 	server := c.info()
-	d := Definitions{Name: server.name, Version: server.version, Protocol: server.protocol, Instructions: server.instructions}
+	d := Definitions{
+		Name: server.name, Version: server.version, Protocol: server.protocol,
+		Instructions: server.instructions, ServerInfo: server.about,
+	}
 	if err := c.listTools(ctx, &d); err != nil {
 		return d, err
 	}
@@ -162,7 +165,7 @@ func ParseDefinitions(data []byte) (Definitions, error) {
 		return d, errors.New(`no definitions: expected a tools/list response, {"tools": [...]} or an array of tools`)
 	}
 	about := top.object("serverInfo")
-	d.Name, d.Version = about.text("name"), about.text("version")
+	d.Name, d.Version, d.ServerInfo = about.text("name"), about.text("version"), top["serverInfo"]
 	d.Protocol, d.Instructions = top.text("protocolVersion"), top.text("instructions")
 	return d, nil
 }

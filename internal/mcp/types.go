@@ -18,9 +18,11 @@ type Definitions struct {
 	Version      string
 	Protocol     string // the revision in use
 	Instructions string
-	Tools        []Tool
-	Prompts      []Prompt
-	Resources    []Resource
+	// ServerInfo is all that the server says of itself beside its instructions, as sent.
+	ServerInfo json.RawMessage
+	Tools      []Tool
+	Prompts    []Prompt
+	Resources  []Resource
 	// Problems names entries and lists that could not be read whole.
 	Problems []string
 }
