@@ -11,6 +11,7 @@ import (
 // Hints are facts read from source. Any of them may be wrong or missing.
 type Hints struct {
 	Tools    []Tool
+	Offers   int      // how many prompts and resources it defines
 	Env      []string // environment variables that the code reads
 	Hosts    []string // host names that it mentions
 	Paths    []string // absolute or "~/" paths that it opens
@@ -45,6 +46,9 @@ type Tool struct {
 	ReadsArguments bool
 	// Prefixed is set when the server may list it as a prefix, a separator and Name.
 	Prefixed bool
+	// Unregistered is set when reading shows that the definition never reaches a
+	// registration or a listing. A tool that a setting turns on is registered.
+	Unregistered bool
 }
 
 // Tool returns the hints for the named tool, which are empty for an unknown one.

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcpscan/mcpscan/rules"
+	"github.com/mcpscan/mcpscan/static/internal/source"
 )
 
 // hit is one arrival of a followed value at a sink. Severity Info means that it is the tool's stated job.
@@ -61,6 +62,9 @@ func (e *engine) report(t *tool, hits []hit) {
 				shown = append(shown, other.site)
 				f.Flow = slices.Insert(f.Flow, len(f.Flow)-1, rules.Step{Location: other.site.location(), Message: "It also reaches this call."})
 			}
+		}
+		if t.Unregistered {
+			f = source.Unreachable(f)
 		}
 		e.findings = append(e.findings, f)
 	}

@@ -12,6 +12,7 @@ func (e *engine) followTools() {
 	for _, d := range e.dispatchers {
 		e.learnNames(d)
 	}
+	e.markUnregistered()
 	var order []string
 	for _, t := range e.tools {
 		if e.toolsByName[t.Name][0] == t {
@@ -20,8 +21,9 @@ func (e *engine) followTools() {
 	}
 	var unhandled []string
 	for _, name := range order {
-		variants := e.toolsByName[name]
+		variants := withoutLeftovers(e.toolsByName[name])
 		t := variants[0]
+		t.Unregistered = !slices.ContainsFunc(variants, func(v *tool) bool { return !v.Unregistered })
 		for _, other := range variants[1:] {
 			if t.Description == "" {
 				t.Description = other.Description
@@ -44,6 +46,15 @@ func (e *engine) followTools() {
 		}
 		e.skip("data flow of "+strings.Join(unhandled, ", "), "the source defines these tools, but their handlers were not found")
 	}
+}
+
+// withoutLeftovers drops the unregistered definitions of a name that another handler serves.
+func withoutLeftovers(variants []*tool) []*tool {
+	serves := func(t *tool) bool { return !t.Unregistered && t.handler.callable() }
+	if !slices.ContainsFunc(variants, serves) {
+		return variants
+	}
+	return slices.DeleteFunc(slices.Clone(variants), func(t *tool) bool { return t.Unregistered })
 }
 
 // follow makes one call of a handler.

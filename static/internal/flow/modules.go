@@ -14,6 +14,7 @@ import (
 
 type module struct {
 	*Source
+	body            *ir.Node
 	scope           *scope
 	value           *value // what importing it gives
 	commonJS        *value // its "module" object
@@ -73,9 +74,9 @@ func (e *engine) open(source *Source) *module {
 		m.scope.declare("module", m.commonJS)
 		m.scope.declare("exports", m.value)
 	}
-	body := lower.File(source.Tree, source.Language, func() { e.skip(source.Name, "part of it is nested too deeply to follow") })
+	m.body = lower.File(source.Tree, source.Language, func() { e.skip(source.Name, "part of it is nested too deeply to follow") })
 	r := e.newRun(nil, len(source.Text))
-	if e.within(r, m.scope, func() { e.exec(body) }); r.cut {
+	if e.within(r, m.scope, func() { e.exec(m.body) }); r.cut {
 		e.skip(source.Name, startUpCut)
 	}
 	return m

@@ -111,6 +111,7 @@ func (e *engine) followOffers() {
 			}})
 		}
 	}
+	e.hints.Offers = len(e.offers)
 	for _, o := range e.offers {
 		e.report(o.tool, e.follow(o.tool, o.site, func() { o.call(o.tool) }))
 	}
