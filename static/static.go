@@ -113,11 +113,12 @@ func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 			Why:  "no tool definition was found in the source; the tools may be built from data, or live in a dependency or a native program",
 		})
 	}
+	var credentials hardcoded.Finder
 	for _, file := range sources {
 		baseline.Hints(&result.Hints, file.Text)
 		result.Hints.Comments = append(result.Hints.Comments, waiverComments(file)...)
 		result.Hints.Routes = append(result.Hints.Routes, routes(file.Text)...)
-		result.Findings = append(result.Findings, hardcoded.Find(file.Path, file.Text)...)
+		result.Findings = append(result.Findings, credentials.Find(file.Path, file.Text)...)
 	}
 	result.Hints.Mention = func(name string) rules.Location { return mention(sources, name) }
 	result.Findings = append(result.Findings, baseline.Signatures(sources)...)

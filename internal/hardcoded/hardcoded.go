@@ -12,6 +12,9 @@ import (
 	"github.com/mcpscan/mcpscan/rules"
 )
 
+// secretValue is the kind of a credential that only its variable's name gives away.
+const secretValue = "secret value"
+
 // match is a secret's place in a file.
 type match struct {
 	start, end int
@@ -21,7 +24,7 @@ type match struct {
 
 // Find returns the credentials in one source file. A finding's location spans
 // exactly the value, and nothing else in it holds any part of the value.
-func Find(file string, data []byte) []rules.Finding {
+func (finder *Finder) Find(file string, data []byte) []rules.Finding {
 	matches := slices.Concat(privateKeys(data), knownFormats(data), urlPasswords(data), assignments(data))
 	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.start, b.start) })
 	var out []rules.Finding
@@ -49,6 +52,9 @@ func Find(file string, data []byte) []rules.Finding {
 		if m.severity == rules.Info {
 			f.Message += " It appears to be of a kind that is meant to be published."
 		}
+		chosenByPerson := m.kind == urlPassword || m.kind == secretValue
+		f.Instance = finder.identify(credential{f.Subject, string(data[m.start:m.end])}, chosenByPerson)
+		f.Causes = []string{f.Instance}
 		f.Location.File = file
 		f.Location.Line, f.Location.Column = at.advance(m.start)
 		f.Location.EndLine, f.Location.EndColumn = at.advance(m.end)

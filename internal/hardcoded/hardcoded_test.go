@@ -58,7 +58,7 @@ func TestFind(t *testing.T) {
 		{`"%s"`, "-----BEGIN PRIVATE" + ` KEY-----\n...\n-----END PRIVATE KEY-----`, ""},
 	} {
 		code := fmt.Sprintf(c.code, c.value)
-		found := Find("a.js", []byte(code))
+		found := new(Finder).Find("a.js", []byte(code))
 		if c.want == "" || len(found) != 1 {
 			if c.want != "" || len(found) > 0 {
 				t.Errorf("%s: got %+v, want %q", code, found, c.want)
@@ -85,6 +85,6 @@ func BenchmarkBundle(b *testing.B) {
 	data := []byte(strings.Repeat(`function a(b){return b.type==="Identifier"?c("https://x.test/y",{token:"punctuation"}):'sk-'}`, 90000))
 	b.SetBytes(int64(len(data)))
 	for b.Loop() {
-		Find("bundle.js", data)
+		new(Finder).Find("bundle.js", data)
 	}
 }

@@ -153,7 +153,7 @@ func assignments(data []byte) []match {
 		}
 		value := string(data[start : start+length])
 		if isRandom(value) || name.Ends("password passwd pwd passphrase") && isPassword(value) {
-			out = append(out, match{start, start + length, "secret value", rules.Medium})
+			out = append(out, match{start, start + length, secretValue, rules.Medium})
 		}
 	}
 	return out
