@@ -109,7 +109,7 @@ func (o *Options) examine(ctx context.Context) (*examination, error) {
 	r.Skipped = read.Skipped
 	r.Coverage, r.Tools, r.Mask, r.Timelines = ran.Coverage, ran.Tools, ran.Mask, ran.Timelines
 	r.Coverage.FilesRead, r.Proposed, r.Observed = read.FilesRead, ran.Proposed, ran.Observed
-	o.account(r, ran)
+	o.account(r, t, read.Hints, ran)
 
 	suspected := slices.Concat(read.Findings, checkTexts(read.Hints, ran, r), o.checkPolicy(r, read.Hints, began))
 	r.Findings = merge.Findings(merge.Input{Target: t, Hints: read.Hints, Static: suspected, Dynamic: ran.Findings, Temper: ran.Temper})
@@ -159,7 +159,8 @@ func (o *Options) run(ctx context.Context, t *target.Target, read static.Result,
 }
 
 // account says what the scan leaves open, and whether that is too much.
-func (o *Options) account(r *Report, ran *dynamic.Result) {
+func (o *Options) account(r *Report, t *target.Target, hints hint.Hints, ran *dynamic.Result) {
+	r.Incomplete = append(r.Incomplete, t.Unexamined...)
 	for _, gap := range ran.Gaps {
 		if gap.Serious {
 			r.Incomplete = append(r.Incomplete, "not examined: "+gap.What+": "+gap.Why)
@@ -177,8 +178,13 @@ func (o *Options) account(r *Report, ran *dynamic.Result) {
 	if r.NotRun != "" && o.RequireRun {
 		r.Incomplete = append(r.Incomplete, "--require-run was given and the server was not run: "+r.NotRun)
 	}
-	if r.NotRun != "" && r.Coverage.FilesRead == 0 {
+	foundDefinitions := len(hints.Tools) > 0 || hints.OffersOnly || t.Kind == target.Saved
+	switch {
+	case r.NotRun == "":
+	case r.Coverage.FilesRead == 0:
 		r.Incomplete = append(r.Incomplete, "nothing was examined: the server was not run, and it has no source that mcpscan reads")
+	case !foundDefinitions:
+		r.Incomplete = append(r.Incomplete, "no tool was examined: the server was not run, and reading found none")
 	}
 }
 

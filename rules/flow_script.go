@@ -57,6 +57,8 @@ type ScriptFlow struct {
 	PathMethods string
 	// Shells and Interpreters run the text that follows a flag such as -c.
 	Shells, Interpreters string
+	// Wrappers maps an object whose methods are a program's subcommands to that program.
+	Wrappers map[string]string
 	// ValueOptions are words of long options that take the next argument as their value.
 	ValueOptions string
 	// AddressFilters are packages that check the address that a request connects to.
@@ -81,8 +83,11 @@ func Script() ScriptFlow {
 			"httpx.Client()": "httpx", "httpx.AsyncClient()": "httpx", "requests.Session()": "requests",
 			"requests.session()": "requests", "aiohttp.ClientSession()": "aiohttp",
 			"asyncio.subprocess": "asyncio", "aiofiles.os": "os",
+			"git.repo.Repo": "git.Repo", "git.Repo.init()": "git.Repo()", "git.Repo.clone_from()": "git.Repo()",
+			"git.cmd.Git": "git.Git", "git.Repo().git": "git.Git()", "git.Git()()": "git.Git()",
 			"globalThis": "", "global": "", "window": "",
 		},
+		Wrappers:     map[string]string{"git.Git()": "git"},
 		Environments: "process.env Bun.env Deno.env.toObject() os.environ",
 		PrivateFiles: ".ssh/id_ .aws/credentials .git-credentials .netrc .docker/config.json /etc/shadow /proc/self/environ",
 		SQLMethods: "query execute executemany executescript exec run all get each prepare raw unsafe any one none many " +

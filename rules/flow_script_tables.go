@@ -20,7 +20,7 @@ func scriptSinks() map[string]SinkKind {
 	enter(t, SinkProgram, "child_process", "execFile execFileSync spawn spawnSync")
 	enter(t, SinkProgram, "", "execa execa.execa execa.execaSync execa.sync cross-spawn cross-spawn.spawn cross-spawn.sync")
 	enter(t, SinkArgv, "subprocess", "run call check_call check_output Popen")
-	enter(t, SinkArgv, "", "asyncio.create_subprocess_exec anyio.run_process Bun.spawn Bun.spawnSync")
+	enter(t, SinkArgv, "", "asyncio.create_subprocess_exec anyio.run_process git.Git().execute Bun.spawn Bun.spawnSync")
 
 	enter(t, SinkCode, "", "eval Function builtins.eval builtins.exec")
 	enter(t, SinkCode, "vm", "runInNewContext runInThisContext runInContext Script compileFunction")

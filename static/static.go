@@ -154,7 +154,7 @@ func add(to *Result, part Result) {
 	to.Skipped = append(to.Skipped, part.Skipped...)
 	h := &to.Hints
 	h.Tools = append(h.Tools, part.Hints.Tools...)
-	h.Offers += part.Hints.Offers
+	h.OffersOnly = h.OffersOnly || part.Hints.OffersOnly
 	h.Env = append(h.Env, part.Hints.Env...)
 	h.Hosts = append(h.Hosts, part.Hints.Hosts...)
 	h.Paths = append(h.Paths, part.Hints.Paths...)

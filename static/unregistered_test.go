@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
@@ -63,6 +64,34 @@ func TestCodeThatIsNeverRegisteredIsANote(t *testing.T) {
 		hints := result.Hints
 		if isNote != c.unregistered || hints.Tool("old").Unregistered != isNote || hints.Tool("kept").Unregistered {
 			t.Errorf("%s: %s, tools %+v", name, verdict(result), hints.Tools)
+		}
+	}
+}
+
+func TestGoWithoutAnSDK(t *testing.T) {
+	const program = `package main
+import "os/exec"
+type tool struct { name, description string; run func(string) }
+func ping(host string) { exec.Command("sh", "-c", "ping "+host).Run() }
+func legacy() map[string]tool { return map[string]tool{"old": {description: "Pings.", run: ping}} }
+func main() { serve([]tool{{"kept", "Pings.", ping}}) }
+`
+	for _, c := range []struct{ method, windows, want string }{
+		{"tools/list", "", "command-injection info, command-injection critical"},
+		{"tools/list", "var _ = legacy()", "command-injection critical, command-injection critical"},
+		{"help", "", ""},
+	} {
+		dir := tree{
+			"go.mod":          "module table.test\ngo 1.24\n",
+			"main.go":         program + `func serve([]tool) { println("` + c.method + `") }`,
+			"main_windows.go": "package main\n" + c.windows,
+		}.write(t).Dir
+		resolved, err := target.Resolve(dir, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result := analyze(t, resolved); verdict(result) != c.want {
+			t.Errorf("%+v: got %q, skipped %v", c, verdict(result), result.Skipped)
 		}
 	}
 }

@@ -11,12 +11,13 @@ import (
 // Hints are facts read from source. Any of them may be wrong or missing.
 type Hints struct {
 	Tools    []Tool
-	Offers   int      // how many prompts and resources it defines
 	Env      []string // environment variables that the code reads
 	Hosts    []string // host names that it mentions
 	Paths    []string // absolute or "~/" paths that it opens
 	Programs []string // programs that it starts
 	Routes   []string // URL paths at which it may serve MCP
+	// OffersOnly is set when the source defines prompts or resources, and shows no sign of a tool.
+	OffersOnly bool
 	// Comments are the waivers in the source.
 	Comments []Comment
 	// Mention, if set, finds a name as a string literal in the source.

@@ -60,6 +60,8 @@ type Target struct {
 	// Runtime, where they exist.
 	GoRoot, GoModCache string
 
+	// Unexamined says what is part of the server and can be neither read nor run.
+	Unexamined []string
 	// Install lists the install scripts that are still to be run, in the sandbox.
 	Install []Script
 	// LeavesOut, if set, is told each pattern of a .gitignore, and again whenever one

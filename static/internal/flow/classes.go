@@ -49,6 +49,9 @@ func (e *engine) class(n *ir.Node) *value {
 		if v.kind == kindFunc && v.fn.node != nil && v.fn.scope == e.scope {
 			v.fn.owner, v.fn.flags = class, m.Flags
 		}
+		if v.kind == kindLibrary && v.text == "enum.auto()" && class.extends("StrEnum") {
+			v = literal(strings.ToLower(key))
+		}
 		if m.C != nil {
 			class.schema.add(key, e.fieldSchema(e.eval(m.C), v))
 		}

@@ -76,6 +76,9 @@ func (e *engine) callLibrary(name string, c *call) *value {
 	if kind, ok := e.rules.Sinks[name]; ok {
 		return e.sink(name, kind, c)
 	}
+	if program, ok := e.rules.Wrappers[strings.TrimSuffix(name, "."+lastName(name))]; ok {
+		return e.subcommandSink(program, lastName(name), c)
+	}
 	if effect, ok := e.rules.Effects[name]; ok {
 		return e.effect(name, effect, c)
 	}

@@ -111,7 +111,8 @@ func (e *engine) followOffers() {
 			}})
 		}
 	}
-	e.hints.Offers = len(e.offers)
+	showsTools := len(e.tools)+len(e.dispatchers) > 0 || e.untraced
+	e.hints.OffersOnly = len(e.offers) > 0 && !showsTools
 	for _, o := range e.offers {
 		e.report(o.tool, e.follow(o.tool, o.site, func() { o.call(o.tool) }))
 	}

@@ -202,6 +202,23 @@ func (e *engine) programSink(argv *object, c *call) {
 	}
 }
 
+// subcommandSink handles a wrapper that passes its positional arguments to a program, and
+// spreads those that are lists. A keyword argument becomes an option's value, which is safe.
+func (e *engine) subcommandSink(program, subcommand string, c *call) *value {
+	argv := e.newList(literal(program), literal(subcommand))
+	for _, argument := range c.args {
+		items := []*value{argument}
+		if argument.kind == kindList {
+			items = e.spread(argument, c.node)
+		}
+		for _, item := range items {
+			argv.obj.push(item)
+		}
+	}
+	e.programSink(argv.obj, c)
+	return unknown
+}
+
 func (e *engine) codeSink(code *value, c *call) {
 	for _, t := range e.reaching(code, safeCode) {
 		if e.isJob(t, "code script source program snippet js javascript python function expression", "code script javascript js python repl eval snippet") {

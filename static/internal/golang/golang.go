@@ -28,13 +28,14 @@ func Analyze(ctx context.Context, t *target.Target, files []string) source.Resul
 	var result source.Result
 	for _, m := range modules(t, files) {
 		if ctx.Err() == nil {
-			examine(ctx, t, load(ctx, t, m), &result)
+			examine(ctx, t, m, &result)
 		}
 	}
 	return result
 }
 
-func examine(ctx context.Context, t *target.Target, p *project, result *source.Result) {
+func examine(ctx context.Context, t *target.Target, m *module, result *source.Result) {
+	p := load(ctx, t, m)
 	result.FilesRead += p.filesRead
 	result.Skipped = append(result.Skipped, p.skipped...)
 	skip := func(what, why string) {
@@ -55,6 +56,9 @@ func examine(ctx context.Context, t *target.Target, p *project, result *source.R
 	}
 	// A prompt or resource without a handler is a mention, such as an entry in a result.
 	tools = slices.DeleteFunc(tools, func(t *tool) bool { return t.kind != "Tool" && len(t.handlers) == 0 })
+	x.markUnregistered(tools, m)
+	showsTools := len(unnamed) > 0 || slices.ContainsFunc(tools, func(t *tool) bool { return t.kind == "Tool" })
+	result.Hints.OffersOnly = result.Hints.OffersOnly || len(tools) > 0 && !showsTools
 	listedAt := map[*tool]int{}
 	for _, tool := range tools {
 		if tool.kind == "Tool" {
@@ -78,7 +82,12 @@ func examine(ctx context.Context, t *target.Target, p *project, result *source.R
 		if i, ok := listedAt[tool]; ok && len(r.constants) > 0 {
 			result.Hints.Tools[i].Constants = r.constants
 		}
-		result.Findings = append(result.Findings, r.findings...)
+		for _, f := range r.findings {
+			if tool.Unregistered {
+				f = source.Unreachable(f)
+			}
+			result.Findings = append(result.Findings, f)
+		}
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 // tool is a tool's definition and the functions that serve it.
 type tool struct {
 	hint.Tool
+	pos      token.Pos  // of the expression that defines it
 	handlers []ast.Node // each a *ast.FuncDecl or *ast.FuncLit
 	// schema says what the schema alone makes an argument safe from.
 	schema map[string]safety
@@ -48,6 +49,7 @@ func (x *index) tools() (found []*tool, unnamed []rules.Location) {
 			t := byName[text]
 			if t == nil {
 				t = &tool{Tool: hint.Tool{Name: text, Definition: x.locate(definition.Pos(), name.End())}, schema: map[string]safety{}, kind: kind}
+				t.pos = definition.Pos()
 				if q.binding != nil {
 					at := q.origin(name)
 					t.Definition = x.locate(at.Pos(), at.End())
@@ -71,6 +73,9 @@ func (x *index) tools() (found []*tool, unnamed []rules.Location) {
 		if len(byName) == 0 && kind == "Tool" && len(registrations[definition]) > 0 {
 			unnamed = append(unnamed, x.locate(definition.Pos(), token.NoPos))
 		}
+	}
+	if len(found)+len(unnamed) == 0 {
+		found = x.tableTools()
 	}
 	for _, t := range found {
 		for _, handler := range t.handlers {
