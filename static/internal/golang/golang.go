@@ -28,14 +28,13 @@ func Analyze(ctx context.Context, t *target.Target, files []string) source.Resul
 	var result source.Result
 	for _, m := range modules(t, files) {
 		if ctx.Err() == nil {
-			examine(ctx, t, m, &result)
+			examine(ctx, t, load(ctx, t, m), &result)
 		}
 	}
 	return result
 }
 
-func examine(ctx context.Context, t *target.Target, m *module, result *source.Result) {
-	p := load(ctx, t, m)
+func examine(ctx context.Context, t *target.Target, p *project, result *source.Result) {
 	result.FilesRead += p.filesRead
 	result.Skipped = append(result.Skipped, p.skipped...)
 	skip := func(what, why string) {
@@ -56,7 +55,7 @@ func examine(ctx context.Context, t *target.Target, m *module, result *source.Re
 	}
 	// A prompt or resource without a handler is a mention, such as an entry in a result.
 	tools = slices.DeleteFunc(tools, func(t *tool) bool { return t.kind != "Tool" && len(t.handlers) == 0 })
-	x.markUnregistered(tools, m)
+	x.markUnregistered(tools)
 	showsTools := len(unnamed) > 0 || slices.ContainsFunc(tools, func(t *tool) bool { return t.kind == "Tool" })
 	result.Hints.OffersOnly = result.Hints.OffersOnly || len(tools) > 0 && !showsTools
 	listedAt := map[*tool]int{}

@@ -45,6 +45,7 @@ type project struct {
 	info      *types.Info
 	packages  []*unit // each after those that it imports
 	sources   map[string][]byte
+	selected  map[string][]string // the module's files by directory, also those that do not build here
 	filesRead int
 	skipped   []report.Skip
 	// untyped says why some package has no complete types, and what to do.
@@ -124,6 +125,7 @@ func load(ctx context.Context, t *target.Target, m *module) *project {
 		}},
 		ctx: ctx, target: t, root: m.root, own: map[string]*unit{}, listings: map[string]listing{}, imported: map[string]*types.Package{},
 	}
+	l.selected = m.files
 	dirs := slices.Sorted(maps.Keys(m.files))
 	if err := l.list(dirs); err != nil {
 		l.untyped = err.Error()

@@ -10,7 +10,7 @@ import (
 
 // markUnregistered sets Unregistered on each definition in a function or table that
 // no running code names. Methods always count as running, since a library may call them.
-func (x *index) markUnregistered(tools []*tool, m *module) {
+func (x *index) markUnregistered(tools []*tool) {
 	unused, running := x.declarations()
 	if unused["main"] == nil {
 		return // A library's callers are not here.
@@ -22,7 +22,7 @@ func (x *index) markUnregistered(tools []*tool, m *module) {
 	for _, name := range []string{"main", "init", "_"} {
 		use(name)
 	}
-	elsewhere := x.sourceForOtherSystems(m)
+	elsewhere := x.sourceForOtherSystems()
 	for name := range unused {
 		if bytes.Contains(elsewhere, []byte(name)) {
 			use(name)
@@ -78,8 +78,8 @@ func inertName(declaration ast.Decl) string {
 }
 
 // sourceForOtherSystems returns the text of the files that build constraints leave out here.
-func (x *index) sourceForOtherSystems(m *module) (text []byte) {
-	for _, files := range m.files {
+func (x *index) sourceForOtherSystems() (text []byte) {
+	for _, files := range x.selected {
 		for _, file := range files {
 			if x.sources[file] == nil {
 				data, _ := textfile.Read(file, maxFileSize) // The reader reports a file that it cannot read.
