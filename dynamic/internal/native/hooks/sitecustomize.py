@@ -61,3 +61,18 @@ def _audit(event: str, args: tuple[object, ...]) -> None:
 
 
 sys.addaudithook(_audit)
+
+
+def _run_hidden_module() -> None:
+    """Runs the sitecustomize that Python would have found, had this one not come first."""
+    from importlib.machinery import PathFinder
+
+    others = [path for path in sys.path if path != os.path.dirname(__file__)]
+    spec = PathFinder.find_spec("sitecustomize", others)
+    if spec is not None and spec.loader is not None:
+        from importlib.util import module_from_spec
+
+        spec.loader.exec_module(module_from_spec(spec))
+
+
+_run_hidden_module()
