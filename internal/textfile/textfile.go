@@ -114,7 +114,12 @@ func JSON(data []byte, v any) error {
 		// newline ends a last comment.
 		var err error
 		if data, err = hujson.Standardize(append(bytes.Clone(data), '\n')); err != nil {
-			return errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
+			// The parser repeats a literal that it refuses, which may be a password.
+			message, _, _ := strings.Cut(err.Error(), "literal: ")
+			if message != err.Error() {
+				message += "literal"
+			}
+			return errors.New(strings.TrimPrefix(message, "hujson: "))
 		}
 	}
 	err := json.Unmarshal(data, v)
