@@ -28,6 +28,9 @@ type Options struct {
 	Target string
 	// Server picks one of the servers in a client's config.
 	Server string
+	// OwnLaunch leaves out what a client elsewhere would start in the server's place: a URL
+	// beside its command, and a bundle's commands for other systems.
+	OwnLaunch bool
 	// Remote allows connecting to a hosted server, to read its definitions.
 	Remote bool
 	// Command starts the server, where its manifests do not say how.
@@ -74,6 +77,9 @@ func Scan(ctx context.Context, o Options) (*Report, error) {
 	reports, err := scanEach(ctx, []Options{o})
 	if err != nil {
 		return nil, err
+	}
+	for _, other := range o.others() {
+		reports[0].Incomplete = append(reports[0].Incomplete, "not examined: "+other.entry.String()+", which ScanAll scans")
 	}
 	return reports[0], nil
 }
@@ -178,6 +184,9 @@ func (o *Options) account(r *Report, t *target.Target, hints hint.Hints, ran *dy
 	if r.NotRun != "" && o.RequireRun {
 		r.Incomplete = append(r.Incomplete, "--require-run was given and the server was not run: "+r.NotRun)
 	}
+	if r.NotRun != "" && !o.fetched.IsReadWith(t) {
+		r.Incomplete = append(r.Incomplete, "not examined: the code that it is told to load first, which only a run shows")
+	}
 	foundDefinitions := len(hints.Tools) > 0 || hints.OffersOnly || t.Kind == target.Saved
 	switch {
 	case r.NotRun == "":
@@ -218,5 +227,5 @@ func (o *Options) check() error {
 }
 
 func (o *Options) dynamic(read static.Result, r *Report) dynamic.Options {
-	return dynamic.Options{Engine: o.Engine, Env: slices.Concat(o.entry.Env, o.Env), Hints: read.Hints, Idle: o.Idle, Progress: o.Progress, Policy: r.Policy, Settings: o.gate.Settings}
+	return dynamic.Options{Engine: o.Engine, Env: slices.Concat(o.fetched.Env, o.Env), Hints: read.Hints, Idle: o.Idle, Progress: o.Progress, Policy: r.Policy, Settings: o.gate.Settings}
 }

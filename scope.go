@@ -75,6 +75,7 @@ func (o *Options) locate(ctx context.Context, configured []string) (t *target.Ta
 	if o.entry.Bundle != "" || o.entry.Package != "" {
 		t.MarkTemporary()
 	}
+	o.fetched.Apply(t)
 	if t.Install = o.fetched.Install; o.entry.URL != "" {
 		t.NotRunnable = errors.New("a remote server's tools are never called")
 	}
@@ -114,6 +115,8 @@ func (o *Options) open(ctx context.Context) (*target.Target, *Report, error) {
 	r := &Report{Version: version.String(), Server: t.Name, Root: t.Repository, Dir: filepath.ToSlash(dir), Anchor: t.Anchor}
 	if o.entry.Name != "" || o.entry.URL != "" {
 		r.Server = o.entry.String()
+	} else if o.entry.Variant != "" {
+		r.Server += " (" + o.entry.Variant + ")"
 	}
 	if o.listed && o.entry.Path == "" {
 		r.Fetched = true

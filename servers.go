@@ -25,11 +25,11 @@ func ScanAll(ctx context.Context, o Options) ([]*Report, error) {
 	var share []Options
 	for i, one := range all {
 		if o.Shards == 0 || i%o.Shards == o.Shard-1 {
-			share = append(share, one)
+			share = append(append(share, one), one.others()...)
 		}
 	}
 	reports, err := scanEach(ctx, share)
-	if len(reports) == len(all) {
+	if isWhole := o.Shards <= 1 || len(all) == 1 && o.Shard == 1; isWhole && err == nil {
 		gate.WarnUnused(reports)
 	}
 	if o.config.Lists(o.Target) {
@@ -40,6 +40,20 @@ func ScanAll(ctx context.Context, o Options) ([]*Report, error) {
 		o.baseline.ReviewDropped(reports, targets, o.Strict)
 	}
 	return reports, err
+}
+
+// others gives the options for all that a client may start in this server's place.
+func (o *Options) others() (out []Options) {
+	if o.OwnLaunch || o.entry.Disabled || len(o.Command) > 0 {
+		return nil
+	}
+	for _, entry := range o.entry.Others {
+		other := *o
+		entry.Name = o.entry.Name
+		other.entry, other.among = entry, true
+		out = append(out, other)
+	}
+	return out
 }
 
 func scanEach(ctx context.Context, all []Options) (reports []*Report, _ error) {
@@ -79,7 +93,7 @@ func (o *Options) unscanned() *Report {
 
 // shadowing compares the servers of a client's config, which one model sees together.
 func shadowing(all []*examination) {
-	all = slices.DeleteFunc(slices.Clone(all), func(e *examination) bool { return e.entry.Name == "" })
+	all = slices.DeleteFunc(slices.Clone(all), func(e *examination) bool { return e.entry.Name == "" || e.entry.Variant != "" })
 	neighbours := make([]poison.Neighbour, len(all))
 	for i, e := range all {
 		neighbours[i] = poison.Neighbour{Name: e.report.Server, Tools: e.tools}

@@ -80,6 +80,7 @@ func (n node) isTrue() bool { return n.value == true }
 
 // readDeclarations reads what the project says about starting it, in any language.
 func (r *resolver) readDeclarations() {
+	r.checkManifests()
 	r.readRegistryEntry(jsonNode(r.read("server.json")))
 	r.readBundle(jsonNode(r.read("manifest.json")))
 	r.readSmithery(yamlNode(r.read("smithery.yaml")))
@@ -131,6 +132,14 @@ func (r *resolver) readRegistryEntry(doc node) {
 // RegistryArguments returns what a decoded package of a server.json is started with.
 func RegistryArguments(pkg any) (args []string) {
 	for _, arg := range (node{pkg}).get("packageArguments", "package_arguments").items() {
+		args = append(args, registryArgument(arg)...)
+	}
+	return args
+}
+
+// RuntimeArguments returns what a decoded package of a server.json gives the program that fetches it.
+func RuntimeArguments(pkg any) (args []string) {
+	for _, arg := range (node{pkg}).get("runtimeArguments", "runtime_arguments").items() {
 		args = append(args, registryArgument(arg)...)
 	}
 	return args

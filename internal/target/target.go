@@ -77,7 +77,11 @@ type Target struct {
 }
 
 // Script is one of a package's install scripts.
-type Script struct{ Package, Event, Dir, Command string }
+type Script struct {
+	Package, Event, Dir, Command string
+	// BuildsAddon is set when it runs node-gyp, which runs the commands in binding.gyp.
+	BuildsAddon bool
+}
 
 // Launch is one way to start a server.
 type Launch struct {

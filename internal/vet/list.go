@@ -2,11 +2,11 @@ package vet
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +19,9 @@ import (
 )
 
 const maxListBytes = 64 << 20
+
+// quotedValue matches the text that a parser's error repeats, which may be a secret.
+var quotedValue = regexp.MustCompile(`"[^"]*"`)
 
 type object = map[string]any
 
@@ -45,27 +48,26 @@ func parseList(file string, data []byte) (servers []Server, known bool, err erro
 		if err = toml.Unmarshal(document.Text(data), &value); err != nil {
 			if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 				line, _ := at.Position()
-				err = fmt.Errorf("line %d: %w", line, err)
+				err = fmt.Errorf("line %d: %s", line, quotedValue.ReplaceAllString(err.Error(), "a value"))
 			}
 		}
 	} else {
 		err = textfile.JSON(data, &value)
 	}
 	doc, _ := value.(object)
-	if inner, ok := doc["server"].(object); ok && inner["name"] != nil { // as a registry returns it
-		doc = inner
-	}
-	if doc["packages"] != nil || doc["remotes"] != nil {
-		return registryServers(doc), true, nil
-	}
 	add := func(doc object, root string) {
 		nested, _ := doc["mcp"].(object)
-		for _, list := range []any{doc["mcpServers"], doc["servers"], doc["context_servers"], doc["mcp_servers"], nested["servers"]} {
-			entries, ok := list.(object)
+		lists := maps.Clone(doc)
+		if nested != nil {
+			lists["mcp.servers"] = nested["servers"]
+		}
+		for _, list := range []string{"mcpServers", "servers", "context_servers", "mcp_servers", "mcp.servers"} {
+			entries, ok := lists[list].(object)
 			known = known || ok
 			for _, name := range slices.Sorted(maps.Keys(entries)) {
 				s := clientServer(entries[name], root)
-				if s.Name = cmp.Or(name, "(no name)"); slices.ContainsFunc(servers, func(other Server) bool { return other.Name == s.Name }) {
+				s.Name, s.Disabled = serverName(name), isDisabled(entries[name], file, list)
+				if slices.ContainsFunc(servers, func(other Server) bool { return other.Name == s.Name }) {
 					s.Name += " (" + root + ")"
 				}
 				servers = append(servers, s)
@@ -83,19 +85,21 @@ func parseList(file string, data []byte) (servers []Server, known bool, err erro
 		project, _ := projects[dir].(object)
 		add(project, dir)
 	}
-	return servers, known, err
+	if inner, ok := doc["server"].(object); ok && inner["name"] != nil { // as a registry returns it
+		doc = inner
+	}
+	if known || doc["packages"] == nil && doc["remotes"] == nil {
+		return servers, known, err
+	}
+	return registryServers(doc, place{root, root}), true, target.CheckRegistryEntry(doc)
 }
 
-// into decodes part of a document.
-func into(value, v any) error {
-	data, err := json.Marshal(value)
-	if err == nil {
-		err = json.Unmarshal(data, v)
+// serverName hides a credential in a name that is an address.
+func serverName(key string) string {
+	if strings.ContainsAny(key, "@=") {
+		return hidden(key)
 	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("its %s must not be a JSON %s", cmp.Or(mismatch.Field, "entry"), mismatch.Value)
-	}
-	return err
+	return cmp.Or(key, "(no name)")
 }
 
 func textOf(doc object, keys ...string) string {
@@ -118,12 +122,12 @@ func objects(value any) (out []object) {
 
 // registryServers lists the npm packages of a server.json. Its other packages and
 // its remotes are the same server, so they count only where there is none.
-func registryServers(doc object) (servers []Server) {
+func registryServers(doc object, at place) (servers []Server) {
 	var others []Server
 	for _, pkg := range objects(doc["packages"]) {
 		s := Server{Package: textOf(pkg, "identifier", "name")}
 		if kind := textOf(pkg, "registryType", "registry_type", "registry_name"); kind != "npm" {
-			others = append(others, Server{Name: s.Package, Problem: fmt.Errorf("it is a package of type %q, and only npm's are fetched: install it and scan its directory", kind)})
+			others = append(others, Server{Name: serverName(s.Package), Problem: fmt.Errorf("it is a package of type %q, and only npm's are fetched: install it and scan its directory", kind)})
 			continue
 		}
 		if version := textOf(pkg, "version"); version != "" {
@@ -132,9 +136,18 @@ func registryServers(doc object) (servers []Server) {
 		s.Problem, s.Args = checkSpec(s.Package), portableArgs(target.RegistryArguments(pkg))
 		for _, v := range slices.Concat(objects(pkg["environmentVariables"]), objects(pkg["environment_variables"])) {
 			name, value := textOf(v, "name"), textOf(v, "value")
-			if required := v["isRequired"] == true || v["is_required"] == true; name != "" && (required || value != "") {
-				s.Env = append(s.Env, portableVariable(name, cmp.Or(value, textOf(v, "default"), decoy.Invented)))
+			required := v["isRequired"] == true || v["is_required"] == true
+			switch {
+			case target.LoadsCode(name):
+				s.set(name, cmp.Or(value, textOf(v, "default")), at)
+			case required || value != "":
+				s.set(name, cmp.Or(value, textOf(v, "default"), decoy.Invented), at)
 			}
+		}
+		runner := fetchedServer(append(target.RuntimeArguments(pkg), s.Package), at)
+		s.Setup, s.Problem = s.with(runner.Setup), cmp.Or(s.Problem, runner.Problem)
+		if runner.Problem == nil && !strings.HasPrefix(s.Package+"@", runner.Package+"@") {
+			s.cannotExamine("its runtimeArguments")
 		}
 		if !slices.ContainsFunc(servers, func(other Server) bool { return other.Package == s.Package }) {
 			servers = append(servers, s)

@@ -23,6 +23,8 @@ import (
 )
 
 const (
+	defaultRegistry = "registry.npmjs.org"
+
 	namePattern  = `((?:@\w[\w.~-]*/)?\w[\w.~-]*)`
 	rangePattern = `(?:[\w^~<>=*| +-][\w^~<>=*| .+-]*)?`
 )
@@ -38,7 +40,7 @@ var (
 
 func checkSpec(spec string) error {
 	if !packageSpec.MatchString(spec) || tarballName.MatchString(spec) {
-		return fmt.Errorf("%q is not a package of the registry, written NAME or NAME@VERSION", safe.Clip(userInfo.ReplaceAllString(spec, "://"), 100))
+		return fmt.Errorf("%q is not a package of the registry, written NAME or NAME@VERSION", safe.Clip(hidden(userInfo.ReplaceAllString(spec, "://")), 100))
 	}
 	return nil
 }
@@ -46,13 +48,35 @@ func checkSpec(spec string) error {
 // manifest is a package.json, or a package's entry in a lock file.
 type manifest struct {
 	Name, Resolved                                       string
-	Link                                                 bool
+	Link, SkipsGyp                                       bool
 	Dependencies, OptionalDependencies, PeerDependencies map[string]string
 	Scripts                                              map[string]string
 }
 
+// UnmarshalJSON reads keys as npm does: in their exact case, and only the last of
+// a repeated one. A field of an odd type leaves the others.
+func (m *manifest) UnmarshalJSON(data []byte) error {
+	var doc object
+	err := json.Unmarshal(data, &doc)
+	texts := func(key string) map[string]string {
+		record, _ := doc[key].(object)
+		out := map[string]string{}
+		for name := range record {
+			out[name] = textOf(record, name)
+		}
+		return out
+	}
+	*m = manifest{
+		Name: textOf(doc, "name"), Resolved: textOf(doc, "resolved"),
+		Link: doc["link"] == true, SkipsGyp: doc["gypfile"] == false,
+		Dependencies: texts("dependencies"), OptionalDependencies: texts("optionalDependencies"),
+		PeerDependencies: texts("peerDependencies"), Scripts: texts("scripts"),
+	}
+	return err
+}
+
 func parseManifest(data []byte) (m manifest) {
-	_ = textfile.JSON(data, &m) // an odd field leaves the others
+	_ = textfile.JSON(data, &m) // One that cannot be read declares nothing.
 	return m
 }
 
@@ -153,7 +177,7 @@ func registryHosts(ctx context.Context, dir string) ([]string, error) {
 	var settings map[string]any
 	out, err := npm(ctx, dir, "config", "list", "--json")
 	// npm writes its default registry into lock files, and reads it as the user's own.
-	hosts := []string{"registry.npmjs.org"}
+	hosts := []string{defaultRegistry}
 	if err == nil {
 		err = json.Unmarshal(out, &settings)
 	}
@@ -180,11 +204,25 @@ func installScripts(dir, root string, places []string) (out []target.Script) {
 	}
 	for _, place := range places {
 		data, _ := textfile.Read(filepath.Join(dir, place, "package.json"), maxManifestBytes) // one for another system is not there
-		m := parseManifest(data)
-		for _, event := range []string{"preinstall", "install", "postinstall"} {
-			if command := m.Scripts[event]; command != "" {
-				out = append(out, target.Script{Package: m.Name, Event: event, Dir: filepath.Join(dir, place), Command: command})
-			}
+		out = append(out, parseManifest(data).installScripts(filepath.Join(dir, place))...)
+	}
+	return out
+}
+
+var runsGyp = regexp.MustCompile(`\bnode-gyp(\s|$)`)
+
+func (m manifest) installScripts(dir string) (out []target.Script) {
+	entries, _ := os.ReadDir(dir) // A package for another system is not there.
+	// The user's file system may ignore case.
+	hasGyp := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(e.Name(), "binding.gyp") })
+	for _, event := range []string{"preinstall", "install", "postinstall"} {
+		command := m.Scripts[event]
+		if event == "install" && hasGyp && !m.SkipsGyp && command+m.Scripts["preinstall"] == "" {
+			command = "node-gyp rebuild"
+		}
+		if command != "" {
+			builds := hasGyp && runsGyp.MatchString(command)
+			out = append(out, target.Script{Package: m.Name, Event: event, Dir: dir, Command: command, BuildsAddon: builds})
 		}
 	}
 	return out

@@ -15,9 +15,6 @@ import (
 
 var (
 	userInfo = regexp.MustCompile(`://[^/\s]*@`)
-	password = regexp.MustCompile(`(://[^:/@\s]*:)[^\s]*@`)
-	// labelled matches a value after a name, as in a header, a query or JSON.
-	labelled = regexp.MustCompile(`(?i)(([\w-]+)"?\s*[:=]\s*"?(?:(?:bearer|basic|token) )?|\b(bearer) )([^\s"&;,$]+)`)
 	// opaque matches what could be a key, whatever it is called.
 	opaque = regexp.MustCompile(`[\w+-]{20,}=*`)
 	// reference matches each client's way to name a variable or an input.
@@ -25,38 +22,49 @@ var (
 	digit     = regexp.MustCompile(`\d`)
 )
 
+// mark starts what holds the place of a stand-in. It is a private-use character, which JSON leaves as it is.
+const mark = "\uf8ff"
+
+var heldOnly = regexp.MustCompile(`^` + mark + `.$`)
+
+// hidden returns a text that may be shown in a message.
+func hidden(text string) string {
+	return decoy.ReplaceCredentials(text, func(_, _ string) string { return "***" })
+}
+
 func variableName(text string) string { return strings.ToUpper(strings.Join(words.Of(text), "_")) }
 
 // withoutSecrets replaces each credential and each variable in a text by what
 // standIn makes of a name for it. No variable is looked up.
 func withoutSecrets(text, name string, standIn func(name string) string) string {
 	var names []string
-	const mark = "\x00"
 	text = strings.ReplaceAll(text, mark, "")
 	// The marks are numbered, so that no later step sees a stand-in.
 	hold := func(name string) string { names = append(names, name); return mark + string(rune(0xe000+len(names)-1)) }
-	text = reference.ReplaceAllStringFunc(text, func(ref string) string {
-		m := reference.FindStringSubmatch(ref)
-		if named := variableName(m[1] + m[3] + m[4]); m[2] == "" || decoy.Classify(named) == decoy.Secret {
-			return hold(named)
-		}
-		return m[2]
-	})
-	text = password.ReplaceAllStringFunc(text, func(s string) string { return password.FindStringSubmatch(s)[1] + hold(name+"_PASSWORD") + "@" })
-	for from := 0; ; {
-		m := labelled.FindStringSubmatchIndex(text[from:])
-		if m == nil {
-			break
-		}
-		head, label := text[:from+m[3]], "token"
-		if m[4] >= 0 {
-			label = text[from+m[4] : from+m[5]]
-		}
-		if decoy.Classify(variableName(label)) == decoy.Secret && !strings.HasPrefix(text[from+m[8]:], mark) {
-			text = head + hold(name+"_TOKEN") + text[from+m[9]:]
-		}
-		from = len(head)
+	references := func(braced bool) {
+		text = reference.ReplaceAllStringFunc(text, func(ref string) string {
+			m := reference.FindStringSubmatch(ref)
+			named := variableName(m[1] + m[3] + m[4])
+			switch {
+			case braced != (m[1] != ""):
+				return ref
+			case m[2] == "" || decoy.NamesCredential(named, m[2]):
+				return hold(named)
+			}
+			return m[2]
+		})
 	}
+	references(true)
+	text = decoy.ReplaceCredentials(text, func(kind, value string) string {
+		switch {
+		case heldOnly.MatchString(value):
+			return value
+		case kind == decoy.URLPassword:
+			return hold(name + "_PASSWORD")
+		}
+		return hold(name + "_TOKEN")
+	})
+	references(false) // Only now, since a password may hold what looks like one.
 	text = opaque.ReplaceAllStringFunc(text, func(word string) string {
 		if len(digit.FindAllString(word, 3)) < 3 && !hasMixedCase(word) {
 			return word
@@ -74,11 +82,16 @@ func hasMixedCase(word string) bool { return 4*len(words.Of(word)) > len(word) }
 
 // portableVariable returns NAME=VALUE for the sandbox.
 func portableVariable(name, value string) string {
-	if whole := reference.FindString(value); decoy.IsSecret(name, value) && !password.MatchString(value) || whole == value && whole != "" && !strings.Contains(whole, ":-") && !projectFolder.MatchString(whole) {
+	isReference := value != "" && reference.FindString(value) == value
+	isLookedUp := isReference && !strings.Contains(value, ":-") && !projectFolder.MatchString(value)
+	if decoy.Classify(name) == decoy.Secret || isLookedUp {
 		return name + "=" + decoy.Invented
 	}
-	if moved, ok := target.InWorkspace(value); ok {
+	if moved, ok := target.InWorkspace(value); ok && hidden(value) == value {
 		return name + "=" + moved
+	}
+	if value != "" && decoy.NamesCredential(name, value) {
+		return name + "=" + decoy.InventedAs("PASSWORD")
 	}
 	return name + "=" + withoutSecrets(value, variableName(name), decoy.InventedAs)
 }
@@ -91,7 +104,10 @@ func portableArgs(args []string) []string {
 		if flag += "="; !joined || !strings.HasPrefix(flag, "-") {
 			flag, value = "", arg
 		}
-		if moved, ok := target.InWorkspace(value); ok {
+		if i > 0 && decoy.IsShortSecret(args[i-1], args, i, arg) {
+			// A plain word may be a password or a name. Its stand-in is not followed as a secret.
+			out[i] = "example"
+		} else if moved, ok := target.InWorkspace(value); ok {
 			out[i] = flag + moved
 		} else {
 			out[i] = withoutSecrets(arg, "ARGUMENT", func(name string) string { return "${" + name + "}" })
@@ -109,7 +125,7 @@ func remoteServer(address string, headers map[string]any) Server {
 	}
 	s := Server{URL: u.Scheme + "://" + u.Host + withoutSecrets(u.RequestURI(), "", nothing), Header: map[string]string{}}
 	for name, value := range headers {
-		if text := plain(value); !decoy.IsSecret(variableName(name), text) && withoutSecrets(text, "", nothing) == text {
+		if text := plain(value); !decoy.NamesCredential(name, text) && withoutSecrets(text, "", nothing) == text {
 			s.Header[name] = text
 		}
 	}

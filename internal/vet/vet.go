@@ -4,6 +4,7 @@
 package vet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,9 +24,12 @@ type Server struct {
 	// Command starts it, if its manifests are not to say how. Args follow the
 	// package's own program instead.
 	Command, Args []string
-	// Env holds NAME=VALUE pairs, with no real secret.
-	Env    []string
+	Setup
 	Header map[string]string
+	// Others are what a client may start in its place: a URL beside a command, or a bundle's
+	// command for another system. Variant says which of those a server is.
+	Others  []Server
+	Variant string
 	// Disabled is set when the client does not start it.
 	Disabled bool
 	// Problem says why it cannot be scanned.
@@ -49,7 +53,7 @@ func Servers(name string) ([]Server, error) {
 	case ext == ".tgz" || strings.HasSuffix(lower, ".tar.gz"):
 		return []Server{{Package: abs}}, nil
 	case ext == ".mcpb" || ext == ".dxt":
-		return []Server{{Bundle: abs}}, nil
+		return []Server{{Bundle: abs, Others: otherSystems(abs)}}, nil
 	case ext == ".json" || ext == ".jsonc" || ext == ".toml":
 		return readList(abs)
 	}
@@ -61,6 +65,7 @@ type Fetched struct {
 	Path    string
 	Command []string
 	Install []target.Script
+	Setup
 }
 
 // ErrRemote means that a server is hosted, and that connecting to it was not allowed.
@@ -68,7 +73,7 @@ var ErrRemote = errors.New("it is a remote server: pass --remote to connect to i
 
 // Fetch brings the server into an empty directory, as far as it is not here already.
 func (s Server) Fetch(ctx context.Context, dir string, remote bool) (f Fetched, err error) {
-	f = Fetched{Path: s.Path, Command: s.Command}
+	f = Fetched{Path: s.Path, Command: s.Command, Setup: s.Setup}
 	switch {
 	case s.Problem != nil:
 		err = s.Problem
@@ -78,7 +83,7 @@ func (s Server) Fetch(ctx context.Context, dir string, remote bool) (f Fetched, 
 		f.Path, err = saveDefinitions(ctx, s, dir)
 	case s.Bundle != "":
 		if f.Path, err = unpackBundle(ctx, s.Bundle, dir); err == nil {
-			f.Command, err = target.BundleCommand(f.Path)
+			err = f.startBundle(cmp.Or(s.Variant, target.Linux))
 		}
 	case s.Package != "":
 		var name string
@@ -97,6 +102,10 @@ func (s Server) Fetch(ctx context.Context, dir string, remote bool) (f Fetched, 
 
 // String names the server without anything that could be a secret.
 func (s Server) String() string {
+	if variant := s.Variant; variant != "" {
+		s.Variant = ""
+		return s.String() + " (" + variant + ")"
+	}
 	switch {
 	case s.Name != "":
 		return s.Name
@@ -105,5 +114,5 @@ func (s Server) String() string {
 	case s.Bundle != "" || filepath.IsAbs(s.Package):
 		return filepath.Base(s.Bundle + s.Package)
 	}
-	return s.Package
+	return hidden(s.Package)
 }

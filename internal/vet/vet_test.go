@@ -50,7 +50,7 @@ func TestEachClientsConfig(t *testing.T) {
 		{"guarded.json", `{"mcpServers":{"a":{"command":"/bin/mcpscan","args":["guard","--policy","/p.yaml","--","node","s.js","${WORKSPACE}",30000000],"env":{"N":25000000}}}}`,
 			"DIR/s.js [node DIR/s.js ${WORKSPACE} 30000000] [] [N=25000000] map[] false"},
 		{"a.json", `{"mcpServers":{"a":{"command":"npx","args":["github:x/y"]}}}`, `! "github:x/y" is not a package of the registry, written NAME or NAME@VERSION`},
-		{"a.json", `{"mcpServers":{"a":{"command":"npx","args":"p"}}}`, "! its Args must not be a JSON string"},
+		{"a.json", `{"mcpServers":{"a":{"command":"npx","args":"p"}}}`, "! its args must be a list"},
 	} {
 		servers, _, err := parseList(filepath.Join(dir, c.file), []byte(c.text))
 		if err != nil || len(servers) != 1 {

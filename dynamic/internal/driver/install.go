@@ -13,8 +13,14 @@ import (
 // installTimeout bounds all of a package's install scripts together.
 const installTimeout = time.Minute
 
-// asNPM runs a script as npm would: in its package, with the installed programs at hand.
-const asNPM = `cd "$1" && PATH="$1/node_modules/.bin:$2/node_modules/.bin:$PATH" INIT_CWD="$2" exec /bin/sh -c "$0"`
+// asNPM runs a script as npm would: in its package, with the installed programs and npm's
+// own node-gyp at hand. That is told to use node's own headers, since it cannot download any.
+const asNPM = `cd "$1" || exit
+prefix=$(dirname "$(dirname "$(command -v node)")")
+modules=$prefix/lib/node_modules/npm/node_modules
+export npm_config_nodedir="$prefix" npm_config_node_gyp="$modules/node-gyp/bin/node-gyp.js" INIT_CWD="$2"
+PATH="$1/node_modules/.bin:$2/node_modules/.bin:$modules/@npmcli/run-script/lib/node-gyp-bin:$PATH"
+exec /bin/sh -c "$0"`
 
 // install runs the scripts that fetching the package left out. Each sandbox needs
 // what they write.
@@ -40,7 +46,8 @@ func (s *server) install(ctx context.Context) {
 		select {
 		case <-p.Done():
 			if p.Status() != "exit status 0" {
-				s.gap(what, "it failed in the sandbox ("+p.Status()+"), which has no network", false)
+				// A failed build leaves both binding.gyp and the addon's code unexamined.
+				s.gap(what, "it failed in the sandbox ("+p.Status()+"), which has no network", script.BuildsAddon)
 			}
 		case <-limited.Done():
 			if ctx.Err() == nil {

@@ -40,10 +40,11 @@ func (p *Project) aliased(dir, specifier string) (out []string) {
 }
 
 func (p *Project) readAliases(dir string) (out []alias) {
-	var manifest struct{ Imports map[string]any }
+	var manifest map[string]any // A struct would also match keys in another case, which Node ignores.
 	p.readSettings(filepath.Join(dir, "package.json"), &manifest)
-	for _, pattern := range slices.Sorted(maps.Keys(manifest.Imports)) {
-		out = append(out, alias{pattern, filepath.Join(dir, exported(manifest.Imports[pattern], "."))})
+	imports, _ := manifest["imports"].(map[string]any)
+	for _, pattern := range slices.Sorted(maps.Keys(imports)) {
+		out = append(out, alias{pattern, filepath.Join(dir, exported(imports[pattern], "."))})
 	}
 	out = slices.Concat(out, p.compilerAliases(filepath.Join(dir, "tsconfig.json")), p.compilerAliases(filepath.Join(dir, "jsconfig.json")))
 	// The longest prefix wins, as in TypeScript and Node.

@@ -31,18 +31,15 @@ func (p *Project) dependency(dir, specifier string) []string {
 		if err != nil || !paths.Holds(p.Reader.Root, home) {
 			continue
 		}
-		var manifest struct {
-			Main    string
-			Exports any
-		}
+		var manifest map[string]any // A struct would also match keys in another case, which Node ignores.
 		if path, err := filepath.EvalSymlinks(filepath.Join(home, "package.json")); err == nil && paths.Holds(home, path) {
 			text, _ := textfile.Read(path, 1<<20)
 			_ = textfile.JSON(text, &manifest) // without a manifest, the plain path is tried
 		}
-		if rest == "" {
-			return []string{filepath.Join(home, exported(manifest.Exports, ".")), filepath.Join(home, manifest.Main)}
+		if main, _ := manifest["main"].(string); rest == "" {
+			return []string{filepath.Join(home, exported(manifest["exports"], ".")), filepath.Join(home, main)}
 		}
-		return []string{filepath.Join(home, exported(manifest.Exports, "./"+rest)), filepath.Join(home, rest)}
+		return []string{filepath.Join(home, exported(manifest["exports"], "./"+rest)), filepath.Join(home, rest)}
 	}
 	return nil
 }
