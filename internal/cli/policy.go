@@ -58,7 +58,7 @@ func policyFlag() cli.Flag {
 // observe runs the target's servers for their policies.
 func (p *program) observe(c *cli.Context, policyFile string) ([]*report.Report, error) {
 	ctx, o, done := p.running(c)
-	o.Policy = policyFile
+	o.Policy, o.OwnLaunch = policyFile, true
 	reports, err := mcpscan.ScanAll(ctx, o)
 	done()
 	for _, r := range reports {
