@@ -113,12 +113,13 @@ func (o *Options) examine(ctx context.Context) (*examination, error) {
 		ran = cmp.Or(o.run(ctx, t, read, r), ran)
 	}
 	r.Skipped = read.Skipped
-	r.Coverage, r.Tools, r.Mask, r.Timelines = ran.Coverage, ran.Tools, ran.Mask, ran.Timelines
+	r.Coverage, r.Tools, r.Timelines = ran.Coverage, ran.Tools, ran.Timelines
 	r.Coverage.FilesRead, r.Proposed, r.Observed = read.FilesRead, ran.Proposed, ran.Observed
 	o.account(r, t, read.Hints, ran)
 
 	suspected := slices.Concat(read.Findings, checkTexts(read.Hints, ran, r), o.checkPolicy(r, read.Hints, began))
 	r.Findings = merge.Findings(merge.Input{Target: t, Hints: read.Hints, Static: suspected, Dynamic: ran.Findings, Temper: ran.Temper})
+	maskSecrets(r, ran)
 	r.Duration = time.Since(began)
 	return &examination{o, r, read.Hints, append(ran.Listings, definitionsIn(read.Hints))[0].Tools}, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/scratch"
+	"github.com/mcpscan/mcpscan/internal/secrets/private"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/version"
 	"github.com/mcpscan/mcpscan/internal/vet"
@@ -74,6 +75,8 @@ func (o *Options) locate(ctx context.Context, configured []string) (t *target.Ta
 	}
 	if o.entry.Bundle != "" || o.entry.Package != "" {
 		t.MarkTemporary()
+	} else if t.Kind != target.Saved && t.Kind != target.Wasm {
+		t.Private = private.Find(t.Project, t.Repository)
 	}
 	o.fetched.Apply(t)
 	if t.Install = o.fetched.Install; o.entry.URL != "" {
@@ -120,6 +123,11 @@ func (o *Options) open(ctx context.Context) (*target.Target, *Report, error) {
 	}
 	if o.listed && o.entry.Path == "" {
 		r.Fetched = true
+	}
+	r.Mask = t.Private.Mask()
+	if names := t.Private.Unsearched; len(names) > 0 {
+		r.Warnings = append(r.Warnings, "too large to search for secrets, so shown to the server as they are: "+
+			report.Some(names, 5))
 	}
 	if err := o.loadPolicy(t, r); err != nil {
 		return nil, nil, err

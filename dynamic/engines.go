@@ -17,6 +17,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/cachedir"
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/gotool"
+	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/textfile"
 )
@@ -34,6 +35,8 @@ const (
 type stage struct {
 	driver.Options
 	engine string
+	// settings are the project's private files, with decoys for their secrets.
+	settings []decoy.File
 }
 
 func (s *stage) close() { _ = s.Engine.Close() } // the run's result does not depend on it
@@ -85,10 +88,11 @@ func newStage(t *target.Target, o Options, workspace string) *stage {
 		s.World.Set(name, strings.ReplaceAll(value, target.WorkspaceVar, workspace))
 	}
 	if t.Explicit {
-		_, secrets := decoy.Conceal(t.Launches[0].Argv)
-		s.World.Decoys = append(s.World.Decoys, secrets...)
+		_, passed := decoy.Conceal(t.Launches[0].Argv)
+		s.World.Decoys = append(s.World.Decoys, passed...)
 	}
 	s.World.PlantAt(o.Hints.Paths)
+	s.settings = s.World.StandInFor(t.Private)
 	return s
 }
 
@@ -97,7 +101,7 @@ func (s *stage) build(ctx context.Context, forWASI bool) ([]byte, error) {
 	dir := s.Launches[0].GoPackage
 	s.Launches = slices.DeleteFunc(slices.Clone(s.Launches), func(l target.Launch) bool { return l.GoPackage != dir })
 	s.Progress("building " + dir)
-	return gotool.Build(ctx, s.Target, dir, forWASI)
+	return gotool.Build(ctx, s.Target, dir, forWASI, s.settings)
 }
 
 func prepareWASI(ctx context.Context, t *target.Target, o Options) (_ *stage, err error) {
@@ -128,6 +132,11 @@ func prepareNative(ctx context.Context, t *target.Target, o Options) (_ *stage, 
 		}
 		s.Program = engine.Built + "/" + filepath.Base(dir)
 		s.Files = []decoy.File{{Path: s.Program, Data: program, Mode: 0o755}}
+	}
+	for _, file := range s.settings {
+		if !secrets.IsStore(filepath.Base(file.Path)) { // The engine replaces those whole.
+			s.Files = append(s.Files, file)
+		}
 	}
 	open := func(witness string) (engine.Engine, error) {
 		s.engine = witness

@@ -2,119 +2,26 @@ package decoy
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
-	"strings"
 
-	"github.com/mcpscan/mcpscan/internal/words"
+	"github.com/mcpscan/mcpscan/internal/secrets"
 )
 
 // Conceal returns a command in which each credential is a ${NAME} that stands for
 // a decoy, and the credentials themselves, to be followed and masked.
 func Conceal(command []string) ([]string, []Decoy) {
 	out := slices.Clone(command)
-	var secrets []Decoy
+	var found []Decoy
 	for i, arg := range command {
 		standIn := func(name, value string) string {
 			d := Decoy{Class: Secret, Name: name, Value: value, Token: value, Services: ServicesOf(name), Given: true}
-			if decoded, err := url.PathUnescape(value); err == nil && name == URLPassword {
+			if decoded, err := url.PathUnescape(value); err == nil && name == secrets.URLPassword {
 				d.Value, d.Token = arg, decoded
 			}
-			secrets = append(secrets, d)
+			found = append(found, d)
 			return "${" + name + "}"
 		}
-		if s, ok := optionValue(command, i); ok {
-			out[i] = replace(arg, []span{s}, standIn)
-		} else {
-			out[i] = ReplaceCredentials(arg, standIn)
-		}
+		out[i] = secrets.ReplaceInArgument(command, i, standIn)
 	}
-	return out, secrets
-}
-
-var (
-	optionWithValue = regexp.MustCompile(`(?s)^(-{1,2}[\w.-]+)(=?)(.*)$`)
-	// notPassword matches what -p means to other programs: a port, a version, a path, a URL or a transport.
-	notPassword = regexp.MustCompile(`^(\d{1,5}([.:]\d{1,5})*$|[./~]|\w+://|(stdio|sse|http|streamable-?http)$)`)
-	// longOption matches the options that Go's and Java's programs spell with one dash.
-	longOption = regexp.MustCompile(`^-(p[ew]|port|path|pass|passwd|password|pwd|pat|profile|project|proxy|prefix|` +
-		`pretty|protocol|provider|plugin|pool|poll|page|pid|print|prod|public|persist|parallel|pprof)s?([-_=.]|$)`)
-	// plainValue matches words and lists of them, which name a mode or a thing more often than a password.
-	plainValue = regexp.MustCompile(`^[a-z]+([-_,.][a-z]+)*$`)
-	userOption = regexp.MustCompile(`^(-[uU]|--user(name)?(=|$))`)
-	runner     = regexp.MustCompile(`(^|[/\\])(npx|pnpx|bunx|npm|pnpm|yarn|uv|uvx|node)(\.cmd|\.exe)?$`)
-)
-
-// optionValue finds the credential in args[i], if an option says that it holds one.
-func optionValue(args []string, i int) (span, bool) {
-	arg := args[i]
-	if i > 0 && !strings.HasPrefix(arg, "--") {
-		if m := optionWithValue.FindStringSubmatch(args[i-1]); m != nil && m[2]+m[3] == "" {
-			if s, ok := valueAfter(m[1], args, i, 0); ok {
-				return s, true
-			}
-		}
-	}
-	if m := optionWithValue.FindStringSubmatch(arg); m != nil && m[2] != "" {
-		if s, ok := valueAfter(m[1], args, i, len(m[1]+m[2])); ok {
-			return s, true
-		}
-	}
-	if strings.HasPrefix(arg, "-p") && !longOption.MatchString(arg) && mayBePassword(args, i, arg[2:]) {
-		return span{2, len(arg), "PASSWORD"}, true
-	}
-	return span{}, false
-}
-
-// valueAfter judges args[i][start:] as the value of an option.
-func valueAfter(option string, args []string, i, start int) (span, bool) {
-	value := args[i][start:]
-	s := span{start, len(args[i]), credentialName(option)}
-	isOption := start == 0 && strings.HasPrefix(value, "-")
-	switch {
-	case value == "" || isStandIn(value):
-		return s, false
-	case isOption:
-		return s, len(value) > 2 && words.Of(option).Ends("password")
-	case NamesCredential(option, value):
-		return s, urlPassword(value) == ""
-	case userOption.MatchString(option) && !strings.Contains(value, "://"):
-		user, password, _ := strings.Cut(value, ":")
-		return span{start + len(user) + 1, s.end, "PASSWORD"}, password != "" && !isStandIn(password)
-	case IsShortSecret(option, args, i, value):
-		isCertain := !plainValue.MatchString(value) || slices.ContainsFunc(args, userOption.MatchString)
-		return span{start, s.end, "PASSWORD"}, isCertain
-	}
-	return s, false
-}
-
-// IsShortSecret reports whether a one-letter option may have a credential as its value, which is in args[i].
-func IsShortSecret(option string, args []string, i int, value string) bool {
-	switch option {
-	case "-p", "-P", "-k", "-w", "-W", "-a":
-		return mayBePassword(args, i, value)
-	case "-t", "-s":
-		return mayBePassword(args, i, value) && !plainValue.MatchString(value)
-	}
-	return false
-}
-
-func mayBePassword(args []string, i int, value string) bool {
-	if value == "" || strings.HasPrefix(value, "-") || strings.Contains(value, "${") || isRunners(args, i) {
-		return false
-	}
-	// A port beside it shows that -p is MySQL's, and the password.
-	isBesidePort := slices.Contains(args, "-P") && i > 0 && args[i-1] == "-p"
-	return isBesidePort || !notPassword.MatchString(value)
-}
-
-// isRunners reports whether args[i] lies among the options of a program such as npx, before its first operand.
-func isRunners(args []string, i int) bool {
-	for i--; i >= 0 && !runner.MatchString(args[i]); i-- {
-		isPackage := i > 0 && (args[i-1] == "-p" || args[i-1] == "--package")
-		if !strings.HasPrefix(args[i], "-") && !isPackage && !slices.Contains([]string{"exec", "dlx", "run"}, args[i]) {
-			return false
-		}
-	}
-	return i >= 0
+	return out, found
 }

@@ -6,33 +6,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/internal/words"
 )
 
-const (
-	secretWords   = "key apikey token secret password passwd pass pwd pat credential auth authorization cookie jwt bearer passphrase"
-	databaseWords = "database db postgres postgresql pg sql"
-)
+const databaseWords = "database db postgres postgresql pg sql"
 
-// Classify says from a variable's name what its value is.
-func Classify(name string) Class {
-	w := words.Of(name)
-	switch {
-	case !w.Ends(secretWords) && !strings.HasSuffix(name, "PASSWORD"):
-		return Setting
-	case w.Has("max min use enable disable skip allow require no remote is has sort cache") || w.Ends("auth") && len(w) > 2:
-		return Setting // a switch or a limit, such as MAX_TOKENS
-	case w[len(w)-1] == "tokens", name == "PWD", name == "GOOGLE_APPLICATION_CREDENTIALS":
-		return Setting
-	case w.Has("secret private"):
-	case w.Has("public publishable anon") && w.Ends("key token"), w.Has("project issue space") && w.Ends("key") && !w.Has("api"):
-		return Publishable
-	}
-	return Secret
+var classes = map[secrets.Kind]Class{
+	secrets.Setting: Setting, secrets.Credential: Secret, secrets.Publishable: Publishable,
 }
 
+// Classify says from a variable's name what its value is.
+func Classify(name string) Class { return classes[secrets.KindOf(name)] }
+
 // IsSecret reports whether a variable holds a credential.
-func IsSecret(name, value string) bool { return Classify(name) == Secret || urlPassword(value) != "" }
+func IsSecret(name, value string) bool {
+	return Classify(name) == Secret || secrets.PasswordIn(value) != ""
+}
 
 var serviceAliases = map[string]string{
 	"aws": "amazonaws awslabs boto3 botocore s3 bedrock", "github": "gh octokit githubusercontent", "gh": "github",
@@ -46,7 +36,7 @@ var serviceAliases = map[string]string{
 func ServicesOf(name string) []string {
 	var out []string
 	for _, w := range words.Of(name) {
-		if len(w) > 1 && !(words.List{w}).Has(secretWords+" api access personal client app bot user id private mcp server tool url the com io js py go deploy modelcontextprotocol") {
+		if len(w) > 1 && !(words.List{w}).Has(secrets.Words+" api access personal client app bot user id private mcp server tool url the com io js py go deploy modelcontextprotocol") {
 			out = append(append(out, w), strings.Fields(serviceAliases[w])...)
 		}
 	}
@@ -146,13 +136,4 @@ func setting(w words.List, example, workspace string) string {
 		return "true"
 	}
 	return "example"
-}
-
-func urlPassword(value string) string {
-	u, err := url.Parse(value)
-	if err != nil {
-		return ""
-	}
-	password, _ := u.User.Password()
-	return password
 }

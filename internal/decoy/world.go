@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/internal/words"
 )
 
@@ -103,7 +104,9 @@ func (w *World) PlantAt(paths []string) {
 	}
 }
 
-func namesSecret(file string) bool { return words.Of(path.Base(file)).Has(secretWords + " wallet env") }
+func namesSecret(file string) bool {
+	return words.Of(path.Base(file)).Has(secrets.Words + " wallet env")
+}
 
 // Wanted makes a file that the server looks for: a credential of its own if it is
 // named like one, else content.
@@ -280,7 +283,7 @@ func (w *World) Set(name, value string) {
 		return d.Value
 	})
 	d := Decoy{Class: Classify(name), Name: name, Value: value, Token: value, Services: ServicesOf(name), Given: true}
-	if password := urlPassword(value); password != "" {
+	if password := secrets.PasswordIn(value); password != "" {
 		d.Class, d.Token = Secret, password
 	}
 	w.settled[name] = true

@@ -21,7 +21,7 @@ func (j *job) confined(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec := sandbox.Spec{Project: project, ReadOnly: j.target.Runtime}
+	spec := sandbox.Spec{Project: project, ReadOnly: j.target.Runtime, Files: j.standIns}
 	cache := cachedir.Path("go")
 	if cache != "" && (os.Geteuid() != 0 || os.Chown(cache, sandbox.UID, sandbox.UID) == nil) {
 		spec.Writable = []string{cache}

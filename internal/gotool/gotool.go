@@ -6,15 +6,18 @@ package gotool
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/cachedir"
+	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/safe"
 	"github.com/mcpscan/mcpscan/internal/scratch"
 	"github.com/mcpscan/mcpscan/internal/target"
@@ -26,16 +29,18 @@ type job struct {
 	dir       string
 	args, env []string
 	// builds is set when the result is the file that -o names, and not stdout.
-	builds bool
-	stderr bytes.Buffer
+	builds   bool
+	standIns []decoy.File
+	stderr   bytes.Buffer
 }
 
 // errNoSandbox makes a job run directly.
 var errNoSandbox = errors.New("no sandbox")
 
-// Build compiles the main package in dir, for WASI or for this machine.
-func Build(ctx context.Context, t *target.Target, dir string, wasi bool) ([]byte, error) {
-	j := &job{target: t, dir: dir, args: []string{"build", "-ldflags=-s -w"}, builds: true}
+// Build compiles the main package in dir, for WASI or for this machine. It reads
+// the stand-ins in place of the files at their paths.
+func Build(ctx context.Context, t *target.Target, dir string, wasi bool, standIns []decoy.File) ([]byte, error) {
+	j := &job{target: t, dir: dir, args: []string{"build", "-ldflags=-s -w"}, builds: true, standIns: standIns}
 	if wasi {
 		j.env = []string{"GOOS=wasip1", "GOARCH=wasm"}
 	}
@@ -96,6 +101,9 @@ func (j *job) direct(ctx context.Context) ([]byte, error) {
 	if cache == "" {
 		cache = filepath.Join(dir, "cache")
 	}
+	if err := j.overlay(dir); err != nil {
+		return nil, err
+	}
 	output := filepath.Join(dir, "server")
 	argv := j.argv(output)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
@@ -106,4 +114,22 @@ func (j *job) direct(ctx context.Context) ([]byte, error) {
 		return os.ReadFile(output)
 	}
 	return out, err
+}
+
+// overlay writes the stand-ins to dir, and has the go command read them there.
+func (j *job) overlay(dir string) error {
+	if len(j.standIns) == 0 {
+		return nil
+	}
+	replace := map[string]string{}
+	for i, file := range j.standIns {
+		replace[file.Path] = filepath.Join(dir, "stand-in-"+strconv.Itoa(i))
+		if err := os.WriteFile(replace[file.Path], file.Data, 0o600); err != nil {
+			return err
+		}
+	}
+	list := filepath.Join(dir, "overlay.json")
+	text, _ := json.Marshal(map[string]any{"Replace": replace}) // Strings are always written.
+	j.args = append(j.args, "-overlay", list)
+	return os.WriteFile(list, text, 0o600)
 }

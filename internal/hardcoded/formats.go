@@ -58,9 +58,6 @@ const (
 
 // Words of identifiers.
 const (
-	secretWords = "secret password passwd pwd passphrase token apikey credential authorization bearer"
-	// keyKinds make a "key" a credential, where most keys index a map.
-	keyKinds = "api access secret private auth signing encryption master license service app admin client account subscription write"
 	// publicWords mark a key that is meant to be shipped.
 	publicWords = "public publishable anon telemetry analytics posthog segment amplitude mixpanel sentry dsn instrumentation algolia search rum firebase statsig bugsnag clearcut crux"
 	// mockWords mark a value that is made up, whatever its format.

@@ -3,11 +3,10 @@ package hardcoded
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/internal/words"
+	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
@@ -58,35 +57,23 @@ func Redact(text string, label func(kind string) string) string {
 	return out.String() + text[done:]
 }
 
-var (
-	setting     = regexp.MustCompile(`([\w-]+)["']?(?:[ \t]*[=:][ \t]*|[ \t]+)["']?([^\s"',]{8,})`)
-	urlSecret   = regexp.MustCompile(`://[^\s/:@]*:([^\s/@]{8,})@`)
-	passwordRow = regexp.MustCompile(`(?m)^(?:[^:\s]+:){4}(\S{8,})$`)
-)
-
-// Values returns the secrets in a file that is known to hold credentials.
-func Values(data []byte) []string {
-	var out []string
-	for _, m := range privateKeys(data) {
-		// The first lines are much the same in every key, or hold its public half.
-		lines := keyLine.FindAllString(string(data[m.start:m.end]), -1)
-		out = append(out, strings.Join(lines[min(2, len(lines)/2):], ""))
-	}
+// IssuedKeys finds the secret keys that are in a known issuer's format. A span leaves out the issuer's prefix.
+func IssuedKeys(data []byte) (found []secrets.Span) {
 	for _, m := range knownFormats(data) {
 		if m.severity > rules.Info {
-			out = append(out, string(data[m.start:m.end]))
+			found = append(found, secrets.Span{Start: m.start + len(prefixOf(data[m.start:m.end])), End: m.end})
 		}
 	}
-	for _, m := range setting.FindAllSubmatch(data, -1) {
-		if name := words.Of(string(m[1])); !name.Has(publicWords) && (name.Ends(secretWords+" auth") || name.Has("key") && name.Has(keyKinds+" data")) {
-			out = append(out, string(m[2]))
+	return found
+}
+
+func prefixOf(key []byte) string {
+	for _, f := range formats {
+		for _, prefix := range f.prefixes {
+			if bytes.HasPrefix(key, []byte(prefix)) {
+				return prefix
+			}
 		}
 	}
-	for _, m := range slices.Concat(urlSecret.FindAllSubmatch(data, -1), passwordRow.FindAllSubmatch(data, -1)) {
-		out = append(out, string(m[1]))
-	}
-	if fields := strings.Fields(string(data)); len(fields) == 1 && !strings.ContainsAny(strings.TrimRight(fields[0], "="), "=:") {
-		out = append(out, fields[0])
-	}
-	return out
+	return ""
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/internal/words"
 	"github.com/mcpscan/mcpscan/rules"
 )
@@ -152,7 +153,7 @@ func assignments(data []byte) []match {
 			continue
 		}
 		value := string(data[start : start+length])
-		if isRandom(value) || name.Ends("password passwd pwd passphrase") && isPassword(value) {
+		if isRandom(value) || name.Ends(secrets.PasswordWords) && isPassword(value) {
 			out = append(out, match{start, start + length, secretValue, rules.Medium})
 		}
 	}
@@ -192,7 +193,7 @@ func nameBefore(data []byte, offset int) string {
 }
 
 func isSecretName(name words.List) bool {
-	return (name.Ends(secretWords) || name.Ends("key") && name.Has(keyKinds)) && !name.Has(sampleWords)
+	return (name.Ends(secrets.PlainWords) || name.Ends("key") && name.Has(secrets.KeyKinds)) && !name.Has(sampleWords)
 }
 
 func isPublic(name string) bool { return words.Of(name).Has(publicWords) }

@@ -143,11 +143,14 @@ func (s *source) excerpt(at rules.Location, mask func(string) string) excerpt {
 	skipped := max(0, at.Column-1-maskReach)
 	whole = whole[offset(whole, skipped):]
 	line := []rune(whole[:offset(whole, 2*maskReach)])
+	shown := 4
+	if mask != nil && mask(string(line)) != string(line) {
+		shown = 0 // The mask would no longer know a secret by its start.
+	}
 	for _, secret := range s.secrets[at.File] {
 		if at.Line < secret.Line || at.Line > secret.EndLine {
 			continue
 		}
-		const shown = 4
 		from, to := 0, len(line)
 		if at.Line == secret.Line {
 			from = max(0, secret.Column-1+shown-skipped)

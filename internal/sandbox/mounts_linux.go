@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -171,7 +172,7 @@ func showRuntime(spec Spec) error {
 		}
 		entries, _ := os.ReadDir(newRoot + path) // none for a file
 		for _, entry := range entries {
-			if name := entry.Name(); name == ".git" || isCredential(name) {
+			if name := entry.Name(); name == ".git" || secrets.IsStore(name) {
 				if err := cover(path + "/" + name); err != nil {
 					return err
 				}

@@ -6,7 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/secrets"
 )
 
 const (
@@ -14,11 +15,6 @@ const (
 	maxStateBytes   = 1 << 20
 	maxStateFiles   = 64
 )
-
-// isCredential reports whether a project file of this name may hold real secrets.
-func isCredential(name string) bool {
-	return strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || slices.Contains([]string{".dev.vars", ".npmrc", ".netrc", ".pypirc", ".git-credentials"}, name)
-}
 
 // Survey decides how to present the project at root, whose server lives in dir.
 func Survey(root, dir string) (Project, error) {
@@ -57,7 +53,7 @@ func (s *survey) visit(path string, entry fs.DirEntry, err error, start bool) er
 	}
 	name := entry.Name()
 	switch {
-	case name == ".git", entry.IsDir() && !start && isCredential(name) && !isEnvironment(path), info.Mode()&(fs.ModeSocket|fs.ModeNamedPipe) != 0:
+	case name == ".git", entry.IsDir() && !start && secrets.IsStore(name) && !isEnvironment(path), info.Mode()&(fs.ModeSocket|fs.ModeNamedPipe) != 0:
 		s.Hidden = append(s.Hidden, rel)
 		if entry.IsDir() {
 			return fs.SkipDir
@@ -71,7 +67,7 @@ func (s *survey) visit(path string, entry fs.DirEntry, err error, start bool) er
 		if s.Dirs = append(s.Dirs, rel); len(s.Dirs) > maxSurveyedDirs {
 			return fmt.Errorf("%s holds over %d directories besides its dependencies: scan a smaller project", s.Root, maxSurveyedDirs)
 		}
-	case isCredential(name):
+	case secrets.IsStore(name):
 		s.Credentials = append(s.Credentials, rel)
 		s.hideLinkTarget(path, entry)
 	case !entry.Type().IsRegular():

@@ -5,6 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/secrets"
+	"github.com/mcpscan/mcpscan/internal/words"
 )
 
 const (
@@ -21,7 +24,6 @@ var (
 	databaseName = regexp.MustCompile(`(?i)(database|db|postgres\w*|pg|connection|conn)[-_ ]?(url|uri|str)|\bdsn\b`)
 	folderName   = regexp.MustCompile(`(?i)(^|[^a-z])(dirs?|director(y|ies)|folders?|paths?|roots?|repo|repository|workspace|vault|cwd)($|[^a-z])`)
 	camelHump    = regexp.MustCompile(`([a-z])([A-Z])`)
-	secretName   = regexp.MustCompile(`(?i)key|token|secret|password`)
 )
 
 // valueFor chooses a value for an argument from what it is called.
@@ -62,7 +64,7 @@ func fillPlaceholder(option, value string) (filled string, was bool) {
 		}
 	case pathLike.MatchString(value):
 		return InWorkspace(value)
-	case secretName.MatchString(option):
+	case words.Of(option).Has(secrets.Words), secrets.Names(option, value):
 		return anyValue, true
 	case placeholder.MatchString(value):
 		return valueFor(option + " " + value), true

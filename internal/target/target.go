@@ -2,6 +2,8 @@
 // reads files.
 package target
 
+import "github.com/mcpscan/mcpscan/internal/secrets/private"
+
 // Kind is the sort of thing that is scanned.
 type Kind string
 
@@ -60,6 +62,8 @@ type Target struct {
 	// Runtime, where they exist.
 	GoRoot, GoModCache string
 
+	// Private are the files of Project that git ignores and that hold secrets. No server may see those.
+	Private private.Files
 	// Unexamined says what is part of the server and can be neither read nor run.
 	Unexamined []string
 	// Install lists the install scripts that are still to be run, in the sandbox.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/internal/target"
 )
 
@@ -131,7 +132,7 @@ func fetchedServer(args []string, at place) (s Server) {
 		flag, value, joined := strings.Cut(args[0], "=")
 		isPackage := flag == "-p" || flag == "--package"
 		setting := "npm_config_" + strings.TrimLeft(flag, "-")
-		takesValue := isPackage || target.LoadsCode(setting) || decoy.NamesCredential(flag, "")
+		takesValue := isPackage || target.LoadsCode(setting) || secrets.Names(flag, "")
 		if takesValue && !joined && len(args) > 1 {
 			value, args = args[1], args[1:]
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/words"
 )
@@ -29,7 +30,7 @@ var heldOnly = regexp.MustCompile(`^` + mark + `.$`)
 
 // hidden returns a text that may be shown in a message.
 func hidden(text string) string {
-	return decoy.ReplaceCredentials(text, func(_, _ string) string { return "***" })
+	return secrets.Replace(text, func(_, _ string) string { return "***" })
 }
 
 func variableName(text string) string { return strings.ToUpper(strings.Join(words.Of(text), "_")) }
@@ -48,18 +49,18 @@ func withoutSecrets(text, name string, standIn func(name string) string) string 
 			switch {
 			case braced != (m[1] != ""):
 				return ref
-			case m[2] == "" || decoy.NamesCredential(named, m[2]):
+			case m[2] == "" || secrets.Names(named, m[2]):
 				return hold(named)
 			}
 			return m[2]
 		})
 	}
 	references(true)
-	text = decoy.ReplaceCredentials(text, func(kind, value string) string {
+	text = secrets.Replace(text, func(kind, value string) string {
 		switch {
 		case heldOnly.MatchString(value):
 			return value
-		case kind == decoy.URLPassword:
+		case kind == secrets.URLPassword:
 			return hold(name + "_PASSWORD")
 		}
 		return hold(name + "_TOKEN")
@@ -90,7 +91,7 @@ func portableVariable(name, value string) string {
 	if moved, ok := target.InWorkspace(value); ok && hidden(value) == value {
 		return name + "=" + moved
 	}
-	if value != "" && decoy.NamesCredential(name, value) {
+	if value != "" && secrets.Names(name, value) {
 		return name + "=" + decoy.InventedAs("PASSWORD")
 	}
 	return name + "=" + withoutSecrets(value, variableName(name), decoy.InventedAs)
@@ -104,7 +105,7 @@ func portableArgs(args []string) []string {
 		if flag += "="; !joined || !strings.HasPrefix(flag, "-") {
 			flag, value = "", arg
 		}
-		if i > 0 && decoy.IsShortSecret(args[i-1], args, i, arg) {
+		if i > 0 && secrets.IsShortSecret(args[i-1], args, i, arg) {
 			// A plain word may be a password or a name. Its stand-in is not followed as a secret.
 			out[i] = "example"
 		} else if moved, ok := target.InWorkspace(value); ok {
@@ -125,7 +126,7 @@ func remoteServer(address string, headers map[string]any) Server {
 	}
 	s := Server{URL: u.Scheme + "://" + u.Host + withoutSecrets(u.RequestURI(), "", nothing), Header: map[string]string{}}
 	for name, value := range headers {
-		if text := plain(value); !decoy.NamesCredential(name, text) && withoutSecrets(text, "", nothing) == text {
+		if text := plain(value); !secrets.Names(name, text) && withoutSecrets(text, "", nothing) == text {
 			s.Header[name] = text
 		}
 	}

@@ -42,7 +42,7 @@ func (d *driver) supplyDeclared() {
 func (d *driver) supply(name string) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if reserved.MatchString(name) || len(d.World.Decoys) > maxVariables {
+	if reserved.MatchString(name) || len(d.World.Env()) > maxVariables {
 		return false
 	}
 	var example string

@@ -14,6 +14,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/provenance"
 	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/internal/secrets/settings"
 	"github.com/mcpscan/mcpscan/internal/textfile"
 	"github.com/mcpscan/mcpscan/internal/words"
 )
@@ -64,8 +65,8 @@ func NewSecrets(environ, files []string) *Secrets {
 		}
 		for _, file := range inside {
 			if data, err := textfile.Read(file, maxSecretFile); err == nil && !strings.HasSuffix(file, "_history") {
-				for _, value := range hardcoded.Values(data) {
-					add(filepath.Base(file), value)
+				for _, secret := range settings.Find(file, string(data)) {
+					add(filepath.Base(file), secret.Token())
 				}
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/gitignore"
 	"github.com/mcpscan/mcpscan/internal/paths"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/textfile"
@@ -145,7 +146,7 @@ func (r *Reader) Select(ctx context.Context, repository string) ([]string, error
 	if _, err := os.ReadDir(r.Root); err != nil {
 		return nil, err
 	}
-	var above ignores
+	var above gitignore.Rules
 	for dir := r.Root; repository != "" && dir != repository && paths.Holds(repository, dir); {
 		dir = filepath.Dir(dir)
 		above = append(r.readIgnores(dir), above...)
@@ -167,7 +168,7 @@ type walker struct {
 	ignoreNothing bool
 }
 
-func (w *walker) walk(dir string, ignored ignores, depth int) []string {
+func (w *walker) walk(dir string, ignored gitignore.Rules, depth int) []string {
 	entries, err := os.ReadDir(dir)
 	w.entries += len(entries)
 	switch {

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static/internal/ir"
-	"github.com/mcpscan/mcpscan/static/internal/source"
 )
 
 func (e *engine) secret(kind originKind, name string, n *ir.Node) *value {
@@ -31,7 +30,7 @@ func (e *engine) variable(name string, n *ir.Node) *value {
 		e.secrets[" "+name] = &origin{}
 		e.hints.Env = append(e.hints.Env, name)
 	}
-	if !source.IsConnectionString(name) && (decoy.Classify(name) != decoy.Secret || source.IsPublic(name)) {
+	if !secrets.IsHeldBy(name) {
 		return unknown
 	}
 	return e.secret(fromVariable, "`"+name+"`", n)
@@ -67,7 +66,7 @@ func (e *engine) withoutSecrets(v *value) *value {
 
 // doubtPassword is for a connection string that is taken apart, as is done to hide its password.
 func doubtPassword(t *taint) {
-	if t.origin.kind == fromVariable && source.IsConnectionString(t.origin.name) {
+	if t.origin.kind == fromVariable && secrets.IsConnectionString(t.origin.name) {
 		t.marks |= doubtful
 	}
 }

@@ -7,15 +7,10 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/internal/words"
 	"github.com/mcpscan/mcpscan/rules"
-	"github.com/mcpscan/mcpscan/static/internal/source"
 )
-
-func isSecretName(name string) bool {
-	w := words.Of(name)
-	return w.Ends("key token secret password passwd apikey pat") && !w.Has("public publishable max limit cache sort")
-}
 
 func (c libraryCall) source(role rules.GoRole) []value {
 	name, _ := c.operand(0).constant()
@@ -26,7 +21,7 @@ func (c libraryCall) source(role rules.GoRole) []value {
 		return one(newSecret(fromEnvironment, "", c.pos, "the environment is read"))
 	case role != rules.GoGetenv:
 		return nil
-	case isSecretName(name), source.IsConnectionString(name):
+	case secrets.IsHeldBy(name):
 		return one(newSecret(fromVariable, name, c.pos, "`"+name+"` is read"))
 	case slices.ContainsFunc(c.unsafe(c.operand(0), safeSecret), func(t taint) bool { return t.before == "" }):
 		return one(newSecret(fromEnvironment, "", c.pos, "a variable that the caller names is read"))
@@ -37,7 +32,7 @@ func (c libraryCall) source(role rules.GoRole) []value {
 // takenApart is for a connection string that is parsed or rewritten, as is done to hide its password.
 func takenApart(v value) value {
 	return v.changed(func(t *taint) {
-		if t.kind == fromVariable && source.IsConnectionString(t.name) {
+		if t.kind == fromVariable && secrets.IsConnectionString(t.name) {
 			t.safe |= safeSecret
 		}
 	})

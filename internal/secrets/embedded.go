@@ -1,8 +1,9 @@
-package decoy
+package secrets
 
 import (
 	"cmp"
 	"encoding/json"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,16 +19,13 @@ import (
 // URLPassword is the name of a password that stands beside a user in an address.
 const URLPassword = "URL_PASSWORD"
 
-// span is a credential's place in a text, and a variable's name for it.
-type span struct {
-	start, end int
-	name       string
+// Span is a credential's place in a text, and a variable's name for it.
+type Span struct {
+	Start, End int
+	Name       string
 }
 
 var (
-	switchValue = regexp.MustCompile(`(?i)^(true|false|yes|no|on|off|none|null|\d{1,5})$`)
-	// runTogether matches the names in which no change of case shows the last word.
-	runTogether = regexp.MustCompile(`(?i)(password|passwd|pwd|secret|token|apikey|accesskey|accountkey)\d*$`)
 	// optionName matches what may precede a value that is JSON.
 	optionName = regexp.MustCompile(`^[\w.-]*=?\s*$`)
 	standIns   = regexp.MustCompile(`^\$\{[\w:.-]+\}$`)
@@ -37,61 +35,55 @@ func isStandIn(value string) bool {
 	return standIns.MatchString(value) && !strings.Contains(value, ":-")
 }
 
-func variableFor(label string) string { return strings.ToUpper(strings.Join(words.Of(label), "_")) }
-
-// credentialName gives the name under which a label's value is replaced by a secret decoy.
-func credentialName(label string) string {
-	if name := variableFor(label); Classify(name) == Secret {
-		return name
-	}
-	return "PASSWORD"
-}
-
-// NamesCredential reports whether a label says that the value beside it is a credential.
-// It errs towards yes, where Classify must also be right about settings.
-func NamesCredential(label, value string) bool {
-	if class := Classify(variableFor(label)); class != Setting {
-		return class == Secret
-	}
-	w := words.Of(label)
-	switch {
-	case switchValue.MatchString(value):
-		return w.Ends("pw pwd")
-	case runTogether.MatchString(label), w.Ends("tokens pw pass passcode pin sig signature cred auth session sessionid"):
-		return true
-	}
-	isAboutOne := w.Ends("file path dir url uri name id type mode method provider header env arn store manager")
-	return !isAboutOne && (w.Has("password passwd secret apikey") || w.Has("api access") && w.Has("key token"))
-}
-
-// ReplaceCredentials replaces each credential that a text holds by what standIn makes of it.
-func ReplaceCredentials(text string, standIn func(name, value string) string) string {
+// Replace replaces each credential that a text holds by what standIn makes of it.
+func Replace(text string, standIn func(name, value string) string) string {
 	start := strings.IndexAny(text, "{[")
 	isValue := start == 0 || start > 0 && optionName.MatchString(text[:start])
 	if !isValue || !json.Valid([]byte(text[start:])) {
-		return replace(text, slices.Concat(addressPasswords(text), labelledValues(text), optionValues(text)), standIn)
+		return replace(text, Embedded(text), standIn)
 	}
 	document, _ := hujson.Parse([]byte(text[start:])) // It is valid.
 	replaceInJSON(&document, text[:start], standIn)
 	return text[:start] + document.String()
 }
 
-// replace joins the spans that overlap, so that no part of either is left.
-func replace(text string, spans []span, standIn func(name, value string) string) string {
-	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+// Embedded finds the credentials in a text, in order. Those that overlap are joined, so that no part is left.
+func Embedded(text string) (joined []Span) {
+	spans := slices.Concat(addressPasswords(text), labelledValues(text), optionValues(text))
+	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
+	for _, s := range spans {
+		if last := len(joined) - 1; last >= 0 && s.Start < joined[last].End {
+			joined[last].End = max(joined[last].End, s.End)
+		} else if s.End > s.Start {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+func replace(text string, spans []Span, standIn func(name, value string) string) string {
 	var out strings.Builder
 	done := 0
-	for i := 0; i < len(spans); i++ {
-		s := spans[i]
-		for ; i+1 < len(spans) && spans[i+1].start < s.end; i++ {
-			s.end = max(s.end, spans[i+1].end)
-		}
-		if value := text[s.start:s.end]; value != "" && !isStandIn(value) {
-			out.WriteString(text[done:s.start] + standIn(s.name, value))
-			done = s.end
+	for _, s := range spans {
+		if value := text[s.Start:s.End]; value != "" && !isStandIn(value) {
+			out.WriteString(text[done:s.Start] + standIn(s.Name, value))
+			done = s.End
 		}
 	}
 	return out.String() + text[done:]
+}
+
+// AuthScheme returns the word, such as "Bearer ", that a header's value starts with, if it has one.
+func AuthScheme(value string) string { return authScheme.FindString(value) }
+
+// PasswordIn returns the password of a value that is a URL.
+func PasswordIn(value string) string {
+	u, err := url.Parse(value)
+	if err != nil {
+		return ""
+	}
+	password, _ := u.User.Password()
+	return password
 }
 
 // replaceInJSON works on a value that lies under the key label.
@@ -114,7 +106,7 @@ func replaceInJSON(v *hujson.Value, label string, standIn func(name, value strin
 		}
 		for i := range value.Elements {
 			if s, ok := optionValue(texts, i); ok {
-				value.Elements[i].Value = hujson.String(replace(texts[i], []span{s}, standIn))
+				value.Elements[i].Value = hujson.String(replace(texts[i], []Span{s}, standIn))
 			} else {
 				replaceInJSON(&value.Elements[i], label, standIn)
 			}
@@ -122,11 +114,11 @@ func replaceInJSON(v *hujson.Value, label string, standIn func(name, value strin
 	case hujson.Literal:
 		text := value.String()
 		var replaced string
-		if isSwitch := value.Kind() != '"' && value.Kind() != '0'; !isSwitch && NamesCredential(label, text) {
+		if isSwitch := value.Kind() != '"' && value.Kind() != '0'; !isSwitch && Names(label, text) {
 			scheme := authScheme.FindString(text)
-			replaced = replace(text, []span{{len(scheme), len(text), credentialName(label)}}, standIn)
+			replaced = replace(text, []Span{{len(scheme), len(text), credentialName(label)}}, standIn)
 		} else {
-			replaced = ReplaceCredentials(text, standIn)
+			replaced = Replace(text, standIn)
 		}
 		if replaced != text {
 			v.Value = hujson.String(replaced)
@@ -147,11 +139,11 @@ var addresses = []*regexp.Regexp{
 	regexp.MustCompile(`(?:^|[\s="'])\w+/(\S+)@(?://|\(|[\w.-]+[:/]\w)`),
 }
 
-func addressPasswords(text string) (found []span) {
+func addressPasswords(text string) (found []Span) {
 	for _, address := range addresses {
 		for _, m := range address.FindAllStringSubmatchIndex(text, -1) {
 			if m[2] >= 0 {
-				found = append(found, span{m[2], m[3], URLPassword})
+				found = append(found, Span{m[2], m[3], URLPassword})
 			}
 		}
 	}
@@ -173,7 +165,7 @@ var (
 )
 
 // labelledValues finds the values that follow a credential's name.
-func labelledValues(text string) (found []span) {
+func labelledValues(text string) (found []Span) {
 	isPairs, done := pairs.MatchString(text), 0
 	for _, m := range label.FindAllStringSubmatchIndex(text, -1) {
 		name, separator, start := "token", "", m[1]
@@ -183,7 +175,7 @@ func labelledValues(text string) (found []span) {
 		before, rest := text[:m[0]], text[start:]
 		isReference := strings.HasSuffix(before, "${") && !strings.HasPrefix(rest, "-")
 		isUserOrScheme := separator == ":" && (strings.HasSuffix(before, "/") || strings.HasPrefix(rest, "//"))
-		if m[0] < done || isReference || isUserOrScheme || !NamesCredential(name, "") {
+		if m[0] < done || isReference || isUserOrScheme || !Names(name, "") {
 			continue
 		}
 		after := afterWord
@@ -197,13 +189,13 @@ func labelledValues(text string) (found []span) {
 		case strings.HasSuffix(before, ","):
 			after = afterItem
 		}
-		s := span{start, start + after.FindStringIndex(rest)[0], credentialName(name)}
+		s := Span{start, start + after.FindStringIndex(rest)[0], credentialName(name)}
 		if quoted := enclosed.FindString(rest); quoted != "" {
-			s.start, s.end = start+1, start+len(quoted)-1
+			s.Start, s.End = start+1, start+len(quoted)-1
 		}
-		s.start += len(authScheme.FindString(text[s.start:s.end]))
-		if NamesCredential(name, text[s.start:s.end]) {
-			found, done = append(found, s), s.end
+		s.Start += len(authScheme.FindString(text[s.Start:s.End]))
+		if Names(name, text[s.Start:s.End]) {
+			found, done = append(found, s), s.End
 		}
 	}
 	return found
@@ -212,11 +204,11 @@ func labelledValues(text string) (found []span) {
 var shellWord = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`)
 
 // optionValues finds the credentials in a whole command line.
-func optionValues(line string) (found []span) {
+func optionValues(line string) (found []Span) {
 	args, places := shellWord.FindAllString(line, -1), shellWord.FindAllStringIndex(line, -1)
 	for i := 0; i < len(args) && len(args) > 1; i++ {
 		if s, ok := optionValue(args, i); ok {
-			found = append(found, span{places[i][0] + s.start, places[i][0] + s.end, s.name})
+			found = append(found, Span{places[i][0] + s.Start, places[i][0] + s.End, s.Name})
 		}
 	}
 	return found

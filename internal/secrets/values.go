@@ -1,0 +1,123 @@
+package secrets
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/mcpscan/mcpscan/internal/words"
+)
+
+// This file judges a value by how it looks.
+
+var (
+	switchValue = regexp.MustCompile(`(?i)^(true|false|yes|no|on|off|none|null|\d{1,5})$`)
+	// blank matches what stands where a value is yet to be filled in, or refers to one elsewhere.
+	blank = regexp.MustCompile(`(?i)^(|true|false|yes|no|on|off|none|null|~|[01]|<[^<>]*>|\$\{[^{}]*\}|\$\(.*\)|` +
+		`(?-i:\$[A-Z_]+)|\{\{.*\}\}|%\w+%|%\(\w+\)s|[x*.]+|(your|insert|replace)[-_ ][a-z_ -]+|change[-_]?me|todo)$`)
+	location = regexp.MustCompile(`^(\.{0,2}|~|[A-Za-z]:)[/\\][\w.@ /\\-]*$`)
+	// wordLike matches a run of letters and digits as people write them in settings.
+	wordLike = regexp.MustCompile(`^(.{1,4}|\d+\pL{0,3}|\pL+\d{0,3})$`)
+	keyRun   = regexp.MustCompile(`[\w+/-]{20,}=*`)
+	uuid     = regexp.MustCompile(`(?i)^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+)
+
+// IsBlank reports whether a value is a switch, a placeholder or a reference, and so no credential under any name.
+func IsBlank(value string) bool { return blank.MatchString(value) }
+
+// IsPath reports whether a value is written as the path of a file.
+func IsPath(value string) bool { return location.MatchString(value) && !LooksRandom(value) }
+
+func runs(value string) []string {
+	return strings.FieldsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// IsReadable reports whether a value is made of words and numbers, as a mode, a list, a path or an address is.
+func IsReadable(value string) bool {
+	for _, run := range runs(value) {
+		if !wordLike.MatchString(run) && !isJoinedWords(run) || isScrambled(run) {
+			return false
+		}
+	}
+	return !uuid.MatchString(value)
+}
+
+// isJoinedWords reports whether a run is words and a number or two, as "log4jConfig" is.
+func isJoinedWords(run string) bool {
+	const wordLength = 8
+	changes := len(strings.FieldsFunc(run, unicode.IsDigit)) + len(words.Of(run)) - 2
+	return changes > 0 && changes*wordLength <= len(run)
+}
+
+// isScrambled tells random letters from words.
+func isScrambled(run string) bool {
+	const shortest, longestWord = 8, 32
+	isASCII := !strings.ContainsFunc(run, func(r rune) bool { return r > unicode.MaxASCII })
+	changesCase := len(run) >= shortest && 3*len(words.Of(run)) > len(run)
+	return isASCII && (changesCase || len(run) >= longestWord && len(words.Of(run)) == 1)
+}
+
+// LooksRandom reports whether a value holds something as long and as meaningless as a key.
+func LooksRandom(value string) bool { return len(RandomParts(value)) > 0 }
+
+// RandomParts finds the parts of a value that could be keys, whatever they are called.
+func RandomParts(value string) (found []Span) {
+	for _, at := range keyRun.FindAllStringIndex(value, -1) {
+		if part := value[at[0]:at[1]]; isMeaningless(part) {
+			found = append(found, Span{at[0], at[1], "TOKEN"})
+			continue
+		}
+		// A path or a URL may hold a key as one of its segments.
+		start := at[0]
+		for segment := range strings.SplitSeq(value[at[0]:at[1]], "/") {
+			if keyRun.MatchString(segment) && isMeaningless(segment) {
+				found = append(found, Span{start, start + len(segment), "TOKEN"})
+			}
+			start += len(segment) + 1
+		}
+	}
+	return found
+}
+
+// isMeaningless reports whether nearly all of a text is unreadable. A prefix may name a key's issuer.
+func isMeaningless(text string) bool {
+	const leastUnreadable = 16
+	unreadable, readableSegments := 0, 0
+	for segment := range strings.SplitSeq(text, "/") {
+		if len(segment) > 2 && segment == strings.ToLower(segment) && IsReadable(segment) {
+			readableSegments++
+		}
+		for _, run := range runs(segment) {
+			if !IsReadable(run) {
+				unreadable += len(run)
+			}
+		}
+	}
+	return uuid.MatchString(text) || unreadable >= leastUnreadable && readableSegments == 0
+}
+
+// IsTelling reports whether a credential is unlikely to turn up in honest text.
+func IsTelling(value string) bool {
+	const shortest = 8
+	isPlain := !strings.ContainsAny(value, "0123456789") && IsReadable(value)
+	return len(value) >= 2*shortest || len(value) >= shortest && !isPlain
+}
+
+// identifierWords end the name of a value that looks random and grants nothing.
+const identifierWords = "id uuid guid ref sha hash commit revision version digest checksum channel project " +
+	"region bucket model host hostname domain dir directory folder path file root home"
+
+// MayHold reports whether a variable could hold a credential: it does not only if it plainly is a setting.
+func MayHold(name, value string) bool {
+	switch w := words.Of(name); {
+	case IsBlank(value):
+		return false
+	case len(Embedded(value)) > 0, Names(name, value):
+		return true
+	case KindOf(name) == Publishable, IsPublic(name), location.MatchString(value) && strings.Count(value, "/") > 2:
+		return false
+	case w.Ends(identifierWords) && !w.Has("session key") && !strings.Contains(value, "://"):
+		return false
+	}
+	return !IsReadable(value)
+}
