@@ -143,20 +143,22 @@ func (s *source) excerpt(at rules.Location, mask func(string) string) excerpt {
 	skipped := max(0, at.Column-1-maskReach)
 	whole = whole[offset(whole, skipped):]
 	line := []rune(whole[:offset(whole, 2*maskReach)])
-	shown := 4
-	if mask != nil && mask(string(line)) != string(line) {
-		shown = 0 // The mask would no longer know a secret by its start.
-	}
 	for _, secret := range s.secrets[at.File] {
 		if at.Line < secret.Line || at.Line > secret.EndLine {
 			continue
 		}
 		from, to := 0, len(line)
 		if at.Line == secret.Line {
-			from = max(0, secret.Column-1+shown-skipped)
+			from = max(0, secret.Column-1-skipped)
 		}
 		if at.Line == secret.EndLine {
 			to = min(to, secret.EndColumn-1-skipped)
+		}
+		// The start of a key tells its kind, unless the mask would have hidden that too.
+		const shown = 4
+		value := string(line[min(from, max(0, to)):max(0, to)])
+		if at.Line == secret.Line && (mask == nil || mask(value) == value) {
+			from += shown
 		}
 		for i := from; i < to; i++ {
 			line[i] = '*'

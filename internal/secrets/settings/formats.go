@@ -29,7 +29,8 @@ func fieldsOf(name, text string) []field {
 		parse = tomlFields
 	}
 	fields, err := parse(text)
-	if err != nil {
+	isOneValue := len(fields) == 1 && fields[0].keys == nil
+	if err != nil || isOneValue {
 		return lineFields(name, text)
 	}
 	return append(fields, lineFields("", commentsOf(text, fields))...)

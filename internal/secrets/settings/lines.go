@@ -86,16 +86,19 @@ func labelledFields(text string, bare bool) (fields []field) {
 			if matched[0] == '"' {
 				ends = memberEnd
 			}
+		case matched == "`" && bare:
+			at = start
+			continue
 		case strings.ContainsAny(matched, "\"'`"):
 			start = at + m[0] + strings.IndexAny(matched, "\"'`")
 		}
-		f, next := valueAt(text, start, ends)
-		isQuoted := f.start > start
-		if isQuoted || bare && f.value != "" && !strings.ContainsAny(f.value[:1], "\"'`[{(|>&") {
+		if !bare {
+			ends = nil
+		}
+		at += m[1]
+		if f, next, ok := valueAt(text, start, ends); ok {
 			f.keys = keys
 			fields, at = append(fields, f), next
-		} else {
-			at += m[1]
 		}
 	}
 	return fields
@@ -104,22 +107,25 @@ func labelledFields(text string, bare bool) (fields []field) {
 var (
 	tagStart  = regexp.MustCompile(`\s*(?:<|$)`)
 	memberEnd = regexp.MustCompile(`\s*(?:[,}\n]|$)`)
+	opensMore = regexp.MustCompile("^[\"'`[{(|>&]")
 	opensList = regexp.MustCompile(`^[\[(\r\n]`)
 )
 
-// valueAt reads a string, or else a bare value as far as ends. It also returns where that stops.
-func valueAt(text string, start int, ends *regexp.Regexp) (f field, next int) {
+// valueAt reads a string, or else a bare value as far as ends, if that is set. It also returns where it stopped.
+func valueAt(text string, start int, ends *regexp.Regexp) (f field, next int, ok bool) {
 	literal := quoted.FindString(text[start:])
 	next = start + len(literal)
 	switch {
-	case literal == "":
+	case strings.HasPrefix(literal, "`"):
+		f = field{start: start + 1, end: next - 1}
+	case literal != "":
+		f = unquoted(text, start, next, nil, "")
+	case ends == nil || opensMore.MatchString(text[start:]):
+		return f, start, false
+	default:
 		next = start + ends.FindStringIndex(text[start:])[0]
 		f = field{start: start, end: next}
-	case literal[0] == '`':
-		f = field{start: start + 1, end: next - 1}
-	default:
-		f = unquoted(text, start, next, nil, "")
 	}
 	f.value = text[f.start:f.end]
-	return f, next
+	return f, next, next > start
 }

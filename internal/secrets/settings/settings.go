@@ -49,8 +49,11 @@ func (f field) key() string {
 
 // Find returns the secrets of a file in order. None overlaps another.
 func Find(name, text string) []Secret {
-	fields := fieldsOf(name, text)
 	found, blocks := privateKeys(text)
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
+	fields := fieldsOf(name, text)
 	for _, key := range hardcoded.IssuedKeys([]byte(text)) {
 		found = append(found, Secret{Start: key.Start, End: key.End, Kind: Issued, Value: text[key.Start:key.End]})
 	}
@@ -124,7 +127,8 @@ func secretsOf(f field, text string) (found []Secret) {
 	isProse := strings.Contains(f.value, " ") && !strings.Contains(f.value, "=")
 	for _, part := range secrets.Embedded(f.value) {
 		value := f.value[part.Start:part.End]
-		if !secrets.IsBlank(value) && !(isProse && secrets.IsReadable(value)) {
+		isWord := isProse && secrets.IsReadable(value)
+		if !secrets.IsBlank(value) && !isWord {
 			add(Named, part)
 		}
 	}

@@ -55,6 +55,7 @@ lines»"""
 [tokens]
 work = "«abc»"
 `,
+	"fenced.yaml": "```yaml\nport: 1\npassword: «a b»\ntokens:\n  - «c»\n```\n",
 	"a.ini":       "[db]\nuser = ada\npassword = «a b, c» ; note\n; secret=«old»\nurl: redis://:«pw»@db.test\n",
 	".npmrc":      "registry=https://npm.test/\n//npm.test/:_authToken=«abc-def»\n",
 	".netrc":      "machine a.test login ada password «hunter2»\n",
@@ -71,7 +72,7 @@ work = "«abc»"
 
 func TestFindMarksSecretsAndNothingElse(t *testing.T) {
 	for name, text := range files {
-		for _, ending := range []string{"\n", "\r\n"} {
+		for _, ending := range []string{"\n", "\r\n", "\r"} {
 			text := strings.ReplaceAll(text, "\n", ending)
 			want := strings.ReplaceAll(text, "RANDOM", unmarked.Replace("RANDOM"))
 			if got := marked(name, unmarked.Replace(text)); got != want {
