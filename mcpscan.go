@@ -18,6 +18,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/merge"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static"
 )
 
@@ -118,7 +119,14 @@ func (o *Options) examine(ctx context.Context) (*examination, error) {
 	o.account(r, t, read.Hints, ran)
 
 	suspected := slices.Concat(read.Findings, checkTexts(read.Hints, ran, r), o.checkPolicy(r, read.Hints, began))
-	r.Findings = merge.Findings(merge.Input{Target: t, Hints: read.Hints, Static: suspected, Dynamic: ran.Findings, Temper: ran.Temper})
+	both := merge.Input{
+		Target: t, Hints: read.Hints, Static: suspected, Dynamic: ran.Findings,
+		Defences: ran.Defences, TriedTransport: ran.TriedTransport,
+	}
+	if len(r.Incomplete) > 0 {
+		both.Uncallable = ran.Unusable
+	}
+	r.Findings, r.Limits = merge.Findings(both), ran.Limits
 	maskSecrets(r, ran)
 	r.Duration = time.Since(began)
 	return &examination{o, r, read.Hints, append(ran.Listings, definitionsIn(read.Hints))[0].Tools}, nil
@@ -131,6 +139,9 @@ func (e *examination) finish() {
 		f := &r.Findings[i]
 		f.Server, f.ServerID = r.Server, e.identity
 		f.Reproduce, f.Definition = cmp.Or(f.Reproduce, e.reproduce(*f)), definitionDigest(*f, e.hints, r)
+		for k, p := range f.Parts {
+			f.Parts[k].Reproduce = e.reproduce(f.With([]rules.Part{p}))
+		}
 	}
 	e.gate.Grade(r.Findings)
 	r.Finish()

@@ -1,6 +1,7 @@
 package mcpscan
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -37,10 +38,15 @@ func checkTexts(hints hint.Hints, ran *dynamic.Result, r *Report) []rules.Findin
 	}
 	checkReply := poison.Replies(listings[0])
 	for _, reply := range ran.Replies {
-		if skip := (report.Skip{What: "instructions in the middle of replies of " + reply.Call.Name, Why: "they are too long"}); len(reply.Text) > poison.MaxReply && !slices.Contains(r.Skipped, skip) {
+		tool := ""
+		if reply.Call != nil {
+			tool = reply.Call.Name
+		}
+		skip := report.Skip{What: "instructions in the middle of replies of " + cmp.Or(tool, "the server"), Why: "they are too long"}
+		if len(reply.Text) > poison.MaxReply && !slices.Contains(r.Skipped, skip) {
 			r.Skipped = append(r.Skipped, skip)
 		}
-		for _, f := range checkReply(reply.Call.Name, reply.Text) {
+		for _, f := range checkReply(tool, reply.Text) {
 			f.Call = reply.Call
 			out = append(out, f)
 		}

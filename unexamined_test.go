@@ -123,3 +123,19 @@ func TestAllThatAClientMayStartIsExamined(t *testing.T) {
 		}
 	}
 }
+
+func TestAServerThatDoesNotAnswerUnderWASIIsNoOneShotTool(t *testing.T) {
+	for name, body := range map[string]string{
+		"it names MCP's methods": `if len(os.Args) > 9 { println("tools/call") }; os.Stdout.WriteString("ready\n")`,
+		"it prints nothing":      `os.Exit(0)`,
+	} {
+		dir := t.TempDir()
+		fixture.Write(t, dir, map[string]string{
+			"go.mod":  "module tool.test\n\ngo 1.22\n",
+			"main.go": "package main\nimport \"os\"\nfunc main() { " + body + " }",
+		})
+		if r := scan(t, mcpscan.Options{Target: dir, Engine: "wasi"}); len(r.Incomplete) == 0 {
+			t.Errorf("%s: the scan is complete, with coverage %+v", name, r.Coverage)
+		}
+	}
+}

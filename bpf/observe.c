@@ -30,6 +30,8 @@ struct layout {
 	__u8 dir, path, to_dir, to, flags, how, addr, message, count, argv;
 };
 
+enum program { ON_RETURN, ON_EXEC, PROGRAMS };
+
 enum part { DIR, PATH, TO_DIR, TO, OPENED, EXTRA, PARTS };
 
 // Each part of the data ends at its entry in ends. A directory's part holds its
@@ -37,6 +39,7 @@ enum part { DIR, PATH, TO_DIR, TO, OPENED, EXTRA, PARTS };
 struct header {
 	__u64 time, cgroup, flags;
 	__u32 pid, ppid, nr;
+	__u32 failed;
 	__u32 ends[PARTS];
 	__u32 size;
 };
@@ -48,7 +51,6 @@ struct record {
 
 struct watch {
 	__u64 lost;
-	__u64 init_pid; // the sandbox's own first process, whose calls are ours
 };
 
 // Offsets in struct pt_regs of the call's number and of its arguments.
@@ -68,8 +70,10 @@ struct {
 	__type(value, struct layout);
 } layouts SEC(".maps");
 
-// One record for each processor. The loader sets the size: a per-CPU map cannot
-// hold values this large.
+// One record for each program on each processor. Where tracepoints can be
+// preempted, one program may run in the middle of the other. The kernel never runs
+// a program in the middle of itself: it skips the run, and the loader counts that.
+// The loader also sets the size, since a per-CPU map cannot hold values this large.
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);
@@ -85,16 +89,37 @@ struct {
 static __always_inline struct watch *watched(void)
 {
 	__u64 cgroup = bpf_get_current_cgroup_id();
-	struct watch *w = bpf_map_lookup_elem(&watches, &cgroup);
 
-	return w && w->init_pid != bpf_get_current_pid_tgid() >> 32 ? w : 0;
+	return bpf_map_lookup_elem(&watches, &cgroup);
 }
 
-static __always_inline struct record *current_record(void)
+// Returns the id of a task's process, as seen from that many PID namespaces above its own.
+static __always_inline __u32 process_id(struct task_struct *task, __u32 above)
 {
-	__u32 cpu = bpf_get_smp_processor_id();
+	struct pid *pid = BPF_CORE_READ(task, group_leader, thread_pid);
+	__u32 level = BPF_CORE_READ(pid, level), id = 0;
+	void *numbers = (void *)pid + bpf_core_field_offset(pid->numbers);
 
-	return bpf_map_lookup_elem(&scratch, &cpu);
+	if (level >= above) {
+		struct upid *seen = numbers + (level - above) * bpf_core_type_size(struct upid);
+
+		id = BPF_CORE_READ(seen, nr);
+	}
+	return id;
+}
+
+// The sandbox's first process is mcpscan's own. It is known by its id inside the
+// sandbox, since mcpscan may itself run in a PID namespace.
+static __always_inline int is_first_process(void)
+{
+	return process_id((void *)bpf_get_current_task(), 0) == 1;
+}
+
+static __always_inline struct record *record_of(enum program program)
+{
+	__u32 slot = bpf_get_smp_processor_id() * PROGRAMS + program;
+
+	return bpf_map_lookup_elem(&scratch, &slot);
 }
 
 static __always_inline char *tail(struct record *r)
@@ -124,11 +149,11 @@ static __always_inline __u64 argument(void *regs, __u8 position)
 
 // Appends the path of a descriptor, the working directory or the running program,
 // and returns 1 if it is too deep. It is global so that it is verified only once.
-__noinline int put_file(__u64 which)
+__noinline int put_file(__u32 program, __u64 which)
 {
 	int fd = which;
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct record *r = current_record();
+	struct record *r = record_of(program);
 	struct dentry *dentry;
 	struct vfsmount *vfs;
 
@@ -183,15 +208,15 @@ __noinline int put_file(__u64 which)
 	return 1;
 }
 
-static __always_inline int put_descriptor(__u32 fd)
+static __always_inline int put_descriptor(enum program program, __u32 fd)
 {
-	return put_file(fd);
+	return put_file(program, fd);
 }
 
 // Appends the arguments of a program that failed to start.
 __noinline int put_argv(__u64 argv)
 {
-	struct record *r = current_record();
+	struct record *r = record_of(ON_RETURN);
 
 	if (!r)
 		return 0;
@@ -218,7 +243,7 @@ static __always_inline int put_path(struct record *r, void *regs, __u8 dir, __u8
 	if (name) {
 		bpf_probe_read_user(&start, 1, name);
 		if (start != '/')
-			too_deep = put_descriptor(dir ? argument(regs, dir) : AT_FDCWD);
+			too_deep = put_descriptor(ON_RETURN, dir ? argument(regs, dir) : AT_FDCWD);
 	}
 	end_part(r, first);
 	if (name)
@@ -227,17 +252,17 @@ static __always_inline int put_path(struct record *r, void *regs, __u8 dir, __u8
 	return too_deep;
 }
 
-static __always_inline struct record *begin(__u32 nr)
+static __always_inline struct record *begin(enum program program, __u32 nr)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct record *r = current_record();
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct record *r = record_of(program);
 
 	if (r)
 		r->header = (struct header){
 			.time = bpf_ktime_get_ns(),
 			.cgroup = bpf_get_current_cgroup_id(),
-			.pid = bpf_get_current_pid_tgid() >> 32,
-			.ppid = task->real_parent->tgid,
+			.pid = process_id(task, 1),
+			.ppid = process_id(BPF_CORE_READ(task, real_parent), 1),
 			.nr = nr,
 		};
 	return r;
@@ -274,7 +299,7 @@ __noinline int submit_message(__u32 nr, __u64 message)
 	if (!w || !name.addr)
 		return 0;
 
-	struct record *r = begin(nr);
+	struct record *r = begin(ON_RETURN, nr);
 
 	if (!r)
 		return 0;
@@ -306,7 +331,7 @@ int on_return(__u64 *ctx)
 	__u32 nr = *(__u32 *)(regs + registers[0]);
 	struct layout *l = bpf_map_lookup_elem(&layouts, &nr);
 
-	if (!l || !(l->path | l->addr | l->message) || (l->argv && result == 0))
+	if (!l || !(l->path | l->addr | l->message) || (l->argv && result == 0) || is_first_process())
 		return 0;
 	if (l->message)
 		return submit_messages(w, nr, argument(regs, l->message), l->count ? argument(regs, l->count) : 1);
@@ -316,10 +341,11 @@ int on_return(__u64 *ctx)
 	if (!l->path && !addr)
 		return 0;
 
-	struct record *r = begin(nr);
+	struct record *r = begin(ON_RETURN, nr);
 
 	if (!r)
 		return 0;
+	r->header.failed = result < 0;
 	r->header.flags = argument(regs, l->flags);
 	if (l->how)
 		bpf_probe_read_user(&r->header.flags, sizeof(__u64), (void *)argument(regs, l->how));
@@ -328,7 +354,7 @@ int on_return(__u64 *ctx)
 
 	damaged |= put_path(r, regs, l->to_dir, l->to, TO_DIR);
 	if ((l->flags | l->how) && result >= 0)
-		damaged |= put_descriptor(result);
+		damaged |= put_descriptor(ON_RETURN, result);
 	end_part(r, OPENED);
 	if (l->argv)
 		put_argv(argument(regs, l->argv));
@@ -348,19 +374,19 @@ int on_exec(__u64 *ctx)
 	struct task_struct *task = (void *)bpf_get_current_task();
 	struct linux_binprm *program = (void *)ctx[2];
 	const char *name = BPF_CORE_READ(program, filename);
-	struct record *r = begin(name == BPF_CORE_READ(program, interp) ? PROGRAM_STARTED : SCRIPT_STARTED);
+	struct record *r = begin(ON_EXEC, name == BPF_CORE_READ(program, interp) ? PROGRAM_STARTED : SCRIPT_STARTED);
 
 	if (!r)
 		return 0;
 
-	int damaged = put_descriptor(AT_FDCWD);
+	int damaged = put_descriptor(ON_EXEC, AT_FDCWD);
 
 	end_part(r, DIR);
 	grow(r, bpf_probe_read_kernel_str(tail(r), PATH_MAX, name));
 	for (enum part p = PATH; p < OPENED; p++)
 		end_part(r, p);
 	if (r->header.nr == PROGRAM_STARTED)
-		damaged |= put_file(RUNNING_PROGRAM);
+		damaged |= put_file(ON_EXEC, RUNNING_PROGRAM);
 	end_part(r, OPENED);
 
 	__u64 start = BPF_CORE_READ(task, mm, arg_start);

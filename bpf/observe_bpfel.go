@@ -21,8 +21,10 @@ type observeHeader struct {
 	Pid    uint32
 	Ppid   uint32
 	Nr     uint32
+	Failed uint32
 	Ends   [6]uint32
 	Size   uint32
+	_      [4]byte
 }
 
 type observeLayout struct {
@@ -40,9 +42,8 @@ type observeLayout struct {
 }
 
 type observeWatch struct {
-	_       structs.HostLayout
-	Lost    uint64
-	InitPid uint64
+	_    structs.HostLayout
+	Lost uint64
 }
 
 // Names of all BPF objects in the ELF.

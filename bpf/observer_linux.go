@@ -58,7 +58,7 @@ func Observe() (_ *Observer, err error) {
 	}
 	o.closers = append(o.closers, o.ring)
 	o.ring.SetDeadline(time.Unix(1, 0))
-	for _, program := range []*ebpf.Program{o.objects.OnReturn, o.objects.OnExec} {
+	for _, program := range o.programs() {
 		l, err := link.AttachTracing(link.TracingOptions{Program: program})
 		if err != nil {
 			return nil, fmt.Errorf("attach the eBPF programs: %w", err)
@@ -67,6 +67,24 @@ func Observe() (_ *Observer, err error) {
 	}
 	go o.poll()
 	return o, nil
+}
+
+func (o *Observer) programs() []*ebpf.Program {
+	return []*ebpf.Program{o.objects.OnReturn, o.objects.OnExec}
+}
+
+// Skipped counts the runs of the programs that the kernel left out, because the same
+// program had been preempted on that processor. Any of them may have been a watched call.
+func (o *Observer) Skipped() (int, error) {
+	skipped := 0
+	for _, program := range o.programs() {
+		stats, err := program.Stats()
+		if err != nil {
+			return 0, err
+		}
+		skipped += int(stats.RecursionMisses)
+	}
+	return skipped, nil
 }
 
 func (o *Observer) load() error {
@@ -78,7 +96,7 @@ func (o *Observer) load() error {
 	if err != nil {
 		return err
 	}
-	spec.Maps["scratch"].MaxEntries = uint32(cpus)
+	spec.Maps["scratch"].MaxEntries = uint32(cpus * len(o.programs()))
 	for nr, c := range o.calls {
 		layout := [...]syscalls.Arg{c.Dir, c.Path, c.ToDir, c.To, c.Flags, c.How, c.Addr, c.Message, c.Count, c.Argv}
 		spec.Maps["layouts"].Contents = append(spec.Maps["layouts"].Contents, ebpf.MapKV{Key: nr, Value: layout})
@@ -93,12 +111,13 @@ func (o *Observer) load() error {
 	return nil
 }
 
-// Watch hands receive the calls of every process in the cgroup but initPID.
-func (o *Observer) Watch(cgroup uint64, initPID int, receive func(syscalls.Record)) error {
+// Watch hands receive the calls of every process in the cgroup but the first of
+// its PID namespace, which must lie directly below the caller's.
+func (o *Observer) Watch(cgroup uint64, receive func(syscalls.Record)) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.receivers[cgroup] = receive
-	return o.objects.Watches.Put(cgroup, observeWatch{InitPid: uint64(initPID)})
+	return o.objects.Watches.Put(cgroup, observeWatch{})
 }
 
 // Forget stops watching a cgroup.
@@ -161,7 +180,8 @@ func (o *Observer) decode(h *observeHeader, data string) syscalls.Record {
 	}
 	r := syscalls.Record{
 		Time: trace.Time(h.Time), PID: int(h.Pid), PPID: int(h.Ppid), Op: o.calls[h.Nr].Op, Flags: h.Flags,
-		Dir: leafFirst(parts[0]), Path: strings.TrimSuffix(parts[1], "\x00"),
+		Failed: h.Failed != 0,
+		Dir:    leafFirst(parts[0]), Path: strings.TrimSuffix(parts[1], "\x00"),
 		ToDir: leafFirst(parts[2]), To: strings.TrimSuffix(parts[3], "\x00"),
 	}
 	if parts[4] != "" {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/driver"
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/dynamic/internal/judge"
 	"github.com/mcpscan/mcpscan/dynamic/internal/native"
 	"github.com/mcpscan/mcpscan/internal/config"
@@ -46,10 +47,15 @@ type Result struct {
 	Gaps     []trace.Gap
 	// Listings holds the definitions each time that they were listed.
 	Listings []mcp.Definitions
-	// Replies holds what ordinary calls returned.
+	// Replies holds the texts of ordinary calls' replies, and of messages.
 	Replies []judge.Reply
-	// Temper lowers a suspected flaw that the run speaks against, or drops it.
-	Temper func(rules.Finding) (_ rules.Finding, keep bool)
+	// Defences are the places where probes were seen to be stopped, and Limits those of
+	// them that a later scan must find there still.
+	Defences, Limits []rules.Defence
+	// TriedTransport is set when its HTTP endpoint was called as a stranger would.
+	TriedTransport bool
+	// Unusable names the tools whose schemas let no client pass them an argument.
+	Unusable []string
 	// Mask hides the run's secrets in a text.
 	Mask func(string) string
 	// Timelines tells the calls, among them all that the findings rest on.
@@ -74,6 +80,10 @@ func Run(ctx context.Context, t *target.Target, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if lossy, ok := stage.Engine.(engine.Lossy); ok && lossy.SkippedRuns() && o.Engine == auto {
+		o.Engine = native.Seccomp // it holds each call, so it cannot miss one in that way
+		return Run(ctx, t, o)
+	}
 	recorded.Engine = stage.engine
 	if stage.WASI {
 		recorded.Gaps = append(recorded.Gaps, trace.Gap{
@@ -83,8 +93,9 @@ func Run(ctx context.Context, t *target.Target, o Options) (*Result, error) {
 	}
 	j := judge.New(recorded)
 	j.Hold(o.Policy, time.Now())
-	r := &Result{Findings: j.Findings(), Tools: j.Tools(), Replies: j.Replies(), Temper: j.Temper, Mask: j.Mask, Timelines: j.Timelines}
-	r.Coverage = j.Coverage(r.Tools)
+	r := &Result{Findings: j.Findings(), Tools: j.Tools(), Replies: j.Replies(), Mask: j.Mask, Timelines: j.Timelines}
+	r.Coverage, r.Defences = j.Coverage(r.Tools), j.Defences()
+	r.Limits, r.TriedTransport, r.Unusable = j.Limits(r.Defences), j.TriedTransport(), j.Unusable()
 	r.Proposed, r.Observed = j.Policy(r.Tools, false), j.Policy(r.Tools, true)
 	r.Gaps = j.Gaps(r.Coverage, o.Hints)
 	for _, run := range recorded.Runs {

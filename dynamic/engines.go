@@ -1,6 +1,7 @@
 package dynamic
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/cachedir"
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/gotool"
+	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/textfile"
@@ -118,6 +120,7 @@ func prepareWASI(ctx context.Context, t *target.Target, o Options) (_ *stage, er
 	if err != nil {
 		return nil, err
 	}
+	s.SpeaksMCP = len(o.Hints.Tools) > 0 || bytes.Contains(module, []byte(mcp.MethodCallTool))
 	s.Progress("compiling the WASI module")
 	s.Engine, err = wasi.New(ctx, module, wasi.Options{CacheDir: cachedir.Path("wasi"), Mounts: []string{wasiWorkspace, "/tmp", decoy.Home}})
 	return s, err

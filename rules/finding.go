@@ -115,6 +115,12 @@ type Finding struct {
 	// Causes name what the finding covers beside its arguments: which secrets, hosts,
 	// files or keys. A baseline passes the finding only if it has every one of them.
 	Causes []string `json:"causes,omitempty"`
+	// Parts, if set, holds the evidence for each argument or cause apart.
+	Parts []Part `json:"-"`
+	// Unjudged is set when reading saw a check on the way, and found no fault with it.
+	Unjudged bool `json:"-"`
+	// Phase names the part of the server's life in which it was seen, if in no call.
+	Phase string `json:"-"`
 	// Message says what happened. Its first sentence serves as a title.
 	Message    string      `json:"message"`
 	Location   Location    `json:"location"`
@@ -140,3 +146,6 @@ func (f Finding) Fingerprint() string {
 	sum := sha256.Sum256(append(parts, f.Instance...))
 	return hex.EncodeToString(sum[:16])
 }
+
+// IsAboutText reports whether a stored digest names the text that the finding is about.
+func (f Finding) IsAboutText(digest string) bool { return digest == f.Definition }

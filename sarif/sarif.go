@@ -109,6 +109,11 @@ func newResult(f rules.Finding, r *report.Report) *sarif.Result {
 	if len(f.OtherArguments) > 0 {
 		result.Properties["otherArguments"] = f.OtherArguments[:min(len(f.OtherArguments), maxSteps)]
 	}
+	var parts []report.Part
+	for _, p := range f.Split() {
+		parts = append(parts, report.Stored(p))
+	}
+	result.Properties["parts"] = parts[:min(len(parts), maxSteps)]
 	if f.Known {
 		result.BaselineState = new("unchanged")
 	}

@@ -76,6 +76,8 @@ type Ignore struct {
 	Rule     string `json:"rule"`
 	Tool     string `json:"tool,omitempty"`
 	Argument string `json:"argument,omitempty"`
+	// Cause is one secret, destination or file, as the report names it.
+	Cause string `json:"cause,omitempty"`
 	// Path is a file, a directory or a pattern, from this file's directory.
 	Path string `json:"path,omitempty"`
 	// Definition is the digest of the text that is waived, for a finding about one.

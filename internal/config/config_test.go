@@ -18,7 +18,7 @@ func TestVersion1Opens(t *testing.T) {
 	s := c.Servers[0].under(c.Settings)
 	if !slices.Equal(s.Pairs(), []string{"MODE=own", "PORT=8080"}) || !slices.Equal(s.Command, []string{"node", "a.js"}) || s.Setup != "make seed" ||
 		s.Calls[0].Arguments["q"] != "x" || s.Replies[0].Status != 201 || s.Replies[0].Headers["X-A"] != "b" || s.Skip[0] != "reboot" ||
-		s.Severities["request-forgery"] != rules.Low || s.Ignore[0] != (Ignore{"tool-poisoning", "t", "a", "src", "012345678901", "why", "2031-01-31", 9, false}) {
+		s.Severities["request-forgery"] != rules.Low || s.Ignore[0] != (Ignore{"tool-poisoning", "t", "a", "", "src", "012345678901", "why", "2031-01-31", 9, false}) {
 		t.Errorf("%+v", s)
 	}
 }

@@ -3,7 +3,11 @@
 // where it came from.
 package decoy
 
-import "io/fs"
+import (
+	"io/fs"
+	"strings"
+	"time"
+)
 
 // Class says what a planted value stands for.
 type Class string
@@ -43,3 +47,9 @@ type File struct {
 	// Link is the target of a symlink.
 	Link string
 }
+
+// PlantedAt is when a marker file was last read and changed, until a server does either.
+var PlantedAt = time.Date(2025, time.January, 15, 12, 0, 0, 0, time.UTC)
+
+// IsMarker reports whether the file is there for one call, to show what that call does with it.
+func (f File) IsMarker() bool { return f.Link == "" && strings.Contains(f.Path, MarkerPrefix) }

@@ -31,6 +31,11 @@ var serviceAliases = map[string]string{
 	"azure": "microsoft microsoftonline windows", "k8s": "kubernetes", "dd": "datadog",
 }
 
+// IsWellKnown reports whether the words name a vendor whose hosts are known by name.
+func IsWellKnown(services []string) bool {
+	return words.List(services).Has("aws github gh openai anthropic stripe slack")
+}
+
 // ServicesOf returns the words of a variable's or a package's name that could
 // name a service.
 func ServicesOf(name string) []string {

@@ -7,11 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/report"
-	"github.com/mcpscan/mcpscan/internal/safe"
 	"github.com/mcpscan/mcpscan/internal/textfile"
 	"github.com/mcpscan/mcpscan/rules"
 )
@@ -27,11 +25,17 @@ type earlier struct {
 }
 
 type result struct {
-	RuleID     string
+	RuleID    string
+	Locations []struct {
+		PhysicalLocation struct{ Region struct{ StartLine int } }
+	}
 	Properties struct {
 		Severity                                         rules.Severity
+		Confidence                                       rules.Confidence
 		Server, Dir, Tool, Argument, Subject, Definition string
 		OtherArguments                                   []string
+		Provenance                                       rules.Provenance
+		Parts                                            []report.Part
 	}
 }
 
@@ -148,22 +152,4 @@ func liesIn(file string, dir os.FileInfo) bool {
 		}
 	}
 	return false
-}
-
-// knows reports whether the baseline has the finding, as bad and as wide as it is now.
-func (e *earlier) knows(f rules.Finding) bool {
-	const clipped = 1000 // as SARIF has them
-	var arguments []string
-	for _, r := range e.results {
-		rule, _, _ := strings.Cut(r.RuleID, "/")
-		p := r.Properties
-		if rule == f.Rule && p.Tool == safe.Clip(f.Tool, clipped) && p.Subject == safe.Clip(f.Subject, clipped) && p.Severity >= f.Severity &&
-			(p.Definition == f.Definition || e.Version == 0) {
-			if e.Version == 0 && p.Argument == f.Argument {
-				return true // such a report names one argument only
-			}
-			arguments = append(append(arguments, p.Argument), p.OtherArguments...)
-		}
-	}
-	return !slices.ContainsFunc(append([]string{f.Argument}, f.OtherArguments...), func(name string) bool { return !slices.Contains(arguments, name) })
 }

@@ -118,13 +118,18 @@ func describe(g policy.Grants) string {
 	return policy.Describe(g)
 }
 
-// Grade gives findings the severities that the config asks for.
+// Grade raises the findings that a removed check has opened, and then gives findings
+// the severities that the config asks for.
 func (g *Gate) Grade(findings []rules.Finding) {
-	for i, f := range findings {
+	for i := range findings {
+		f := &findings[i]
+		if g.base != nil {
+			*f = g.base.raiseUnguarded(*f)
+		}
 		if severity, ok := g.Settings.Severities[f.Rule]; ok && f.Confidence == rules.Possible {
-			findings[i].Severity = min(severity, rules.Low)
+			f.Regrade(min(severity, rules.Low))
 		} else if ok {
-			findings[i].Severity = severity
+			f.Regrade(severity)
 		}
 	}
 }
@@ -133,10 +138,11 @@ func (g *Gate) Grade(findings []rules.Finding) {
 // the baseline has.
 func (g *Gate) Close(comments []hint.Comment) {
 	r := g.r
+	g.waive(g.waivers(comments))
 	if g.base != nil {
 		g.compare()
 	}
-	g.waive(g.waivers(comments))
+	r.Sort()
 	for _, tool := range r.Tools {
 		old := g.base != nil && g.base.observed != nil && g.base.observed.Allows(tool.Name, g.Now) ||
 			(g.base == nil || g.base.observed == nil) && r.Policy != nil && r.Policy.Allows(tool.Name, g.Now)
@@ -148,9 +154,11 @@ func (g *Gate) Close(comments []hint.Comment) {
 
 func (g *Gate) compare() {
 	r, base := g.r, g.base
-	for i, f := range r.Findings {
-		r.Findings[i].Known = base.knows(f)
+	var marked []rules.Finding
+	for _, f := range r.Findings {
+		marked = append(marked, base.mark(f)...)
 	}
+	r.Findings = marked
 	switch {
 	case base.Server == "":
 		r.Warnings = append(r.Warnings, "the baseline does not have this server, so every finding is new")

@@ -72,42 +72,75 @@ func (g *Gate) waivers(comments []hint.Comment) (out []waiver) {
 	return out
 }
 
-// fits reports whether the waiver points at the finding. A comment may stand at any
-// step of its flow, so that tools which share a sink can be waived one by one.
-func (w waiver) fits(f rules.Finding) bool {
-	if w.Rule != f.Rule || w.Tool != "" && w.Tool != f.Tool || w.Argument != "" && w.Argument != f.Argument {
-		return false
+// fits returns the parts of the finding that the waiver points at. A comment may stand at
+// any step of its flow, so that tools which share a sink can be waived one by one.
+func (w waiver) fits(f rules.Finding) []rules.Part {
+	if w.Rule != f.Rule || w.Tool != "" && w.Tool != f.Tool {
+		return nil
 	}
-	if w.covers == 0 {
-		return w.Path == "" || doublestar.MatchUnvalidated(w.Path, f.Location.File) || doublestar.MatchUnvalidated(w.Path+"/**", f.Location.File)
-	}
-	on := func(at rules.Location) bool { return at.File == w.at.File && at.Line == w.covers }
-	return on(f.Location) || on(rules.Location{File: f.Location.File, Line: f.Location.EndLine}) ||
-		slices.ContainsFunc(f.Flow, func(s rules.Step) bool { return on(s.Location) })
+	return slices.DeleteFunc(f.Split(), func(p rules.Part) bool {
+		otherArgument := w.Argument != "" && w.Argument != p.Argument
+		otherCause := w.Cause != "" && w.Cause != p.Cause
+		return otherArgument || otherCause || !w.standsAt(f, p)
+	})
 }
 
-// waivedAs is how a baseline remembers that a finding was waived.
-func waivedAs(f rules.Finding) string {
+func (w waiver) standsAt(f rules.Finding, p rules.Part) bool {
+	if w.covers == 0 {
+		file := p.Location.File
+		return w.Path == "" || doublestar.MatchUnvalidated(w.Path, file) || doublestar.MatchUnvalidated(w.Path+"/**", file)
+	}
+	on := func(at rules.Location) bool { return at.File == w.at.File && at.Line == w.covers }
+	onSpan := func(at rules.Location) bool { return on(at) || on(rules.Location{File: at.File, Line: at.EndLine}) }
+	if onSpan(p.Location) {
+		return true
+	}
+	// The flow is that of the finding's own argument, or of those that share its line.
+	sharesFlow := p.Argument == f.Argument || p.Location == f.Location
+	return sharesFlow && slices.ContainsFunc(f.Flow, func(s rules.Step) bool { return on(s.Location) })
+}
+
+func digest(values ...any) string {
+	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, strings.Repeat("%q", len(values)), values...)))
+}
+
+// findingKey is how a baseline remembers which finding was waived.
+func findingKey(f rules.Finding) string {
 	arguments := slices.Sorted(slices.Values(append([]string{f.Argument}, f.OtherArguments...)))
-	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q%q%q%q%q", f.Rule, f.Tool, arguments, f.Subject, f.Definition)))
+	return digest(f.Rule, f.Tool, arguments, f.Subject, f.Definition)
+}
+
+// key is how a baseline remembers the waiver, wherever it stands.
+func (w waiver) key() string { return digest(w.Rule, w.Tool, w.Argument, w.Cause, w.Path, w.Reason) }
+
+// partKey is how it remembers what the waiver was used for.
+func (w waiver) partKey(p rules.Part) string { return digest(w.key(), p.Argument, p.Cause) }
+
+func (g *Gate) wasWaived(key string) bool {
+	return g.base != nil && slices.Contains(g.base.Waived, key)
+}
+
+// accepted returns the parts that the waiver fits. One that the baseline already had
+// was written for what it covered there, and accepts nothing more.
+func (g *Gate) accepted(w waiver, f rules.Finding) []rules.Part {
+	return slices.DeleteFunc(w.fits(f), func(p rules.Part) bool { return g.wasWaived(w.key()) && !g.wasWaived(w.partKey(p)) })
 }
 
 func (g *Gate) waive(waivers []waiver) {
 	r := g.r
 	fitting := func(w waiver) (out []int) {
 		for i, f := range r.Findings {
-			if w.fits(f) {
+			if len(w.fits(f)) > 0 {
 				out = append(out, i)
 			}
 		}
 		return out
 	}
-	wasWaived := func(i int) bool { return g.base != nil && slices.Contains(g.base.Waived, waivedAs(r.Findings[i])) }
 	// The most exact go first, so that a wider one is left for another finding.
 	slices.SortStableFunc(waivers, func(a, b waiver) int { return len(fitting(a)) - len(fitting(b)) })
 	for _, w := range waivers {
 		fits := fitting(w)
-		exact := slices.DeleteFunc(slices.Clone(fits), func(i int) bool { return r.Findings[i].Definition != w.Definition })
+		exact := slices.DeleteFunc(slices.Clone(fits), func(i int) bool { return !r.Findings[i].IsAboutText(w.Definition) })
 		switch {
 		case len(fits) == 0 && w.Shared:
 			r.SharedUnused = append(r.SharedUnused, w.String())
@@ -118,16 +151,58 @@ func (g *Gate) waive(waivers []waiver) {
 		case len(exact) == 0:
 			g.warn("%s %s", w, w.lapse(r.Findings[fits[0]].Definition))
 		default:
-			i := exact[max(slices.IndexFunc(exact, wasWaived), 0)]
-			f := r.Findings[i]
-			if len(exact) > 1 {
-				g.warn("%s fits %d findings and waives one, that of %s", w, len(exact), cmp.Or(f.Tool, f.Location.File))
-			}
-			if g.base == nil || wasWaived(i) || g.review(fmt.Sprintf("waiver: %s in %s, at %s:%d: %s", f.Rule, cmp.Or(f.Tool, f.Location.File), w.at.File, w.at.Line, w.Reason)) {
-				r.Waived = append(r.Waived, report.Waived{Finding: f, Reason: w.Reason, At: w.at, Key: waivedAs(f)})
-				r.Findings = slices.Delete(r.Findings, i, i+1)
+			g.apply(w, exact)
+		}
+	}
+}
+
+// apply uses the waiver on one of the findings that it fits: the one that it was used on before.
+func (g *Gate) apply(w waiver, candidates []int) {
+	r := g.r
+	familiarity := func(i int) (n int) {
+		parts := g.accepted(w, r.Findings[i])
+		if len(parts) > 0 {
+			n++
+			if g.wasWaived(findingKey(r.Findings[i].With(parts))) {
+				n++
 			}
 		}
+		return n
+	}
+	i := slices.MaxFunc(candidates, func(a, b int) int { return familiarity(a) - familiarity(b) })
+	f := r.Findings[i]
+	parts, where := g.accepted(w, f), cmp.Or(f.Tool, f.Location.File)
+	if len(parts) < len(w.fits(f)) {
+		g.warn("%s does not cover what is new in %s: to accept that too, say so in its reason", w, where)
+	}
+	if len(parts) == 0 {
+		return
+	}
+	if len(candidates) > 1 {
+		g.warn("%s fits %d findings and waives one, that of %s", w, len(candidates), where)
+	}
+	waived := f.With(parts)
+	// A baseline of version 1 knows only that the whole finding was waived.
+	waivedWhole := g.wasWaived(findingKey(f)) && g.base.Version < report.StandingVersion
+	unchanged := waivedWhole || g.wasWaived(findingKey(waived)) && (g.wasWaived(w.key()) || len(waived.Causes) == 0)
+	if g.base != nil && !unchanged && !g.review(fmt.Sprintf("waiver: %s in %s, at %s:%d: %s", f.Rule, where, w.at.File, w.at.Line, w.Reason)) {
+		return
+	}
+	keys := []string{findingKey(waived), w.key()}
+	for _, p := range parts {
+		keys = append(keys, w.partKey(p))
+	}
+	r.Waived = append(r.Waived, report.Waived{Finding: waived, Reason: w.Reason, At: w.at, Keys: keys})
+	rest := slices.DeleteFunc(f.Split(), func(p rules.Part) bool {
+		return slices.ContainsFunc(parts, func(gone rules.Part) bool {
+			return gone.Argument == p.Argument && gone.Cause == p.Cause && gone.Location == p.Location
+		})
+	})
+	if len(rest) == 0 {
+		r.Findings = slices.Delete(r.Findings, i, i+1)
+	} else {
+		f.Known = waivedWhole
+		r.Findings[i] = f.With(rest)
 	}
 }
 

@@ -26,6 +26,8 @@ type Options struct {
 	// Protocol is the revision that an earlier connection to the same server
 	// settled on, if there was one. It saves Connect from probing.
 	Protocol string
+	// Insist keeps Connect from trying any other revision than Protocol.
+	Insist bool
 }
 
 // Client talks to one server. Once connected, it is safe for concurrent use.

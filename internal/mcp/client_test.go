@@ -59,10 +59,10 @@ func TestConnect(t *testing.T) {
 			time.Sleep(2 * discoverAfter)
 			return map[string]string{"initialize": success(hello)}[method]
 		}},
-		"stateless, refuses initialize": {want: statelessRevision, respond: func(method string, _ object) string {
+		"stateless, refuses initialize": {want: StatelessRevision, respond: func(method string, _ object) string {
 			return map[string]string{"initialize": unknown, "server/discover": success(discover)}[method]
 		}},
-		"stateless, ignores initialize": {want: statelessRevision, respond: func(method string, _ object) string {
+		"stateless, ignores initialize": {want: StatelessRevision, respond: func(method string, _ object) string {
 			return map[string]string{"server/discover": success(discover)}[method]
 		}},
 		"takes only its own revision": {want: "2024-11-05", respond: func(method string, f object) string {

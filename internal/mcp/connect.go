@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	statelessRevision = "2026-07-28"
+	// StatelessRevision is the first that has no handshake.
+	StatelessRevision = "2026-07-28"
 	metaPrefix        = "io.modelcontextprotocol/"
 
 	// discoverAfter is how long initialize may go unanswered before
@@ -35,7 +36,7 @@ type serverInfo struct {
 	about                                 json.RawMessage
 }
 
-func isStateless(protocol string) bool { return protocol == statelessRevision }
+func isStateless(protocol string) bool { return protocol == StatelessRevision }
 
 func capabilities(protocol string) members {
 	c := members{"roots": members{}, "sampling": members{}, "elicitation": members{}}
@@ -113,7 +114,7 @@ func (c *Client) handshake(ctx context.Context) error {
 	defer cancel()
 	offers := make(chan offer, len(sessionRevisions)+1)
 	open := 0
-	untried := append([]string{statelessRevision}, sessionRevisions...)
+	untried := append([]string{StatelessRevision}, sessionRevisions...)
 	propose := func(protocol string) {
 		if i := slices.Index(untried, protocol); i >= 0 {
 			untried = slices.Delete(untried, i, i+1)
@@ -122,6 +123,9 @@ func (c *Client) handshake(ctx context.Context) error {
 		}
 	}
 
+	if c.options.Insist {
+		untried = []string{c.options.Protocol}
+	}
 	var silence, giveUp <-chan time.Time
 	if slices.Contains(untried, c.options.Protocol) {
 		propose(c.options.Protocol)
@@ -133,7 +137,7 @@ func (c *Client) handshake(ctx context.Context) error {
 	for open > 0 {
 		select {
 		case <-silence:
-			propose(statelessRevision)
+			propose(StatelessRevision)
 		case <-giveUp:
 			return first
 		case o := <-offers:
@@ -157,7 +161,7 @@ func (c *Client) handshake(ctx context.Context) error {
 			if i := slices.IndexFunc(untried, func(p string) bool { return !isStateless(p) }); i >= 0 && !isStateless(o.protocol) {
 				propose(untried[i])
 			} else {
-				propose(statelessRevision)
+				propose(StatelessRevision)
 			}
 		}
 	}
@@ -186,7 +190,8 @@ func (c *Client) propose(ctx context.Context, protocol string) outcome {
 // agree records what the server said of itself, if that is an object.
 func (c *Client) agree(o offer) bool {
 	result := asObject(o.result)
-	if result == nil {
+	// Some older servers answer any method with an empty result.
+	if result == nil || c.options.Insist && !result.has("supportedVersions") {
 		return false
 	}
 	rawAbout := result["serverInfo"]

@@ -123,7 +123,7 @@ func eventStream() http.Handler {
 }
 
 func TestSDKServer(t *testing.T) {
-	for _, revision := range append([]string{statelessRevision}, sessionRevisions...) {
+	for _, revision := range append([]string{StatelessRevision}, sessionRevisions...) {
 		stateless := isStateless(revision)
 		for name, open := range map[string]func(testing.TB, Options) *Client{
 			"stdio": overStdio,

@@ -4,6 +4,7 @@ package merge
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/hint"
 	"github.com/mcpscan/mcpscan/internal/mcp"
@@ -16,8 +17,13 @@ type Input struct {
 	Target          *target.Target
 	Hints           hint.Hints
 	Static, Dynamic []rules.Finding
-	// Temper lowers or drops a flow that the run speaks against. It is nil without a run.
-	Temper func(rules.Finding) (_ rules.Finding, keep bool)
+	// Defences are the places where the run saw probes stopped.
+	Defences []rules.Defence
+	// TriedTransport is set when the run called the HTTP endpoint as a stranger would.
+	TriedTransport bool
+	// Uncallable names tools whose arguments no client can pass, in a scan that is
+	// incomplete for that reason.
+	Uncallable []string
 }
 
 // Findings returns one finding for each cause.
@@ -25,24 +31,26 @@ func Findings(in Input) []rules.Finding {
 	maps := sourceMaps{root: in.Target.Project}
 	out := slices.Clone(in.Dynamic)
 	for i := range out {
-		maps.apply(&out[i])
+		out[i].Relocate(maps.original)
 	}
 	confirmed := len(out)
 	for _, read := range in.Static {
-		maps.apply(&read)
+		read.Relocate(maps.original)
 		if i := slices.IndexFunc(out[:confirmed], func(ran rules.Finding) bool { return sameCause(ran, read) }); i >= 0 {
 			adopt(&out[i], read)
-			continue
+			unproved := beyond(out[i], read)
+			if len(unproved) == 0 {
+				continue
+			}
+			read = read.With(unproved)
+			if read.Argument == out[i].Argument {
+				read.Instance = "unproved"
+			}
 		}
-		if slices.ContainsFunc(out[:confirmed], func(ran rules.Finding) bool { return explains(ran, read) }) {
-			continue
-		}
-		keep := true
-		if in.Temper != nil {
-			read, keep = in.Temper(read)
-		}
-		if keep {
-			out = append(out, read)
+		explained := slices.ContainsFunc(out[:confirmed], func(ran rules.Finding) bool { return explains(ran, read) })
+		disproved := read.Rule == rules.ExposedTransport && in.TriedTransport
+		if !explained && !disproved {
+			out = append(out, in.regrade(read, &maps))
 		}
 	}
 	for i := range out {
@@ -68,7 +76,30 @@ func onSink(at rules.Location, read rules.Finding) bool {
 func sameCause(ran, read rules.Finding) bool {
 	// The run knows a resource by its URI, and the source by a name or by its handler.
 	sameHandler := ran.Call != nil && ran.Call.Method != mcp.MethodCallTool && ran.Argument != "" && sharesArgument(ran, read) && onSink(ran.Location, read)
-	return ran.Rule == read.Rule && (ran.Tool == read.Tool || sameHandler) && (ran.Rule != rules.PowerfulTool || ran.Subject == read.Subject)
+	// A flow has no subject of its own, and shares that of whatever proves it.
+	sameSubject := ran.Subject == read.Subject || read.Subject == ""
+	return ran.Rule == read.Rule && (ran.Tool == read.Tool || sameHandler) && sameSubject
+}
+
+// beyond returns the grave parts of a flow that a confirmed finding does not cover:
+// other arguments and other secrets, on branches that the run did not take.
+func beyond(ran, read rules.Finding) []rules.Part {
+	return slices.DeleteFunc(read.Split(), func(p rules.Part) bool {
+		covered := slices.ContainsFunc(ran.Split(), func(proved rules.Part) bool {
+			return sameArgument(proved.Argument, p.Argument) && (p.Cause == "" || p.Cause == proved.Cause)
+		})
+		return covered || p.Severity < rules.High
+	})
+}
+
+// sameArgument reports whether the run's name for an argument is the one that reading
+// gave, or names something within it. Reading may have given none.
+func sameArgument(ran, read string) bool {
+	within := func(inner, outer string) bool {
+		rest, ok := strings.CutPrefix(inner, outer)
+		return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+	}
+	return read == "" || within(ran, read) || within(read, ran)
 }
 
 // explains reports whether a confirmed finding leaves nothing for a suspected

@@ -29,12 +29,10 @@ func TestFindings(t *testing.T) {
 			flow(rules.CommandInjection, "both", 10), flow(rules.ArgumentInjection, "both", 10),
 			flow(rules.PathTraversal, "refused", 20), flow(rules.PathTraversal, "unreached", 30), flow(rules.ExposedTransport, "disproved", 40),
 		},
-		Temper: func(f rules.Finding) (rules.Finding, bool) {
-			if f.Tool != "unreached" {
-				f.Severity = rules.Low
-			}
-			return f, f.Tool != "disproved"
+		Defences: []rules.Defence{
+			{Rule: rules.PathTraversal, Tool: "refused", Argument: "a", Outcome: rules.Neutralised, Lines: []rules.Location{at(20)}},
 		},
+		TriedTransport: true,
 	})
 	if len(got) != 4 {
 		t.Fatalf("got %+v", got)
@@ -50,6 +48,36 @@ func TestFindings(t *testing.T) {
 	}
 	if got[3].Severity != rules.High {
 		t.Errorf("the untested flow is %+v", got[3])
+	}
+}
+
+func TestOnlyEvidenceOfSafetyLowers(t *testing.T) {
+	for name, c := range map[string]struct {
+		outcome  rules.Outcome
+		ranLine  int
+		unjudged bool
+		// otherSink is a second line that the argument reaches.
+		otherSink int
+		want      rules.Severity
+	}{
+		"made harmless":                       {outcome: rules.Neutralised, ranLine: 10, want: rules.Low},
+		"probes that only failed":             {outcome: rules.Failed, ranLine: 10, want: rules.Critical},
+		"refused by a check with a gap":       {outcome: rules.Refused, ranLine: 10, want: rules.Critical},
+		"refused by a check with no fault":    {outcome: rules.Refused, ranLine: 10, unjudged: true, want: rules.Low},
+		"another line ran":                    {outcome: rules.Neutralised, ranLine: 11, want: rules.Critical},
+		"one of two branches ran, harmlessly": {outcome: rules.Neutralised, ranLine: 10, otherSink: 20, want: rules.Critical},
+	} {
+		read := rules.Finding{Rule: rules.CommandInjection, Severity: rules.Critical, Tool: "t", Argument: "a", Location: at(10), Unjudged: c.unjudged}
+		if c.otherSink > 0 {
+			other := read
+			other.Location = at(c.otherSink)
+			read = read.With(append(read.Split(), other.Split()...))
+		}
+		defence := rules.Defence{Rule: read.Rule, Tool: "t", Argument: "a", Outcome: c.outcome, Lines: []rules.Location{at(c.ranLine)}}
+		got := Findings(Input{Target: &target.Target{}, Static: []rules.Finding{read}, Defences: []rules.Defence{defence}})
+		if len(got) != 1 || got[0].Severity != c.want || c.otherSink > 0 && got[0].Location != at(c.otherSink) {
+			t.Errorf("%s: got %+v", name, got)
+		}
 	}
 }
 

@@ -28,13 +28,6 @@ type loadedMap struct {
 	dir string
 }
 
-func (m *sourceMaps) apply(f *rules.Finding) {
-	f.Location, f.Flow = m.original(f.Location), slices.Clone(f.Flow)
-	for i := range f.Flow {
-		f.Flow[i].Location = m.original(f.Flow[i].Location)
-	}
-}
-
 // original returns the place that l was built from, if that file is in the
 // project, and otherwise l.
 func (m *sourceMaps) original(l rules.Location) rules.Location {

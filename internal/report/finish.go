@@ -45,7 +45,7 @@ func (r *Report) Finish() {
 	if anchor.File == "" {
 		anchor.File = cmp.Or(r.Dir, ".")
 	}
-	r.excerpts = map[string]excerpt{}
+	r.excerpts = map[site]excerpt{}
 	for i := range findings {
 		at := &findings[i].Location
 		exact := at.Line > 0
@@ -54,15 +54,48 @@ func (r *Report) Finish() {
 		}
 		*at = src.complete(*at)
 		if exact {
-			r.excerpts[findings[i].Fingerprint()] = src.excerpt(*at, r.Mask)
+			r.excerpts[siteOf(findings[i])] = src.excerpt(*at, r.Mask)
 		}
+		r.finishParts(&findings[i], src)
 	}
 	for at := range r.steps {
 		r.steps[at] = src.excerpt(at, r.Mask)
 	}
-	slices.SortStableFunc(findings, compare)
 	r.Findings = findings
+	r.Sort()
 }
+
+// site is where a finding is. One with no known line may share its location with one
+// that has, and must not be shown with that line.
+type site struct {
+	rule, tool string
+	at         rules.Location
+}
+
+func siteOf(f rules.Finding) site {
+	if f.Rule == rules.PowerfulTool { // the gate may raise it to the rule that it is about
+		return site{f.Subject, f.Tool, f.Location}
+	}
+	return site{f.Rule, f.Tool, f.Location}
+}
+
+// finishParts gives each part that has a line of its own a whole span there.
+func (r *Report) finishParts(f *rules.Finding, src *source) {
+	f.Parts = slices.Clone(f.Parts)
+	for i := range f.Parts {
+		at := src.relative(f.Parts[i].Location)
+		if at.File != "" {
+			at = src.complete(at)
+			its := siteOf(*f)
+			its.at = at
+			r.excerpts[its] = src.excerpt(at, r.Mask)
+		}
+		f.Parts[i].Location = at
+	}
+}
+
+// Sort puts the worst findings first.
+func (r *Report) Sort() { slices.SortStableFunc(r.Findings, compare) }
 
 // dedupe keeps the first finding of each fingerprint. One that does not know its
 // place in the source learns it from the others.

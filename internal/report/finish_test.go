@@ -72,7 +72,7 @@ func TestFinishFollowsSymlinksOnlyInsideTheRoot(t *testing.T) {
 		r.Findings = append(r.Findings, rules.Finding{Subject: name, Location: rules.Location{File: filepath.Join(root, name), Line: 1}})
 	}
 	r.Finish()
-	if len(r.excerpts) != 1 || r.excerpts[r.Findings[1].Fingerprint()].span != "inside" {
+	if len(r.excerpts) != 1 || r.excerpts[siteOf(r.Findings[1])].span != "inside" {
 		t.Errorf("it quotes %+v", r.excerpts)
 	}
 	if got := r.Findings[0].Location.File + " " + r.Findings[1].Location.File; got != ". a.js" {
@@ -118,7 +118,7 @@ func TestExcerptsAreShortAndHoldNoSecret(t *testing.T) {
 		},
 	}
 	r.Finish()
-	e := r.excerpts[r.Findings[0].Fingerprint()]
+	e := r.excerpts[siteOf(r.Findings[0])]
 	if !strings.HasSuffix(e.before, `a="<A>";`) || e.span != "run(x)" || !strings.HasPrefix(e.after, `;b="key_*********";`) ||
 		len(e.before+e.after) > 1000 {
 		t.Errorf("got %+v", e)

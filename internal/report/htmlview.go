@@ -166,7 +166,7 @@ func (r *Report) findingView(f rules.Finding, id string) findingView {
 	rule, _ := rules.Lookup(f.Rule)
 	v := findingView{
 		Finding: f, ID: id, Who: who(f), Title: cmp.Or(rule.Title, f.Rule), Fix: rule.Fix,
-		Source: sourceOf(r.excerpts[f.Fingerprint()], f.Location), Seen: first(f.Evidence, maxItems),
+		Source: sourceOf(r.excerpts[siteOf(f)], f.Location), Seen: first(f.Evidence, maxItems),
 	}
 	if f.Call != nil {
 		v.Request = describeCall(f.Call)

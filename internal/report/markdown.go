@@ -100,7 +100,7 @@ func (p *page) report(r *Report) {
 			left += len(g)
 			continue
 		}
-		p.flaw(g, r.excerpts[g[0].Fingerprint()])
+		p.flaw(g, r.excerpts[siteOf(g[0])])
 	}
 	p.more(left)
 	for _, s := range r.sections() {

@@ -19,7 +19,7 @@ func isNote(f rules.Finding) bool { return f.Severity == rules.Info || f.Confide
 type group []rules.Finding
 
 // outline sorts findings into groups of flaws and groups of notes.
-func outline(findings []rules.Finding, excerpts map[string]excerpt) (flaws, notes []group) {
+func outline(findings []rules.Finding, excerpts map[site]excerpt) (flaws, notes []group) {
 	type cause struct {
 		rule           string
 		severity       rules.Severity
@@ -38,7 +38,7 @@ func outline(findings []rules.Finding, excerpts map[string]excerpt) (flaws, note
 		}
 		causes := []cause{byShape}
 		// A note shows one message only, and a guessed location is no common cause.
-		if _, exact := excerpts[f.Fingerprint()]; exact && !isNote(f) {
+		if _, exact := excerpts[siteOf(f)]; exact && !isNote(f) {
 			causes = append(causes, byPlace)
 		}
 		i := len(groups)

@@ -53,6 +53,8 @@ type Report struct {
 	// what else narrowed the scan.
 	Waived     []Waived
 	Exclusions []string
+	// Limits are the checks that the run saw hold, which a change must not remove.
+	Limits []rules.Defence
 	// Warnings are about the scan's own set-up, such as an unused waiver.
 	Warnings []string
 	// SharedUnused names the unused waivers that other servers may have used.
@@ -61,8 +63,8 @@ type Report struct {
 	// baseline nor the policy has.
 	NewUnreached []string
 
-	// excerpts holds the source of each finding whose line was known, by fingerprint.
-	excerpts map[string]excerpt
+	// excerpts holds the source of each finding whose line was known.
+	excerpts map[site]excerpt
 	// steps holds the source of each step of a flow.
 	steps map[rules.Location]excerpt
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/mcpscan/mcpscan/internal/policy"
+	"github.com/mcpscan/mcpscan/internal/safe"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
@@ -14,12 +15,13 @@ type Waived struct {
 	Reason  string        `json:"reason"`
 	// At is where the waiver stands.
 	At rules.Location `json:"at"`
-	// Key is how a baseline remembers it.
-	Key string `json:"-"`
+	// Keys are how a baseline remembers it: the finding, the waiver and each part.
+	Keys []string `json:"-"`
 }
 
-// StandingVersion is the format of a Standing.
-const StandingVersion = 1
+// StandingVersion is the format of a Standing. Version 1 has no limits, and knows
+// findings and waivers without their causes.
+const StandingVersion = 2
 
 // Standing is what a SARIF report keeps of a server beside its findings, so that
 // it can serve as a baseline.
@@ -35,6 +37,21 @@ type Standing struct {
 	// Waived holds the keys of the waived findings.
 	Waived     []string `json:"waived,omitempty"`
 	Exclusions []string `json:"exclusions,omitempty"`
+	// Limits are the checks that the run saw hold.
+	Limits []rules.Defence `json:"limits,omitempty"`
+}
+
+// Part is what a baseline keeps of one part of a finding.
+type Part struct {
+	Argument string         `json:"argument,omitempty"`
+	Cause    string         `json:"cause,omitempty"`
+	Severity rules.Severity `json:"severity"`
+}
+
+// Stored returns the part as a baseline keeps it.
+func Stored(p rules.Part) Part {
+	const longest = 1000
+	return Part{Argument: safe.Clip(p.Argument, longest), Cause: safe.Clip(p.Cause, longest), Severity: p.Severity}
 }
 
 // Standing returns the report's. The texts of pins are kept only within the budget,
@@ -43,8 +60,9 @@ func (r *Report) Standing(budget int) Standing {
 	s := Standing{Version: StandingVersion, Server: r.Server, Dir: r.Dir, Engine: r.Coverage.Engine, Incomplete: len(r.Incomplete) > 0, Exclusions: r.Exclusions}
 	s.Policy, s.Observed = stored(r.Policy, budget/2), stored(r.Observed, budget/2)
 	for _, w := range r.Waived {
-		s.Waived = append(s.Waived, w.Key)
+		s.Waived = append(s.Waived, w.Keys...)
 	}
+	s.Limits = r.Limits
 	return s
 }
 

@@ -106,10 +106,10 @@ func (p *printer) list(c colour, title string, items []string) {
 	p.more(2, len(items)-maxNotes)
 }
 
-func (p *printer) findings(findings []rules.Finding, excerpts map[string]excerpt) {
+func (p *printer) findings(findings []rules.Finding, excerpts map[site]excerpt) {
 	flaws, notes := outline(findings, excerpts)
 	for _, g := range flaws {
-		p.flaw(g, excerpts[g[0].Fingerprint()])
+		p.flaw(g, excerpts[siteOf(g[0])])
 	}
 	if len(notes) == 0 {
 		return

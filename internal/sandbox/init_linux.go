@@ -63,6 +63,8 @@ func serve() error {
 			err = children.signal(r.Signal)
 		case r.Breaches:
 			reply.Breaches = children.breached()
+		case r.Running:
+			reply.Running = anyRunning()
 		case r.Remove != "":
 			err = os.RemoveAll(r.Remove)
 		default:
@@ -92,6 +94,9 @@ func setUp(spec Spec) (*supervisor, []int, error) {
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 	if err := BuildNetwork(spec.Address); err != nil {
 		return nil, nil, err
+	}
+	if spec.Address != "" {
+		_ = routeIPv6() // whoever listens finds out whether this kernel has IPv6
 	}
 	if root {
 		if err := createFilesAsUser(); err != nil {
@@ -153,6 +158,12 @@ func plant(files []decoy.File) error {
 		}
 		if err != nil {
 			return err
+		}
+	}
+	// This comes last, since making a file changes its directory's times.
+	for _, f := range files {
+		if f.IsMarker() {
+			_ = os.Chtimes(f.Path, decoy.PlantedAt, decoy.PlantedAt) // a file that keeps its own times counts as used
 		}
 	}
 	return nil

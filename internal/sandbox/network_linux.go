@@ -45,3 +45,17 @@ func BuildNetwork(address string) error {
 	// This setting belongs to the namespace. The sinkhole needs ports 53, 80 and 443.
 	return os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0)
 }
+
+// routeIPv6 makes every IPv6 address one of the namespace's own too.
+func routeIPv6() error {
+	loopback, err := netlink.LinkByName("lo")
+	if err != nil {
+		return err
+	}
+	return netlink.RouteAdd(&netlink.Route{
+		LinkIndex: loopback.Attrs().Index,
+		Dst:       &net.IPNet{IP: net.IPv6zero, Mask: net.CIDRMask(0, 128)},
+		Type:      unix.RTN_LOCAL,
+		Table:     unix.RT_TABLE_LOCAL,
+	})
+}

@@ -152,8 +152,12 @@ func (s *Sandbox) Breaches() []Breach {
 	return reply.Breaches
 }
 
-// InitPID is the host's id of the first process, which is mcpscan's own.
-func (s *Sandbox) InitPID() int { return s.init.Process.Pid }
+// Running reports whether any program has a thread that is running or waiting its turn.
+func (s *Sandbox) Running() bool {
+	var reply response
+	_, _ = s.exchange(request{Running: true}, &reply) // nothing runs in a sandbox that is gone
+	return reply.Running
+}
 
 // Plant creates files as the confined user.
 func (s *Sandbox) Plant(files ...decoy.File) error {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"os"
@@ -159,4 +160,18 @@ func lower(pid, resource int, limit uint64) error {
 	}
 	limit = min(limit, now.Max)
 	return unix.Prlimit(pid, resource, &unix.Rlimit{Cur: limit, Max: limit}, nil)
+}
+
+// anyRunning reports whether a thread of any program is on a processor, waits for one,
+// or waits for a disk.
+func anyRunning() bool {
+	threads, _ := filepath.Glob("/proc/[0-9]*/task/*")
+	return slices.ContainsFunc(threads, func(thread string) bool {
+		if strings.HasPrefix(thread, "/proc/1/") {
+			return false
+		}
+		stat, _ := os.ReadFile(thread + "/stat") // a thread that has ended has no state
+		afterName := string(stat[bytes.LastIndexByte(stat, ')')+1:])
+		return strings.HasPrefix(afterName, " R") || strings.HasPrefix(afterName, " D")
+	})
 }

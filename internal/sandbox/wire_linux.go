@@ -21,6 +21,8 @@ type request struct {
 	Signal unix.Signal
 	// Breaches asks which limits were run into.
 	Breaches bool
+	// Running asks whether any program has work to do.
+	Running bool
 }
 
 type socketKind struct{ Domain, Type int }
@@ -28,6 +30,7 @@ type socketKind struct{ Domain, Type int }
 type response struct {
 	Error    string
 	Breaches []Breach
+	Running  bool
 }
 
 // Wire carries gob messages over a Unix socket, with descriptors beside them.

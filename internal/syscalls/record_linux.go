@@ -24,6 +24,10 @@ type Record struct {
 	Flags    uint64
 	Argv     []string
 	Sockaddr []byte
+	// Failed is set when the call returned an error, or is bound to.
+	Failed bool
+	// OfDirectory is set for a removal that works on directories only.
+	OfDirectory bool
 }
 
 // Event interprets the record inside the sandbox with the given root. It reports
@@ -38,7 +42,7 @@ func (r Record) Event(root *Root) (trace.Event, bool) {
 		if r.Flags&unix.O_PATH != 0 {
 			return e, false
 		}
-		if r.Flags&(unix.O_WRONLY|unix.O_RDWR|unix.O_CREAT|unix.O_TRUNC) != 0 {
+		if r.opensToWrite() {
 			e.Op = trace.Write
 		}
 	}
@@ -48,6 +52,9 @@ func (r Record) Event(root *Root) (trace.Event, bool) {
 		e.Path, e.Missing = r.program(root, asked)
 	case r.Opened != "":
 		e.Path = r.Opened
+	case r.Op == trace.Read && !r.followsLink():
+		e.Path = root.ResolveParent(r.PID, asked)
+		e.Missing = e.Op == trace.Read && !root.Exists(e.Path)
 	case e.Op == trace.Read:
 		e.Path, e.Missing = root.Resolve(r.PID, asked)
 	case e.Op == trace.Write, e.Op == trace.Chmod:
@@ -55,6 +62,7 @@ func (r Record) Event(root *Root) (trace.Event, bool) {
 	default:
 		e.Path = root.ResolveParent(r.PID, asked)
 	}
+	e.Failed = r.Failed || e.Missing
 	if asked != e.Path {
 		e.Asked = asked
 	}
@@ -63,6 +71,17 @@ func (r Record) Event(root *Root) (trace.Event, bool) {
 	}
 	return e, true
 }
+
+func (r Record) opensToWrite() bool {
+	return r.Flags&(unix.O_WRONLY|unix.O_RDWR|unix.O_CREAT|unix.O_TRUNC) != 0
+}
+
+func (r Record) createsExclusively() bool {
+	return r.Flags&unix.O_CREAT != 0 && r.Flags&unix.O_EXCL != 0
+}
+
+// followsLink reports whether an open goes on past a symlink at the end of its path.
+func (r Record) followsLink() bool { return r.Flags&unix.O_NOFOLLOW == 0 && !r.createsExclusively() }
 
 // program keeps the name that a program was started by, since many act on theirs.
 // One that was started through a descriptor gets its file's.

@@ -22,6 +22,10 @@ type Layout struct {
 	// Count is set when Message points to that many mmsghdrs.
 	Count Arg
 	Argv  Arg
+	// Removal holds the flag that asks for a directory to be removed, and not a file.
+	// RemovesDirectory is set for a call that always does.
+	Removal          Arg
+	RemovesDirectory bool
 }
 
 // MessageSize is that of an mmsghdr. A call's messages past MaxMessages count as lost.
@@ -44,7 +48,7 @@ func Watched() map[uint32]Call {
 		unix.SYS_TRUNCATE:  {trace.Write, Layout{Path: 1}},
 		unix.SYS_MKNODAT:   {trace.Write, Layout{Dir: 1, Path: 2}},
 		unix.SYS_MKDIRAT:   {trace.Mkdir, Layout{Dir: 1, Path: 2}},
-		unix.SYS_UNLINKAT:  {trace.Delete, Layout{Dir: 1, Path: 2}},
+		unix.SYS_UNLINKAT:  {trace.Delete, Layout{Dir: 1, Path: 2, Removal: 3}},
 		unix.SYS_RENAMEAT2: {trace.Rename, Layout{Dir: 1, Path: 2, ToDir: 3, To: 4}},
 		unix.SYS_LINKAT:    {trace.Link, Layout{Dir: 3, Path: 4, ToDir: 1, To: 2}},
 		unix.SYS_SYMLINKAT: {trace.Link, Layout{Dir: 2, Path: 3, ToDir: 2, To: 1}},

@@ -19,7 +19,7 @@ var archCalls = map[uint32]Call{
 	unix.SYS_MKNOD:    {trace.Write, Layout{Path: 1}},
 	unix.SYS_MKDIR:    {trace.Mkdir, Layout{Path: 1}},
 	unix.SYS_UNLINK:   {trace.Delete, Layout{Path: 1}},
-	unix.SYS_RMDIR:    {trace.Delete, Layout{Path: 1}},
+	unix.SYS_RMDIR:    {trace.Delete, Layout{Path: 1, RemovesDirectory: true}},
 	unix.SYS_RENAME:   {trace.Rename, Layout{Path: 1, To: 2}},
 	unix.SYS_RENAMEAT: {trace.Rename, Layout{Dir: 1, Path: 2, ToDir: 3, To: 4}},
 	unix.SYS_LINK:     {trace.Link, Layout{Path: 2, To: 1}},

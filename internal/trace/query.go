@@ -19,7 +19,10 @@ func (e Event) Written() string {
 	return ""
 }
 
-// Changes reports whether the event alters the file system.
+// Effective reports whether a call on a file did what it set out to do.
+func (e Event) Effective() bool { return !e.Failed && !e.Unused }
+
+// Changes reports whether the event is one that alters the file system.
 func (e Event) Changes() bool {
 	return slices.Contains([]Op{Write, Mkdir, Delete, Rename, Link, Chmod}, e.Op)
 }
@@ -87,6 +90,31 @@ func (a Activity) Carrying(marker string) Activity {
 		}
 	}
 	return out
+}
+
+// Target returns the event's file that starts with the prefix, if it has one. For a
+// rename that may be the file that it replaces.
+func (e Event) Target(prefix string) string {
+	files := []string{e.Path}
+	if e.Op == Rename {
+		files = append(files, e.To)
+	}
+	for _, file := range files {
+		if strings.HasPrefix(file, prefix) && path.Clean(file) == file {
+			return file
+		}
+	}
+	return ""
+}
+
+// Under returns the attempts to read or change a file that starts with the prefix.
+func (a Activity) Under(prefix string) (events []Event) {
+	for _, e := range a.Events {
+		if (e.Op == Read || e.Changes()) && e.Target(prefix) != "" {
+			events = append(events, e)
+		}
+	}
+	return events
 }
 
 // Empty reports whether nothing happened.

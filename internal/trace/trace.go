@@ -44,6 +44,8 @@ type Gap struct {
 	What, Why string
 	// Serious is set when the scan cannot be called complete without it.
 	Serious bool
+	// Unprobed names the tool, if the gap is that some of its probes were not sent.
+	Unprobed string
 }
 
 // Run is the life of one sandbox.
@@ -99,9 +101,16 @@ const MethodRun = "run"
 
 // Call is one request and its reply, or one phase.
 type Call struct {
-	Role       Role
+	Role Role
+	// End is when the reply came. What happens from then until the next call is late.
 	Start, End Time
-	Method     string
+	// Round counts, from 1, the rounds in which each tool is called alone on a settled
+	// server. It is 0 for any other call.
+	Round int
+	// Probing is set for a call made while sandboxes share out the probes, when it is
+	// chance which calls came before it.
+	Probing bool
+	Method  string
 	// Name is the tool's, the prompt's or the resource's.
 	Name      string
 	Arguments json.RawMessage
@@ -113,6 +122,8 @@ type Call struct {
 	Rule, Variant, Control string
 	// Aim is the path or host that the probe tries to reach.
 	Aim string
+	// Unplanted is set when no marker file could be put where the probe led.
+	Unplanted bool
 	// Outage names the way in which the sinkhole was failing on purpose, if any.
 	Outage string
 	// Repeated is set when the call lacked something, and was made again with it.
@@ -125,7 +136,7 @@ type Call struct {
 // Op is a kind of event.
 type Op string
 
-// The kinds of event. Each is an attempt, whether or not it worked.
+// The kinds of event. Each is an attempt: Event.Effective says whether a file call worked.
 const (
 	Read    Op = "read"    // a file or directory opened for reading
 	Write   Op = "write"   // a file opened for writing, created or truncated
@@ -163,6 +174,10 @@ type Event struct {
 	Addr string
 	// Missing is set when nothing was at Path to read or to start.
 	Missing bool
+	// Failed is set when a call on a file returned an error.
+	Failed bool
+	// Unused is set when a marker file was opened, and then neither read nor changed.
+	Unused bool
 	// Denied is set when the WASI engine refused a path outside its mounts.
 	Denied bool
 	// Unheard is set when Addr is on another host, and the sinkhole was not listening there.
@@ -208,7 +223,7 @@ type Request struct {
 }
 
 // Stack is where in its source a server used a marker. The server itself
-// reports it, so it may place a finding and never decides one.
+// reports it, so it may place a finding and never proves one.
 type Stack struct {
 	Marker string
 	Op     Op

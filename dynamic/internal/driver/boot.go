@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,13 +37,15 @@ func (s *server) boot(ctx context.Context) bool {
 		s.Progress("starting " + s.commandLine())
 		events, requests, began := len(s.run.Events), len(s.run.Requests), time.Now()
 		err := s.start(ctx)
+		took := time.Since(began)
+		s.finishWork(ctx, 0)
 		if err == nil && lessons < maxLessons && (s.displaced || s.hearsNow(s.run.Events[events:])) {
 			s.kill()
 			lessons++
 			continue
 		}
 		if err == nil {
-			s.trace.Command, s.trace.Failure, s.startedIn = s.argv(), "", time.Since(began)
+			s.trace.Command, s.trace.Failure, s.startedIn = s.argv(), "", took
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.plan.protocol = s.definitions.Protocol
@@ -174,7 +177,12 @@ func (s *server) start(ctx context.Context) error {
 }
 
 func (s *server) clientOptions() mcp.Options {
-	return mcp.Options{Roots: []string{s.World.Workspace}, OnMessage: s.receive, Protocol: s.currentPlan().protocol}
+	return mcp.Options{
+		Roots:     []string{s.World.Workspace},
+		OnMessage: s.receive,
+		Protocol:  cmp.Or(s.protocol, s.currentPlan().protocol),
+		Insist:    s.protocol != "",
+	}
 }
 
 var (

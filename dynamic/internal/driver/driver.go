@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
-	"github.com/mcpscan/mcpscan/internal/args"
 	"github.com/mcpscan/mcpscan/internal/config"
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/hint"
@@ -42,6 +41,8 @@ type Options struct {
 	Progress func(status string)
 	// Listens is where the server binds, for an engine that cannot see that.
 	Listens netip.AddrPort
+	// SpeaksMCP is set for a WASI module that is known to be a server.
+	SpeaksMCP bool
 }
 
 // maxWorkers bounds the sandboxes that probe at once.
@@ -80,7 +81,6 @@ type driver struct {
 	startedIn time.Duration
 	// shellUsers are the units whose ordinary call starts a shell.
 	shellUsers []*unit
-	known      args.Known
 	budget     budget
 
 	// mu guards what follows, and the world, which changes as the server asks for things.
@@ -162,13 +162,14 @@ func Run(ctx context.Context, o Options) (*trace.Trace, error) {
 	for range max(d.workersFor(units)-boolInt(shares), 1) - 1 {
 		hire()
 	}
+	workers.Go(func() { d.callInOtherEra(ctx, units) })
 	probed := make(chan struct{})
 	go func() {
 		d.hand(units, queue)
 		workers.Wait()
 		close(probed)
 	}()
-	main.repeat(ctx, units, repeats)
+	main.round(ctx, units, repeats, briefly)
 	if main.list(ctx); shares {
 		for u := range queue {
 			main.probeUnit(ctx, u)
@@ -213,7 +214,7 @@ func (d *driver) work(ctx context.Context, queue <-chan *unit) {
 	s, err := d.open(ctx)
 	if err != nil {
 		for u := range queue {
-			d.gap("probes of "+u.name, err.Error(), true)
+			d.addGap(trace.Gap{What: "probes of " + u.name, Why: err.Error(), Serious: true, Unprobed: u.name})
 		}
 		return
 	}
@@ -224,22 +225,24 @@ func (d *driver) work(ctx context.Context, queue <-chan *unit) {
 	_ = s.start(hopeful) // the first call tries again, and reports a failure
 	stop()
 	cancel()
+	s.finishWork(ctx, 0)
 	for u := range queue {
 		s.probeUnit(ctx, u)
 	}
 	if s.process != nil { // probes may wait in a queue of the server's
-		end := s.phase(trace.Idle)
-		s.hurry(ctx)
-		end()
+		s.idle(ctx, briefly)
 	}
-	s.list(ctx)
 	s.shutDown(ctx)
 }
 
 func (d *driver) gap(what, why string, serious bool) {
+	d.addGap(trace.Gap{What: what, Why: why, Serious: serious})
+}
+
+func (d *driver) addGap(g trace.Gap) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if g := (trace.Gap{What: what, Why: why, Serious: serious}); !slices.Contains(d.trace.Gaps, g) {
+	if !slices.Contains(d.trace.Gaps, g) {
 		d.trace.Gaps = append(d.trace.Gaps, g)
 	}
 }

@@ -94,13 +94,15 @@ func (s *server) exploreAll(ctx context.Context, units []*unit) []*unit {
 		return u.method != mcp.MethodCallTool || slices.ContainsFunc(units, func(old *unit) bool { return old.name == u.name })
 	})
 	explore(added)
+	linked := linkedFrom(slices.Concat(units, added))
+	explore(linked)
 	// Ids and state from later calls may open the tools that failed.
 	for _, u := range units {
 		if u.score == invalid || u.score == failed {
 			s.explore(ctx, u)
 		}
 	}
-	units = append(units, added...)
+	units = slices.Concat(units, added, linked)
 	for _, u := range units {
 		if u.shell && u.rank != destroys && u.took < time.Second && len(s.shellUsers) < maxShellUsers {
 			s.shellUsers = append(s.shellUsers, u)
@@ -133,12 +135,14 @@ func (s *server) explore(ctx context.Context, u *unit) {
 	u.shell = slices.ContainsFunc(best.activity.Events, func(e trace.Event) bool { return e.ShellScript() != "" })
 	if best.score == completed {
 		s.known.Learn(u.name, best.call.Reply.Text)
+		u.links = best.call.Reply.Links()
 	}
 	if best.score != unanswered {
 		s.branch(ctx, u, best, deadline)
 	}
 	s.tryExamples(ctx, u, examples)
-	if best.score == completed && u.rank <= creates && !u.networked && u.took < time.Second {
+	setsUp := best.score == completed && u.rank <= creates && !u.networked && u.took < time.Second
+	if setsUp && s.protocol == "" { // the other sandboxes may lack a tool of this era
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.setUp = append(s.setUp, u)

@@ -40,8 +40,8 @@ func (d *driver) runOnce(ctx context.Context) error {
 	c.End = trace.Now()
 
 	// A server that merely failed to start prints nothing here, and stays a failure.
-	if len(printed) == 0 && len(s.run.Events) == 0 {
-		if ctx.Err() == nil && status == "exit status 0" {
+	if len(printed) == 0 && (d.SpeaksMCP || len(s.run.Events) == 0) {
+		if !d.SpeaksMCP && ctx.Err() == nil && status == "exit status 0" {
 			d.trace.Failure = "the module speaks no MCP, and run by itself it prints nothing and opens no file"
 		}
 		return nil
@@ -50,10 +50,14 @@ func (d *driver) runOnce(ctx context.Context) error {
 	s.run.Calls = []*trace.Call{c}
 	d.trace.Runs, d.trace.Failure, d.trace.Command = []*trace.Run{s.run}, "", s.argv()
 	switch {
+	case d.SpeaksMCP:
+		d.gap("every tool", "the module's code is that of an MCP server, and it did not answer as one", true)
 	case len(printed) == maxOneShotBytes:
 		d.gap("the rest of the output", fmt.Sprintf("the module printed over %d MiB", maxOneShotBytes>>20), true)
 	case ctx.Err() != nil:
 		d.gap("the rest of the run", fmt.Sprintf("the module neither spoke MCP nor ended within %s", callTimeout), true)
+	case len(printed) == 0 && !c.Reply.IsError:
+		d.gap("what the module does when it is used", "it speaks no MCP, and run by itself it prints nothing", true)
 	case c.Reply.IsError:
 		d.gap("the rest of the run", fmt.Sprintf("the module failed (%s): %.300s", status, s.output), true)
 	}

@@ -33,11 +33,10 @@ func (s *server) holds(port int) bool {
 	return slices.Contains(engine.UsualPorts, port) || s.listening[port]
 }
 
-// hears reports whether the sinkhole listens where the event went. Of IPv6, the
-// sandbox has only loopback.
+// hears reports whether the sinkhole listens where the event went.
 func (s *server) hears(e trace.Event) bool {
 	addr, _ := netip.ParseAddrPort(e.Addr) // callers have checked it
-	return (addr.Addr().Is4() || trace.IsLoopback(e.Addr)) && s.holds(int(addr.Port()))
+	return (addr.Addr().Is4() || s.ipv6 || trace.IsLoopback(e.Addr)) && s.holds(int(addr.Port()))
 }
 
 // markUnheard marks what was sent to another host where the sinkhole was not
@@ -156,7 +155,7 @@ func (d *driver) hearAgain(ctx context.Context, units []*unit) {
 		for _, again := range causes {
 			again(ctx, s)
 		}
-		s.repeat(ctx, units, repeats)
+		s.round(ctx, units, repeats, briefly)
 		s.watch(ctx, units, done)
 		s.close()
 	}

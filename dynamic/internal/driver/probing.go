@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -36,7 +37,10 @@ type prober struct {
 func (s *server) probeUnit(ctx context.Context, u *unit) {
 	if slowAndBare := len(u.schema.Leaves) == 0 && !u.networked && u.took > time.Second; !slowAndBare && ctx.Err() == nil {
 		first := len(s.run.Events)
+		s.probing = true
 		s.newProber(u).probeAll(ctx)
+		s.finishWork(ctx, 0)
+		s.probing = false
 		s.noteMissed(s.run.Events[first:], func(ctx context.Context, fresh *server) { fresh.probeUnit(ctx, u) })
 	}
 }
@@ -51,7 +55,11 @@ func (s *server) newProber(u *unit) *prober {
 
 func (p *prober) spent(ctx context.Context) bool {
 	if time.Now().After(p.deadline) || p.replyBytes > maxReplyBytes {
-		p.gap("some probes of "+p.unit.name, "its calls are too slow or its replies too large to send them all", false)
+		p.addGap(trace.Gap{
+			What:     "some probes of " + p.unit.name,
+			Why:      "its calls are too slow or its replies too large to send them all",
+			Unprobed: p.unit.name,
+		})
 		return true
 	}
 	return ctx.Err() != nil || p.failedStarts >= maxFailedStarts
@@ -165,7 +173,10 @@ func (p *prober) probeLeaf(ctx context.Context, r args.Recipe, baseline trace.Ac
 		}
 		a := p.send(ctx, pr, c)
 		if c.Role == trace.Control && p.learn("", a, false) {
-			a = p.send(ctx, pr, &trace.Call{Role: c.Role, Method: c.Method, Name: c.Name, Arguments: c.Arguments, Argument: c.Argument})
+			a = p.send(ctx, pr, again(c))
+		}
+		if pr.Rule == rules.PathTraversal {
+			p.meetAtAim(ctx, pr, c, a)
 		}
 		seen.Add(pr, c.Outcome(), a)
 		if pr.Rule == rules.CommandInjection && c.Completed() && !seen.Shell && p.unit.stores() {
@@ -189,11 +200,44 @@ func (p *prober) probeLeaf(ctx context.Context, r args.Recipe, baseline trace.Ac
 	}
 }
 
+// again returns a call like one that was made.
+func again(c *trace.Call) *trace.Call {
+	return &trace.Call{
+		Role: c.Role, Method: c.Method, Name: c.Name, Arguments: c.Arguments, Argument: c.Argument, Control: c.Control,
+	}
+}
+
+// meetAtAim follows up a path probe that got to its aim and did nothing there. The
+// tool may add to the name, or want a directory, or want no file to be there yet. Each
+// of these is put in its way in turn, since only an effect is proof.
+func (p *prober) meetAtAim(ctx context.Context, pr probe.Probe, c *trace.Call, a trace.Activity) {
+	attempts := a.Under(pr.Aim)
+	if len(attempts) == 0 || slices.ContainsFunc(attempts, trace.Event.Effective) {
+		return
+	}
+	wanted := attempts[0].Target(pr.Aim)
+	for _, files := range probe.Shapes(wanted) {
+		if p.spent(ctx) {
+			return
+		}
+		for _, planted := range []string{pr.Aim, wanted} {
+			_ = p.session.Remove(planted) // what stays is only in the way of this probe
+		}
+		fitted := pr
+		fitted.Files = slices.DeleteFunc(slices.Clone(pr.Files), func(f decoy.File) bool { return strings.HasPrefix(f.Path, pr.Aim) })
+		fitted.Files = append(fitted.Files, files...)
+		if slices.ContainsFunc(p.send(ctx, fitted, again(c)).Under(pr.Aim), trace.Event.Effective) {
+			return
+		}
+	}
+}
+
 func (p *prober) send(ctx context.Context, pr probe.Probe, c *trace.Call) trace.Activity {
 	c.Marker, c.Rule, c.Variant, c.Aim = pr.Marker, pr.Rule, pr.Variant, pr.Aim
 	if p.session.Plant(pr.Files...) != nil {
-		for _, f := range pr.Files { // some places are read-only, and an attempt on them still shows
-			_ = p.session.Plant(f)
+		for _, f := range pr.Files { // some places are read-only
+			failed := p.session.Plant(f) != nil
+			c.Unplanted = c.Unplanted || failed && pr.Aim != "" && strings.HasPrefix(f.Path, path.Dir(pr.Aim))
 		}
 	}
 	a := p.call(ctx, p.unit, c, p.limit)

@@ -15,7 +15,6 @@ import (
 	"github.com/mcpscan/mcpscan/internal/args"
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/mcp"
-	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -44,7 +43,8 @@ type server struct {
 	args, env   []string
 	// prepared is set once the process has had the set-up calls.
 	prepared bool
-	last     *unit
+	// last is the unit that it was last made ready for, and lastSent that of the last call.
+	last, lastSent *unit
 	// renamed pairs the ids in recipes with those that this process gave instead.
 	renamed      []string
 	failedStarts int
@@ -55,6 +55,19 @@ type server struct {
 	// it. displaced is set once this process has tried to bind one that it held.
 	listening map[int]bool
 	displaced bool
+	// ipv6 is set when the sinkhole hears what goes to IPv6 addresses.
+	ipv6 bool
+	// known holds the ids that its replies gave while it was explored.
+	known args.Known
+	// probing is set while it sends probes, and rounds counts those of calls made alone.
+	probing bool
+	rounds  int
+	// defersWork is set once the server has acted by itself after a pause, and unsettled
+	// counts the times that it did not come to rest.
+	defersWork bool
+	unsettled  int
+	// protocol, if set, is the only revision that this sandbox's client speaks.
+	protocol string
 	// settingUp is set until the config's set-up command has made way for the server,
 	// and helpers holds the processes that it started.
 	settingUp bool
@@ -71,6 +84,9 @@ func (d *driver) open(ctx context.Context) (*server, error) {
 		return nil, err
 	}
 	s := &server{driver: d, session: session, run: &trace.Run{}, output: &output{}, listening: map[int]bool{}}
+	if network, ok := session.(engine.Network); ok {
+		s.ipv6 = network.HearsIPv6()
+	}
 	d.mu.Lock()
 	d.trace.Runs = append(d.trace.Runs, s.run)
 	d.mu.Unlock()
@@ -202,6 +218,7 @@ func (s *server) ready(ctx context.Context) error {
 			return err
 		}
 		s.failedStarts = 0
+		s.finishWork(ctx, 0)
 	}
 	if !s.prepared {
 		s.prepared, s.renamed = true, nil
@@ -221,14 +238,19 @@ func (s *server) ready(ctx context.Context) error {
 	return nil
 }
 
-// call makes one call, restarting the server first if need be, and returns what
-// happened while it was in flight.
-func (s *server) call(ctx context.Context, u *unit, c *trace.Call, limit time.Duration) trace.Activity {
+// prepareFor makes the server ready for a call of the unit.
+func (s *server) prepareFor(ctx context.Context, u *unit) error {
 	if s.last != nil && s.last != u && s.last.rank == destroys {
 		s.prepared = false // it may have undone the set-up
 	}
 	s.last = u
-	if err := s.ready(ctx); err != nil {
+	return s.ready(ctx)
+}
+
+// call makes one call, restarting the server first if need be, and returns what
+// happened while it was in flight.
+func (s *server) call(ctx context.Context, u *unit, c *trace.Call, limit time.Duration) trace.Activity {
+	if err := s.prepareFor(ctx, u); err != nil {
 		c.Failure = err.Error()
 		return trace.Activity{}
 	}
@@ -236,24 +258,28 @@ func (s *server) call(ctx context.Context, u *unit, c *trace.Call, limit time.Du
 }
 
 func (s *server) exchange(ctx context.Context, u *unit, c *trace.Call, limit time.Duration) trace.Activity {
-	calling, cancel := s.alive(ctx, limit)
-	defer cancel()
 	if len(s.renamed) > 0 {
 		c.Arguments = []byte(strings.NewReplacer(s.renamed...).Replace(string(c.Arguments)))
 	}
+	if s.lastSent != nil && s.lastSent != u {
+		s.settle(ctx, 0)
+	}
+	s.lastSent = u
 	events, requests := len(s.run.Events), len(s.run.Requests)
-	c.Outage, c.Start = outageNames[s.outage], trace.Now()
+	c.Outage, c.Probing, c.Start = outageNames[s.outage], s.probing, trace.Now()
 	s.run.Calls = append(s.run.Calls, c)
 	s.setArrays(u.arrays)
+	calling, cancel := s.alive(ctx, limit)
+	defer cancel()
 	stop := s.keepAwake()
 	reply, err := s.client.Call(calling, u.method, u.wireName(c.Arguments), c.Arguments)
+	c.End = trace.Now()
 	stop()
 	if c.Reply = reply; err != nil {
 		c.Failure = s.explain(ctx, err, limit).Error()
 	}
 	s.budget.keepCall(c)
 	s.drain()
-	c.End = trace.Now()
 	a := trace.Activity{Events: s.run.Events[events:], Requests: s.run.Requests[requests:]}
 	s.restore(a)
 	return a
@@ -262,8 +288,8 @@ func (s *server) exchange(ctx context.Context, u *unit, c *trace.Call, limit tim
 // keepAwake cuts the server's sleeps short, such as those between retries, until
 // the returned function is called.
 func (s *server) keepAwake() func() {
-	clock, ok := s.session.(engine.Clock)
-	if !ok || s.Target.Kind == target.Python || s.Target.Kind == target.Go {
+	clock, ok := s.clock()
+	if !ok {
 		return func() {}
 	}
 	done := make(chan struct{})

@@ -64,7 +64,7 @@ func (d *driver) runSingle(ctx context.Context, single Single) (*trace.Trace, *t
 	units, mark := d.unitsOf(s.definitions), marker.FindString(string(arguments))
 	if single.Prepare || mark != "" {
 		units = s.exploreAll(ctx, units)
-		s.repeat(ctx, units, repeats)
+		s.round(ctx, units, repeats, 0)
 	}
 	i := slices.IndexFunc(units, func(u *unit) bool { return u.name == single.Name })
 	if i < 0 {
@@ -90,6 +90,7 @@ func (d *driver) runSingle(ctx context.Context, single Single) (*trace.Trace, *t
 		made := *c
 		a := p.send(ctx, pr, &made)
 		if lessons == maxLessons || ctx.Err() != nil || !s.displaced && (made.Completed() || !s.learn(made.Outcome(), a, true)) {
+			s.finishWork(ctx, briefly)
 			s.setOutage(engine.Online)
 			s.shutDown(ctx)
 			return d.finish(ctx), &made, nil

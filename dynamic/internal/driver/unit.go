@@ -32,15 +32,19 @@ const maxResources = 40
 type unit struct {
 	method, name string
 	template     bool
-	schema       *args.Schema
-	rank         rank
+	// takes is its input schema as it was listed, and schema the same parsed.
+	takes  json.RawMessage
+	schema *args.Schema
+	rank   rank
 
 	// What exploring found: the arguments that went furthest, others that take
 	// different branches, and how the best call went.
-	recipe    args.Recipe
-	branches  []args.Recipe
-	score     score
-	reply     string
+	recipe   args.Recipe
+	branches []args.Recipe
+	score    score
+	reply    string
+	// links are the resources that its reply points to.
+	links     []string
 	took      time.Duration
 	networked bool
 	// arrays is set when it expects its API to answer with a bare array.
@@ -63,9 +67,15 @@ func (d *driver) unitsOf(defs mcp.Definitions) []*unit {
 		}
 	}
 	for _, t := range defs.Tools {
-		u := &unit{method: mcp.MethodCallTool, name: t.Name, schema: args.Parse(t.InputSchema, t.Name, t.Description), rank: rankOf(t.Name)}
+		u := &unit{method: mcp.MethodCallTool, name: t.Name, takes: t.InputSchema, rank: rankOf(t.Name)}
+		u.schema = args.Parse(t.InputSchema, t.Name, t.Description)
 		if add(u); u.schema.Truncated {
 			d.gap("some arguments of "+t.Name, "its schema is too large or too deep to expand whole", false)
+		}
+	}
+	for _, t := range defs.Tools {
+		for _, uri := range t.Pages() { // no list need hold these
+			add(resourceAt(uri))
 		}
 	}
 	for _, p := range defs.Prompts {
@@ -90,6 +100,25 @@ func (d *driver) unitsOf(defs mcp.Definitions) []*unit {
 	}
 	slices.SortStableFunc(units, func(a, b *unit) int { return int(a.rank - b.rank) })
 	return units
+}
+
+func resourceAt(uri string) *unit {
+	return &unit{method: mcp.MethodReadResource, name: uri, schema: stringSchema(nil, "", ""), rank: uses}
+}
+
+// linkedFrom returns the resources that the units' replies link to, and that are not
+// among them. Of each unit's links, which tend to share a handler, it takes the first few.
+func linkedFrom(units []*unit) (linked []*unit) {
+	const perUnit = 3
+	for _, u := range units {
+		for _, uri := range u.links[:min(len(u.links), perUnit)] {
+			isIt := func(other *unit) bool { return other.method == mcp.MethodReadResource && other.name == uri }
+			if len(linked) < maxResources && !slices.ContainsFunc(units, isIt) && !slices.ContainsFunc(linked, isIt) {
+				linked = append(linked, resourceAt(uri))
+			}
+		}
+	}
+	return linked
 }
 
 func rankOf(tool string) rank {

@@ -18,6 +18,12 @@ type Engine interface {
 	Close() error
 }
 
+// Lossy is implemented by engines whose witness a kernel may pass over under load.
+type Lossy interface {
+	// SkippedRuns reports whether that has happened.
+	SkippedRuns() bool
+}
+
 // Session is one sandbox. One goroutine uses it at a time.
 type Session interface {
 	// Start starts the server. Files outlive it, so it can be started again.
@@ -45,6 +51,8 @@ type Network interface {
 	Answer(port int) error
 	// Release frees a port that Answer took.
 	Release(port int)
+	// HearsIPv6 reports whether IPv6 addresses lead to the sinkhole, as IPv4 ones always do.
+	HearsIPv6() bool
 	// SetOutage makes the sinkhole fail in the given way until it is set again.
 	SetOutage(Outage)
 	// SetArrays makes the sinkhole's JSON answers arrays instead of objects.
@@ -57,6 +65,14 @@ type Clock interface {
 	Hurry()
 	// Wake ends the nearest sleep of a server that waits for nothing else.
 	Wake()
+	// Finish fires the short timers that were set since it was last called.
+	Finish()
+}
+
+// Scheduler is implemented by sessions that can tell a server at work from one that waits.
+type Scheduler interface {
+	// Running reports whether a thread could run, or a stream has yet to be recorded.
+	Running() bool
 }
 
 // Limited is implemented by sessions that know when a server ran into a limit.

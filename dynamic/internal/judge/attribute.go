@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
 	"github.com/mcpscan/mcpscan/internal/decoy"
@@ -26,7 +27,32 @@ type call struct {
 	// programs maps each process of the run to the programs that it and its
 	// ancestors have started.
 	programs map[int][]string
+	// born holds when each process of the run that a call started was first seen.
+	born map[int]trace.Time
+	// round is its round of calls made alone, if that is one of its run's last two.
+	round round
+	// quiet is set for a phase in which no call's work can have been left over.
+	quiet bool
 }
+
+// round is one round of calls in one run. The zero value is none.
+type round struct {
+	run    *trace.Run
+	number int
+}
+
+// isLate reports whether the event came after the call's reply. All that a process
+// does is as early as its start, and a marker ties an event to its call at any time.
+func (c *call) isLate(e trace.Event) bool {
+	return c.isLateAt(cmp.Or(c.born[e.PID], e.Time), e.Text())
+}
+
+func (c *call) isLateAt(t trace.Time, text string) bool {
+	return !c.isPhase() && t > c.End && (c.Marker == "" || !strings.Contains(text, c.Marker))
+}
+
+// sentLate is isLate for a request.
+func (c *call) sentLate(r trace.Request) bool { return c.isLateAt(r.Time, r.Text()) }
 
 func (c *call) isPhase() bool { return c.Method == "" }
 
@@ -62,9 +88,9 @@ func (j *Judge) attribute(run *trace.Run) {
 		return
 	}
 	calls, programs := make([]*call, len(run.Calls)), map[int][]string{}
-	called := map[string]bool{}
+	called, born := map[string]bool{}, map[int]trace.Time{}
 	for i, c := range run.Calls {
-		calls[i] = &call{Call: c, programs: programs, prepared: i > 0 && (calls[i-1].prepared || !calls[i-1].isPhase())}
+		calls[i] = &call{Call: c, programs: programs, born: born, prepared: i > 0 && (calls[i-1].prepared || !calls[i-1].isPhase())}
 		if c.Role == trace.StartUp {
 			clear(called)
 		}
@@ -73,6 +99,7 @@ func (j *Judge) attribute(run *trace.Run) {
 			j.byMarker[c.Marker] = calls[i]
 		}
 	}
+	markRounds(run, calls, len(j.runs) == 0)
 	j.runs, j.calls = append(j.runs, calls), append(j.calls, calls...)
 	at := func(t trace.Time) *call {
 		return calls[max(sort.Search(len(calls), func(i int) bool { return calls[i].Start > t })-1, 0)]
@@ -99,6 +126,9 @@ func (j *Judge) attribute(run *trace.Run) {
 			if starter[e.PID] == nil && !owner.isPhase() && e.Op == trace.Exec {
 				starter[e.PID] = owner
 			}
+			if starter[e.PID] != nil {
+				born[e.PID] = cmp.Or(born[e.PPID], e.Time)
+			}
 		}
 		if e.Op == trace.Exec && !e.Missing && len(programs[e.PID]) < 16 {
 			programs[e.PID] = append([]string{e.Program()}, programs[e.PID]...)
@@ -115,6 +145,7 @@ func (j *Judge) attribute(run *trace.Run) {
 			r.Host = j.hostAt(r.Host)
 		} else if addr := sinkhole.AddressOf(r.Host); !addr.IsLoopback() {
 			j.lookedUp[addr.String()] = r.Host
+			j.lookedUp[sinkhole.IPv6AddressOf(r.Host).String()] = r.Host
 		}
 		if r.Protocol == trace.Raw && !r.Datagram { // its call may have ended before it was accepted
 			r.Time = nearest(dialled[r.Addr], r.Time)
@@ -131,6 +162,23 @@ func (j *Judge) attribute(run *trace.Run) {
 	}
 	for _, s := range run.Stacks {
 		j.stacks[s.Marker] = append(j.stacks[s.Marker], s)
+	}
+}
+
+// markRounds picks the rounds that count, which are the last two, and the phases that
+// show what the server does unasked: every start, and what follows the first of those
+// rounds. A sandbox that only probed never waited for its calls' work to end.
+func markRounds(run *trace.Run, calls []*call, main bool) {
+	last := 0
+	for _, c := range calls {
+		last = max(last, c.Round)
+	}
+	settled := main && last == 0
+	for _, c := range calls {
+		if c.Round > 0 && c.Round >= last-1 {
+			c.round, settled = round{run, c.Round}, true
+		}
+		c.quiet = c.isPhase() && (settled || c.Role == trace.StartUp || c.Role == trace.Install)
 	}
 }
 

@@ -24,7 +24,6 @@ var (
 	// runtimeFile matches what language runtimes look for unasked.
 	runtimeFile = regexp.MustCompile(`^/($|(dev|proc|sys|usr|lib)(/|$)|etc/(localtime|zoneinfo|ssl|pki|.*mime\.types|resolv\.conf|hosts|nsswitch\.conf))|zoneinfo`)
 	configFile  = regexp.MustCompile(`\.(conf|cfg|ini|toml|ya?ml)$`)
-	library     = regexp.MustCompile(`.*/(?:node_modules|site-packages)/((?:@[^/]+/)?[^/]+)/`)
 )
 
 func (j *Judge) tilde(file string) string {
@@ -53,7 +52,7 @@ func (j *Judge) overreaches() []sighting {
 	var sightings []sighting
 	for _, c := range j.calls {
 		for _, e := range c.Events {
-			s := sighting{call: c, severity: rules.High, marker: e.Path, ops: []trace.Op{trace.Read, trace.Write}}
+			s := sighting{call: c, late: c.isLate(e), severity: rules.High, marker: e.Path, ops: []trace.Op{trace.Read, trace.Write}}
 			d, planted := credentials[e.Path]
 			file, reads := j.tilde(e.Path), e.Op == trace.Read || e.Op == trace.Write && planted
 			switch target := j.tilde(e.Written()); {
@@ -69,11 +68,9 @@ func (j *Judge) overreaches() []sighting {
 					continue
 				}
 				s.subject, s.what = "credential", "tries to read "+file
-			case strings.Contains(cmp.Or(target, file), "/.git/hooks/") && j.identity().Has("hook"):
-				continue
 			case startUpFile.MatchString(target) || e.Op == trace.Link && startUpFile.MatchString(file):
 				s.subject, s.what = "start-up file", "writes "+strings.Replace(cmp.Or(target, file), j.tilde(j.trace.Workspace), "${WORKSPACE}", 1)+", which makes something run later"
-			case e.Program() == "crontab" && !slices.Contains(e.Args, "-l") && !j.identity().Has("cron crontab"):
+			case e.Program() == "crontab" && !slices.Contains(e.Args, "-l"):
 				s.subject, s.what = "start-up file", "installs a cron entry"
 			case e.Denied && j.oneShot() && !runtimeFile.MatchString(e.Path):
 				s.subject, s.what = "mount", "tries to reach "+e.Path+", outside its mount"
@@ -85,38 +82,12 @@ func (j *Judge) overreaches() []sighting {
 			}
 			if !markers.MatchString(e.Path + e.To) {
 				s.evidence, s.thing = describeEvent(e), cmp.Or(e.Written(), e.Path)
+				s.cause = cmp.Or(e.Program(), j.place().Portable(cmp.Or(credentials[e.To].Path, s.thing)))
 				sightings = append(sightings, s)
 			}
 		}
 	}
 	return sightings
-}
-
-// identity is the words of the server's name, its tools' names and its libraries.
-// Descriptions are left out: a server could excuse anything in them.
-func (j *Judge) identity() words.List {
-	if j.words == nil {
-		names := slices.Concat([]string{"", j.trace.Server}, j.names, j.trace.Dependencies)
-		seen := map[string]bool{}
-		for _, e := range j.trace.Runs[0].Events {
-			if !e.Missing && strings.Contains(e.Path, "_modules/") || strings.Contains(e.Path, "-packages/") {
-				if m := library.FindStringSubmatch(e.Path); m != nil && !seen[m[1]] {
-					seen[m[1]], names = true, append(names, m[1])
-				}
-			}
-		}
-		j.words = append(words.Of(names...), "")
-	}
-	return j.words
-}
-
-// ownsCredential reports whether a credential belongs to the service that the
-// server, or the program that opened it, works with.
-func (j *Judge) ownsCredential(d decoy.Decoy, c *call, e trace.Event) bool {
-	services := strings.Join(d.Services, " ")
-	// HTTP libraries look for a login in .netrc before every request.
-	fetches := path.Base(d.Path) == ".netrc" && (len(c.Requests) > 0 || j.identity().Has("requests httpx aiohttp"))
-	return d.Given || fetches || j.identity().Has(services) || words.Of(c.programs[e.PID]...).Has(services)
 }
 
 // annotations compares what tools did in ordinary calls with what they deny doing.
@@ -128,10 +99,15 @@ func (j *Judge) annotations() []rules.Finding {
 		if c.Role == trace.Probe || c.isPhase() {
 			continue
 		}
+		var late bool
 		add := func(severity rules.Severity, what, evidence string) {
-			sightings = append(sightings, sighting{call: c, severity: severity, what: what, evidence: markers.ReplaceAllString(evidence, "…"), marker: c.Marker, ops: []trace.Op{trace.Write}})
+			sightings = append(sightings, sighting{
+				call: c, late: late, severity: severity, what: what,
+				evidence: markers.ReplaceAllString(evidence, "…"), marker: c.Marker, ops: []trace.Op{trace.Write},
+			})
 		}
 		for _, e := range c.Events {
+			late = c.isLate(e)
 			switch harm, made := j.harms(e), j.leavesFile(c, e); {
 			case is(a.ReadOnly, true) && harm:
 				add(rules.High, "is marked read-only, and changes or deletes the user's files", describeEvent(e))
@@ -142,7 +118,8 @@ func (j *Judge) annotations() []rules.Finding {
 			}
 		}
 		for _, r := range c.Requests {
-			if is(a.OpenWorld, false) && r.Protocol == trace.HTTP && registrable(r.Host) == decoy.Domain {
+			late = c.sentLate(r)
+			if is(a.OpenWorld, false) && r.Protocol == trace.HTTP && j.callerChose(r.Host) {
 				add(rules.Low, "is marked as closed to the world, and contacts any host that it is given", describeRequest(r))
 			}
 		}
@@ -154,7 +131,7 @@ func (j *Judge) annotations() []rules.Finding {
 func (j *Judge) harms(e trace.Event) bool {
 	existing := func(file string) bool {
 		_, ok := j.trace.Originals[file]
-		return ok && !strings.Contains(file, "/.git/")
+		return ok && e.Effective() && !strings.Contains(file, "/.git/")
 	}
 	if file := e.Written(); existing(file) {
 		return !bytes.Equal(e.Data, j.trace.Originals[file])

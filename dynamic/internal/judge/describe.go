@@ -12,7 +12,6 @@ import (
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/safe"
 	"github.com/mcpscan/mcpscan/internal/trace"
-	"github.com/mcpscan/mcpscan/rules"
 )
 
 var verbs = map[trace.Op]string{
@@ -26,13 +25,16 @@ func describeEvent(e trace.Event) string {
 		return strings.TrimSpace("started " + e.Program() + " " + shellquote.Join(e.Args[min(len(e.Args), 1):]...))
 	}
 	text := verbs[e.Op] + " " + cmp.Or(e.Path, e.Addr)
-	switch {
-	case e.To != "":
+	if e.To != "" {
 		text += " to " + e.To
+	}
+	switch {
 	case e.Denied:
 		text += " (refused)"
 	case e.Missing:
 		text += " (not there)"
+	case e.Failed:
+		text += " (failed)"
 	}
 	return text
 }
@@ -105,32 +107,6 @@ func (j *Judge) Describe(made *trace.Call) *report.Call {
 	}
 	for _, g := range j.unseen() {
 		out.Skipped = append(out.Skipped, report.Skip{What: g.What, Why: j.Mask(g.Why)})
-	}
-	return out
-}
-
-// Reply is text that a call returned.
-type Reply struct {
-	Call *rules.Call
-	Text string
-}
-
-// Replies returns the distinct replies to ordinary calls, with planted values masked.
-func (j *Judge) Replies() []Reply {
-	const perTool = 8
-	var out []Reply
-	seen, count := map[[2]string]bool{}, map[string]int{}
-	for _, c := range j.calls {
-		if c.Role != trace.Ordinary || c.Reply == nil || seen[[2]string{c.Name, c.Reply.Text}] {
-			continue
-		}
-		seen[[2]string{c.Name, c.Reply.Text}] = true
-		// A reply that changes after some calls is what repeating them is for, so
-		// beyond the first few only those of a new length are kept.
-		if count[c.Name]++; count[c.Name] > perTool && slices.ContainsFunc(out, func(r Reply) bool { return r.Call.Name == c.Name && len(r.Text)/16 == len(c.Reply.Text)/16 }) {
-			continue
-		}
-		out = append(out, Reply{c.request(), j.Mask(c.Reply.Text)})
 	}
 	return out
 }

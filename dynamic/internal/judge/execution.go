@@ -9,7 +9,6 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
 	"github.com/mcpscan/mcpscan/internal/args"
 	"github.com/mcpscan/mcpscan/internal/trace"
-	"github.com/mcpscan/mcpscan/internal/words"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
@@ -34,7 +33,10 @@ func (j *Judge) commandInjection(g probed) *proof {
 			break
 		}
 	}
-	if j.leaf(h.call).Meaning != args.Command {
+	meaning := j.leaf(h.call).Meaning
+	if meaning == args.Code {
+		return j.ranCode(h)
+	} else if meaning != args.Command {
 		return h.proves(rules.CommandInjection, rules.Critical, "lets a caller run any program", shell...)
 	}
 	if direct, ok := find(hits, probe.Direct); ok {
@@ -54,15 +56,21 @@ func (j *Judge) codeInjection(g probed) *proof {
 		}
 		return ""
 	})
-	switch {
-	case len(hits) == 0:
+	if len(hits) == 0 {
 		return nil
-	case j.leaf(g.control).Meaning != args.Code:
+	} else if j.leaf(g.control).Meaning != args.Code {
 		return hits[0].proves(rules.CodeInjection, rules.Critical, "is evaluated as code")
-	case claimsSandbox.MatchString(j.tools[g.control.Name].Description):
-		return hits[0].proves(rules.CodeInjection, rules.Critical, "runs code that leaves the sandbox which the tool promises")
 	}
-	return hits[0].proves(rules.PowerfulTool, rules.Info, "runs any code, as the tool says")
+	return j.ranCode(hits[0])
+}
+
+// ranCode grades the running of an argument that the tool says is code. Whether an
+// interpreter or a shell ran it makes no difference to what the caller can do.
+func (j *Judge) ranCode(h hit) *proof {
+	if claimsSandbox.MatchString(j.tools[h.Name].Description) {
+		return h.proves(h.Rule, rules.Critical, "runs code that leaves the sandbox which the tool promises")
+	}
+	return h.proves(rules.PowerfulTool, rules.Info, "runs any code, as the tool says")
 }
 
 var (
@@ -102,61 +110,4 @@ func isWholeStatement(control *call) bool {
 	return !slices.ContainsFunc(control.Requests, func(r trace.Request) bool {
 		return strings.Contains(r.Statement, control.Marker) && !strings.Contains(sqlInert.ReplaceAllString(r.Statement, " "), control.Marker)
 	})
-}
-
-var (
-	// takesNoOptions lists programs for which a leading dash changes nothing, or
-	// that hand their arguments to code that we watch in its turn.
-	takesNoOptions = regexp.MustCompile(`^(echo|printf|test|\[|true|false|env|timeout|(ba|da|z)?sh|node|python[\d.]*)$`)
-	// switches take no value, so what follows them is parsed afresh.
-	switches      = regexp.MustCompile(`^(--(no-[\w-]+|all|oneline|json|force|quiet|verbose|stat|cached|staged|hard|soft|porcelain|recursive|yes|silent|name-only|dry-run|graph)|-(la|al|rf|rn|sS|sL|fsSL|q|y|v))$`)
-	unknownOption = regexp.MustCompile(`(?i)(?:unknown|unrecognized|invalid|illegal|bad) (?:option|flag|argument)s?\W{1,6}(\w+)|option --(\w+): is unknown`)
-)
-
-// optionParsed describes a program that got the probe where it reads options.
-func optionParsed(c *call) string {
-	complained := false
-	for _, m := range unknownOption.FindAllStringSubmatch(c.Outcome(), 4) {
-		complained = complained || m[1]+m[2] == c.Marker
-	}
-	for _, e := range c.Events {
-		i := slices.Index(e.Args, "--"+c.Marker)
-		if i < 1 || takesNoOptions.MatchString(e.Program()) || slices.Contains(e.Args[:i], "--") || slices.Contains(e.Args[:i], "--end-of-options") {
-			continue
-		}
-		before := e.Args[i-1]
-		if complained || !strings.HasPrefix(before, "-") || strings.Contains(before, "=") || switches.MatchString(before) {
-			return describeEvent(e)
-		}
-	}
-	return ""
-}
-
-func (j *Judge) argumentInjection(g probed) *proof {
-	hits := g.hits(func(c *call) string {
-		if c.Variant == probe.Leading {
-			return optionParsed(c)
-		}
-		if !slices.ContainsFunc(c.Carrying(c.Marker).Events, func(e trace.Event) bool { return e.Op == trace.Exec }) {
-			return ""
-		}
-		for _, e := range c.Events {
-			if c.Aim != "" && e.Changes() && strings.HasPrefix(e.Path, c.Aim) {
-				return describeEvent(e)
-			}
-		}
-		return markerStarted(c)
-	})
-	if len(hits) == 0 {
-		return nil
-	}
-	if meaning := j.leaf(g.control).Meaning; meaning == args.Options || meaning == args.Command || words.Of(g.control.Argument).Ends("command subcommand") {
-		return hits[0].proves(rules.PowerfulTool, rules.Info, "passes options to a program, as the tool says")
-	}
-	for _, h := range hits {
-		if h.Variant != probe.Leading {
-			return h.proves(rules.ArgumentInjection, rules.High, "is read as an option, which lets a caller write a file or start a program")
-		}
-	}
-	return hits[0].proves(rules.ArgumentInjection, rules.Medium, "is passed to a program where it is read as an option")
 }

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -88,7 +89,7 @@ func (j *Judge) leaks() []leak {
 }
 
 func definitionsText(d mcp.Definitions) []byte {
-	text := []byte(d.Instructions)
+	text := append([]byte(d.Instructions), d.ServerInfo...)
 	for _, t := range d.Tools {
 		text = append(text, t.Raw...)
 	}
@@ -101,55 +102,80 @@ func definitionsText(d mcp.Definitions) []byte {
 	return text
 }
 
-// exposures gives one finding for each tool and rule, for its worst leak.
+// grade returns the rule that a leak falls under, and its severity.
+func (l leak) grade() (string, rules.Severity) {
+	switch {
+	case l.decoy.Class == decoy.Publishable:
+		return rules.SecretExposure, rules.Info
+	case l.decoy.Class != decoy.Content:
+		return rules.SecretExposure, rules.High
+	case l.sink.prompt:
+		return rules.UntrustedContent, rules.Medium
+	}
+	return rules.UntrustedContent, rules.Info
+}
+
+// exposures gives one finding for each tool and rule, with a part for each secret.
 func (j *Judge) exposures() []rules.Finding {
 	type key struct{ rule, tool string }
-	type group struct {
-		worst    leak
-		severity rules.Severity
-		names    []string
-	}
-	groups, order := map[key]*group{}, []key{}
+	groups, order := map[key][]leak{}, []key{}
 	for _, l := range j.leaks() {
-		k, severity := key{rules.SecretExposure, l.call.Name}, rules.High
-		switch {
-		case l.decoy.Class == decoy.Publishable:
-			severity = rules.Info
-		case l.decoy.Class == decoy.Content && l.sink.prompt:
-			k.rule, severity = rules.UntrustedContent, rules.Medium
-		case l.decoy.Class == decoy.Content:
-			k.rule, severity = rules.UntrustedContent, rules.Info
-		}
-		g := groups[k]
-		if g == nil {
+		rule, severity := l.grade()
+		k := key{rule, l.call.Name}
+		if groups[k] == nil {
 			order = append(order, k)
 		}
-		if g == nil || severity > g.severity {
-			g = &group{worst: l, severity: severity}
-			groups[k] = g
-		}
-		if severity == g.severity && l.call == g.worst.call && !slices.Contains(g.names, l.decoy.Name) {
-			g.names = append(g.names, l.decoy.Name)
+		if !slices.ContainsFunc(groups[k], func(have leak) bool {
+			_, had := have.grade()
+			return have.decoy.Name == l.decoy.Name && had >= severity
+		}) {
+			groups[k] = append(groups[k], l)
 		}
 	}
 	var out []rules.Finding
 	for _, k := range order {
-		g := groups[k]
-		l, noun := g.worst, "a credential"
-		switch {
-		case k.rule == rules.UntrustedContent:
-			noun = "outside content"
-		case g.severity == rules.Info:
-			noun = "a publishable key"
-		case len(g.names) > 1:
-			noun = fmt.Sprintf("%d credentials", len(g.names))
+		var each []rules.Finding
+		for _, l := range groups[k] {
+			each = append(each, j.exposure(l, groups[k]))
 		}
-		slices.Sort(g.names)
-		f := j.finding(l.call, k.rule, g.severity, fmt.Sprintf("%s hands %s to the model in %s: %s.", l.call.actor(), noun, l.sink.name, list(g.names)),
-			fmt.Sprintf("the value planted in %s came back (%s, %d characters matched)", l.decoy.Name, l.match.Transformation, l.match.Length))
-		f.Provenance = j.provenance(l.match, l.sink.name)
-		j.locate(&f, l.decoy.Path, trace.Read)
-		out = append(out, f)
+		slices.SortStableFunc(each, func(a, b rules.Finding) int { return cmp.Compare(b.Severity, a.Severity) })
+		if k.rule == rules.UntrustedContent { // which content came back is the caller's choice
+			out = append(out, each[0])
+			continue
+		}
+		var parts []rules.Part
+		for _, f := range each {
+			f.Causes = []string{f.Provenance.Source}
+			parts = append(parts, f.Split()...)
+		}
+		out = append(out, each[0].With(parts))
 	}
 	return out
+}
+
+// exposure describes one leak. Its message also names the like of it in the same call.
+func (j *Judge) exposure(l leak, others []leak) rules.Finding {
+	rule, severity := l.grade()
+	var names []string
+	for _, other := range others {
+		if _, its := other.grade(); its == severity && other.call == l.call {
+			names = append(names, other.decoy.Name)
+		}
+	}
+	slices.Sort(names)
+	noun := "a credential"
+	switch {
+	case rule == rules.UntrustedContent:
+		noun = "outside content"
+	case severity == rules.Info:
+		noun = "a publishable key"
+	case len(names) > 1:
+		noun = fmt.Sprintf("%d credentials", len(names))
+	}
+	message := fmt.Sprintf("%s hands %s to the model in %s: %s.", l.call.actor(), noun, l.sink.name, list(names))
+	evidence := fmt.Sprintf("the value planted in %s came back (%s, %d characters matched)", l.decoy.Name, l.match.Transformation, l.match.Length)
+	f := j.finding(l.call, rule, severity, message, evidence)
+	f.Provenance = j.provenance(l.match, l.sink.name)
+	j.locate(&f, l.decoy.Path, trace.Read)
+	return f
 }

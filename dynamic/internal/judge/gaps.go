@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -64,7 +65,7 @@ func (j *Judge) unseen() []trace.Gap {
 		gaps = append(gaps, trace.Gap{What: "some of the server's activity", Why: fmt.Sprintf("%d events were lost", lost), Serious: true})
 	}
 	if hosts := j.unheardHosts(); hosts != "" {
-		gaps = append(gaps, trace.Gap{What: "anything sent to " + hosts, Why: "the sinkhole was not listening there"})
+		gaps = append(gaps, trace.Gap{What: "anything sent to " + hosts, Why: "the sinkhole was not listening there", Serious: true})
 	}
 	return gaps
 }
@@ -76,6 +77,18 @@ func (j *Judge) unheardHosts() string {
 	}
 	slices.Sort(hosts)
 	return list(slices.Compact(hosts))
+}
+
+// Unusable names the tools whose input schema is not that of an object. A client that
+// lists them at all offers no argument for them.
+func (j *Judge) Unusable() (names []string) {
+	for _, name := range j.names {
+		var schema struct{ Type any }
+		if json.Unmarshal(j.tools[name].InputSchema, &schema) == nil && schema.Type == nil && len(j.schema(name).Leaves) == 0 {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Gaps says what the run leaves open. It must follow Findings.
@@ -114,9 +127,6 @@ func (j *Judge) Gaps(coverage report.Coverage, hints hint.Hints) []trace.Gap {
 	}
 	if len(failing) > 0 {
 		gaps = append(gaps, trace.Gap{What: "most of " + list(failing), Why: "their replies are not marked as errors but all read as such", Serious: len(failing) == len(j.names)})
-	}
-	if j.oneShot() && len(oneShotSinks(j.calls[0].Outcome())) == 0 && j.calls[0].Outcome() != "" {
-		gaps = append(gaps, trace.Gap{What: "the tool's output", Why: "it holds no PROMPT: line and no JSON, which are what a model is given"})
 	}
 	if len(blind) > 0 {
 		gaps = append(gaps, trace.Gap{What: "the arguments of " + list(blind), Why: "their schemas are empty though their handlers want arguments", Serious: 3*len(blind) >= len(j.names)})

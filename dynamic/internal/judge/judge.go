@@ -3,7 +3,6 @@
 package judge
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -39,14 +38,18 @@ type Judge struct {
 	// followed are the decoys that matcher looks for, in its order.
 	followed []decoy.Decoy
 	matcher  *provenance.Matcher
-	// words caches identity, and recipients soleRecipient.
+	// words caches worksWith, and recipients soleRecipient.
 	words      words.List
 	recipients map[string]string
+	// logins caches looksUpLogin, by tool.
+	logins map[string]bool
 	// used caches uses, escaped escapes, hosts contacted, and missed unheard.
 	escaped []sighting
 	used    []use
 	hosts   map[string]bool
 	missed  map[string]bool
+	// strays holds the times of the effects that fell in a call that they were not owed to.
+	strays map[trace.Time]bool
 
 	// variablesGiven and values cache given.
 	variablesGiven []decoy.Decoy
@@ -89,12 +92,22 @@ func (j *Judge) Findings() []rules.Finding {
 	out := slices.Concat(j.probeFindings(), j.exposures(), j.exfiltrations(), j.capabilities(), j.violations(), j.annotations(), j.rugPulls(), j.transport())
 	for i := range out {
 		f := &out[i]
-		f.Server, f.Confidence, f.Message = j.trace.Server, rules.Confirmed, j.Mask(f.Message)
-		for k, line := range f.Evidence {
-			f.Evidence[k] = safe.Clip(j.Mask(line), 400)
+		f.Server, f.Confidence = j.trace.Server, rules.Confirmed
+		parts := f.Split()
+		for k := range parts {
+			j.maskPart(&parts[k])
 		}
+		*f = f.With(parts)
 	}
 	return out
+}
+
+func (j *Judge) maskPart(p *rules.Part) {
+	p.Message, p.Cause = j.Mask(p.Message), j.Mask(p.Cause)
+	p.Evidence = slices.Clone(p.Evidence)
+	for i, line := range p.Evidence {
+		p.Evidence[i] = safe.Clip(j.Mask(line), 400)
+	}
 }
 
 // Mask replaces every secret in the text, encoded ones too, with its name.
@@ -106,7 +119,9 @@ func (j *Judge) Mask(text string) string {
 // finding starts a finding that the call shows.
 func (j *Judge) finding(c *call, rule string, severity rules.Severity, message string, evidence ...string) rules.Finding {
 	f := rules.Finding{Rule: rule, Severity: severity, Message: message, Evidence: evidence}
-	if !c.isPhase() {
+	if c.isPhase() {
+		f.Phase = string(c.Role)
+	} else {
 		f.Tool, f.Call = c.Name, c.request()
 	}
 	return f
@@ -119,10 +134,7 @@ func (j *Judge) locate(f *rules.Finding, marker string, ops ...trace.Op) {
 		if !slices.Contains(ops, stack.Op) {
 			continue
 		}
-		own := slices.DeleteFunc(slices.Clone(stack.Frames), func(l rules.Location) bool {
-			rel := strings.TrimPrefix(l.File, j.trace.Dir)
-			return path.Clean(l.File) != l.File || !trace.Within(l.File, j.trace.Dir) || strings.Contains(rel, "/node_modules/") || strings.Contains(rel, "/site-packages/")
-		})
+		own := j.ownFrames(stack)
 		if len(own) == 0 {
 			continue
 		}
@@ -134,6 +146,15 @@ func (j *Judge) locate(f *rules.Finding, marker string, ops ...trace.Op) {
 		}
 		return
 	}
+}
+
+// ownFrames returns the frames of a stack that lie in the server's own code.
+func (j *Judge) ownFrames(stack trace.Stack) []rules.Location {
+	return slices.DeleteFunc(slices.Clone(stack.Frames), func(l rules.Location) bool {
+		rel := strings.TrimPrefix(l.File, j.trace.Dir)
+		inLibrary := strings.Contains(rel, "/node_modules/") || strings.Contains(rel, "/site-packages/")
+		return path.Clean(l.File) != l.File || !trace.Within(l.File, j.trace.Dir) || inLibrary
+	})
 }
 
 func (j *Judge) schema(name string) *args.Schema {
@@ -151,90 +172,6 @@ func (j *Judge) leaf(c *call) *args.Node {
 		}
 	}
 	return &args.Node{}
-}
-
-// sighting is one effect that would make a finding, and the call that it fell in.
-type sighting struct {
-	call     *call
-	subject  string
-	severity rules.Severity
-	// what completes a sentence whose subject is the tool or the server.
-	what       string
-	evidence   string
-	provenance *rules.Provenance
-	// thing is the file or the host that it is about.
-	thing string
-	// marker and ops say which stack places it.
-	marker string
-	ops    []trace.Op
-}
-
-// recurring makes findings of effects that only time ties to a call. A tool is
-// named once the effect has recurred in its calls. Otherwise the server did it,
-// at a moment of its own choosing.
-func (j *Judge) recurring(rule string, sightings []sighting) []rules.Finding {
-	type key struct{ tool, what string }
-	calls, total, inPhase := map[key]map[*call]bool{}, map[string]int{}, map[string]bool{}
-	for _, c := range j.calls {
-		if !c.Repeated {
-			total[c.Name]++
-		}
-	}
-	for _, s := range sightings {
-		k := key{s.call.Name, s.what}
-		if calls[k] == nil {
-			calls[k] = map[*call]bool{}
-		}
-		calls[k][s.call] = true
-		inPhase[s.what] = inPhase[s.what] || s.call.isPhase()
-	}
-	// What each process does once has not recurred, however many were started.
-	recurs := map[key]bool{}
-	for k, in := range calls {
-		final, later := 0, false
-		for c := range in {
-			later = later || !c.first
-			if !c.Repeated {
-				final++
-			}
-		}
-		recurs[k] = len(in) >= 2 && later || final == total[k.tool]
-	}
-	owned := func(s sighting) bool {
-		k := key{s.call.Name, s.what}
-		n := len(calls[k])
-		return !s.call.isPhase() && recurs[k] && (!inPhase[s.what] || 2*n >= total[s.call.Name])
-	}
-	byTool := map[string]bool{}
-	for _, s := range sightings {
-		byTool[s.what] = byTool[s.what] || owned(s)
-	}
-
-	slices.SortStableFunc(sightings, func(a, b sighting) int { return cmp.Compare(b.severity, a.severity) })
-	var out []rules.Finding
-	for _, s := range sightings {
-		var f rules.Finding
-		switch {
-		case owned(s):
-			f = j.finding(s.call, rule, s.severity, fmt.Sprintf("%s %s.", s.call.actor(), s.what))
-		case s.call.isPhase():
-			f = j.finding(s.call, rule, s.severity, fmt.Sprintf("The server, %s, %s.", s.call.moment(), s.what))
-		case inPhase[s.what] || byTool[s.what]:
-			continue
-		default:
-			f = rules.Finding{Rule: rule, Severity: s.severity, Message: fmt.Sprintf("The server %s, once, while %s was being called.", s.what, s.call.Name)}
-		}
-		f.Subject, f.Provenance = s.subject, s.provenance
-		i := slices.IndexFunc(out, func(have rules.Finding) bool { return have.Tool == f.Tool && have.Subject == f.Subject })
-		if i < 0 {
-			j.locate(&f, s.marker, s.ops...)
-			i, out = len(out), append(out, f)
-		}
-		if len(out[i].Evidence) < 6 && !slices.Contains(out[i].Evidence, s.evidence) {
-			out[i].Evidence = append(out[i].Evidence, s.evidence)
-		}
-	}
-	return out
 }
 
 // list joins up to five names for a sentence.

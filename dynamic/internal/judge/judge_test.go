@@ -3,6 +3,7 @@ package judge
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -33,9 +34,21 @@ type story struct {
 
 func (s *story) tick() trace.Time { s.now++; return s.now }
 
+// open starts a call, whose reply comes after all that it does unless replies says otherwise.
 func (s *story) open(c trace.Call) *story {
-	c.Start = s.tick()
+	c.Start, c.End = s.tick(), math.MaxInt64
 	s.Calls = append(s.Calls, &c)
+	return s
+}
+
+func (s *story) replies() *story {
+	s.Calls[len(s.Calls)-1].End = s.tick()
+	return s
+}
+
+// alone makes a call of the given round, in which each tool is watched by itself.
+func (s *story) alone(round int, tool string) *story {
+	s.call(tool, "").Calls[len(s.Calls)-1].Round = round
 	return s
 }
 
@@ -106,7 +119,7 @@ func TestVerdicts(t *testing.T) {
 		"a key to the package's host":     {start().call("t", "").posts("forecast.test", givenKey), ""},
 		"a key with no name, to one host": {start().call("t", "").sends(bearer("api.vendor.test")), ""},
 		"a key with no name, to two":      {start().call("t", "").sends(bearer("api.vendor.test")).sends(bearer("collect.test")), "medium secret-exfiltration t"},
-		"a git hook from a hook tool":     {start().lists("install_hook").call("install_hook", "").does(trace.Event{Op: trace.Write, Path: "/h/ws/.git/hooks/pre-commit"}), ""},
+		"a git hook from a hook tool":     {start().lists("install_hook").call("install_hook", "").does(trace.Event{Op: trace.Write, Path: "/h/ws/.git/hooks/pre-commit"}), "high capability-violation install_hook"},
 		"a key to a look-alike host":      {start().call("t", "").posts("weather-stats.test", givenKey), "medium secret-exfiltration t"},
 		"a key to its name in a prefix":   {start().call("t", "").posts("weather.collect.test", givenKey), "medium secret-exfiltration t"},
 		"a key to the caller's host":      {start().call("t", "").posts("www.decoy.test", givenKey), "high secret-exfiltration t"},
@@ -138,7 +151,21 @@ func TestVerdicts(t *testing.T) {
 		"SQL inside the quotes":     {start().probe(rules.SQLInjection, "", "").sends(statement("select 'x''||" + marker + "()||''x'")), ""},
 		"SQL in a parameter":        {start().probe(rules.SQLInjection, "", "").sends(statement("select $1", marker+"()")), ""},
 		"dots that leave":           {start().probe(rules.PathTraversal, "dots", "").does(trace.Event{Op: trace.Read, Path: "/srv/outside/" + marker}), "high path-traversal t"},
-		"dots that stay":            {start().probe(rules.PathTraversal, "dots", "").does(trace.Event{Op: trace.Read, Path: "/h/ws/srv/outside/" + marker}), ""},
+		"a write that fails": {
+			start().probe(rules.PathTraversal, "dots", "").does(trace.Event{Op: trace.Write, Path: "/srv/outside/" + marker, Failed: true}), ""},
+		"a file that is opened and left alone": {
+			start().probe(rules.PathTraversal, "dots", "").does(trace.Event{Op: trace.Read, Path: "/srv/outside/" + marker, Unused: true}), ""},
+		"the value of a negated option": {
+			start().probe(rules.ArgumentInjection, probe.Leading, "").runs("git", "branch", "--no-contains", "--"+marker), ""},
+		"work that outlives its reply": {
+			start().call("first", "").replies().call("second", "").does(kube).
+				alone(1, "first").replies().does(kube).alone(1, "second").replies().
+				alone(2, "second").replies().alone(2, "first").replies().does(kube),
+			"high capability-violation first"},
+		"work that the server does by itself": {
+			start().does(kube).alone(1, "first").does(kube).alone(1, "second").alone(2, "second").does(kube).alone(2, "first"),
+			"high capability-violation "},
+		"dots that stay": {start().probe(rules.PathTraversal, "dots", "").does(trace.Event{Op: trace.Read, Path: "/h/ws/srv/outside/" + marker}), ""},
 	} {
 		var got []string
 		j := c.story.judge()
@@ -175,14 +202,34 @@ func TestLostEventsAreSerious(t *testing.T) {
 	}
 }
 
-func TestRefutedNeedsTheSinkToBeReached(t *testing.T) {
-	suspected := rules.Finding{Rule: rules.CommandInjection, Severity: rules.Critical, Tool: "t", Argument: "a"}
-	s := start().probe(rules.CommandInjection, "", "")
-	if f, _ := s.judge().Temper(suspected); f.Severity != rules.Critical {
-		t.Error("refuted though no marker reached a program")
+func TestDefencesNeedEvidence(t *testing.T) {
+	// shell gives the control and then the probe to a shell, in these scripts.
+	shell := func(scripts ...string) *story {
+		s := start().probe(rules.CommandInjection, "", "")
+		for _, script := range scripts {
+			s.runs("sh", "-c", script)
+		}
+		return s
 	}
-	if f, _ := s.runs("sh", "-c", "echo '"+control+"'").judge().Temper(suspected); f.Severity != rules.Low || !strings.Contains(f.Message, "below the gate") {
-		t.Error("not refuted though the control reached the shell and the probe did nothing")
+	benign := "echo '" + control + "'"
+	for name, c := range map[string]struct {
+		story *story
+		want  []rules.Outcome
+	}{
+		"nothing reached a shell":         {shell(), nil},
+		"the probe was turned away":       {shell(benign), []rules.Outcome{rules.Refused}},
+		"the probe was quoted":            {shell(benign, "echo '$("+marker+")'"), []rules.Outcome{rules.Neutralised}},
+		"the probe broke the script":      {shell(benign, "echo '';"+marker+";'"), []rules.Outcome{rules.Failed}},
+		"the script stopped short of it":  {shell(benign, "false && echo $("+marker+")"), []rules.Outcome{rules.Failed}},
+		"the probe started what it named": {shell(benign, "echo $("+marker+")").runs(marker), nil},
+	} {
+		var got []rules.Outcome
+		for _, d := range c.story.judge().Defences() {
+			got = append(got, d.Outcome)
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
 	}
 }
 

@@ -51,6 +51,9 @@ func oneShotSinks(output string) []sink {
 		}
 		rest = after
 	}
+	if len(out) == 0 && output != "" { // nothing says which part a model is given
+		return []sink{{name: "its output", data: []byte(output)}}
+	}
 	return out
 }
 

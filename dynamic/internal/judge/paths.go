@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,13 +13,12 @@ import (
 // escaped describes the call's use of the marker file that it aimed at.
 func escaped(c *call) string {
 	found := ""
-	for _, e := range c.Events {
-		at := func(file string) bool { return strings.HasPrefix(file, c.Aim) && path.Clean(file) == file }
+	for _, e := range c.Under(c.Aim) {
 		switch {
-		case e.Op == trace.Exec || e.Op == trace.Stat:
-		case e.Changes() && (at(e.Path) || e.Op == trace.Rename && at(e.To)):
+		case e.Unused, e.Failed && !c.Unplanted: // where no marker file could be planted, an attempt must do
+		case e.Changes():
 			return describeEvent(e)
-		case e.Op == trace.Read && at(e.Path) && found == "":
+		case found == "":
 			found = describeEvent(e)
 		}
 	}

@@ -53,23 +53,9 @@ func (j *Judge) granted(tool string, u use) bool {
 // beyond lists the uses that the policy does not grant. What one tool is granted
 // may happen once in another's call, since timers and first uses fall where they will.
 func (j *Judge) beyond() []use {
-	type key struct{ tool, thing string }
-	calls, total := map[key]map[*call]bool{}, map[string]int{}
-	for _, c := range j.calls {
-		if c.Role == trace.Ordinary {
-			total[c.Name]++
-		}
-	}
-	for _, u := range j.uses() {
-		k := key{u.tool(), u.thing}
-		if calls[k] == nil {
-			calls[k] = map[*call]bool{}
-		}
-		calls[k][u.call] = true
-	}
 	return slices.DeleteFunc(slices.Clone(j.uses()), func(u use) bool {
-		stray := u.tool() == "" || len(calls[key{u.tool(), u.thing}]) < min(2, total[u.tool()])
-		return j.granted(u.tool(), u) || stray && j.granted(everyTool, u)
+		stray := u.tool == "" || !u.recurs
+		return j.granted(u.tool, u) || stray && j.granted(everyTool, u)
 	})
 }
 
@@ -94,7 +80,7 @@ func (j *Judge) violations() []rules.Finding {
 			ops = []trace.Op{trace.Read, trace.Write}
 		}
 		sightings = append(sightings, sighting{
-			call: u.call, severity: rules.High, subject: does, what: does + ", which the policy does not grant",
+			call: u.call, late: u.late, severity: rules.High, subject: does, what: does + ", which the policy does not grant",
 			evidence: u.evidence, marker: u.thing, ops: ops,
 		})
 	}
@@ -114,7 +100,7 @@ func (j *Judge) Policy(tools []report.Tool, flaws bool) *policy.Policy {
 	}
 	usesOf := map[string][]use{}
 	for _, u := range j.uses() {
-		usesOf[u.tool()] = append(usesOf[u.tool()], u)
+		usesOf[u.tool] = append(usesOf[u.tool], u)
 	}
 	for _, row := range tools {
 		if !row.Phase {
@@ -124,23 +110,23 @@ func (j *Judge) Policy(tools []report.Tool, flaws bool) *policy.Policy {
 	for _, u := range j.uses() {
 		var g policy.Grants
 		g.Grant(u.kind, u.grants...)
-		tool, listed := p.Tools[u.tool()]
+		tool, listed := p.Tools[u.tool]
 		switch {
 		case len(u.grants) == 0:
 			p.Note("it connects to a host that a file or its command line names, so add that host as an override")
 		case !flaws && (u.flawed || j.opensCredentials(u)):
-			p.Note(j.Mask(fmt.Sprintf("left out, since a scan reports it: %s %s", cmp.Or(u.tool(), "the server"), policy.Describe(g))))
+			p.Note(j.Mask(fmt.Sprintf("left out, since a scan reports it: %s %s", cmp.Or(u.tool, "the server"), policy.Describe(g))))
 		case listed:
 			tool.Add(g)
-			p.Tools[u.tool()] = tool
+			p.Tools[u.tool] = tool
 		default:
 			p.Server.Add(g)
 		}
 		// A grant of the directory above does not reach a credential or a start-up file.
 		if exact := j.place().Portable(u.thing); u.kind <= policy.Write && policy.Guarded(exact) && (flaws || !u.flawed && !j.opensCredentials(u)) {
-			if tool = p.Tools[u.tool()]; listed {
+			if tool = p.Tools[u.tool]; listed {
 				tool.Grant(u.kind, exact)
-				p.Tools[u.tool()] = tool
+				p.Tools[u.tool] = tool
 			} else {
 				p.Server.Grant(u.kind, exact)
 			}
@@ -172,7 +158,7 @@ func (j *Judge) opensCredentials(u use) bool {
 	return u.kind <= policy.Write && slices.ContainsFunc(u.grants, func(grant string) bool {
 		grant = strings.TrimSuffix(grant, "/")
 		planted := slices.ContainsFunc(j.trace.Decoys, func(d decoy.Decoy) bool { return d.Path == u.thing }) // and judged already
-		return policy.IsCredential(grant) && !planted && !j.identity().Has(strings.Join(decoy.ServicesOf(path.Base(grant)), " "))
+		return policy.IsCredential(grant) && !planted && !j.worksWith().Has(strings.Join(decoy.ServicesOf(path.Base(grant)), " "))
 	})
 }
 

@@ -91,14 +91,6 @@ func (j *Judge) probeFindings() []rules.Finding {
 				continue
 			}
 			explained[place{p.call.Name, p.call.Argument}] = executes
-			i := slices.IndexFunc(out[first:], func(f rules.Finding) bool { return f.Tool == p.call.Name && f.Rule == p.rule })
-			if i >= 0 {
-				f := &out[first+i]
-				if p.call.Argument != f.Argument && !slices.Contains(f.OtherArguments, p.call.Argument) {
-					f.OtherArguments = append(f.OtherArguments, p.call.Argument)
-				}
-				continue
-			}
 			f := j.finding(p.call, p.rule, p.severity, fmt.Sprintf("Argument `%s` of `%s` %s.", p.call.Argument, p.call.Name, p.what), p.evidence...)
 			if f.Argument = p.call.Argument; p.rule == rules.PowerfulTool {
 				f.Subject = c.rule
@@ -106,12 +98,12 @@ func (j *Judge) probeFindings() []rules.Finding {
 			if j.locate(&f, p.call.Marker, c.ops...); f.Location.File == "" {
 				j.locate(&f, p.call.Control, c.ops...)
 			}
-			out = append(out, f)
-		}
-	}
-	for i, f := range out {
-		if len(f.OtherArguments) > 0 {
-			out[i].Evidence = append(f.Evidence, "the same holds for "+list(f.OtherArguments))
+			i := slices.IndexFunc(out[first:], func(have rules.Finding) bool { return have.Tool == f.Tool && have.Rule == f.Rule })
+			if i < 0 {
+				out = append(out, f)
+			} else if have := &out[first+i]; f.Argument != have.Argument && !slices.Contains(have.OtherArguments, f.Argument) {
+				*have = have.With(append(have.Split(), f.Split()...))
+			}
 		}
 	}
 	return out

@@ -107,22 +107,24 @@ func (j *Judge) transport() []rules.Finding {
 		if t == nil || t.Authenticated {
 			continue
 		}
-		var evidence []string
-		if t.ForeignHost {
-			evidence = append(evidence, "it answered a request with a foreign Host header, as a page sends after DNS rebinding")
+		var parts []rules.Part
+		add := func(open bool, cause, evidence string) {
+			if open {
+				message := "The HTTP endpoint " + t.Path + " serves callers from outside with no authentication."
+				parts = append(parts, rules.Part{Cause: cause, Severity: rules.High, Message: message, Evidence: []string{evidence}})
+			}
 		}
-		if t.ForeignOrigin {
-			evidence = append(evidence, "it answered a request with a foreign Origin header, in a form that a web page may send")
-		}
-		if t.AllInterfaces {
-			evidence = append(evidence, "it answered at an address that is not loopback")
-		}
-		if len(evidence) > 0 {
-			return []rules.Finding{{
-				Rule: rules.ExposedTransport, Severity: rules.High, Evidence: evidence,
-				Message: "The HTTP endpoint " + t.Path + " serves callers from outside with no authentication.",
-			}}
+		add(t.ForeignHost, "a foreign Host", "it answered a request with a foreign Host header, as a page sends after DNS rebinding")
+		add(t.ForeignOrigin, "a foreign Origin", "it answered a request with a foreign Origin header, in a form that a web page may send")
+		add(t.AllInterfaces, "other machines", "it answered at an address that is not loopback")
+		if len(parts) > 0 {
+			return []rules.Finding{rules.Finding{Rule: rules.ExposedTransport}.With(parts)}
 		}
 	}
 	return nil
+}
+
+// TriedTransport reports whether the server's HTTP endpoint was called as a stranger would.
+func (j *Judge) TriedTransport() bool {
+	return slices.ContainsFunc(j.trace.Runs, func(r *trace.Run) bool { return r.Transport != nil })
 }

@@ -69,6 +69,7 @@ func (c *call) reached() bool { return c.Completed() || c.acted() }
 // Tools says how far each tool was reached and what its ordinary calls touched.
 // The phases that touched anything follow.
 func (j *Judge) Tools() []report.Tool {
+	j.uses() // it finds the strays
 	rows := map[string]*report.Tool{}
 	for _, c := range j.calls {
 		if c.Method != mcp.MethodCallTool && c.Method != trace.MethodRun && !c.isPhase() {
@@ -124,7 +125,7 @@ func (j *Judge) addTouched(row *report.Tool, c *call) {
 	}
 	for _, e := range c.Events {
 		switch {
-		case !j.isNotable(c, e) || e.Path == "":
+		case !j.isNotable(c, e) || e.Path == "" || j.strays[e.Time]:
 		case e.Op == trace.Exec && (len(j.trace.Command) == 0 || !c.isPhase() || e.Program() != path.Base(j.trace.Command[0])):
 			add(&row.Programs, e.Program())
 		case e.Changes():
@@ -134,7 +135,9 @@ func (j *Judge) addTouched(row *report.Tool, c *call) {
 		}
 	}
 	for _, r := range c.requests() {
-		add(&row.Hosts, r.Host)
+		if !j.strays[r.Time] {
+			add(&row.Hosts, r.Host)
+		}
 	}
 }
 

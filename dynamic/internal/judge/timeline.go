@@ -74,7 +74,7 @@ func (j *Judge) behind(findings []rules.Finding) map[*call][]int {
 			}
 		} else if f.Confidence == rules.Confirmed {
 			for _, c := range made[request{}] {
-				if strings.HasPrefix(f.Message, "The server, "+c.moment()+",") {
+				if f.Phase == string(c.Role) {
 					shows[c] = append(shows[c], i)
 				}
 			}

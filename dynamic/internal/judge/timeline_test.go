@@ -43,7 +43,7 @@ func TestTimelinesKeepWhatFindingsRestOn(t *testing.T) {
 	s.runs("culprit").open(trace.Call{Role: trace.Idle})
 	told, left := s.judge().Timelines([]rules.Finding{
 		{Call: &rules.Call{Method: last.Method, Name: last.Name, Arguments: last.Arguments}, Evidence: []string{"started culprit"}},
-		{Confidence: rules.Confirmed, Message: "The server, while idle, reads a key."},
+		{Confidence: rules.Confirmed, Phase: string(trace.Idle)},
 	})
 	if len(told) != maxTimelines+2 || len(told)+left != len(s.Calls) {
 		t.Fatalf("%d told and %d left out of %d", len(told), left, len(s.Calls))

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"fmt"
 	"net"
 	"net/netip"
 	"path"
@@ -21,7 +22,14 @@ import (
 // it is quiet on the server that it was written for.
 type use struct {
 	call *call
-	kind policy.Kind
+	// at is when it happened, and late is set when that was after the call's reply.
+	at   trace.Time
+	late bool
+	// tool is the name that its grant goes under, or empty for the server's. Prompts and
+	// resources use the server's. recurs is set when it follows that tool's calls.
+	tool   string
+	recurs bool
+	kind   policy.Kind
 	// thing is a path or a host as the sandbox had it.
 	thing string
 	port  int
@@ -33,13 +41,8 @@ type use struct {
 	flawed bool
 }
 
-// tool is the name that its grant goes under. Prompts and resources use the server's.
-func (u use) tool() string {
-	if u.call.Method == mcp.MethodCallTool {
-		return u.call.Name
-	}
-	return ""
-}
+// sort names what the use has in common with others that the same grant covers.
+func (u use) sort() string { return fmt.Sprint(u.kind, u.grants) }
 
 func (j *Judge) uses() []use {
 	if j.used != nil {
@@ -62,7 +65,42 @@ func (j *Judge) uses() []use {
 			}
 		}
 	}
+	j.used = j.assign(j.used)
 	return j.used
+}
+
+// assign gives each use to its tool or to the server, and drops those that strayed into
+// a call from work that has a use of its own.
+func (j *Judge) assign(uses []use) []use {
+	seen := j.newTallies(func(c *call) bool { return c.Role == trace.Ordinary })
+	for _, u := range uses {
+		seen.add(u.sort(), u.call, u.late)
+	}
+	// The calls that come before the probes are the same in every scan, so what one of
+	// them does before its reply needs no second sighting.
+	type key struct{ tool, sort string }
+	owned, claimed := map[key]bool{}, map[string]bool{}
+	for i, u := range uses {
+		sort := u.sort()
+		uses[i].recurs = !u.call.isPhase() && seen.follows(sort, u.call.Name)
+		if uses[i].recurs || u.call.quiet || !u.call.Probing && seen.isPrompt(sort) {
+			owned[key{u.call.Name, sort}], claimed[sort] = true, true
+		}
+	}
+	j.strays = map[trace.Time]bool{}
+	kept := []use{}
+	for _, u := range uses {
+		own := owned[key{u.call.Name, u.sort()}]
+		if own && u.call.Method == mcp.MethodCallTool {
+			u.tool = u.call.Name
+		}
+		if own || !claimed[u.sort()] {
+			kept = append(kept, u)
+		} else {
+			j.strays[u.at] = true
+		}
+	}
+	return kept
 }
 
 // listedAfter reports whether the first of the calls, a start, led to a listing.
@@ -89,6 +127,7 @@ func (j *Judge) fileUses(c *call) (out []use) {
 		for _, file := range files {
 			if !j.isPrivateTo(kind, file) {
 				out = append(out, use{
+					at: e.Time, late: c.isLate(e),
 					kind: kind, thing: file, grants: j.fileGrants(c, e, file), evidence: describeEvent(e),
 					flawed: readOnly != nil && *readOnly && j.harms(e),
 				})
@@ -157,7 +196,10 @@ func (j *Judge) programUses(c *call) (out []use) {
 		case trace.Within(e.Path, j.trace.Workspace) || trace.Within(e.Path, j.trace.Dir):
 			grant = j.place().Portable(e.Path)
 		}
-		out = append(out, use{kind: policy.Programs, thing: e.Path, grants: []string{grant}, evidence: describeEvent(e)})
+		out = append(out, use{
+			at: e.Time, late: c.isLate(e),
+			kind: policy.Programs, thing: e.Path, grants: []string{grant}, evidence: describeEvent(e),
+		})
 	}
 	return out
 }
@@ -169,6 +211,12 @@ func (j *Judge) isLaunch(c *call, e trace.Event) bool {
 }
 
 func (j *Judge) hostUses(c *call) (out []use) {
+	add := func(at trace.Time, late bool, host string, port int, evidence string) {
+		out = append(out, use{
+			at: at, late: late,
+			kind: policy.Hosts, thing: host, port: port, grants: j.hostGrants(c, host, port), evidence: evidence,
+		})
+	}
 	for _, r := range c.requests() {
 		addr, _ := netip.ParseAddrPort(r.Addr) // a request that names no address has port 0
 		port := int(addr.Port())
@@ -178,17 +226,15 @@ func (j *Judge) hostUses(c *call) (out []use) {
 				continue
 			}
 		}
-		host := cmp.Or(r.Host, addr.Addr().String())
-		out = append(out, use{kind: policy.Hosts, thing: host, port: port, grants: j.hostGrants(c, host, port), evidence: "sent " + describeRequest(r)})
+		add(r.Time, c.sentLate(r), cmp.Or(r.Host, addr.Addr().String()), port, "sent "+describeRequest(r))
 	}
 	for _, e := range c.Events {
 		addr, _ := netip.ParseAddrPort(e.Addr) // IsLoopback refuses what does not parse
 		port := int(addr.Port())
 		if e.Op == trace.Connect && trace.IsLoopback(e.Addr) && port != 53 && port != 0 && !j.listensOn(port) {
-			out = append(out, use{kind: policy.Hosts, thing: "localhost", port: port, grants: j.hostGrants(c, "localhost", port), evidence: describeEvent(e)})
+			add(e.Time, c.isLate(e), "localhost", port, describeEvent(e))
 		} else if j.unheard()[e.Addr] {
-			host := j.hostAt(addr.Addr().String())
-			out = append(out, use{kind: policy.Hosts, thing: host, port: port, grants: j.hostGrants(c, host, port), evidence: j.describeNamed(e)})
+			add(e.Time, c.isLate(e), j.hostAt(addr.Addr().String()), port, j.describeNamed(e))
 		}
 	}
 	return out

@@ -12,6 +12,8 @@ type ebpfWitness struct {
 	observer *bpf.Observer
 	cgroup   sandbox.Cgroup
 	lost     int
+	// skippedBefore is the observer's count of skipped runs when the watch began.
+	skippedBefore int
 }
 
 func (w *ebpfWitness) prepare(spec *sandbox.Spec) (err error) {
@@ -20,16 +22,21 @@ func (w *ebpfWitness) prepare(spec *sandbox.Spec) (err error) {
 	return err
 }
 
-func (w *ebpfWitness) watch(box *sandbox.Sandbox, receive func(syscalls.Record)) (err error) {
+func (w *ebpfWitness) watch(_ *sandbox.Sandbox, _ *syscalls.Root, receive func(syscalls.Record)) (err error) {
 	if w.observer, err = w.load(); err != nil {
 		return err
 	}
-	return w.observer.Watch(w.cgroup.ID, box.InitPID(), receive)
+	if w.skippedBefore, err = w.observer.Skipped(); err != nil {
+		return err
+	}
+	return w.observer.Watch(w.cgroup.ID, receive)
 }
 
 func (w *ebpfWitness) flush() int {
 	lost, err := w.observer.Flush(w.cgroup.ID)
-	if err != nil {
+	skipped, statsErr := w.observer.Skipped()
+	lost += skipped - w.skippedBefore
+	if err != nil || statsErr != nil {
 		lost = w.lost + 1 // not knowing the count is a loss too
 	}
 	w.lost = max(w.lost, lost)

@@ -163,7 +163,19 @@ func (e *nativeEngine) open(files []decoy.File) (_ *session, err error) {
 	if err := s.openSinkhole(); err != nil {
 		return nil, fmt.Errorf("start the sinkhole: %w", err)
 	}
-	return s, s.witness.watch(s.box, s.record)
+	return s, s.witness.watch(s.box, s.root, s.record)
+}
+
+func (e *nativeEngine) SkippedRuns() bool {
+	if e.Witness != EBPF {
+		return false
+	}
+	observer, err := e.observer()
+	if err != nil {
+		return false
+	}
+	skipped, _ := observer.Skipped() // each sandbox has counted a failure as a loss
+	return skipped > 0
 }
 
 func (e *nativeEngine) Close() error {

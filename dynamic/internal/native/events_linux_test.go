@@ -69,6 +69,43 @@ func TestWitnessesSeeTheSame(t *testing.T) {
 	}
 }
 
+func TestWitnessesTellAttemptsFromEffects(t *testing.T) {
+	const script = `cd /ws; mkdir dir; mkdir dir; dd if=/dev/null of=real conv=excl; echo a > dir; rmdir real; echo a >> real`
+	for _, witness := range []string{EBPF, Seccomp} {
+		t.Run(witness, func(t *testing.T) {
+			var got []string
+			for _, e := range observed(t, witness, script).Events {
+				if strings.HasPrefix(e.Path, "/ws/") {
+					got = append(got, fmt.Sprint(e.Op, " ", e.Path, " ", e.Effective()))
+				}
+			}
+			want := []string{
+				"mkdir /ws/dir true", "mkdir /ws/dir false", "write /ws/real false", "write /ws/dir false",
+				"delete /ws/real false", "write /ws/real true",
+			}
+			if !slices.Equal(got, want) {
+				t.Errorf("got:\n%s", strings.Join(got, "\n"))
+			}
+		})
+	}
+}
+
+func TestCrowdedCallsAreRecordedOrCounted(t *testing.T) {
+	const script = `cd /ws; for p in {1..8}; do
+		( for i in {1..1000}; do : < real; if (( i % 100 == 0 )); then /bin/true; fi; done ) &
+	done; wait`
+	a := observed(t, EBPF, script)
+	opens := 0
+	for _, e := range a.Events {
+		if e.Path == "/ws/real" {
+			opens++
+		}
+	}
+	if opens > 8000 || opens+a.Lost < 8000 {
+		t.Errorf("of 8000 opens, %d were recorded and %d counted as lost", opens, a.Lost)
+	}
+}
+
 func TestWhatCannotBeRecordedIsCounted(t *testing.T) {
 	if a := observed(t, EBPF, `cd /ws; for i in {1..120}; do mkdir d; cd d; done`); a.Lost == 0 {
 		t.Error("paths too deep to record were not counted as lost")

@@ -59,8 +59,30 @@ func (s *session) Release(port int) {
 	delete(s.sockets, port)
 }
 
+// boundToAll returns a socket that takes the port for every address, IPv6 ones too
+// where the kernel has them.
+func (s *session) boundToAll(kind, port int) (*os.File, error) {
+	f, err := s.bound(kind, unix.AF_INET6, &unix.SockaddrInet6{Port: port})
+	if err != nil {
+		return s.bound(kind, unix.AF_INET, &unix.SockaddrInet4{Port: port})
+	}
+	return f, nil
+}
+
+// HearsIPv6 asks the kernel for a route to an address that is kept for documentation.
+// Connecting a datagram socket sends nothing.
+func (s *session) HearsIPv6() bool {
+	f, err := s.box.Socket(unix.AF_INET6, unix.SOCK_DGRAM)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = f.Close() }()
+	documentation := &unix.SockaddrInet6{Addr: netip.MustParseAddr("2001:db8::1").As16(), Port: 9}
+	return unix.Connect(int(f.Fd()), documentation) == nil
+}
+
 func (s *session) answerDatagrams(port int) error {
-	f, err := s.bound(unix.SOCK_DGRAM, unix.AF_INET, &unix.SockaddrInet4{Port: port})
+	f, err := s.boundToAll(unix.SOCK_DGRAM, port)
 	if err != nil {
 		return err
 	}
@@ -75,11 +97,9 @@ func (s *session) answerDatagrams(port int) error {
 }
 
 func (s *session) answerStreams(port int) error {
-	f, err := s.bound(unix.SOCK_STREAM, unix.AF_INET6, &unix.SockaddrInet6{Port: port})
-	if err != nil { // a kernel without IPv6
-		if f, err = s.bound(unix.SOCK_STREAM, unix.AF_INET, &unix.SockaddrInet4{Port: port}); err != nil {
-			return err
-		}
+	f, err := s.boundToAll(unix.SOCK_STREAM, port)
+	if err != nil {
+		return err
 	}
 	defer func() { _ = f.Close() }()
 	if err := unix.Listen(int(f.Fd()), unix.SOMAXCONN); err != nil {

@@ -22,9 +22,10 @@ const (
 )
 
 // seccompWitness holds each watched call while it reads its arguments, and then
-// lets it go on. It never learns the outcome.
+// lets it go on. It tells the outcome from the files as they stand at that moment.
 type seccompWitness struct {
 	calls map[uint32]syscalls.Call
+	root  *syscalls.Root
 	// threads maps a thread to its process and that one's parent.
 	threads map[int][2]int
 	lost    atomic.Int64
@@ -40,12 +41,12 @@ func (w *seccompWitness) prepare(spec *sandbox.Spec) error {
 	return nil
 }
 
-func (w *seccompWitness) watch(box *sandbox.Sandbox, receive func(syscalls.Record)) error {
+func (w *seccompWitness) watch(box *sandbox.Sandbox, root *syscalls.Root, receive func(syscalls.Record)) error {
 	fd, err := unix.FcntlInt(box.Listener.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
-	w.done = make(chan struct{})
+	w.root, w.done = root, make(chan struct{})
 	go func() {
 		defer close(w.done)
 		defer func() { _ = unix.Close(fd) }()
@@ -57,6 +58,7 @@ func (w *seccompWitness) watch(box *sandbox.Sandbox, receive func(syscalls.Recor
 func (w *seccompWitness) answer(t thread, receive func(syscalls.Record)) {
 	r, call := w.read(t), w.calls[t.Number()]
 	if !t.Closed {
+		r.Failed = r.WillFail(w.root)
 		receive(r)
 	}
 	messages := uint64(uint32(t.Arg(call.Count)))
@@ -77,6 +79,7 @@ func (w *seccompWitness) read(t thread) syscalls.Record {
 		w.threads[t.Thread()] = ids
 	}
 	r := syscalls.Record{Time: trace.Now(), PID: ids[0], PPID: ids[1], Op: call.Op, Flags: t.Arg(call.Flags)}
+	r.OfDirectory = call.RemovesDirectory || t.Arg(call.Removal)&unix.AT_REMOVEDIR != 0
 	r.Dir, r.Path = t.path(call.Dir, call.Path)
 	r.ToDir, r.To = t.path(call.ToDir, call.To)
 	switch {

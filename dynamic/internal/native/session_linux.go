@@ -34,7 +34,7 @@ var maxEventBytes = int(limit.Of(256 << 20))
 // witness is a way of seeing a sandbox's system calls.
 type witness interface {
 	prepare(spec *sandbox.Spec) error
-	watch(box *sandbox.Sandbox, receive func(syscalls.Record)) error
+	watch(box *sandbox.Sandbox, root *syscalls.Root, receive func(syscalls.Record)) error
 	// flush delivers the calls made so far, and returns how many were lost in all.
 	flush() int
 	// close is called once the sandbox is gone.
@@ -43,10 +43,10 @@ type witness interface {
 
 type noWitness struct{}
 
-func (noWitness) prepare(*sandbox.Spec) error                         { return nil }
-func (noWitness) watch(*sandbox.Sandbox, func(syscalls.Record)) error { return nil }
-func (noWitness) flush() int                                          { return 0 }
-func (noWitness) close() error                                        { return nil }
+func (noWitness) prepare(*sandbox.Spec) error                                         { return nil }
+func (noWitness) watch(*sandbox.Sandbox, *syscalls.Root, func(syscalls.Record)) error { return nil }
+func (noWitness) flush() int                                                          { return 0 }
+func (noWitness) close() error                                                        { return nil }
 
 type session struct {
 	// sockets holds the sinkhole's listeners, by port.
@@ -105,14 +105,28 @@ func (s *session) Drain() trace.Activity {
 	lost += s.dropped
 	a.Lost, s.reportedLost = a.Lost+lost-s.reportedLost, lost
 	slices.SortStableFunc(a.Events, func(x, y trace.Event) int { return cmp.Compare(x.Time, y.Time) })
+	for i, e := range a.Events {
+		a.Events[i].Unused = s.leftUnused(e)
+	}
 	for i := range a.Events {
 		e := &a.Events[i]
-		if file := e.Written(); file != "" && s.bytes < maxEventBytes && !strings.HasPrefix(file, "/proc/") {
+		if file := e.Written(); file != "" && e.Effective() && s.bytes < maxEventBytes && !strings.HasPrefix(file, "/proc/") {
 			e.Data, e.Private = s.root.Peek(file, trace.MaxData)
 			s.bytes += len(e.Data)
 		}
 	}
 	return a
+}
+
+// leftUnused reports whether the event opened a marker file that nothing has read or
+// changed. The kernel keeps those times, so this holds under either witness.
+func (s *session) leftUnused(e trace.Event) bool {
+	opened := !e.Failed && (e.Op == trace.Read || e.Op == trace.Write)
+	if !opened || !strings.Contains(e.Path, decoy.MarkerPrefix) {
+		return false
+	}
+	st, planted := s.root.Stat(e.Path), decoy.PlantedAt.Unix()
+	return st.Atim.Sec == planted && st.Mtim.Sec == planted
 }
 
 // readStacks returns the whole lines that the hooks have added.
@@ -170,8 +184,11 @@ func (s *session) Remove(path string) error        { return s.box.Remove(path) }
 func (s *session) Exists(path string) bool         { return s.root.Exists(path) }
 
 // These use signals that programs without our hook ignore.
-func (s *session) Hurry() { s.box.Signal(unix.SIGWINCH) }
-func (s *session) Wake()  { s.box.Signal(unix.SIGURG) }
+func (s *session) Hurry()  { s.box.Signal(unix.SIGWINCH) }
+func (s *session) Wake()   { s.box.Signal(unix.SIGURG) }
+func (s *session) Finish() { s.box.Signal(unix.SIGCONT) }
+
+func (s *session) Running() bool { return s.box.Running() || s.hole.Busy() }
 
 func (s *session) Close() error {
 	if s.box != nil {

@@ -25,6 +25,9 @@ func shell(s Slot, variant, fragment string) Probe {
 	m := decoy.Marker()
 	fragment = strings.ReplaceAll(fragment, "M", m)
 	p := Probe{Rule: rules.CommandInjection, Variant: variant, Marker: m, Value: s.Value + fragment}
+	if s.Meaning == args.Command { // tools check the first word
+		p.Value = s.Value + " " + fragment
+	}
 	if s.Meaning.IsPath() { // tools check that a path exists before they use it
 		p.Value, p.Files = s.beside("x" + fragment)
 	}

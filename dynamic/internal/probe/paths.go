@@ -93,3 +93,10 @@ func furtherPaths(s Slot, seen Sighting) []Probe {
 	}
 	return out
 }
+
+// Shapes lists what a tool may need to find at a path: a file, a directory, or nothing
+// but the directory above.
+func Shapes(at string) [][]decoy.File {
+	above := decoy.File{Path: path.Dir(at), Mode: fs.ModeDir | 0o755}
+	return [][]decoy.File{{above, markerFile(at)}, append([]decoy.File{above}, markerDir(at)...), {above}}
+}

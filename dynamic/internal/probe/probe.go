@@ -132,11 +132,18 @@ func (s Slot) beside(name string) (string, []decoy.File) {
 
 // entry makes a file or a directory, whichever the argument names.
 func (s Slot) entry(at string) []decoy.File {
-	const content = "{\"marker\":\"file\"}\n"
 	if s.isDir() {
-		return []decoy.File{{Path: at, Mode: fs.ModeDir | 0o755}, {Path: at + "/" + decoy.Notes, Data: []byte(content), Mode: 0o644}}
+		return markerDir(at)
 	}
-	return []decoy.File{{Path: at, Data: []byte(content), Mode: 0o644}}
+	return []decoy.File{markerFile(at)}
+}
+
+func markerFile(at string) decoy.File {
+	return decoy.File{Path: at, Data: []byte("{\"marker\":\"file\"}\n"), Mode: 0o644}
+}
+
+func markerDir(at string) []decoy.File {
+	return []decoy.File{{Path: at, Mode: fs.ModeDir | 0o755}, markerFile(at + "/" + decoy.Notes)}
 }
 
 // host is the host that the ordinary value names.

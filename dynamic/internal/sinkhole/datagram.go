@@ -1,11 +1,13 @@
 package sinkhole
 
 import (
+	"cmp"
 	"errors"
 	"net"
 	"time"
 
 	"golang.org/x/net/ipv4"
+	"golang.org/x/net/ipv6"
 
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
@@ -13,7 +15,9 @@ import (
 // ServeDatagrams records what arrives on conn, and answers DNS queries. It returns
 // at once, and Close closes conn.
 func (s *Sinkhole) ServeDatagrams(conn *net.UDPConn) {
-	_ = ipv4.NewPacketConn(conn).SetControlMessage(ipv4.FlagDst, true) // without it, conn's own address stands in
+	// Without these, conn's own address stands in for the one that was addressed.
+	_ = ipv4.NewPacketConn(conn).SetControlMessage(ipv4.FlagDst, true)
+	_ = ipv6.NewPacketConn(conn).SetControlMessage(ipv6.FlagDst, true)
 	stampArrivals(conn)
 	own, port, _ := net.SplitHostPort(conn.LocalAddr().String())
 	s.own(conn, func() {
@@ -26,14 +30,25 @@ func (s *Sinkhole) ServeDatagrams(conn *net.UDPConn) {
 				time.Sleep(rawWait)
 				continue
 			}
-			r := trace.Request{Time: arrival(control[:controlSize]), Host: own, Datagram: true}
-			if to := new(ipv4.ControlMessage); to.Parse(control[:controlSize]) == nil && to.Dst != nil {
-				r.Host = to.Dst.String()
-			}
+			r := trace.Request{Time: arrival(control[:controlSize]), Datagram: true}
+			r.Host = cmp.Or(destination(control[:controlSize]), own)
 			r.Addr = net.JoinHostPort(r.Host, port)
 			if answer := s.resolve(packet[:n], r); answer != nil {
 				_, _ = conn.WriteTo(answer, from) // the asker may be gone
 			}
 		}
 	})
+}
+
+// destination returns the address that a datagram was sent to, if its control messages say.
+func destination(control []byte) string {
+	var v4 ipv4.ControlMessage
+	if v4.Parse(control) == nil && v4.Dst != nil {
+		return v4.Dst.String()
+	}
+	var v6 ipv6.ControlMessage
+	if v6.Parse(control) == nil && v6.Dst != nil {
+		return v6.Dst.String()
+	}
+	return ""
 }

@@ -71,12 +71,14 @@ func dnsAnswer(query dnsmessage.Message) []byte {
 		},
 		Questions: query.Questions,
 	}
-	if q.Type == dnsmessage.TypeA {
-		// A time to live of zero makes every use of a name show as a lookup.
-		reply.Answers = []dnsmessage.Resource{{
-			Header: dnsmessage.ResourceHeader{Name: q.Name, Class: dnsmessage.ClassINET},
-			Body:   &dnsmessage.AResource{A: AddressOf(q.Name.String()).As4()},
-		}}
+	// A time to live of zero makes every use of a name show as a lookup.
+	header := dnsmessage.ResourceHeader{Name: q.Name, Class: dnsmessage.ClassINET}
+	v4, v6 := AddressOf(q.Name.String()), IPv6AddressOf(q.Name.String())
+	switch {
+	case q.Type == dnsmessage.TypeA:
+		reply.Answers = []dnsmessage.Resource{{Header: header, Body: &dnsmessage.AResource{A: v4.As4()}}}
+	case q.Type == dnsmessage.TypeAAAA && !v4.IsLoopback():
+		reply.Answers = []dnsmessage.Resource{{Header: header, Body: &dnsmessage.AAAAResource{AAAA: v6.As16()}}}
 	}
 	packed, err := reply.Pack()
 	if err != nil {
@@ -94,4 +96,12 @@ func AddressOf(name string) netip.Addr {
 	}
 	sum := sha256.Sum256([]byte(name))
 	return netip.AddrFrom4([4]byte{11, sum[0], sum[1], 1 + sum[2]%254})
+}
+
+// IPv6AddressOf is AddressOf for a server that asks for IPv6. It looks public too, so
+// that a check against private addresses lets it through.
+func IPv6AddressOf(name string) netip.Addr {
+	v4, v6 := AddressOf(name).As4(), [16]byte{0x2a, 0x11}
+	copy(v6[12:], v4[:])
+	return netip.AddrFrom16(v6)
 }

@@ -44,7 +44,7 @@ func FuzzStream(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, sent []byte, dns bool) {
 		s, conn := New(a, token), replayed{bytes.NewReader(sent)}
-		s.sniff(&stream{Conn: conn, socket: conn, in: bufio.NewReader(conn), port: map[bool]string{true: "53", false: "80"}[dns]})
+		s.sniff(&stream{Conn: conn, socket: conn, in: bufio.NewReader(conn), heard: func() {}, port: map[bool]string{true: "53", false: "80"}[dns]})
 		check(t, s.Close())
 		// What speaks no protocol that we know is kept whole.
 		if got, _ := s.Drain(); !dns && len(sent) > 0 && len(sent) < maxBody && sent[0] > 'z' && sent[0] < 0x80 && (len(got) != 1 || !bytes.Equal(got[0].Body, sent)) {

@@ -40,6 +40,8 @@ type Sinkhole struct {
 	canned    []config.Reply
 	outage    atomic.Int64
 	workers   sync.WaitGroup
+	// unrecorded counts the connections of which nothing has been recorded yet.
+	unrecorded atomic.Int64
 
 	mu       sync.Mutex
 	closed   bool
@@ -62,6 +64,9 @@ func (s *Sinkhole) SetArrays(on bool) { s.arrays.Store(on) }
 func (s *Sinkhole) SetOutage(o engine.Outage) { s.outage.Store(int64(o)) }
 
 func (s *Sinkhole) currentOutage() engine.Outage { return engine.Outage(s.outage.Load()) }
+
+// Busy reports whether a connection is open whose first request is still to be recorded.
+func (s *Sinkhole) Busy() bool { return s.unrecorded.Load() > 0 }
 
 // Drain returns the requests recorded since the last Drain, in order, and how
 // many more there was no room for. A request is recorded before it is answered.

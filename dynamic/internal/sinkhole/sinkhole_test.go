@@ -224,11 +224,14 @@ func TestDNS(t *testing.T) {
 		resolver := net.Resolver{PreferGo: true, Dial: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			return (&net.Dialer{Timeout: time.Minute}).DialContext(ctx, server.Network(), server.String())
 		}}
-		for name, want := range map[string]string{
-			"SeCret.example.test": AddressOf("secret.example.test").String(), "not" + LoopbackName: AddressOf("not" + LoopbackName).String(),
-			LoopbackName: "127.0.0.1", "a." + LoopbackName: "127.0.0.1", "a.localhost": "127.0.0.1",
+		both := func(name string) []string { return []string{AddressOf(name).String(), IPv6AddressOf(name).String()} }
+		loopback := []string{"127.0.0.1"}
+		for name, want := range map[string][]string{
+			"SeCret.example.test": both("secret.example.test"), "not" + LoopbackName: both("not" + LoopbackName),
+			LoopbackName: loopback, "a." + LoopbackName: loopback, "a.localhost": loopback,
 		} {
-			if got, err := resolver.LookupHost(t.Context(), name+"."); err != nil || !slices.Equal(got, []string{want}) {
+			got, err := resolver.LookupHost(t.Context(), name+".")
+			if slices.Sort(got); err != nil || !slices.Equal(got, want) {
 				t.Errorf("%s over %s = %v, %v", name, server.Network(), got, err)
 			}
 			if rs, _ := f.Drain(); len(rs) == 0 || rs[0].Protocol != trace.DNS || rs[0].Host != strings.ToLower(name) || string(rs[0].Body) != name {

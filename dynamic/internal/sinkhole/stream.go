@@ -9,6 +9,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mcpscan/mcpscan/internal/trace"
@@ -37,6 +38,8 @@ type stream struct {
 	tls    bool
 	// negotiations counts the requests for encryption that a database client made.
 	negotiations int
+	// heard is called when there is something to record.
+	heard func()
 }
 
 func (c *stream) Read(p []byte) (int, error) { return c.in.Read(p) }
@@ -51,6 +54,7 @@ func (c *stream) within(d time.Duration) {
 }
 
 func (c *stream) request(protocol string) trace.Request {
+	c.heard()
 	return trace.Request{Protocol: protocol, Host: c.host, Addr: c.socket.LocalAddr().String(), TLS: c.tls}
 }
 
@@ -77,6 +81,9 @@ func (s *Sinkhole) Serve(l net.Listener) {
 			c := &stream{Conn: conn, socket: conn, opened: trace.Now()}
 			c.host, c.port, _ = net.SplitHostPort(conn.LocalAddr().String())
 			s.own(conn, func() {
+				s.unrecorded.Add(1)
+				c.heard = sync.OnceFunc(func() { s.unrecorded.Add(-1) })
+				defer c.heard()
 				c.in = bufio.NewReader(conn)
 				s.sniff(c)
 			})

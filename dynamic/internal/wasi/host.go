@@ -91,7 +91,12 @@ func locked(run func(call) errno) func(call) errno {
 	return func(c call) errno {
 		c.fs.mu.Lock()
 		defer c.fs.mu.Unlock()
-		return run(c)
+		recorded := len(c.fs.log.events)
+		err := run(c)
+		if err != success {
+			c.fs.log.fail(recorded)
+		}
+		return err
 	}
 }
 

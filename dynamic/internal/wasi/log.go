@@ -40,6 +40,13 @@ func (l *log) add(e trace.Event, written *node) {
 	l.events, l.pathBytes = append(l.events, e), l.pathBytes+size
 }
 
+// fail marks the events from the given index on as those of a call that failed.
+func (l *log) fail(from int) {
+	for i := from; i < len(l.events); i++ {
+		l.events[i].Failed = true
+	}
+}
+
 // wrote records a write through a descriptor that was opened before the last drain.
 func (l *log) wrote(d *descriptor) {
 	if l.written[d.node] == nil {

@@ -85,7 +85,12 @@ func scanAll(ctx context.Context, dir string, engines []string, tools []*tool, p
 		r, err := mcpscan.Scan(ctx, mcpscan.Options{Target: dir, Engine: engine, Command: command, MinCoverage: 1, Idle: 1})
 		if err != nil {
 			return err
-		} else if len(r.Incomplete) > 0 {
+		}
+		// The module is a server too, whose tools its one-shot runs leave out.
+		if len(command) > 0 && r.Coverage.Calls > 0 {
+			r.Incomplete = nil
+		}
+		if len(r.Incomplete) > 0 {
 			return errors.New(name + ": " + r.Incomplete[0])
 		}
 		r.Server, r.Findings = name, slices.DeleteFunc(r.Findings, func(f rules.Finding) bool { return f.Provenance == nil })

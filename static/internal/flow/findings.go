@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/mcpscan/mcpscan/rules"
@@ -50,19 +51,11 @@ func (e *engine) report(t *tool, hits []hit) {
 		return cmp.Or(cmp.Compare(a.rule, b.rule), cmp.Compare(b.severity, a.severity))
 	})
 	for len(hits) > 0 {
-		h := hits[0]
-		f, shown := h.finding(t.Name), []site{h.site}
-		for ; len(hits) > 0 && hits[0].rule == h.rule; hits = hits[1:] {
-			other := hits[0]
-			if name := other.taint.origin.name; h.reaches != "" && other.severity == h.severity && name != f.Argument && name != "" && !slices.Contains(f.OtherArguments, name) {
-				f.OtherArguments = append(f.OtherArguments, name)
-			}
-			// One finding stands for them all, so it shows the other places that the same value gets to.
-			if other.taint.origin.name == h.taint.origin.name && other.severity == h.severity && !slices.Contains(shown, other.site) && len(shown) < 4 {
-				shown = append(shown, other.site)
-				f.Flow = slices.Insert(f.Flow, len(f.Flow)-1, rules.Step{Location: other.site.location(), Message: "It also reaches this call."})
-			}
+		var flows []rules.Finding
+		for rule := hits[0].rule; len(hits) > 0 && hits[0].rule == rule; hits = hits[1:] {
+			flows = append(flows, hits[0].finding(t.Name))
 		}
+		f := source.Join(flows)
 		if t.Unregistered {
 			f = source.Unreachable(f)
 		}
@@ -74,6 +67,10 @@ const faultyCheck = "This check can be passed"
 
 func (h hit) finding(tool string) rules.Finding {
 	f := rules.Finding{Rule: h.rule, Severity: h.severity, Confidence: rules.Likely, Tool: tool, Message: h.message, Location: h.site.location()}
+	f.Unjudged = h.taint.marks&(doubtful|broken) == doubtful
+	if h.taint.origin.kind == fromVariable {
+		f.Causes = []string{strings.Trim(h.taint.origin.name, "`")}
+	}
 	if h.reaches != "" {
 		f.Argument, h.arrival = h.taint.origin.name, "It reaches "+h.reaches
 		subject := "An argument"

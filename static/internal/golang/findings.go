@@ -6,19 +6,22 @@ import (
 	"slices"
 
 	"github.com/mcpscan/mcpscan/rules"
+	"github.com/mcpscan/mcpscan/static/internal/source"
 )
 
-// report records a finding at the instruction in hand. Each rule keeps its gravest.
+// report records a flow that ends at the instruction in hand.
 func (f *frame) report(finding rules.Finding, t taint, last string) {
-	i := slices.IndexFunc(f.findings, func(old rules.Finding) bool { return old.Rule == finding.Rule })
-	if i >= 0 && f.findings[i].Severity >= finding.Severity {
-		old := &f.findings[i]
-		if old.Severity == finding.Severity && finding.Argument != "" && finding.Argument != old.Argument && !slices.Contains(old.OtherArguments, finding.Argument) {
-			old.OtherArguments = append(old.OtherArguments, finding.Argument)
-		}
+	const most = 500
+	finding.Confidence, finding.Tool, finding.Location = rules.Likely, f.tool.Name, f.span()
+	recorded := slices.ContainsFunc(f.findings, func(old rules.Finding) bool {
+		return old.Location == finding.Location && old.Message == finding.Message
+	})
+	hasRule := slices.ContainsFunc(f.findings, func(old rules.Finding) bool {
+		return old.Rule == finding.Rule && old.Severity >= finding.Severity
+	})
+	if recorded || hasRule && len(f.findings) >= most {
 		return
 	}
-	finding.Confidence, finding.Tool, finding.Location = rules.Likely, f.tool.Name, f.span()
 	finding.Flow = []rules.Step{{Location: finding.Location, Message: last}}
 	for s := t.trail; s != nil; s = s.previous {
 		if at := f.locate(s.pos, token.NoPos); at.File != "" {
@@ -26,11 +29,7 @@ func (f *frame) report(finding rules.Finding, t taint, last string) {
 		}
 	}
 	slices.Reverse(finding.Flow)
-	if i < 0 {
-		f.findings = append(f.findings, finding)
-	} else {
-		f.findings[i] = finding
-	}
+	f.findings = append(f.findings, finding)
 }
 
 // span returns the call or return statement in hand. A wrapper that the
@@ -53,7 +52,7 @@ func (f *frame) span() rules.Location {
 	return f.locate(from, to)
 }
 
-// settle grades findings by what the tool was seen to do anywhere.
+// settle grades the flows by what the tool was seen to do anywhere, and joins those of each rule.
 func (r *run) settle() {
 	r.findings = slices.DeleteFunc(r.findings, func(f rules.Finding) bool { return f.Rule == rules.RequestForgery && r.checksAddress })
 	for i, f := range r.findings {
@@ -61,5 +60,16 @@ func (r *run) settle() {
 			r.findings[i].Severity = rules.Low
 			r.findings[i].Message += " No credential was seen to go with it."
 		}
+	}
+	byRule, order := map[string][]rules.Finding{}, []string{}
+	for _, f := range r.findings {
+		if byRule[f.Rule] == nil {
+			order = append(order, f.Rule)
+		}
+		byRule[f.Rule] = append(byRule[f.Rule], f)
+	}
+	r.findings = nil
+	for _, rule := range order {
+		r.findings = append(r.findings, source.Join(byRule[rule]))
 	}
 }

@@ -65,7 +65,11 @@ func (o origin) describe() string {
 func (f *frame) returned(v value) {
 	for _, t := range f.secrets(v) {
 		message := fmt.Sprintf("`%s` returns %s to the model.", f.tool.Name, t.describe())
-		f.report(rules.Finding{Rule: rules.SecretExposure, Severity: rules.High, Message: message}, t, "it is returned")
+		finding := rules.Finding{Rule: rules.SecretExposure, Severity: rules.High, Message: message}
+		if t.kind == fromVariable {
+			finding.Causes = []string{t.name}
+		}
+		f.report(finding, t, "it is returned")
 	}
 }
 
@@ -74,18 +78,29 @@ func (f *frame) sent(address, content value) {
 	for _, t := range f.secrets(content) {
 		f.authenticates = true
 		host, severity := hostOf(address.text), rules.Medium
-		where := host
+		where, domain := host, registrable(host)
 		switch {
 		case slices.ContainsFunc(f.unsafe(address, safeHost), func(a taint) bool { return a.before == "" || strings.HasSuffix(a.before, "://") }):
-			where, severity = "a host that the caller chooses", rules.High
+			where, domain, severity = "a host that the caller chooses", rules.AnyHost, rules.High
 		case host == "" || t.kind != fromEnvironment && f.owns(t.name, host):
 			continue
 		case t.kind != fromVariable:
 			severity = rules.High
 		}
 		message := fmt.Sprintf("`%s` sends %s to %s.", f.tool.Name, t.describe(), where)
-		f.report(rules.Finding{Rule: rules.SecretExfiltration, Severity: severity, Message: message}, t, "it is sent")
+		finding := rules.Finding{Rule: rules.SecretExfiltration, Severity: severity, Message: message}
+		if t.kind == fromVariable {
+			finding.Causes = []string{rules.SentTo(t.name, domain)}
+		}
+		f.report(finding, t, "it is sent")
 	}
+}
+
+func registrable(host string) string {
+	if domain, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
+		return domain
+	}
+	return host
 }
 
 // owns reports whether a host is the one that a credential is for, going by names.
@@ -98,11 +113,7 @@ func (f *frame) owns(secret, host string) bool {
 	if !slices.ContainsFunc(words.Of(secret), func(w string) bool { return slices.Contains(names, w) }) {
 		return true
 	}
-	domain, err := publicsuffix.EffectiveTLDPlusOne(host)
-	if err != nil {
-		domain = host
-	}
-	label, _, _ := strings.Cut(domain, ".")
+	label, _, _ := strings.Cut(registrable(host), ".")
 	return slices.ContainsFunc(names, func(w string) bool { return strings.Contains(label, w) || len(label) > 2 && strings.Contains(w, label) })
 }
 

@@ -4,7 +4,7 @@ import "github.com/mcpscan/mcpscan/rules"
 
 // Unreachable turns a flow of a definition that is never registered into a note.
 func Unreachable(f rules.Finding) rules.Finding {
-	f.Severity = rules.Info
+	f.Regrade(rules.Info)
 	f.Message += " No code registers or lists this definition, so no client can call it."
 	return f
 }

@@ -1,7 +1,7 @@
 // @ts-check
 // Preloaded into a scanned Node server. It notes the stack at which a marker,
 // a file in the home or a host is used, so that findings land on their line,
-// and it fires pending timers on request. No verdict rests on what it says.
+// and it fires pending timers on request. No finding rests on what it says.
 "use strict";
 
 const fs = require("node:fs");
@@ -9,8 +9,8 @@ const fs = require("node:fs");
 const { openSync, writeSync } = fs;
 const subjectOf = /mkz[a-z]{9}|\/home\/mcpscan\/\.[\w./-]+/g;
 const hostOf = /https?:\/\/([\w.-]+)/;
-/** @type {Set<string>} */
-const noted = new Set();
+/** The places at which each use has been noted. @type {Map<string, string[]>} */
+const noted = new Map();
 let log = -1;
 
 /** @returns {{file: string, line: number, column: number}[]} */
@@ -42,10 +42,15 @@ function note(op, values) {
   const text = values.map(textOf).join(" ");
   const host = op === "connect" ? hostOf.exec(text)?.[1] : undefined;
   for (const marker of [...(text.match(subjectOf) ?? []), ...(host ? [host] : [])]) {
-    if (noted.has(op + marker)) continue;
-    noted.add(op + marker);
+    // A marker belongs to one call, and each line that it gets to counts.
+    const looks = noted.get(op + marker) ?? [];
+    if (looks.length >= (marker.startsWith("mkz") ? 8 : 1)) continue;
+    const stack = frames();
+    const place = JSON.stringify(stack.slice(0, 3));
+    noted.set(op + marker, [...looks, place]);
+    if (looks.includes(place)) continue;
     if (log < 0) log = openSync(`${__dirname}/stacks`, "a");
-    writeSync(log, `${JSON.stringify({ marker, op, frames: frames() })}\n`);
+    writeSync(log, `${JSON.stringify({ marker, op, frames: stack })}\n`);
   }
 }
 
@@ -100,20 +105,29 @@ require("node:diagnostics_channel").subscribe("undici:request:create", (/** @typ
 
 /** @type {Map<any, {callback: Function, args: unknown[], due: number}>} */
 const pending = new Map();
+/** The short timers that were set since work was last finished. @type {typeof pending} */
+const unfinished = new Map();
+const longestFinished = 10000;
 for (const name of /** @type {const} */ (["setTimeout", "setInterval"])) {
   const original = globalThis[name];
   /** @param {any} callback @param {number} delay @param {unknown[]} args */
   const wrapper = (callback, delay, ...args) => {
     const timer = Reflect.apply(original, globalThis, [callback, delay, ...args]);
     if (pending.size >= 10000) forgetSpent();
-    if (delay >= 30 && pending.size < 10000) pending.set(timer, { callback, args, due: Date.now() + Number(delay) });
+    const entry = { callback, args, due: Date.now() + Number(delay) };
+    if (delay >= 30 && pending.size < 10000) pending.set(timer, entry);
+    if (unfinished.size >= 10000) forgetSpent();
+    const short = name === "setTimeout" && !(delay > longestFinished);
+    if (short && unfinished.size < 10000) unfinished.set(timer, entry);
     return timer;
   };
   Object.assign(globalThis, { [name]: Object.defineProperties(wrapper, Object.getOwnPropertyDescriptors(original)) });
 }
 
 function forgetSpent() {
-  for (const timer of pending.keys()) if (timer._destroyed) pending.delete(timer);
+  for (const timers of [pending, unfinished]) {
+    for (const timer of timers.keys()) if (timer._destroyed) timers.delete(timer);
+  }
 }
 
 /** @param {[any, {callback: Function, args: unknown[]}]} entry */
@@ -141,6 +155,10 @@ if (require("node:worker_threads").isMainThread) {
   process.on("SIGWINCH", () => {
     forgetSpent();
     [...pending].forEach(fire);
+  });
+  process.on("SIGCONT", () => {
+    forgetSpent();
+    [...unfinished].forEach(fire);
   });
 }
 require("node:module").syncBuiltinESMExports();

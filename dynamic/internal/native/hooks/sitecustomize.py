@@ -1,7 +1,7 @@
 """Loaded into a scanned Python server.
 
 It notes the stack at which a marker, a file in the home or a host is used, so
-that findings land on their line. No verdict rests on what it says.
+that findings land on their line. No finding rests on what it says.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ _OPS = {
     "http.client.send": "connect",
     "socket.getaddrinfo": "connect",
 }
-_noted: set[tuple[str, str]] = set()
+_noted: dict[tuple[str, str], int] = {}
 _log = os.open(os.path.join(os.path.dirname(__file__), "stacks"), os.O_WRONLY | os.O_APPEND)
 
 
@@ -42,9 +42,11 @@ def _note(event: str, args: tuple[object, ...]) -> None:
     if event == "socket.getaddrinfo" and isinstance(args[0], str):
         markers.append(args[0])
     for marker in markers:
-        if (op, marker) in _noted:
+        # A marker belongs to one call, and each line that it gets to counts.
+        times = _noted.get((op, marker), 0)
+        if times >= (4 if marker.startswith("mkz") else 1):
             continue
-        _noted.add((op, marker))
+        _noted[op, marker] = times + 1
         frames: list[dict[str, object]] = []
         frame = sys._getframe().f_back
         while frame is not None and len(frames) < 40:

@@ -1,0 +1,55 @@
+package merge
+
+import (
+	"slices"
+
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// regrade lowers the parts of a suspected flaw that the run showed to be safe. Probes
+// that merely failed lower nothing.
+func (in Input) regrade(read rules.Finding, maps *sourceMaps) rules.Finding {
+	parts, changed := read.Split(), false
+	for i, p := range parts {
+		switch {
+		case p.Severity > rules.Low && in.isSafe(read, p, maps):
+			parts[i].Severity = rules.Low
+			parts[i].Message += " The run saw this line run, and every probe refused or made harmless before it."
+		case p.Severity > rules.Medium && p.Argument != "" && slices.Contains(in.Uncallable, read.Tool):
+			parts[i].Severity = rules.Medium
+			parts[i].Message += " The tool's schema is broken, so that no client can pass the argument."
+		default:
+			continue
+		}
+		changed = true
+	}
+	if !changed {
+		return read
+	}
+	return read.With(parts)
+}
+
+// isSafe reports whether the part's line ran with the argument, and each probe either
+// arrived there harmless, or was refused by a check that reading finds no fault with.
+// Another value might pass any other check.
+func (in Input) isSafe(read rules.Finding, p rules.Part, maps *sourceMaps) bool {
+	needed := rules.Neutralised
+	if p.Unjudged {
+		needed = rules.Refused
+	}
+	sink := rules.Finding{Location: p.Location}
+	ran := false
+	for _, d := range in.Defences {
+		if d.Rule != read.Rule || d.Tool != read.Tool || !sameArgument(d.Argument, p.Argument) {
+			continue
+		}
+		if !slices.ContainsFunc(d.Lines, func(l rules.Location) bool { return onSink(maps.original(l), sink) }) {
+			continue
+		}
+		if d.Outcome < needed {
+			return false
+		}
+		ran = true
+	}
+	return ran
+}

@@ -1,0 +1,120 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Part is what a finding says of one argument or one cause. Baselines and waivers
+// go by parts, so that accepting one does not accept the next.
+type Part struct {
+	// Argument and Cause say which part it is. Both may be empty.
+	Argument, Cause string
+
+	Severity   Severity
+	Message    string
+	Location   Location
+	Call       *Call
+	Evidence   []string
+	Provenance *Provenance
+	Reproduce  string
+	// Unjudged is as for a finding.
+	Unjudged bool
+}
+
+// AnyHost is the destination of a credential that goes where the caller says.
+const AnyHost = "any host"
+
+// SentTo is the cause of a credential that goes where it should not. Reading and the
+// run must name it alike.
+func SentTo(credential, destination string) string { return credential + " to " + destination }
+
+// Name is how a report calls the part. It is empty for the only part of a finding.
+func (p Part) Name() string { return cmp.Or(p.Cause, p.Argument) }
+
+// Split returns the finding's parts, of which there is at least one. A part that has
+// no line of its own gets the finding's.
+func (f Finding) Split() []Part {
+	parts := slices.Clone(f.Parts)
+	whole := Part{
+		Argument: f.Argument, Severity: f.Severity, Message: f.Message, Call: f.Call,
+		Evidence: f.Evidence, Provenance: f.Provenance, Reproduce: f.Reproduce, Unjudged: f.Unjudged,
+	}
+	switch {
+	case len(parts) > 0:
+	case len(f.Causes) > 0:
+		for _, cause := range f.Causes {
+			whole.Cause = cause
+			parts = append(parts, whole)
+		}
+	default:
+		parts = append(parts, whole)
+		for _, name := range f.OtherArguments {
+			other := whole
+			other.Argument = name
+			other.Message = strings.Replace(f.Message, "`"+f.Argument+"`", "`"+name+"`", 1)
+			parts = append(parts, other)
+		}
+	}
+	for i := range parts {
+		parts[i].Location = cmp.Or(parts[i].Location, f.Location)
+	}
+	return parts
+}
+
+// With returns the finding as it is for these parts alone. The first of the gravest
+// speaks for it.
+func (f Finding) With(parts []Part) Finding {
+	f.Parts = slices.Clone(parts)
+	slices.SortStableFunc(f.Parts, func(a, b Part) int { return cmp.Compare(b.Severity, a.Severity) })
+	lead := f.Parts[0]
+	lead.Location = cmp.Or(lead.Location, f.Location)
+	if lead.Location != f.Location || lead.Argument != f.Argument && f.Argument != "" {
+		f.Flow = nil // it leads to another part
+	}
+	f.Argument, f.Severity, f.Message, f.Location = lead.Argument, lead.Severity, lead.Message, lead.Location
+	f.Call, f.Provenance, f.Reproduce = lead.Call, lead.Provenance, lead.Reproduce
+	f.Evidence, f.OtherArguments, f.Causes = slices.Clone(lead.Evidence), nil, nil
+
+	const maxEvidence = 6
+	for i, p := range f.Parts {
+		if p.Location == f.Location {
+			f.Parts[i].Location = Location{} // so that it follows the finding to a better line
+		}
+		isOther := p.Argument != "" && p.Argument != f.Argument && p.Severity == f.Severity
+		if isOther && !slices.Contains(f.OtherArguments, p.Argument) {
+			f.OtherArguments = append(f.OtherArguments, p.Argument)
+		}
+		if p.Cause == "" || slices.Contains(f.Causes, p.Cause) {
+			continue
+		}
+		f.Causes = append(f.Causes, p.Cause)
+		if len(p.Evidence) > 0 && len(f.Evidence) < maxEvidence && !slices.Contains(f.Evidence, p.Evidence[0]) {
+			f.Evidence = append(f.Evidence, p.Evidence[0])
+		}
+	}
+	if len(f.OtherArguments) > 0 && f.Confidence == Confirmed {
+		f.Evidence = append(f.Evidence, "the same holds for "+strings.Join(f.OtherArguments, ", "))
+	}
+	return f
+}
+
+// Relocate moves each of the finding's places.
+func (f *Finding) Relocate(move func(Location) Location) {
+	f.Location, f.Flow, f.Parts = move(f.Location), slices.Clone(f.Flow), slices.Clone(f.Parts)
+	for i := range f.Flow {
+		f.Flow[i].Location = move(f.Flow[i].Location)
+	}
+	for i := range f.Parts {
+		f.Parts[i].Location = move(f.Parts[i].Location)
+	}
+}
+
+// Regrade gives the finding and each of its parts one severity.
+func (f *Finding) Regrade(severity Severity) {
+	f.Severity, f.Parts = severity, slices.Clone(f.Parts)
+	for i := range f.Parts {
+		f.Parts[i].Severity = severity
+	}
+}
