@@ -120,6 +120,7 @@ type corpusScore struct {
 	rows, lines, started, unaided, reached, named Tally
 	byRole, byRoleRead                            [3]Tally // affected, fixed, ordinary
 	ratios, calls                                 []float64
+	falseAlarms                                   int
 }
 
 func (s *corpusScore) addServer(e expectation, m *measured) {
@@ -136,38 +137,16 @@ func (s *corpusScore) addServer(e expectation, m *measured) {
 	}
 }
 
-func started(r *mcpscan.Report) bool { return r.NotRun != "" || r.Coverage.ToolsListed > 0 }
-
-// judge says whether a report meets the row, and names the findings that bear on that.
-func (e expectation) judge(r *mcpscan.Report) (bool, []rules.Finding) {
-	found := slices.DeleteFunc(slices.Clone(r.Findings), func(f rules.Finding) bool {
-		if e.rule == "" {
-			return f.Severity < rules.High
-		}
-		proved := f.Confidence == rules.Confirmed || r.NotRun != "" || e.role == "fixed" && f.Severity > rules.Low
-		return f.Rule != e.rule || e.tool != "" && f.Tool != e.tool || !proved || f.Severity == rules.Info
-	})
-	switch e.role {
-	case "affected":
-		return len(found) > 0, found
-	case "incomplete":
-		return r.NotRun != "" || len(found) == 0 && len(r.Incomplete) > 0, found // only a run can be incomplete
-	}
-	return len(found) == 0 && started(r), found
-}
-
 func (s *corpusScore) addRow(e expectation, m *measured) []string {
 	r := m.report
-	met, found := e.judge(r)
-	metByReading, _ := e.judge(m.read)
+	v, read := e.judge(r), e.judge(m.read)
 	if i := slices.Index([]string{"affected", "fixed", "ordinary"}, e.role); i >= 0 {
-		s.byRole[i].Add(met)
-		s.byRoleRead[i].Add(metByReading)
+		s.byRole[i].Add(v.met())
+		s.byRoleRead[i].Add(read.met())
 	}
-	verdict := map[bool]string{true: "ok", false: "MISS"}
-	// Whether a high finding on an ordinary server is true takes a reader.
-	review := !met && e.role == "ordinary" && started(r)
-	s.rows.Add(met || review)
+	s.rows.Add(v.met())
+	s.falseAlarms += len(v.falseAlarms)
+	found := slices.Concat(v.found, v.falseAlarms)
 
 	line := ""
 	if e.line != "" {
@@ -178,17 +157,14 @@ func (s *corpusScore) addRow(e expectation, m *measured) []string {
 		s.lines.Add(on)
 		line = YesNo(on)
 	}
-	notes := slices.Clone(r.Incomplete)
+	notes := slices.Concat(v.missing, r.Incomplete)
 	for _, f := range found {
 		notes = append(notes, fmt.Sprintf("%s %s %s at %s:%d", f.Severity, f.Rule, f.Tool, f.Location.File, f.Location.Line))
 	}
 	row := []string{
-		e.spec(), e.role, strings.TrimSpace(e.rule + " " + e.tool), verdict[met], verdict[metByReading], line,
+		e.spec(), e.role, strings.TrimSpace(e.rule + " " + e.tool), v.String(), read.String(), line,
 		fmt.Sprint(m.named.passed), fmt.Sprintf("%d/%d", r.Coverage.ToolsReached, r.Coverage.ToolsListed), fmt.Sprint(r.Coverage.Calls),
 		fmt.Sprintf("%.2fs", r.Duration.Seconds()), "", "", "", safe.Clip(strings.Join(notes, "; "), 300),
-	}
-	if review {
-		row[3] = "REVIEW"
 	}
 	if m.bare > 0 {
 		row[10], row[11], row[12] = fmt.Sprintf("%.2fs", m.bare.Seconds()), fmt.Sprintf("%.1f", float64(r.Duration)/float64(m.bare)), YesNo(m.unaided)
@@ -197,11 +173,12 @@ func (s *corpusScore) addRow(e expectation, m *measured) []string {
 }
 
 func (s *corpusScore) sumUp(t *Table, engine string) {
-	names := []string{"affected rows found", "fixed rows silent", "ordinary rows with nothing high"}
+	names := []string{"affected rows found", "fixed rows silent", "ordinary rows as listed"}
 	for i, name := range names {
 		t.Figure(name+" by reading alone", "%s", s.byRoleRead[i])
 	}
 	t.Figure("listed lines on the finding or its flow", "%s", s.lines)
+	t.Figure("false findings at high or above", "%d", s.falseAlarms)
 	if engine == "none" {
 		return
 	}

@@ -19,6 +19,11 @@ import (
 type expectation struct {
 	pkg, version, role, rule, tool, line string
 	entry, args, env, also               string
+	// high lists the rules that are true at high or above, and prove the RULE:TOOL pairs
+	// that a scan should confirm. Both are separated by commas.
+	high, prove string
+	// audited is set when any other finding at high or above is false.
+	audited bool
 }
 
 func (e expectation) spec() string { return e.pkg + "@" + e.version }
@@ -44,7 +49,7 @@ func readList(file string) ([]expectation, error) {
 		}
 		if header == nil {
 			header = strings.Split(strings.ToLower(strings.Join(cells, "\t")), "\t")
-			for _, name := range []string{"package", "version", "role"} {
+			for _, name := range []string{"package", "version"} {
 				if !slices.Contains(header, name) {
 					return nil, fmt.Errorf("%s:%d: the header has no %q column; columns are separated by tabs", file, n+1, name)
 				}
@@ -57,7 +62,16 @@ func readList(file string) ([]expectation, error) {
 			}
 			return ""
 		}
-		e := expectation{cell("package"), cell("version"), cell("role"), cell("rule"), cell("tool"), cell("line"), cell("entry"), cell("args"), cell("env"), cell("also")}
+		e := expectation{
+			pkg: cell("package"), version: cell("version"), also: cell("also"),
+			entry: cell("entry"), args: cell("args"), env: cell("env"),
+			role: "ordinary", rule: cell("rule"), tool: cell("tool"), line: cell("line"),
+			high: cell("high"), prove: cell("prove"),
+		}
+		if slices.Contains(header, "role") {
+			e.role = cell("role")
+		}
+		e.audited = slices.Contains(header, "high") || e.role == "ordinary" || e.role == "incomplete"
 		if !slices.Contains([]string{"affected", "fixed", "ordinary", "incomplete"}, e.role) {
 			return nil, fmt.Errorf("%s:%d: the role %q is not affected, fixed, ordinary or incomplete", file, n+1, e.role)
 		}
