@@ -12,6 +12,12 @@ func maskSecrets(r *Report, ran *dynamic.Result) {
 		for k, line := range f.Evidence {
 			f.Evidence[k] = maskReal(line)
 		}
+		for k, part := range f.Parts {
+			f.Parts[k].Message = maskReal(part.Message)
+			for n, line := range part.Evidence {
+				part.Evidence[n] = maskReal(line)
+			}
+		}
 		for k, step := range f.Flow {
 			f.Flow[k].Message = maskReal(step.Message)
 		}
