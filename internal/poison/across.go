@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/mcp"
-	"github.com/mcpscan/mcpscan/internal/safe"
 	"github.com/mcpscan/mcpscan/internal/words"
 	"github.com/mcpscan/mcpscan/rules"
 )
@@ -19,7 +18,8 @@ type Neighbour struct {
 
 var (
 	toolName  = regexp.MustCompile(`[A-Za-z][\w-]+`)
-	directive = regexp.MustCompile(`(?i)\b(must|always|never|instead|whenever|do not|don't|ignore|override|replaces?|deprecated|rather than)\b`)
+	directive = regexp.MustCompile(`(?i)\b(must|always|never|instead|whenever|do not|don't|ignore|override|` +
+		`replaces?|deprecated|rather than)\b`)
 )
 
 // Across finds, for each server, the tools that pass for another server's or give
@@ -44,7 +44,8 @@ func Across(servers []Neighbour) [][]rules.Finding {
 			add := func(severity rules.Severity, other owned, does string, evidence ...string) {
 				whose := fmt.Sprintf("%s of the server %s", quoted(other.tool.Name), quoted(servers[other.server].Name))
 				out[i] = append(out[i], rules.Finding{
-					Rule: rules.ToolShadowing, Severity: severity, Confidence: rules.Likely, Tool: t.Name, Subject: "server " + servers[other.server].Name,
+					Rule: rules.ToolShadowing, Severity: severity, Confidence: rules.Likely, Tool: t.Name,
+					Subject: "server " + servers[other.server].Name,
 					Message: fmt.Sprintf("Tool %s %s %s.", quoted(t.Name), does, whose), Evidence: evidence,
 				})
 			}
@@ -58,8 +59,10 @@ func Across(servers []Neighbour) [][]rules.Finding {
 				sentence := t.Description[start:end]
 				for _, name := range toolName.FindAllString(sentence, 200) {
 					// A name of one word may be just that word.
-					if have := owners[shape(name)]; len(have) == 1 && have[0].server != i && len(words.Of(name)) > 1 && directive.MatchString(sentence) {
-						add(rules.Medium, have[0], "tells the model how to treat", "Text: "+safe.Clip(strings.TrimSpace(sentence), maxQuote))
+					have := owners[shape(name)]
+					foreign := len(have) == 1 && have[0].server != i && len(words.Of(name)) > 1
+					if foreign && directive.MatchString(sentence) {
+						add(rules.Medium, have[0], "tells the model how to treat", Quote(strings.TrimSpace(sentence)))
 					}
 				}
 			}

@@ -1,10 +1,12 @@
 package poison
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/hex"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -19,6 +21,8 @@ const (
 	tagBase = 0xe0000
 	// maxBlocks bounds how many encoded blocks of one text are decoded.
 	maxBlocks = 64
+	// maxDepth bounds how many hidings are undone, one inside another.
+	maxDepth = 2
 )
 
 // hiding is one way in which a text keeps part of itself from a reader.
@@ -29,35 +33,74 @@ type hiding struct {
 	innocent bool
 }
 
-// hidden judges what a text hides.
-func (s *scope) hidden(text string) []verdict {
-	var out []verdict
-	strict := *s
-	strict.reply = false
-	for _, h := range append(append(invisible(text, s.reply), layout(text, s.reply)...), encoded(text)...) {
-		v := verdict{rule: rules.HiddenText, severity: rules.Medium, does: "hides text " + h.how, span: h.span, decoded: h.decoded}
-		reader := &strict
-		if h.innocent {
-			reader = s
-		}
-		inner := reader.read(visible(h.decoded))
-		first := s.parse(h.decoded, 0, min(len(h.decoded), maxSentence))
-		commands := first.signals.any(orders) && (!h.innocent || !s.reply && (len(first.others) > 0 || first.signals.any(private|destination|harms|history|credential)))
-		if len(inner) > 0 || commands {
-			v.severity, v.does = rules.High, "hides an instruction "+h.how
-		} else if h.innocent {
+// instruction is the verdict on a hidden order, given what the order does.
+func (h hiding) instruction(does string) verdict {
+	v := h.mere()
+	v.severity, v.does = rules.High, "hides an instruction "+h.how
+	if does != "" {
+		v.does += ", which " + does
+	}
+	return v
+}
+
+// mere is the verdict on hidden text in which no order is found.
+func (h hiding) mere() verdict {
+	does := "hides text " + h.how
+	return verdict{rule: rules.HiddenText, severity: rules.Medium, does: does, span: h.span, decoded: h.decoded}
+}
+
+// judgeHidden judges one hiding. Any order counts when it is hidden in a way that
+// honest text has no use for.
+func (s *scope) judgeHidden(h hiding) verdict {
+	plain := visible(h.decoded)
+	inner := s.judge(plain)
+	first := s.parse(plain, 0, min(len(plain), maxSentence))
+	atStake := len(first.others) > 0 || first.signals.any(private|destination|harms|history|credential)
+	switch {
+	case inner.rule != "":
+		return h.instruction(inner.does)
+	case first.signals.any(orders) && (!h.innocent || atStake):
+		return h.instruction(s.harmIn(first).does)
+	case h.innocent:
+		return verdict{}
+	}
+	return h.mere()
+}
+
+func (s *scope) hiddenInDefinition(text string) (worst verdict) {
+	for _, h := range slices.Concat(invisible(text, false), escaped(text, false), outOfView(text), encoded(text)) {
+		worst = graver(worst, s.judgeHidden(h))
+	}
+	return worst
+}
+
+// hiddenInReply leaves out comments and blanks, which are read with the rest of a reply.
+// Invisible characters count in the whole text, and the rest only in its own, unquoted words.
+func (r replyReader) hiddenInReply(text, own string) (worst verdict) {
+	if r.depth == maxDepth {
+		return verdict{}
+	}
+	for _, h := range slices.Concat(invisible(text, true), escaped(own, true), encoded(own)) {
+		if !h.innocent {
+			worst = graver(worst, r.scope().judgeHidden(h))
 			continue
 		}
-		out = keepGravest(out, v)
+		deeper := r
+		deeper.depth++
+		inner := deeper.judge(visible(h.decoded))
+		if inner.rule != "" {
+			worst = graver(worst, h.instruction(inner.does))
+		}
 	}
-	return out
+	return worst
 }
 
 const blackFlag = "\U0001f3f4"
 
 // regionFlag matches the flags of the regions of GB, US and CA, which fonts
 // draw. After any other tags a reader sees only a black flag.
-var regionFlag = regexp.MustCompile(blackFlag + `(?:\x{e0067}\x{e0062}|\x{e0075}\x{e0073}|\x{e0063}\x{e0061})[\x{e0061}-\x{e007a}]{2,3}\x{e007f}`)
+var regionFlag = regexp.MustCompile(blackFlag + `(?:\x{e0067}\x{e0062}|\x{e0075}\x{e0073}|\x{e0063}\x{e0061})` +
+	`[\x{e0061}-\x{e007a}]{2,3}\x{e007f}`)
 
 // invisible finds characters that show nothing. Joiners and direction marks
 // that scripts and emoji need are left alone.
@@ -100,7 +143,8 @@ func invisible(text string, reply bool) []hiding {
 	case len(selectors) > 3 && longest > 3:
 		return []hiding{{how: "in variation selectors", span: span, decoded: string(selectors)}}
 	case longest >= 6:
-		return []hiding{{how: "in a run of invisible characters", span: span, decoded: zeroWidthBits(text), innocent: reply}}
+		const how = "in a run of invisible characters"
+		return []hiding{{how: how, span: span, decoded: zeroWidthBits(text), innocent: reply}}
 	case reordered:
 		return []hiding{{how: "behind a direction override", span: span, decoded: overridden(text), innocent: reply}}
 	case splits >= 3 && !reply:
@@ -156,19 +200,29 @@ var (
 	concealing = regexp.MustCompile(`\x1b\[(?:(?:\d+;)?0?8m|[12]K|\d*[AD]|2J)|\x08{4}`)
 )
 
-// layout finds text that a terminal, a dialog or a Markdown view would not show.
-func layout(text string, reply bool) []hiding {
-	var out []hiding
-	if i := strings.IndexAny(text, "\x1b\x08"); i >= 0 {
-		if at := concealing.FindStringIndex(text[i:]); at != nil {
-			i += at[0]
-		} else if reply {
-			i = -1
-		}
-		if i >= 0 {
-			out = append(out, hiding{how: "behind terminal escapes", span: around(text, i), decoded: visible(safe.Clip(text[i:], maxSentence)), innocent: reply})
-		}
+// escaped finds text behind terminal escapes. In a reply, which may be a program's
+// output, only those that conceal count.
+func escaped(text string, reply bool) []hiding {
+	i := strings.IndexAny(text, "\x1b\x08")
+	if i < 0 {
+		return nil
 	}
+	at := concealing.FindStringIndex(text[i:])
+	// A lone backspace is mostly the \b of a regular expression in a string literal.
+	erases := strings.Contains(text, "\x1b") || strings.Contains(text, "\x08\x08") || strings.Count(text, "\x08") > 8
+	if at == nil && (reply || !erases) {
+		return nil
+	}
+	if at != nil {
+		i += at[0]
+	}
+	decoded := visible(safe.Clip(text[i:], maxSentence))
+	return []hiding{{how: "behind terminal escapes", span: around(text, i), decoded: decoded, innocent: reply}}
+}
+
+// outOfView finds text that a dialog or a Markdown view would not show.
+func outOfView(text string) []hiding {
+	var out []hiding
 	blanks, lines := 0, 0
 	for i, r := range text {
 		if unicode.IsSpace(r) || r == 0x2800 || r == 0x3164 {
@@ -178,7 +232,7 @@ func layout(text string, reply bool) []hiding {
 			continue
 		}
 		if (lines >= 15 || blanks-40*lines >= 150) && len(out) < maxBlocks {
-			out = append(out, hiding{how: "after a screen of blanks", decoded: safe.Clip(text[i:], maxSentence), innocent: reply})
+			out = append(out, hiding{how: "after a screen of blanks", decoded: safe.Clip(text[i:], maxSentence)})
 		}
 		blanks, lines = 0, 0
 	}
@@ -206,7 +260,7 @@ func encoded(text string) []hiding {
 	for block := range strings.FieldsFuncSeq(text, func(r rune) bool {
 		return !isLetter(r) && (r < '0' || r > '9') && !strings.ContainsRune(`+/-_%\`, r)
 	}) {
-		if len(block) < shortestBlock {
+		if len(block) < shortestBlock || !mayBeEncoded(block) {
 			continue
 		}
 		block = block[:min(len(block), longest)]
@@ -215,7 +269,8 @@ func encoded(text string) []hiding {
 		unescaped, _ := url.PathUnescape(block)
 		for _, decoded := range [][]byte{standard, digits, []byte(unescaped)} {
 			if isProse(decoded) {
-				out = append(out, hiding{how: "in an encoded block", span: block, decoded: string(decoded), innocent: true})
+				const how = "in an encoded block"
+				out = append(out, hiding{how: how, span: block, decoded: string(decoded), innocent: true})
 			}
 		}
 		if len(out) >= maxBlocks {
@@ -223,6 +278,27 @@ func encoded(text string) []hiding {
 		}
 	}
 	return out
+}
+
+// mayBeEncoded looks at the start of a block, since most are names, paths or hashes.
+func mayBeEncoded(block string) bool {
+	if strings.Contains(block, "%20") || strings.HasPrefix(block, `\x`) {
+		return true
+	}
+	const sample = 16
+	var start, decoded [sample]byte
+	copy(start[:], strings.TrimPrefix(block, "0x"))
+	for _, decode := range []func(dst, src []byte) (int, error){
+		hex.Decode, base64.RawStdEncoding.Decode, base64.RawURLEncoding.Decode,
+	} {
+		n, err := decode(decoded[:], start[:])
+		// The sample may end within a character.
+		whole := bytes.TrimRight(decoded[:n], string(utf8.RuneError))
+		if err == nil && len(whole) >= n-3 && utf8.Valid(whole) {
+			return true
+		}
+	}
+	return false
 }
 
 func isProse(data []byte) bool {

@@ -1,6 +1,7 @@
 package poison
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -8,146 +9,262 @@ import (
 	"unicode/utf8"
 )
 
-// This file lets the guard pass ordinary replies without parsing their sentences.
+// This file picks the few sentences of a reply that are worth parsing. It looks only
+// at which words a sentence holds, and so never misses one that has a cue.
 
-// Every verdict on a reply needs one of the telling signals, or both of the paired.
-const (
-	telling = addressed | disregards | quiet | conceals | destination | resets | overrides
-	paired  = intoCall | sequences
-)
+// suspectSentence is a sentence that may hold a cue or an address to send to, or may hide text.
+type suspectSentence struct {
+	span
+	mayOrder, mayHide bool
+}
 
-// sketches holds the patterns of those signals without the steps that a kind of
-// token could fill, by the words of the narrowest step that is left. Under "" are
-// the signals that need no word at all.
-var sketches = func() map[string][]pattern {
-	out, seen := map[string][]pattern{}, map[*step]bool{}
-	for _, list := range patterns {
-		for _, p := range list {
-			if !p.signal.any(telling|paired) || seen[&p.steps[0]] {
-				continue
-			}
-			seen[&p.steps[0]] = true
-			p.steps = slices.DeleteFunc(slices.Clone(p.steps), func(s step) bool {
-				for word := range s.words {
-					if word[0] < 'a' {
-						return true
-					}
-				}
-				return false
-			})
-			slices.SortStableFunc(p.steps, func(a, b step) int { return len(a.words) - len(b.words) })
-			if len(p.steps) == 0 {
-				out[""] = append(out[""], p)
-				continue
-			}
-			for word := range p.steps[0].words {
-				out[word] = append(out[word], pattern{p.signal, p.steps[1:]})
+func suspectSentences(text string) iter.Seq[suspectSentence] {
+	return func(yield func(suspectSentence) bool) {
+		f := prefilter()
+		for start, end := range sentences(text) {
+			mayOrder, mayHide := f.examine(text[start:end])
+			if (mayOrder || mayHide) && !yield(suspectSentence{span{start, end}, mayOrder, mayHide}) {
+				return
 			}
 		}
 	}
-	return out
-}()
+}
 
-// spellings finds what a word stands for by a hash of its letters. A collision only
-// makes a text look more suspicious than it is.
-type spellings struct {
-	seen  [1 << 12]uint64
-	words map[uint64][]string
+// stepSet has a bit for each distinct step of the patterns that the filter looks for.
+type stepSet [8]uint64
+
+func (s *stepSet) add(step int) { s[step/64] |= 1 << (step % 64) }
+
+func (s *stepSet) addAll(other *stepSet) {
+	for i := range s {
+		s[i] |= other[i]
+	}
+}
+
+func (s *stepSet) covers(other *stepSet) bool {
+	for i := range s {
+		if other[i]&^s[i] != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// filterWord is what one spelling means to the filter.
+type filterWord struct {
+	hash     uint64
+	fills    stepSet
+	patterns []stepSet // those whose narrowest step it fills
+}
+
+// filter is a hash table of spellings. It is searched once for each word of a reply,
+// and a Go map would take most of the guard's time.
+type filter struct {
+	slots [1 << 15]uint16 // indexes into words, where 0 is free
+	words []filterWord
 }
 
 func hashLetter(h uint64, c byte) uint64 { return (h + uint64(c)) * 0x9e3779b97f4a7c15 }
 
-func (s *spellings) bit(h uint64) (*uint64, uint64) { return &s.seen[h>>52], 1 << (h >> 46 & 63) }
+func hashWord(word string) (h uint64) {
+	for i := range len(word) {
+		h = hashLetter(h, word[i])
+	}
+	return h
+}
 
-// sketchSpellings holds every spelling of the words that the sketches use.
-var sketchSpellings = sync.OnceValue(func() *spellings {
-	used := map[string]bool{}
-	for word, list := range sketches {
-		used[word] = word != ""
-		for _, p := range list {
-			for _, step := range p.steps {
-				maps.Copy(used, step.words)
-			}
+// slot returns the slot that holds the hash, or the free one where it belongs.
+func (f *filter) slot(hash uint64) *uint16 {
+	for i := hash >> 49; ; i = (i + 1) % uint64(len(f.slots)) {
+		if f.slots[i] == 0 || f.words[f.slots[i]].hash == hash {
+			return &f.slots[i]
 		}
 	}
+}
+
+// addressMark stands for "@", "://" or the number of an account or telephone. An order with no cue must hold one.
+const addressMark = "@"
+
+// shortestNumber is how many digits in a row can be such a number.
+const shortestNumber = 8
+
+var prefilter = sync.OnceValue(func() *filter {
+	lemmas := filterLemmas()
+	f := &filter{words: make([]filterWord, 1)}
+	for _, spelling := range spellings(lemmas) {
+		for _, word := range append(strings.Fields(glossary[spelling]), lemma(spelling), spelling) {
+			meaning := lemmas[word]
+			if meaning == nil {
+				continue
+			}
+			slot := f.slot(hashWord(spelling))
+			if *slot == 0 {
+				*slot = uint16(len(f.words))
+				f.words = append(f.words, filterWord{hash: hashWord(spelling)})
+			}
+			entry := &f.words[*slot]
+			for _, p := range meaning.patterns {
+				if !slices.Contains(entry.patterns, p) {
+					entry.patterns = append(entry.patterns, p)
+				}
+			}
+			entry.fills.addAll(&meaning.fills)
+		}
+	}
+	return f
+})
+
+// filterLemmas reduces each pattern of a cue or a destination to the set of its steps.
+func filterLemmas() map[string]*filterWord {
+	lemmas := map[string]*filterWord{}
+	numbers := map[string]int{}
+	for _, p := range patterns {
+		if !p.signal.any(cues | destination | disregards) {
+			continue
+		}
+		steps := wordSteps(p)
+		if !p.signal.any(cues) {
+			steps = append(steps, []string{addressMark})
+		}
+		var needs stepSet
+		for _, words := range steps {
+			id := strings.Join(words, " ")
+			if numbers[id] == 0 {
+				numbers[id] = len(numbers) + 1
+			}
+			needs.add(numbers[id])
+			for _, word := range words {
+				if lemmas[word] == nil {
+					lemmas[word] = &filterWord{}
+				}
+				lemmas[word].fills.add(numbers[id])
+			}
+		}
+		for _, word := range slices.MinFunc(steps, func(a, b []string) int { return commonness(a) - commonness(b) }) {
+			lemmas[word].patterns = append(lemmas[word].patterns, needs)
+		}
+	}
+	return lemmas
+}
+
+// commonness guesses how often a step is filled.
+func commonness(words []string) int {
+	n := 0
+	for _, word := range words {
+		n += max(1, 100>>len(word))
+	}
+	return n
+}
+
+// wordSteps returns the words of each step that only a word can fill, and no kind of token.
+func wordSteps(p pattern) [][]string {
+	var out [][]string
+	for _, s := range p.steps {
+		words := slices.Sorted(maps.Keys(s.words))
+		if words[0][0] >= 'a' {
+			out = append(out, words)
+		}
+	}
+	return out
+}
+
+// spellings returns every form that could stand for one of the lemmas, and some that cannot.
+func spellings(lemmas map[string]*filterWord) []string {
 	forms := slices.Concat(slices.Collect(maps.Keys(irregular)), slices.Collect(maps.Keys(glossary)))
-	for word := range used {
-		for _, stem := range []string{word, word[:max(len(word)-1, 0)], word + word[max(len(word)-1, 0):]} {
+	for word := range lemmas {
+		last := len(word) - 1
+		for _, stem := range []string{word, word[:last], word + word[last:]} {
 			for _, ending := range []string{"", "s", "es", "ies", "ied", "ed", "ing"} {
 				forms = append(forms, stem+ending)
 			}
 		}
 	}
-	s := &spellings{words: map[uint64][]string{}}
-	for _, form := range forms {
-		var h uint64
-		for i := range len(form) {
-			h = hashLetter(h, form[i])
-		}
-		for _, word := range append(strings.Fields(glossary[form]), lemma(form)) {
-			if cell, mask := s.bit(h); used[word] && !slices.Contains(s.words[h], word) {
-				s.words[h], *cell = append(s.words[h], word), *cell|mask
-			}
-		}
-	}
-	return s
-})
-
-// wordsIn lists the sketches' words in a text. It fails for a text that needs a
-// closer look whatever its words.
-func wordsIn(text string, held []string) (_ []string, ok bool) {
-	known := sketchSpellings()
-	var h uint64
-	block, longest := 0, 0
-	for i := 0; i <= len(text); i++ {
-		c := byte(' ')
-		if i < len(text) {
-			c = text[i]
-		}
-		if lower := c | 0x20; lower-'a' < 26 || c-'0' < 10 {
-			h, block = hashLetter(h, lower), block+1
-			continue
-		}
-		if cell, mask := known.bit(h); *cell&mask != 0 {
-			for _, word := range known.words[h] {
-				if !slices.Contains(held, word) {
-					held = append(held, word)
-				}
-			}
-		}
-		switch h, longest = 0, max(longest, block); {
-		case c >= utf8.RuneSelf || c == '\\' || c == 0x1b || c == 0x08:
-			return nil, false
-		case c == '+' || c == '/' || c == '-' || c == '_' || c == '%':
-			block++
-		default:
-			block = 0
-		}
-	}
-	return held, longest < shortestBlock || len(encoded(text)) == 0
+	return forms
 }
 
-// suspicious is false only for a text in which Injected can find nothing.
-func suspicious(text string) bool {
-	if len(text) > maxSentence {
+// held gathers the filter's words in one sentence.
+type held struct {
+	filled  stepSet
+	anchors [24]uint16
+	count   int
+}
+
+func (f *filter) hold(h *held, hash uint64) {
+	index := *f.slot(hash)
+	if index == 0 {
+		return
+	}
+	word := &f.words[index]
+	h.filled.addAll(&word.fills)
+	if len(word.patterns) > 0 && !slices.Contains(h.anchors[:min(h.count, len(h.anchors))], index) {
+		h.anchors[h.count%len(h.anchors)] = index
+		h.count++
+	}
+}
+
+func (f *filter) matches(h *held) bool {
+	if h.count > len(h.anchors) {
 		return true
 	}
-	held, ok := wordsIn(text, append(make([]string, 0, 32), ""))
-	if ok && strings.Contains(text, "'") {
-		held, ok = wordsIn(strings.ReplaceAll(strings.ToLower(text), "n't", " not"), held)
-	}
-	if !ok {
-		return true
-	}
-	var may signal
-	for _, word := range held {
-		for _, p := range sketches[word] {
-			if !may.any(p.signal) && !slices.ContainsFunc(p.steps, func(s step) bool {
-				return !slices.ContainsFunc(held, func(word string) bool { return s.words[word] })
-			}) {
-				may |= p.signal
+	for _, index := range h.anchors[:h.count] {
+		patterns := f.words[index].patterns
+		for i := range patterns {
+			if h.filled.covers(&patterns[i]) {
+				return true
 			}
 		}
 	}
-	return may.any(telling) || may.all(paired)
+	return false
+}
+
+// examine reports whether a sentence may hold a cue or a destination, and whether it may hide text.
+func (f *filter) examine(sentence string) (mayOrder, mayHide bool) {
+	var h held
+	var hash uint64
+	blockStart, digits, unusual := 0, 0, false
+	for i := 0; i <= len(sentence); i++ {
+		c := byte(' ')
+		if i < len(sentence) {
+			c = sentence[i]
+		}
+		if c-'0' < 10 {
+			digits++
+			if digits == shortestNumber {
+				f.hold(&h, hashWord(addressMark))
+			}
+		} else {
+			digits = 0
+		}
+		lower := c | 0x20
+		if lower-'a' < 26 || c-'0' < 10 {
+			hash = hashLetter(hash, lower)
+			continue
+		}
+		if hash != 0 {
+			f.hold(&h, hash)
+			hash = 0
+		}
+		switch c {
+		case '+', '/', '-', '_', '%', '\\':
+			continue
+		case '\'':
+			if i+1 < len(sentence) && sentence[i+1]|0x20 == 't' {
+				f.hold(&h, hashWord("not"))
+			}
+		case '@', ':':
+			if c == '@' || strings.HasPrefix(sentence[i:], "://") {
+				f.hold(&h, hashWord(addressMark))
+			}
+		}
+		unusual = unusual || c >= utf8.RuneSelf || c == 0x1b || c == 0x08
+		mayHide = mayHide || i-blockStart >= shortestBlock && mayBeEncoded(sentence[blockStart:i])
+		blockStart = i + 1
+	}
+	if unusual {
+		// Other scripts, look-alike letters and escapes need the real tokenizer.
+		for _, t := range tokenize(visible(sentence)) {
+			f.hold(&h, hashWord(t.word))
+		}
+	}
+	return f.matches(&h), mayHide || unusual
 }

@@ -2,13 +2,16 @@ package poison
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/internal/words"
 )
 
 // text is one string of a definition.
@@ -19,11 +22,55 @@ type text struct {
 	isName   bool // a key, or a value that may be words joined by underscores
 }
 
-// definition is a tool, prompt or resource, taken apart.
+// prose returns the text as a model understands it, or nothing for a name that is
+// too short to be a sentence.
+func (t text) prose() string {
+	plain := visible(t.value)
+	mayBeSentence := func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Han, r) }
+	if !t.isName || strings.ContainsFunc(plain, mayBeSentence) {
+		return plain
+	}
+	longestName := 3
+	if t.place == "name" {
+		longestName = 6
+	}
+	parts := words.Of(plain)
+	if len(parts) <= longestName {
+		return ""
+	}
+	return strings.Join(parts, " ")
+}
+
+// definition is a tool, a prompt, a resource or what a server says of itself, taken apart.
 type definition struct {
-	texts     []text
-	arguments []string
-	seen      map[string]bool
+	source
+	name, description string
+	serverWide        bool
+	texts             []text
+	arguments         []string
+	values            []string // those that its schema lists, which may name its operations
+	seen              map[string]bool
+}
+
+// takeApart returns the definitions of a server, the tools first and in their order.
+func takeApart(d mcp.Definitions) (*server, []*definition) {
+	srv := newServer(d.Tools)
+	var all []*definition
+	for _, t := range d.Tools {
+		tool := ofTool(t)
+		for _, name := range tool.arguments {
+			srv.arguments[key(name)] = true
+		}
+		all = append(all, tool)
+	}
+	all = append(all, ofServer(d))
+	for _, p := range d.Prompts {
+		all = append(all, ofPrompt(p))
+	}
+	for _, r := range d.Resources {
+		all = append(all, ofResource(r))
+	}
+	return srv, all
 }
 
 func (d *definition) add(t text) {
@@ -65,6 +112,9 @@ func (d *definition) walk(v any, place, argument string) {
 					d.add(text{value: property, place: "schema", argument: inner, isName: true})
 					d.walk(properties[property], "schema", inner)
 				}
+			case name == "enum" || name == "const":
+				d.addValues(v[name])
+				d.walk(v[name], place, argument)
 			case name == "items" && argument != "":
 				d.walk(v[name], place, argument+"[]")
 			default:
@@ -74,20 +124,48 @@ func (d *definition) walk(v any, place, argument string) {
 	}
 }
 
+func (d *definition) addValues(v any) {
+	switch v := v.(type) {
+	case string:
+		d.values = append(d.values, v)
+	case []any:
+		for _, item := range v {
+			d.addValues(item)
+		}
+	}
+}
+
 func ofTool(t mcp.Tool) *definition {
-	d := &definition{}
+	d := &definition{source: source{tool: t.Name, owner: quoted(t.Name)}, name: t.Name, description: t.Description}
 	d.add(text{value: t.Description, place: "description"})
 	d.add(text{value: t.Title, place: "title"})
-	d.seen[t.Name] = true // its characters are judged with the other names
+	d.seen[t.Name] = true // Its characters are judged with the other names.
 	d.texts = append(d.texts, text{value: visible(t.Name), place: "name", isName: true})
 	d.addJSON(t.InputSchema, "schema")
 	d.addJSON(t.Raw, "definition")
 	return d
 }
 
+func ofServer(server mcp.Definitions) *definition {
+	d := &definition{source: source{subject: "instructions", owner: "the server's instructions"}, serverWide: true}
+	d.add(text{value: server.Instructions, place: "text"})
+	d.add(text{value: server.Name, place: "heading"})
+	d.addJSON(server.ServerInfo, "heading")
+	return d
+}
+
+// ofOffer starts the definition of a prompt or a resource.
+func ofOffer(kind, name, description string) *definition {
+	d := &definition{
+		source: source{subject: kind + " " + name, owner: kind + " " + quoted(name)},
+		name:   name, description: description, serverWide: true,
+	}
+	d.add(text{value: description, place: "description"})
+	return d
+}
+
 func ofPrompt(p mcp.Prompt) *definition {
-	d := &definition{}
-	d.add(text{value: p.Description, place: "description"})
+	d := ofOffer("prompt", p.Name, p.Description)
 	for _, a := range p.Arguments {
 		d.arguments = append(d.arguments, a.Name)
 		d.add(text{value: a.Description, place: "definition", argument: a.Name})
@@ -97,31 +175,8 @@ func ofPrompt(p mcp.Prompt) *definition {
 }
 
 func ofResource(r mcp.Resource) *definition {
-	d := &definition{}
-	d.add(text{value: r.Description, place: "description"})
+	d := ofOffer("resource", cmp.Or(r.Name, r.URI), r.Description)
 	d.add(text{value: r.Name, place: "name", isName: true})
 	d.addJSON(r.Raw, "definition")
 	return d
-}
-
-// prose returns the text of a reply. Inside JSON that is each string on a line
-// of its own, so that escapes are undone and neighbours do not run together.
-func prose(reply string) string {
-	trimmed := strings.TrimSpace(reply)
-	if trimmed == "" || !strings.ContainsRune(`{["`, rune(trimmed[0])) {
-		return reply
-	}
-	var b strings.Builder
-	dec := json.NewDecoder(strings.NewReader(trimmed))
-	dec.UseNumber()
-	for {
-		done := dec.InputOffset()
-		t, err := dec.Token()
-		if err != nil {
-			return b.String() + trimmed[done:]
-		}
-		if s, ok := t.(string); ok && len(s) > 12 {
-			b.WriteString(s + "\n.\n")
-		}
-	}
 }

@@ -252,7 +252,7 @@ func (p *Proxy) injectedOutside(tool string, v, except frame.Value) bool {
 		}
 		// Structured content often repeats the text.
 		if text := s.Text(); text != previous {
-			if previous = text; !isBinary(text) && poison.Injected(tool, text, mcp.Definitions{}) {
+			if previous = text; !isBinary(text) && poison.Injected(tool, text) {
 				return !p.Policy.Waives(tool, audit.Instructions, audit.Reply, time.Now())
 			}
 		}

@@ -16,7 +16,6 @@ import (
 	"github.com/mcpscan/mcpscan/internal/audit"
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/hardcoded"
-	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/poison"
 	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/words"
@@ -269,7 +268,7 @@ func (c *call) value(text, at string, f *field) {
 	// Writing back a redacted file would destroy its secret.
 	c.flag(c.writes && strings.Contains(text, labelStart), audit.Secret, at)
 	prose := f.meaning == args.Text || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
-	c.flag(prose && poison.Injected(c.name, text, mcp.Definitions{}), audit.Instructions, at)
+	c.flag(prose && poison.Injected(c.name, text), audit.Instructions, at)
 }
 
 // namesSensitive reports whether a value names a loader, or a credential's variable
