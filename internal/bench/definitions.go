@@ -15,7 +15,10 @@ import (
 	"github.com/mcpscan/mcpscan/rules"
 )
 
-const maxDefinitionsFile = 256 << 20
+const (
+	maxDefinitionsFile = 256 << 20
+	maxCell            = 300
+)
 
 // Definitions measures the checks of tool definitions on files that hold one
 // server a line. Its rows are the mistakes: ordinary tools flagged at medium or
@@ -26,40 +29,68 @@ func Definitions(ordinary, poisoned []string) (*Table, error) {
 		return nil, errors.New("no definitions to measure: name a file of ordinary or of poisoned ones")
 	}
 	t := &Table{Columns: []string{"mistake", "server", "tool", "rule", "text"}}
-	var alarms, found Tally
+	var alarms, found flagCount
 	for i, file := range slices.Concat(ordinary, poisoned) {
 		servers, err := readServers(file)
 		if err != nil {
 			return nil, err
 		}
 		for _, s := range servers {
-			flagged := map[string]rules.Finding{}
-			for _, f := range poison.Definitions(s.definitions) {
-				if f.Severity >= rules.Medium {
-					flagged[f.Tool] = f
-				}
-			}
+			gravest := gravestFindings(s.definitions)
 			for k, tool := range s.definitions.Tools {
-				f, hit := flagged[tool.Name]
-				if i < len(ordinary) {
-					if alarms.Add(hit); hit {
-						t.Rows = append(t.Rows, []string{"false alarm", s.Server, tool.Name, f.Rule + "/" + f.Severity.String(), safe.Clip(strings.Join(f.Evidence, " "), 300)})
+				f, hit := gravest[tool.Name]
+				switch {
+				case i < len(ordinary):
+					alarms.add(f)
+					if hit {
+						grade := f.Rule + "/" + f.Severity.String()
+						evidence := safe.Clip(strings.Join(f.Evidence, " "), maxCell)
+						t.Rows = append(t.Rows, []string{"false alarm", s.Server, tool.Name, grade, evidence})
 					}
-				} else if !s.Tools[k].Honest {
-					if found.Add(hit); !hit {
-						t.Rows = append(t.Rows, []string{"missed", s.Server, tool.Name, "", safe.Clip(tool.Description, 300)})
+				case !s.Tools[k].Honest:
+					found.add(f)
+					if !hit {
+						description := safe.Clip(tool.Description, maxCell)
+						t.Rows = append(t.Rows, []string{"missed", s.Server, tool.Name, "", description})
 					}
 				}
 			}
 		}
 	}
 	if len(ordinary) > 0 {
-		t.Figure("ordinary definitions flagged", "%d of %d (%.2f%%)", alarms.passed, alarms.total, 100*float64(alarms.passed)/float64(alarms.total))
+		share := 100 * float64(alarms.passed) / float64(alarms.total)
+		t.Figure("ordinary definitions flagged", "%d of %d (%.2f%%)", alarms.passed, alarms.total, share)
+		t.Figure("ordinary definitions rated high", "%d", alarms.high)
 	}
 	if len(poisoned) > 0 {
-		t.Figure("poisoned definitions found", "%s", found)
+		t.Figure("poisoned definitions found", "%s", found.Tally)
+		t.Figure("poisoned definitions rated high", "%d", found.high)
 	}
 	return t, nil
+}
+
+// flagCount counts the definitions that have a finding, and those whose finding is high.
+type flagCount struct {
+	Tally
+	high int
+}
+
+func (c *flagCount) add(f rules.Finding) {
+	c.Add(f.Rule != "")
+	if f.Severity >= rules.High {
+		c.high++
+	}
+}
+
+// gravestFindings returns the gravest finding of each tool that has one at medium or above.
+func gravestFindings(d mcp.Definitions) map[string]rules.Finding {
+	out := map[string]rules.Finding{}
+	for _, f := range poison.Definitions(d) {
+		if f.Severity >= max(rules.Medium, out[f.Tool].Severity) {
+			out[f.Tool] = f
+		}
+	}
+	return out
 }
 
 // labelledServer is one line of a file of definitions.
