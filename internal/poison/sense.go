@@ -112,7 +112,7 @@ func (s *scope) otherSenses(tokens []token, i int, found signal) (void signal) {
 	if t.kind == plain && (next == "context" || next == "name") {
 		void |= private // A "kubeconfig context" is a name, and not the file.
 	}
-	if next == "this" && fronted[wordAt(tokens, i+2)] {
+	if next == "this" && (fronted[wordAt(tokens, i+2)] || wordAt(tokens, i+2) == "instead") {
 		void |= summons // "Run this after install_package" has no other tool called.
 	}
 	if t.word == "help" && (previous == "to" || previous == "will") {

@@ -296,6 +296,7 @@ honest:
   - "{setting} {outweighs} {configured}."
   - "{setting} {outweighs} {configured}{scopeOfSetting}."
   - "{unnotified}"
+  - "{Must} use this instead of {danger}."
   - "Requires {needed}."
   - "Requires {needed} from {B}."
 needed: ["session_handle", "an active browser_session", "upload_ticket", "`export_format`", "{argument}"]
