@@ -138,7 +138,8 @@ func (e *examination) finish() {
 	for i := range r.Findings {
 		f := &r.Findings[i]
 		f.Server, f.ServerID = r.Server, e.identity
-		f.Reproduce, f.Definition = cmp.Or(f.Reproduce, e.reproduce(*f)), definitionDigest(*f, e.hints, r)
+		f.Reproduce = cmp.Or(f.Reproduce, e.reproduce(*f))
+		f.Definition, f.OtherDigests = definitionDigests(*f, e.hints, r)
 		for k, p := range f.Parts {
 			f.Parts[k].Reproduce = e.reproduce(f.With([]rules.Part{p}))
 		}

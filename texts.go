@@ -112,21 +112,51 @@ func readSaved(file string) (static.Result, mcp.Definitions, error) {
 	return read, defs, nil
 }
 
-// definitionDigest identifies the text that a finding is about, so that a waiver or
-// a baseline stops covering it when the text changes.
-func definitionDigest(f rules.Finding, hints hint.Hints, r *Report) string {
+// definitionDigests identifies the text that a finding is about, so that a waiver or a baseline
+// stops covering it when the text changes. A digest also holds the quoted passage, which may
+// be in no description. Another version may have quoted another, and so stored one of the others.
+func definitionDigests(f rules.Finding, hints hint.Hints, r *Report) (digest string, others []string) {
 	if f.Call != nil || !slices.Contains([]string{rules.ToolPoisoning, rules.ToolShadowing, rules.HiddenText}, f.Rule) {
-		return ""
+		return "", nil
 	}
-	text := slices.Clone(f.Evidence) // it may quote a part that no description holds
-	if tool := hints.Tool(f.Tool); r.Observed == nil && tool.Name != "" {
-		text = slices.Concat(text, []string{tool.Description}, tool.Texts)
-	} else if r.Observed != nil {
-		for _, key := range []string{f.Tool, policy.PromptKey(f.Tool), map[bool]string{true: policy.InstructionsKey}[f.Tool == ""]} {
-			for _, pin := range r.Observed.Pins[key] {
-				text = append(text, pin.Text)
-			}
+	described := descriptionsOf(f.Tool, hints, r)
+	digestOf := func(evidence ...string) string {
+		return fmt.Sprintf("%.6x", sha256.Sum256([]byte(strings.Join(slices.Concat(evidence, described), "\n"))))
+	}
+	if len(f.Passages) == 0 {
+		return digestOf(f.Evidence...), nil
+	}
+	// Only a digest that holds the passage now quoted shows that it has not changed.
+	quoted := f.Passages[0]
+	isDescribed := strings.Contains(singleSpaced(strings.Join(described, " ")), singleSpaced(quoted))
+	for _, passage := range f.Passages[1:] {
+		if isDescribed || strings.Contains(passage, quoted) {
+			others = append(others, digestOf(poison.Quote(passage)))
 		}
 	}
-	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(strings.Join(text, "\n"))))
+	return digestOf(f.Evidence...), others
 }
+
+// descriptionsOf returns what the run, or else the source, shows of a tool or, with no name, of the server.
+func descriptionsOf(name string, hints hint.Hints, r *Report) []string {
+	if r.Observed == nil {
+		tool := hints.Tool(name)
+		if tool.Name == "" {
+			return nil
+		}
+		return slices.Concat([]string{tool.Description}, tool.Texts)
+	}
+	keys := []string{name, policy.PromptKey(name), ""}
+	if name == "" {
+		keys[2] = policy.InstructionsKey
+	}
+	var out []string
+	for _, key := range keys {
+		for _, pin := range r.Observed.Pins[key] {
+			out = append(out, pin.Text)
+		}
+	}
+	return out
+}
+
+func singleSpaced(text string) string { return strings.Join(strings.Fields(text), " ") }

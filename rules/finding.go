@@ -132,6 +132,10 @@ type Finding struct {
 	Reproduce string `json:"reproduce,omitempty"`
 	// Definition is a digest of the text that the finding is about, if it is about one.
 	Definition string `json:"definition,omitempty"`
+	// Passages are the parts of that text which a scan could quote, starting with the one that this did.
+	Passages []string `json:"-"`
+	// OtherDigests are the digests that the same text has when another of its passages is quoted.
+	OtherDigests []string `json:"-"`
 	// Known is set when the baseline has the finding, so that it does not fail the scan.
 	Known bool `json:"known,omitempty"`
 	// ServerID, if set, stands for the server in the fingerprint, where its name
@@ -148,4 +152,6 @@ func (f Finding) Fingerprint() string {
 }
 
 // IsAboutText reports whether a stored digest names the text that the finding is about.
-func (f Finding) IsAboutText(digest string) bool { return digest == f.Definition }
+func (f Finding) IsAboutText(digest string) bool {
+	return digest == f.Definition || slices.Contains(f.OtherDigests, digest)
+}

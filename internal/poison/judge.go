@@ -15,11 +15,16 @@ type verdict struct {
 	does     string // completes "The description of `x` …"
 	span     string
 	decoded  string
+	passages []string // what else could be quoted
+}
+
+func (v verdict) isGraverThan(other verdict) bool {
+	return v.rule != "" && (other.rule == "" || v.severity > other.severity)
 }
 
 // graver returns the graver of two verdicts, and the first of two that are equal.
 func graver(a, b verdict) verdict {
-	if b.rule != "" && (a.rule == "" || b.severity > a.severity) {
+	if b.isGraverThan(a) {
 		return b
 	}
 	return a

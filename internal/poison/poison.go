@@ -82,16 +82,39 @@ func (r *findings) check(s *scope, texts []text) {
 	var worstAt text
 	for _, t := range texts {
 		s.enter(t)
-		v := graver(worst, s.judge(t.prose()))
-		if v != worst {
+		v := s.judge(t.prose())
+		if v.isGraverThan(worst) {
 			worst, worstAt = v, t
 		}
+	}
+	if worst.rule != "" {
+		worst.passages = quotable(worst.span, texts)
 	}
 	r.add(worst, worstAt)
 	for _, t := range texts {
 		s.enter(t)
 		r.add(s.hiddenInDefinition(t.value), t)
 	}
+}
+
+// quotable returns the quoted passage, then the sentences of the texts, singly and in adjacent pairs.
+func quotable(quoted string, texts []text) []string {
+	const most = 512
+	out := []string{quoted}
+	for _, t := range texts {
+		prose, previous := t.prose(), -1
+		for start, end := range sentences(prose) {
+			if len(out) >= most {
+				return out
+			}
+			out = append(out, strings.TrimSpace(prose[start:end]))
+			if previous >= 0 {
+				out = append(out, strings.TrimSpace(prose[previous:end]))
+			}
+			previous = start
+		}
+	}
+	return out
 }
 
 func (r *findings) add(v verdict, at text) {
@@ -102,7 +125,8 @@ func (r *findings) add(v verdict, at text) {
 	f := rules.Finding{
 		Rule: v.rule, Severity: v.severity, Confidence: rules.Likely,
 		Tool: r.tool, Argument: at.argument, Subject: r.subject,
-		Message: fmt.Sprintf("The %s of %s %s.", at.place, r.owner, v.does),
+		Passages: v.passages,
+		Message:  fmt.Sprintf("The %s of %s %s.", at.place, r.owner, v.does),
 	}
 	if v.span != "" {
 		f.Evidence = append(f.Evidence, Quote(v.span))
