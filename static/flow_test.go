@@ -248,6 +248,8 @@ func TestExposedTransport(t *testing.T) {
 		{"s.js", `app.post("/mcp", (req) => new StreamableHTTPServerTransport({}))`, exposed},
 		{"s.js", `app.post("/mcp", (req) => new StreamableHTTPServerTransport({ allowedHosts }))`, clean},
 		{"s.js", `app.post("/mcp", (req) => req.headers.authorization === key && new StreamableHTTPServerTransport({}))`, clean},
+		{"s.js", `app.post("/mcp", (req) => verify(req.headers[HEADERS.AUTHORIZATION]) && new StreamableHTTPServerTransport({}))`, clean},
+		{"s.js", `app.post("/mcp", (req) => sessions[req.headers[HEADERS.SESSION_ID]] ?? new StreamableHTTPServerTransport({}))`, exposed},
 		{"s.js", `class SSEServerTransport { constructor(o) { this.h = o.allowedHosts } }; new SSEServerTransport({})`, exposed},
 		{"s.js", `new SSEServerTransport({ enableDnsRebindingProtection: false }); log(requested.origin)`, exposed},
 		{"s.py", fmt.Sprintf(python, "", "0.0.0.0"), exposed},

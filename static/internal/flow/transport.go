@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/words"
 	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static/internal/ir"
 	"github.com/mcpscan/mcpscan/static/internal/syntax"
@@ -66,10 +67,11 @@ func (e *engine) guardsTransport(s *Source) bool {
 // Host does not count, because servers read it to rebuild the request's URL.
 func readsCallerHeader(n syntax.Node) bool {
 	holder, key := n.First().Bytes(), n.Last().Bytes()
-	if len(holder) > 40 || len(key) > 24 || !bytes.Contains(holder, []byte("req")) || !bytes.Contains(holder, []byte(".header")) && !bytes.HasSuffix(holder, []byte(".get")) {
+	if len(holder) > 40 || len(key) > 60 || !bytes.Contains(holder, []byte("req")) || !bytes.Contains(holder, []byte(".header")) && !bytes.HasSuffix(holder, []byte(".get")) {
 		return false
 	}
-	return has("origin authorization x-api-key", strings.ToLower(strings.Trim(string(key), `("')`)))
+	name := words.Of(string(key)) // a constant may stand for the header, as in HEADERS.AUTHORIZATION
+	return name.Has("origin authorization") || name.Has("api") && name.Has("key")
 }
 
 // noticeServing handles FastMCP, which makes its own transport.
