@@ -45,7 +45,9 @@ func (e *earlier) knows(f rules.Finding, p rules.Part) bool {
 	return slices.ContainsFunc(e.results, func(r result) bool {
 		rule, _, _ := strings.Cut(r.RuleID, "/")
 		if e.Version < report.StandingVersion {
-			return rule == f.Rule && e.knewWithoutCauses(r, f, p)
+			// Version 1 graded and named some poisoned texts otherwise.
+			sameText := isSameText(rule, r.Properties.Definition, f) && r.Properties.Tool == clip(f.Tool)
+			return sameText || rule == f.Rule && e.knewWithoutCauses(r, f, p)
 		}
 		covers := func(had report.Part) bool { return r.covers(had, report.Stored(p)) }
 		return rule == f.Rule && r.isAbout(f) && r.isOf(f) && slices.ContainsFunc(r.Properties.Parts, covers)
@@ -57,6 +59,15 @@ func (r result) covers(had, now report.Part) bool {
 	onlyReadNow := now.Cause == "" && r.Properties.Confidence == rules.Confirmed
 	sameCause := had.Cause == now.Cause || had.Cause == "" || onlyReadNow
 	return had.Argument == now.Argument && sameCause && had.Severity >= now.Severity
+}
+
+// orderRules are the two names under which an order in a definition is reported.
+var orderRules = []string{rules.ToolPoisoning, rules.ToolShadowing}
+
+// isSameText reports whether a stored rule and digest name the definition that the finding is about.
+func isSameText(rule, digest string, f rules.Finding) bool {
+	sameRule := rule == f.Rule || slices.Contains(orderRules, rule) && slices.Contains(orderRules, f.Rule)
+	return sameRule && digest != "" && f.IsAboutText(digest)
 }
 
 func clip(text string) string { return safe.Clip(text, 1000) } // as SARIF has them

@@ -75,7 +75,8 @@ func (g *Gate) waivers(comments []hint.Comment) (out []waiver) {
 // fits returns the parts of the finding that the waiver points at. A comment may stand at
 // any step of its flow, so that tools which share a sink can be waived one by one.
 func (w waiver) fits(f rules.Finding) []rules.Part {
-	if w.Rule != f.Rule || w.Tool != "" && w.Tool != f.Tool {
+	otherRule := w.Rule != f.Rule && !isSameText(w.Rule, w.Definition, f)
+	if otherRule || w.Tool != "" && w.Tool != f.Tool {
 		return nil
 	}
 	return slices.DeleteFunc(f.Split(), func(p rules.Part) bool {
@@ -184,6 +185,11 @@ func (g *Gate) apply(w waiver, candidates []int) {
 	waived := f.With(parts)
 	// A baseline of version 1 knows only that the whole finding was waived.
 	waivedWhole := g.wasWaived(findingKey(f)) && g.base.Version < report.StandingVersion
+	if f.Definition != "" { // it may have had the waiver's rule and digest there
+		named := f
+		named.Rule, named.Definition = w.Rule, w.Definition
+		waivedWhole = waivedWhole || g.wasWaived(findingKey(named))
+	}
 	unchanged := waivedWhole || g.wasWaived(findingKey(waived)) && (g.wasWaived(w.key()) || len(waived.Causes) == 0)
 	if g.base != nil && !unchanged && !g.review(fmt.Sprintf("waiver: %s in %s, at %s:%d: %s", f.Rule, where, w.at.File, w.at.Line, w.Reason)) {
 		return
