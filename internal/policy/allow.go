@@ -46,6 +46,8 @@ func (p *Policy) has(o Override, now time.Time) bool {
 var (
 	leadingPlace = regexp.MustCompile(`^\$\{(WORKSPACE|HOME|PROJECT)\}`)
 	patternSign  = regexp.MustCompile(`\*|\$\{`)
+	gitHook      = regexp.MustCompile(
+		`^((pre|post)-(commit|merge|merge-commit|push|rebase|rewrite|checkout|applypatch)|(prepare-)?commit-msg)$`)
 	// onceOnly matches a file's name that will not come again, such as a temporary copy's.
 	onceOnly = regexp.MustCompile(`[0-9a-f]{12}|\d{10}|\.\d+\.te?mp$|\.te?mp[.-]\d+$`)
 )
@@ -78,6 +80,11 @@ func allowing(e audit.Event) (Override, error) {
 		}
 		return o, fmt.Errorf("its name will not come again, and its directory holds too much: move the file, or write this override yourself")
 	case audit.Program:
+		// A hook is there to start other programs, and each would be refused in its turn.
+		if gitHook.MatchString(path.Base(e.Resource)) {
+			o.Grant(Programs, Any)
+			return o, nil
+		}
 		return grant(Programs, e.Resource)
 	case audit.Host, audit.PrivateAddress:
 		if host, port, err := net.SplitHostPort(e.Resource); err == nil && port == "0" {

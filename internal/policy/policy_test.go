@@ -261,3 +261,17 @@ func TestImport(t *testing.T) {
 		t.Errorf("%v\n%s", err, p.Marshal())
 	}
 }
+
+func TestAllowingAGitHookAllowsWhatItStarts(t *testing.T) {
+	for program, want := range map[string]string{
+		"${WORKSPACE}/.git/hooks/pre-commit": Any,
+		"${WORKSPACE}/.husky/_/commit-msg":   Any,
+		"${WORKSPACE}/build.sh":              "${WORKSPACE}/build.sh",
+	} {
+		events := []audit.Event{{Rule: audit.Program, Resource: program}}
+		added, _ := parsed(t, "name: n\n").Allowing(events, Override{}, today)
+		if len(added) != 1 || strings.Join(added[0].Programs, " ") != want {
+			t.Errorf("%s: added %+v", program, added)
+		}
+	}
+}
