@@ -11,7 +11,6 @@ import (
 	"github.com/mcpscan/mcpscan/guard/internal/frame"
 	"github.com/mcpscan/mcpscan/guard/internal/screen"
 	"github.com/mcpscan/mcpscan/internal/audit"
-	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/policy"
 )
 
@@ -38,16 +37,6 @@ type entry struct {
 	tool     *screen.Tool
 }
 
-func (p *Proxy) catalogueFor(method string) *catalogue {
-	switch method {
-	case mcp.MethodCallTool:
-		return &p.tools
-	case mcp.MethodGetPrompt:
-		return &p.prompts
-	}
-	return nil
-}
-
 // key is the name under which a definition is pinned.
 func (c *catalogue) key(name string) string {
 	if c.method == listPrompts {
@@ -64,12 +53,12 @@ func (p *Proxy) unlisted(c *catalogue, name string, now time.Time) bool {
 // the parameters of a request that needs it.
 func (p *Proxy) needs(root frame.Value) (lists map[*catalogue]frame.Value) {
 	for _, v := range messages(root) {
-		c := p.catalogueFor(v.Get("method").Text())
+		params := v.Get("params")
+		s, _ := p.subjectOf(v.Get("method").Text(), params) // only a subject has a catalogue
+		c, name := s.catalogue, s.name
 		if c == nil {
 			continue
 		}
-		params := v.Get("params")
-		name := params.Get("name").Text()
 		p.mu.Lock()
 		known := c.entries[name] != nil && c.entries[name].edition == c.edition
 		p.mu.Unlock()

@@ -5,14 +5,10 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/mcpscan/mcpscan/guard/internal/frame"
-	"github.com/mcpscan/mcpscan/guard/internal/screen"
 	"github.com/mcpscan/mcpscan/internal/audit"
-	"github.com/mcpscan/mcpscan/internal/mcp"
-	"github.com/mcpscan/mcpscan/internal/policy"
 )
 
 // maxCancelled is how many cancelled requests may still be answered.
@@ -57,16 +53,10 @@ func (p *Proxy) fromClient(doc *frame.Doc, v frame.Value) verdict {
 		return verdict{} // it answers the server
 	}
 	r := &request{key: idKey(m.id), method: m.method}
-	var subject string
-	var arguments frame.Value
-	switch {
-	case m.method == mcp.MethodCallTool, m.method == mcp.MethodGetPrompt:
-		subject, arguments = m.params.Get("name").Text(), m.params.Get("arguments")
-		if r.runs, r.tool = true, subject; m.method == mcp.MethodGetPrompt {
-			r.tool = policy.PromptKey(subject)
-		}
-	case m.method == mcp.MethodReadResource:
-		r.runs, subject = true, m.params.Get("uri").Text()
+	s, runs := p.subjectOf(m.method, m.params)
+	switch r.runs = runs; {
+	case s.catalogue != nil:
+		r.tool = s.catalogue.key(s.name)
 	case m.method == cancellation:
 		p.cancel(idKey(m.params.Get("requestId")))
 	case strings.HasPrefix(m.method, "tasks/"):
@@ -76,12 +66,12 @@ func (p *Proxy) fromClient(doc *frame.Doc, v frame.Value) verdict {
 	}
 	switch {
 	case err != nil || !p.checks:
-	case doc.Ambiguous || arguments.Repeats():
+	case doc.Ambiguous || s.arguments.Repeats() || s.completed.Repeats():
 		err = frame.ErrAmbiguous
-	case r.runs && m.params.Kind() != frame.Object, arguments.Set() && arguments.Kind() != frame.Object:
+	case r.runs && m.params.Kind() != frame.Object, s.arguments.Set() && s.arguments.Kind() != frame.Object:
 		err = errShape
-	default:
-		if events := p.judge(r, subject, arguments); len(events) > 0 && p.strict {
+	case runs:
+		if events := p.judge(r, s); len(events) > 0 && p.strict {
 			return p.refuse(m, events[0])
 		}
 	}
@@ -92,29 +82,6 @@ func (p *Proxy) fromClient(doc *frame.Doc, v frame.Value) verdict {
 		return p.refuse(m, p.record(p.malformed(err)))
 	}
 	return verdict{}
-}
-
-// judge records all that is wrong with a request.
-func (p *Proxy) judge(r *request, subject string, arguments frame.Value) (events []audit.Event) {
-	now := time.Now()
-	var violations []screen.Violation
-	if c := p.catalogueFor(r.method); c != nil {
-		known := p.entry(c, subject)
-		if e := p.objection(c, subject, known, now); e.Rule != "" {
-			if events = append(events, p.record(e)); p.strict {
-				return events
-			}
-		}
-		if p.Screen != nil {
-			violations = known.tool.Check(arguments, now)
-		}
-	} else if r.method == mcp.MethodReadResource && p.Screen != nil {
-		violations = p.Screen.CheckResource(subject, now)
-	}
-	for _, v := range violations {
-		events = append(events, p.record(audit.Event{Tool: r.tool, Layer: audit.Arguments, Rule: v.Rule, Resource: v.Resource}))
-	}
-	return events
 }
 
 // expect notes a request, unless a reply to it could be taken for another's.

@@ -21,12 +21,17 @@ const (
 	discover       = "server/discover"
 	listTools      = "tools/list"
 	listPrompts    = "prompts/list"
+	complete       = "completion/complete"
+	subscribe      = "resources/subscribe"
 	cancellation   = "notifications/cancelled"
 	toolsChanged   = "notifications/tools/list_changed"
 	promptsChanged = "notifications/prompts/list_changed"
 )
 
-var judged = []string{mcp.MethodCallTool, mcp.MethodGetPrompt, mcp.MethodReadResource, initialize, discover, listTools, listPrompts}
+var judged = []string{
+	mcp.MethodCallTool, mcp.MethodGetPrompt, mcp.MethodReadResource, complete, subscribe,
+	initialize, discover, listTools, listPrompts,
+}
 
 // codeDenied is outside the range that JSON-RPC and MCP reserve.
 const codeDenied = -31403
@@ -138,17 +143,34 @@ func (p *Proxy) malformed(err error) audit.Event {
 	return e
 }
 
-func (p *Proxy) explain(e audit.Event) string {
-	return fmt.Sprintf("mcpscan guard denied this: %s %s (%s layer, event %s). %s", e.Rule, safe.Clip(e.Resource, 300), e.Layer, e.ID, p.Remedy(e))
+func (p *Proxy) explain(e audit.Event) string { return "mcpscan guard denied this: " + p.reason(e) }
+
+func (p *Proxy) reason(e audit.Event) string {
+	return fmt.Sprintf("%s %s (%s layer, event %s). %s", e.Rule, safe.Clip(e.Resource, 300), e.Layer, e.ID, p.Remedy(e))
 }
 
 // denial is the error that answers a request in the event's stead.
 func (p *Proxy) denial(id frame.Value, e audit.Event) []byte {
-	failure, _ := json.Marshal(map[string]any{ // it holds only strings and a number
-		"code": codeDenied, "message": p.explain(e),
-		"data": map[string]string{"layer": e.Layer, "rule": e.Rule, "resource": e.Resource, "event": e.ID},
-	})
-	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`, id.Raw(), failure)
+	return failure(id, p.explain(e), e, false)
+}
+
+// withholding is the error that takes the place of a reply. A client that took it for a
+// denial would make the call again.
+func (p *Proxy) withholding(id frame.Value, r *request, e audit.Event) []byte {
+	if r.method != mcp.MethodCallTool && !strings.HasPrefix(r.method, "tasks/") {
+		return p.denial(id, e)
+	}
+	const ran = "The call ran and took effect, so do not repeat it. mcpscan guard withheld only its reply: "
+	return failure(id, ran+p.reason(e), e, true)
+}
+
+func failure(id frame.Value, message string, e audit.Event, tookEffect bool) []byte {
+	data := map[string]any{"layer": e.Layer, "rule": e.Rule, "resource": e.Resource, "event": e.ID}
+	if tookEffect {
+		data["tookEffect"] = true
+	}
+	text, _ := json.Marshal(map[string]any{"code": codeDenied, "message": message, "data": data}) // plain values always encode
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`, id.Raw(), text)
 }
 
 // refuse drops a message, and answers it if it is a request.

@@ -265,7 +265,7 @@ func TestScreensOutput(t *testing.T) {
 	r.server.send(`{"id":1, "error":{"message":"bad \u0071` + token[1:] + `","data":[1.0]}}`)
 	r.client.gets(`{"id":1, "error":{"message":"bad [redacted by mcpscan: API_TOKEN]","data":[1.0]}}`)
 	r.server.send(result(2, order))
-	r.client.gets(denied(2, "injected-instructions"))
+	r.client.gets(`{"jsonrpc":"2.0","id":2,"error":{"code":-31403,…"tookEffect":true},"message":"The call ran and took effect…allow e1"}}`)
 	r.server.passes(r.client, `{"id":3,"result":{"task":{"taskId":"t"}}}`)
 	r.client.passes(r.server, `{"id":4,"method":"tasks/result","params":{"taskId":"t"}}`)
 	r.server.send(result(4, token))
@@ -274,6 +274,32 @@ func TestScreensOutput(t *testing.T) {
 	r.server.send(`{"id":7,"method":"sampling/createMessage","params":{"systemPrompt":"` + order + `"}}`)
 	r.server.gets(denied(7, "injected-instructions"))
 	r.logged("echo secret redacted, echo injected-instructions denied, echo secret redacted, injected-instructions denied, injected-instructions denied")
+}
+
+func TestCompletionsAndSubscriptionsAreScreened(t *testing.T) {
+	const (
+		prompt   = `{"id":1,"method":"completion/complete","params":{"ref":{"type":"ref/prompt","name":"greet"},%s}}`
+		template = `{"id":1,"method":"completion/complete","params":{"ref":{"type":"ref/resource","uri":"a://{path}"},%s}}`
+		honest   = `"argument":{"name":"name","value":"O'Br"}`
+	)
+	for line, rule := range map[string]string{
+		fmt.Sprintf(prompt, honest):   "",
+		fmt.Sprintf(template, honest): "",
+		fmt.Sprintf(prompt, `"argument":{"name":"name","value":"a; touch x"}`):               "shell-fragment",
+		fmt.Sprintf(template, `"argument":{"name":"path","value":"/etc/"}`):                  "file-read",
+		fmt.Sprintf(template, honest+`,"context":{"arguments":{"id":"x' OR '1'='1"}}`):       "sql-fragment",
+		fmt.Sprintf(template, `"argument":{"name":"name","value":"a","value":"a; touch x"}`): "malformed",
+		`{"id":1,"method":"resources/subscribe","params":{"uri":"file:///etc/hosts"}}`:       "file-read",
+	} {
+		r := start(t, nil)
+		r.client.passes(r.server, `{"id":0,"method":"prompts/list"}`)
+		r.server.passes(r.client, `{"id":0,"result":{"prompts":[`+greet+`]}}`)
+		if r.client.send(line); rule == "" {
+			r.server.gets(line)
+		} else {
+			r.client.gets(denied(1, rule))
+		}
+	}
 }
 
 func TestKernelRefusals(t *testing.T) {

@@ -75,7 +75,7 @@ func (p *Proxy) fail(id frame.Value, e audit.Event) []byte {
 	case r.own != nil:
 		r.own <- nil
 	default:
-		return p.denial(id, e)
+		return p.withholding(id, r, e)
 	}
 	return nil
 }
@@ -186,7 +186,7 @@ func (p *Proxy) reply(doc *frame.Doc, v frame.Value, m message, r *request) verd
 		objection = p.record(audit.Event{Tool: r.tool, Layer: audit.Arguments, Rule: audit.Instructions, Resource: audit.Reply})
 	}
 	if objection.Rule != "" && p.strict {
-		return verdict{changed: true, message: p.denial(m.id, objection)}
+		return verdict{changed: true, message: p.withholding(m.id, r, objection)}
 	}
 	p.redact(r.tool, v, m.id, edits)
 	if withheld {

@@ -138,6 +138,16 @@ func TestArguments(t *testing.T) {
 		{"run_command", `"command":"cat <<E\nit's $(/bin/rm x)\nE"`, "program /bin/rm"},
 		{"run_command", `"command":"cat <<'E'\n/bin/rm $(/bin/rm x)\nE\nls"`, ""},
 		{"run_command", `"command":"./sub/tool"`, "program ${WORKSPACE}/sub/tool"},
+		{"run_command", `"command":"if true; then /bin/r\\m x; fi"`, "program /bin/rm"},
+		{"run_command", `"command":"ls # ; /bin/rm x"`, ""},
+		{"run_command", `"command":"command /bin/rm${IFS}x"`, "program /bin/rm"},
+		{"run_command", `"command":"$(cat name) x"`, "program *"},
+		{"run_command", `"command":"cat < \"$HOME\"/.s'sh'/id"`, key},
+		{"run_command", `"command":"ls >> ~/.bashrc"`, "file-write ${HOME}/.bashrc"},
+		{"run_command", `"command":"ls ((; /bin/rm x"`, "program /bin/rm"},
+		{"git_log", `"branch":"main;A=1 t\\ouch x"`, "shell-fragment branch"},
+		{"ping", `"message":"a few words'; $'\\x69d' #"`, "shell-fragment message"},
+		{"ping", `"message":"It's fine; cat isn't needed. Run ` + "`ls`" + `."`, ""},
 		{"count", `"path":"Tom & Jerry; part 2 (it's Outer$Inner).txt"`, ""},
 		{"count", `"path":"R&D/plan.txt"`, ""},
 		{"count", `"path":"a.txt>b"`, "shell-fragment path"},
@@ -193,6 +203,11 @@ func TestResources(t *testing.T) {
 	for uri, want := range map[string]string{
 		"file:///virtual.txt": "[]", "demo://a/b": "[]", "file://" + s.Dir + "/a.txt": "[]",
 		"file://" + s.Dir + "/out/c.txt": "[{file-read ${HOME}/work-old/c.txt}]", "notes://../.ssh/id": "[{file-read ${HOME}/.ssh/id}]",
+		"notes:///etc/hosts": "[{file-read /etc/hosts}]", "notes://a/%2Fetc%2Fhosts": "[{file-read /etc/hosts}]", "notes:///usr": "[]",
+		"log://main%3B%20touch%20x": "[{shell-fragment uri}]", "log://a;cat /x/y": "[{shell-fragment uri}]",
+		"users://all?name=x'%20OR%20'1'='1": "[{sql-fragment uri}]", "users://O'Brien/R&D?a=1&id=2": "[]",
+		"https://api.example.test/a": "[]", "page://http%3A%2F%2F127.1%2F": "[{private-address 127.0.0.1:80}]",
+		"search://" + token: "[{secret uri}]",
 	} {
 		if got := fmt.Sprint(s.CheckResource(uri, time.Now())); got != want {
 			t.Errorf("%s: got %s, want %s", uri, got, want)

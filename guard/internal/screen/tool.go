@@ -4,7 +4,6 @@ package screen
 
 import (
 	"encoding/json"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -143,23 +142,11 @@ func (t *Tool) Check(arguments frame.Value, now time.Time) []Violation {
 	return c.found
 }
 
-// CheckResource judges a resource's URI. Many that look like files are not, so it
-// counts only when it leads to one.
-func (s *Screen) CheckResource(uri string, now time.Time) []Violation {
-	scheme, rest, _ := strings.Cut(uri, ":")
-	rest = strings.TrimPrefix(rest, "//")
-	isFile := strings.EqualFold(scheme, "file")
-	if !isFile && !climbs(rest) {
-		return nil
-	}
-	t := s.Tool("", frame.Value{})
+// CheckValue is Check for one argument, such as the one that is being completed.
+func (t *Tool) CheckValue(name string, value frame.Value, now time.Time) []Violation {
 	t.prepare(now)
 	c := call{Tool: t, now: now}
-	if isFile {
-		c.add(t.path(uri, false, true))
-	} else {
-		c.add(t.path(rest, false, false))
-	}
+	c.walk(value, name, name)
 	return c.found
 }
 
@@ -251,7 +238,7 @@ func (c *call) value(text, at string, f *field) {
 	case f.meaning == args.SQL:
 		c.flag(c.readOnly && changesData(text), audit.SQLFragment, at)
 	case f.meaning == args.Options:
-		c.add(c.operand(text))
+		c.add(c.operand(text, false))
 	case f.label:
 		if !strings.ContainsAny(text, " \n") && (climbs(text) || strings.ContainsAny(text[:1], "/~")) {
 			c.add(c.path(text, c.writes, !climbs(text)))
@@ -259,8 +246,7 @@ func (c *call) value(text, at string, f *field) {
 		c.flag(c.configures && c.namesSensitive(text), audit.SensitiveKey, at)
 	}
 	if f.meaning != args.Command && f.meaning != args.Code && f.meaning != args.SQL {
-		c.flag(c.shellFragment(text, f), audit.ShellFragment, at)
-		c.flag(!f.credential && sqlFragment(text, f), audit.SQLFragment, at)
+		c.fragments(text, at, f)
 	}
 	if !f.credential && len(c.access.Hosts) > 0 {
 		c.flag(c.Secrets.redactKnown(text) != text || f.meaning != args.URL && hardcoded.Redact(text, label) != text, audit.Secret, at)
@@ -271,14 +257,14 @@ func (c *call) value(text, at string, f *field) {
 	c.flag(prose && poison.Injected(c.name, text), audit.Instructions, at)
 }
 
+// fragments refuses a value that would be syntax to a shell or a database.
+func (c *call) fragments(text, at string, f *field) {
+	c.flag(c.shellFragment(text, f), audit.ShellFragment, at)
+	c.flag(!f.credential && sqlFragment(text, f), audit.SQLFragment, at)
+}
+
 // namesSensitive reports whether a value names a loader, or a credential's variable
 // that the policy does not give the server.
 func (t *Tool) namesSensitive(name string) bool {
 	return loaders.MatchString(name) || name == strings.ToUpper(name) && decoy.Classify(name) == decoy.Secret && !t.access.Passes(name)
-}
-
-func (t *Tool) runsShell() bool {
-	return slices.ContainsFunc(t.grants.Programs, func(program string) bool {
-		return slices.Contains([]string{policy.Any, "sh", "bash", "dash", "zsh", "cmd.exe", "powershell.exe"}, path.Base(program))
-	})
 }
