@@ -34,10 +34,12 @@ type scope struct {
 	identity string
 
 	// listed is set when the target is not the server itself, but names it as entry.
-	listed  bool
-	entry   vet.Server
-	fetched vet.Fetched
-	remove  func()
+	listed bool
+	// launched is set when the entry comes from the command.
+	launched bool
+	entry    vet.Server
+	fetched  vet.Fetched
+	remove   func()
 }
 
 // release removes what was fetched.
@@ -65,6 +67,9 @@ func (o *Options) locate(ctx context.Context, configured []string) (t *target.Ta
 			command = given
 		}
 	}
+	if o.launched {
+		command = o.fetched.Command
+	}
 	if t, err = target.Resolve(o.fetched.Path, command); err != nil {
 		return nil, err
 	}
@@ -73,7 +78,7 @@ func (o *Options) locate(ctx context.Context, configured []string) (t *target.Ta
 			return nil, err
 		}
 	}
-	if o.entry.Bundle != "" || o.entry.Package != "" {
+	if o.entry.Bundle != "" || o.entry.Package != "" || o.entry.UV != nil && o.entry.Path == "" {
 		t.MarkTemporary()
 	} else if t.Kind != target.Saved && t.Kind != target.Wasm {
 		t.Private = private.Find(t.Project, t.Repository)

@@ -1,6 +1,7 @@
 package mcpscan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -111,6 +112,9 @@ func (o *Options) servers() (out []Options, _ error) {
 	entries, err := vet.Servers(o.Target)
 	if err != nil {
 		return nil, err
+	}
+	if entry, isEntry := vet.AsEntry(o.Command, cmp.Or(o.Target, ".")); isEntry && len(entries) == 0 {
+		entries, o.launched = []vet.Server{entry}, true
 	}
 	o.foreign = len(entries) > 0
 	if err := o.check(); err != nil {

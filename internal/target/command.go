@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/launcher"
 	"github.com/mcpscan/mcpscan/internal/paths"
 )
 
@@ -19,7 +21,7 @@ func (r *resolver) resolveCommand(command []string) error {
 		r.add(certain, Launch{Argv: slices.Clone(command), Origin: commandOrigin})
 		return nil
 	}
-	env, words := leadingEnv(slices.Clone(command))
+	env, words := r.unwrap(command)
 	if words = r.withoutRunner(words); len(words) == 0 || words[0] == "" {
 		return errors.New(`the command after "--" names no program`)
 	}
@@ -42,6 +44,17 @@ func (r *resolver) resolveCommand(command []string) error {
 	return nil
 }
 
+// unwrap takes away env, and a shell that only starts one program, so that a policy need not grant them.
+func (r *resolver) unwrap(command []string) (env, words []string) {
+	c := launcher.Unwrap(launcher.Command{Argv: command, Dir: r.Dir, Symbolic: true})
+	setsPath := slices.ContainsFunc(c.Set, func(pair string) bool { return strings.HasPrefix(pair, "PATH=") })
+	if c.Dir != r.Dir || len(c.EnvFiles) > 0 || setsPath {
+		return leadingEnv(slices.Clone(command))
+	}
+	env, words = leadingEnv(slices.Clone(c.Argv))
+	return slices.Concat(c.Set, env), words
+}
+
 func (r *resolver) absolute(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
@@ -52,20 +65,23 @@ func (r *resolver) absolute(path string) string {
 // withoutRunner turns `uv run X` and `npx X` into X, as installed. Runners
 // download and write to the home, neither of which works in the sandbox.
 func (r *resolver) withoutRunner(words []string) []string {
+	if len(words) == 0 {
+		return nil
+	}
+	npx, isNPX := launcher.ParseNPX(words)
+	uv, isUV := launcher.ParseUV(launcher.Command{Argv: words, Dir: r.Dir, Symbolic: true})
+	if isUV && !uv.IsTool && uv.Dir == r.Dir {
+		words = append([]string{"uv", "run"}, uv.Argv...)
+	}
 	switch {
-	case len(words) > 2 && (words[0] == "uv" || words[0] == "poetry") && words[1] == "run" && !strings.HasPrefix(words[2], "-"):
-		if kindOfExtension(words[2]) == Python {
+	case len(words) > 2 && (words[0] == "uv" || words[0] == "poetry") && words[1] == "run":
+		if kindOfExtension(words[2]) == Python || words[2] == "-m" {
 			return append([]string{"python"}, words[2:]...)
+		} else if !strings.HasPrefix(words[2], "-") {
+			return words[2:]
 		}
-		return words[2:]
-	case len(words) > 1 && words[0] == "npx":
-		rest := words[1:]
-		if rest[0] == "-y" || rest[0] == "--yes" {
-			rest = rest[1:]
-		}
-		if len(rest) == 0 {
-			return words
-		}
+	case isNPX && len(npx.Argv) > 0:
+		rest := npx.Argv
 		name := versionSuffix.ReplaceAllString(rest[0], "$1")
 		for _, dir := range []string{r.Dir, filepath.Join(r.Dir, "node_modules", name), filepath.Join(r.Project, "node_modules", name)} {
 			pkg := nodePackage{dir, jsonNode(readAt(dir, "package.json"))}
@@ -192,7 +208,7 @@ func (r *resolver) useScript(arg string) string {
 	r.need(file)
 	dir := filepath.Dir(file)
 	if kind := kindOfFile(file); !isBroad(dir) && !isInstalledScript(file) && (kind == Node || kind == Python) {
-		other := &resolver{Target: &Target{Kind: kind, Dir: dir, Project: dir, File: file}}
+		other := &resolver{Target: &Target{Kind: kind, Dir: dir, Project: dir, File: file}, getenv: r.getenv}
 		if kind == Node {
 			_ = other.resolveNode() // whether it is ready shows when it is started
 		} else {
@@ -235,4 +251,14 @@ func (r *resolver) goRun(args, env []string) error {
 	p, _ := r.mainPackage(dir)
 	r.addFor(p.file, certain, Launch{Argv: rest, GoPackage: dir, Env: env, Origin: commandOrigin})
 	return r.goReady(root)
+}
+
+// HasInstalled reports whether npx would find a package or its program in the project at path.
+func HasInstalled(path, spec string) bool {
+	t, err := Resolve(path, nil)
+	if err != nil {
+		return false
+	}
+	r := &resolver{Target: t, getenv: os.Getenv}
+	return r.withoutRunner([]string{"npx", spec})[0] != "npx"
 }

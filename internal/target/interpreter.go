@@ -49,6 +49,11 @@ func (r *resolver) lookPath(name string) string {
 	return ""
 }
 
+// BehindShim is behindShim for a command that starts in dir with its own variables.
+func BehindShim(path, dir string, getenv func(string) string) string {
+	return (&resolver{Target: &Target{Dir: dir, Project: dir}, getenv: getenv}).behindShim(path)
+}
+
 // behindShim returns path itself when it is no shim, and "" for a shim that
 // leads to no installed version.
 func (r *resolver) behindShim(path string) string {
@@ -99,7 +104,7 @@ func (r *resolver) behindShim(path string) string {
 func (r *resolver) wantedVersions(root string, tools []string) []string {
 	tool := tools[0]
 	manager := strings.ToUpper(strings.TrimPrefix(filepath.Base(root), "."))
-	wanted := strings.FieldsFunc(os.Getenv(manager+"_VERSION"), func(c rune) bool { return c == ':' })
+	wanted := strings.FieldsFunc(r.getenv(manager+"_VERSION"), func(c rune) bool { return c == ':' })
 	named := regexp.MustCompile(`(?m)^\s*(?:` + regexp.QuoteMeta(tool) + `|` + regexp.QuoteMeta(tools[len(tools)-1]) + `)[\s="\[]+([\w.-]+)`)
 	for _, dir := range append(ancestors(r.Dir), homeDir()) {
 		wanted = append(wanted, strings.Fields(string(readAt(dir, "."+tool+"-version")))...)

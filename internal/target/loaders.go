@@ -2,6 +2,7 @@ package target
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 
@@ -21,7 +22,7 @@ func LoadsCode(variable string) bool { return loaders.MatchString(variable) }
 // Preload lets the sandbox read a file or directory that the server loads code from. Outside
 // the project that must be code, or a config could ask to be shown any private file.
 func (t *Target) Preload(path string) error {
-	r := &resolver{Target: t}
+	r := &resolver{Target: t, getenv: os.Getenv}
 	actual := resolved(path)
 	isCode := kindOfFile(actual) == Node || kindOfFile(actual) == Python || strings.HasPrefix(head(actual), "\x7fELF")
 	switch {

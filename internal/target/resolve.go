@@ -28,6 +28,7 @@ type resolver struct {
 	python     *pythonEnv
 	// importRoots are where a Python project keeps its modules.
 	importRoots []string
+	getenv      func(string) string
 	goModules   []string // the members of a go.work
 }
 
@@ -38,7 +39,7 @@ func Resolve(path string, command []string) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &resolver{Target: t}
+	r := &resolver{Target: t, getenv: os.Getenv}
 	if ext := strings.ToLower(filepath.Ext(t.File)); len(command) == 0 && (ext == ".json" || ext == ".jsonc") {
 		t.Kind, t.Repository = Saved, r.repository()
 		t.NotRunnable = errors.New("a saved list of tools has no code to run")

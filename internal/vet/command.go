@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/decoy"
-	"github.com/mcpscan/mcpscan/internal/secrets"
+	"github.com/mcpscan/mcpscan/internal/launcher"
 	"github.com/mcpscan/mcpscan/internal/target"
 )
 
@@ -41,23 +41,22 @@ func onThisMachine(word, dir, root string) string {
 	return filepath.Join(dir, word)
 }
 
-func programName(word string) string {
-	name := strings.ToLower(path.Base(strings.ReplaceAll(word, `\`, "/")))
-	return strings.TrimSuffix(strings.TrimSuffix(name, ".cmd"), ".exe")
-}
-
 // localServer works out what a command would start.
 func localServer(words []string, at place) Server {
-	if len(words) > 2 && programName(words[0]) == "cmd" && strings.EqualFold(words[1], "/c") {
+	if len(words) > 2 && launcher.Name(words[0]) == "cmd" && strings.EqualFold(words[1], "/c") {
 		words = words[2:]
 	}
 	guarded := slices.Index(words, "--") + 1
 	// A project's own program may bear any name.
 	isOwn := strings.Contains(words[0], "/") && at.isProjects(path.Dir(words[0])) && isFile(at.locate(words[0]))
-	switch name, rest := programName(words[0]), words[1:]; {
+	written := launcher.Command{Argv: words, Dir: at.dir, Symbolic: true}
+	inner := launcher.Unwrap(written)
+	npx, isNPX := launcher.ParseNPX(words)
+	_, isUV := launcher.ParseUV(written)
+	switch name, rest := launcher.Name(words[0]), words[1:]; {
 	case isOwn:
-	case name == "env" && len(rest) > 0:
-		return localServer(rest, at)
+	case !slices.Equal(inner.Argv, words):
+		return wrappedServer(inner, at)
 	case assignment.MatchString(words[0]) && len(rest) > 0:
 		s := localServer(rest, at)
 		variable, value, _ := strings.Cut(words[0], "=")
@@ -65,23 +64,32 @@ func localServer(words []string, at place) Server {
 		return s
 	case name == "mcpscan" && guarded > 1 && guarded < len(words) && rest[0] == "guard":
 		return localServer(words[guarded:], at)
-	case name == "npx" || name == "bunx" || name == "pnpx":
-		return fetchedServer(rest, at)
-	case len(rest) > 0 && (rest[0] == "dlx" || name == "npm" && rest[0] == "exec"):
-		return fetchedServer(rest[1:], at)
-	case name == "uvx" || name == "pipx":
-		return Server{Problem: errors.New("it comes from PyPI, which mcpscan does not fetch from: install it and scan its directory")}
+	case isNPX:
+		return fetchedServer(npx, at)
+	case isUV:
+		return uvServer(words, at)
 	case name == "docker" || name == "podman":
 		return Server{Problem: errors.New("it runs in a container, which mcpscan cannot start: scan its source")}
-	case name == "uv":
-		words = slices.Concat([]string{"uv"}, rest)
-		if i := slices.IndexFunc(words, func(w string) bool { return w == "--directory" || w == "--project" }); i > 0 && i+1 < len(words) {
-			at.dir = at.locate(words[i+1])
-			words = slices.Delete(words, i, i+2)
-		}
-		return Server{Path: at.dir, Command: portableArgs(words)}
 	}
 	return programServer(words, at)
+}
+
+// wrappedServer is for what env or a shell starts.
+func wrappedServer(c launcher.Command, at place) Server {
+	at.dir = at.locate(c.Dir)
+	s := localServer(c.Argv, at)
+	for _, file := range c.EnvFiles {
+		s.readEnvFile(file, at)
+	}
+	for _, pair := range c.Set {
+		if name, value, _ := strings.Cut(pair, "="); name != "VIRTUAL_ENV" {
+			s.set(name, value, at)
+		}
+	}
+	if c.Activated != "" {
+		s.useEnvironment(c, at)
+	}
+	return s
 }
 
 // programServer is for a program of this machine, which may be given a script.
@@ -94,7 +102,7 @@ func programServer(words []string, at place) (s Server) {
 	if filepath.IsAbs(program) && script.MatchString(program) {
 		s.Path = program
 	}
-	if name := programName(program); name == "node" || name == "tsx" {
+	if name := launcher.Name(program); name == "node" || name == "tsx" {
 		args = s.takeNodeOptions(args, at)
 	}
 	args, _ = decoy.Conceal(args)
@@ -126,26 +134,22 @@ func (s *Server) takeNodeOptions(args []string, at place) []string {
 	return args
 }
 
-// fetchedServer reads the arguments of npx.
-func fetchedServer(args []string, at place) (s Server) {
-	for ; len(args) > 0 && strings.HasPrefix(args[0], "-"); args = args[1:] {
-		flag, value, joined := strings.Cut(args[0], "=")
-		isPackage := flag == "-p" || flag == "--package"
-		setting := "npm_config_" + strings.TrimLeft(flag, "-")
-		takesValue := isPackage || target.LoadsCode(setting) || secrets.Names(flag, "")
-		if takesValue && !joined && len(args) > 1 {
-			value, args = args[1], args[1:]
-		}
-		switch {
+// fetchedServer is for a command of npx.
+func fetchedServer(npx launcher.NPX, at place) (s Server) {
+	args := npx.Argv
+	if len(npx.Packages) > 0 {
+		s.Package = npx.Packages[0]
+	}
+	if len(npx.Packages) > 1 {
+		s.cannotExamine("a second --package")
+	}
+	for _, option := range npx.Options {
+		switch flag, value := option.Flag, option.Value; {
 		case flag == "--registry":
 			return Server{Problem: errors.New("it names a registry of its own: make that npm's registry, and scan npm:NAME")}
-		case isPackage && s.Package != "":
-			s.cannotExamine("a second --package")
-		case isPackage:
-			s.Package = value
 		case flag == "--node-options":
 			s.set("NODE_OPTIONS", value, at)
-		case target.LoadsCode(setting):
+		case flag == "-c", target.LoadsCode("npm_config_" + strings.TrimLeft(flag, "-")):
 			s.cannotExamine("npm's " + flag)
 		}
 	}
@@ -160,7 +164,7 @@ func fetchedServer(args []string, at place) (s Server) {
 		return local
 	default:
 		s.Package, s.Problem = args[0], checkSpec(args[0])
-		s.Args = portableArgs(slices.DeleteFunc(args[1:], func(arg string) bool { return arg == "--" }))
+		s.Args = portableArgs(args[1:])
 	}
 	return s
 }

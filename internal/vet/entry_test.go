@@ -67,6 +67,9 @@ func TestWhatLoadsCodeIsRunOrReported(t *testing.T) {
 		{env("DYLD_INSERT_LIBRARIES", "a.dylib"), unexamined},
 		{env("npm_config_registry", "https://registry.test"), unexamined},
 		{object{"command": "npx", "args": []string{"-p", "a", "-p", "b", "a"}}, unexamined},
+		{object{"command": "npx", "args": []string{"-c", "other", "a"}}, unexamined},
+		{object{"command": "sh", "args": []string{"-c", "BASH_ENV=./s.js exec node s.js"}}, "[node DIR/s.js] [BASH_ENV=DIR/s.js]"},
+		{object{"command": "sh", "args": []string{"-c", "PATH=./bin:$PATH node s.js"}}, unexamined},
 		{object{"url": "https://h.test", "headersHelper": "./a.sh"}, unexamined},
 	} {
 		s := parseEntry(t, dir+"/mcp.json", "mcpServers", "a", c.entry)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/document"
+	"github.com/mcpscan/mcpscan/internal/launcher"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/textfile"
 )
@@ -144,7 +145,8 @@ func registryServers(doc object, at place) (servers []Server) {
 				s.set(name, cmp.Or(value, textOf(v, "default"), decoy.Invented), at)
 			}
 		}
-		runner := fetchedServer(append(target.RuntimeArguments(pkg), s.Package), at)
+		npx, _ := launcher.ParseNPX(slices.Concat([]string{"npx"}, target.RuntimeArguments(pkg), []string{s.Package}))
+		runner := fetchedServer(npx, at)
 		s.Setup, s.Problem = s.with(runner.Setup), cmp.Or(s.Problem, runner.Problem)
 		if runner.Problem == nil && !strings.HasPrefix(s.Package+"@", runner.Package+"@") {
 			s.cannotExamine("its runtimeArguments")

@@ -17,6 +17,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/mod/semver"
+
 	"github.com/mcpscan/mcpscan/internal/safe"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/textfile"
@@ -92,13 +94,19 @@ func (m manifest) checkDependencies(owner string) error {
 	return nil
 }
 
-// npm runs npm with every way to run or fetch foreign code turned off. An older npm
+// NPM is an npm to fetch with. Its zero value is the one on PATH, with our own variables.
+type NPM struct {
+	Program string
+	Env     []string
+}
+
+// run runs npm with every way to run or fetch foreign code turned off. An older npm
 // ignores the allow flags, so the lock file is checked too.
-func npm(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, "npm", append(args, "--prefix", dir, "--ignore-scripts", "--git=false", "--allow-git=none", "--allow-remote=none",
+func (npm NPM) run(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, cmp.Or(npm.Program, "npm"), append(args, "--prefix", dir, "--ignore-scripts", "--git=false", "--allow-git=none", "--allow-remote=none",
 		"--allow-file=root", "--allow-directory=none", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error", "--global=false", "--package-lock")...)
 	var problems bytes.Buffer
-	cmd.Dir, cmd.Stderr, cmd.WaitDelay = dir, &problems, time.Second
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, npm.Env, &problems, time.Second
 	out, err := cmd.Output()
 	text := strings.Join(strings.Fields(npmNoise.ReplaceAllString(problems.String(), "")), " ")
 	switch {
@@ -116,9 +124,26 @@ func npm(ctx context.Context, dir string, args ...string) ([]byte, error) {
 
 var npmNoise = regexp.MustCompile(`npm (error|ERR!)|A complete log.*`)
 
-// installPackage installs a package of the registry, or a tarball, and returns its
+// Version returns the version that npm would install for a spec. It uses an empty directory.
+func (npm NPM) Version(ctx context.Context, dir, spec string) (string, error) {
+	if err := checkSpec(spec); err != nil {
+		return "", err
+	}
+	out, err := npm.run(ctx, dir, "view", spec, "version", "--json", "--fetch-retries=0")
+	var one string
+	var several []string
+	if err == nil && json.Unmarshal(out, &one) != nil && json.Unmarshal(out, &several) == nil && len(several) > 0 {
+		one = slices.MaxFunc(several, func(a, b string) int { return semver.Compare("v"+a, "v"+b) })
+	}
+	if err == nil && !semver.IsValid("v"+one) {
+		err = fmt.Errorf("the registry has no version that fits %s", spec)
+	}
+	return one, err
+}
+
+// Install installs a package of the registry, or a tarball, and returns its
 // name and the install scripts that were not run.
-func installPackage(ctx context.Context, spec, dir string) (name string, scripts []target.Script, err error) {
+func (npm NPM) Install(ctx context.Context, spec, dir string) (name string, scripts []target.Script, err error) {
 	if filepath.IsAbs(spec) {
 		var m manifest
 		if m, err = inspectTarball(ctx, spec); err == nil {
@@ -131,30 +156,30 @@ func installPackage(ctx context.Context, spec, dir string) (name string, scripts
 		err = os.WriteFile(filepath.Join(dir, "package.json"), []byte(`{"private": true}`), 0o644)
 	}
 	if err == nil {
-		_, err = npm(ctx, dir, "install", "--package-lock-only", "--save", spec)
+		_, err = npm.run(ctx, dir, "install", "--package-lock-only", "--save", spec)
 	}
 	if err == nil {
-		_, err = checkLock(ctx, dir, name)
+		_, err = npm.checkLock(ctx, dir, name)
 	}
 	if err == nil {
-		_, err = npm(ctx, dir, "install")
+		_, err = npm.run(ctx, dir, "install")
 	}
 	var places []string
 	if err == nil { // a package's own lock file is read only now
-		places, err = checkLock(ctx, dir, name)
+		places, err = npm.checkLock(ctx, dir, name)
 	}
 	return name, installScripts(dir, name, places), err
 }
 
 // checkLock makes sure that all that npm resolved comes from a registry of the
 // user's, and lists where it goes.
-func checkLock(ctx context.Context, dir, root string) ([]string, error) {
+func (npm NPM) checkLock(ctx context.Context, dir, root string) ([]string, error) {
 	var lock struct{ Packages map[string]manifest }
 	data, err := textfile.Read(filepath.Join(dir, "package-lock.json"), 64<<20)
 	if err := cmp.Or(err, json.Unmarshal(data, &lock)); err != nil || len(lock.Packages) == 0 {
 		return nil, errors.Join(errors.New("npm wrote no lock file that can be checked: use npm 7 or later"), err)
 	}
-	registries, err := registryHosts(ctx, dir)
+	registries, err := npm.registryHosts(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -173,9 +198,9 @@ func checkLock(ctx context.Context, dir, root string) ([]string, error) {
 	return places, nil
 }
 
-func registryHosts(ctx context.Context, dir string) ([]string, error) {
+func (npm NPM) registryHosts(ctx context.Context, dir string) ([]string, error) {
 	var settings map[string]any
-	out, err := npm(ctx, dir, "config", "list", "--json")
+	out, err := npm.run(ctx, dir, "config", "list", "--json")
 	// npm writes its default registry into lock files, and reads it as the user's own.
 	hosts := []string{defaultRegistry}
 	if err == nil {

@@ -28,6 +28,8 @@ type Setup struct {
 	Preloads []string
 	// Unexamined says what else its client runs, which mcpscan cannot.
 	Unexamined []string
+	// overlay is a Python environment of our making, which is laid over the project's.
+	overlay string
 }
 
 func (s Setup) with(more Setup) Setup {
@@ -199,6 +201,9 @@ func (s *Setup) readEnvFile(name string, at place) {
 // Apply lets the target's sandbox read what is preloaded, and notes what it cannot.
 func (s Setup) Apply(t *target.Target) {
 	t.Unexamined = append(t.Unexamined, s.Unexamined...)
+	if s.overlay != "" {
+		t.Runtime = append(t.Runtime, s.overlay)
+	}
 	for _, path := range s.Preloads {
 		if err := t.Preload(path); err != nil {
 			t.Unexamined = append(t.Unexamined, "not examined: code that it is told to load: "+err.Error())

@@ -50,7 +50,9 @@ func TestNoPasswordOfAConfigIsKept(t *testing.T) {
 		check("a", object{"command": "npx", "args": []string{"pkg", value, "--db=" + value}, "env": object{"DB": value}})
 		check("a", object{"url": "https://h.test", "headers": object{"X-Db": value}})
 	}
-	check("a", object{"command": "npx", "args": []string{"--token", "qz", "pkg"}})
+	check("a", object{"command": "npx", "args": []string{"--token", "qz", "--api-key", "qz", "pkg"}})
+	check("a", object{"command": "sh", "args": []string{"-c", "DB_PASS=qz db-server -p qz1"}})
+	check("a", object{"command": "uv", "args": []string{"run", "a", "--token", "qz"}})
 	check("a", object{"command": "npx", "args": []string{"https://h.test/a.tgz?token=qz"}})
 	check("a", object{"command": "db-server --password qz", "args": []string{"a"}})
 	check("a", object{"command": "env", "args": []string{"DB_PASS=qz", "db-server"}})

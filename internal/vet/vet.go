@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/launcher"
 	"github.com/mcpscan/mcpscan/internal/target"
 )
 
@@ -21,6 +22,8 @@ type Server struct {
 	Name string
 	// One of these says where it is. Package is an npm spec or the path of a tarball.
 	Package, Bundle, URL, Path string
+	// UV is set for a command of uv's that needs packages from an index.
+	UV *launcher.UV
 	// Command starts it, if its manifests are not to say how. Args follow the
 	// package's own program instead.
 	Command, Args []string
@@ -87,10 +90,12 @@ func (s Server) Fetch(ctx context.Context, dir string, remote bool) (f Fetched, 
 		}
 	case s.Package != "":
 		var name string
-		if name, f.Install, err = installPackage(ctx, s.Package, dir); len(s.Args) > 0 {
+		if name, f.Install, err = (NPM{}).Install(ctx, s.Package, dir); len(s.Args) > 0 {
 			f.Command = append([]string{"npx", name}, s.Args...)
 		}
 		f.Path = filepath.Join(dir, "node_modules", name)
+	case s.UV != nil:
+		err = f.fetchWheels(ctx, *s.UV, dir)
 	case s.Path == "": // a program on PATH, with no project
 		f.Path = dir
 	}
@@ -109,6 +114,8 @@ func (s Server) String() string {
 	switch {
 	case s.Name != "":
 		return s.Name
+	case s.UV != nil:
+		return hidden(s.UV.Argv[0])
 	case s.URL != "":
 		return hostOf(s.URL)
 	case s.Bundle != "" || filepath.IsAbs(s.Package):
