@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/audit"
 	"github.com/mcpscan/mcpscan/internal/confine"
+	"github.com/mcpscan/mcpscan/internal/launcher"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/safe"
 )
@@ -28,7 +29,7 @@ const (
 // to Stdout. It reports whether nothing was denied; an error means that the server
 // could not be listed.
 func Check(ctx context.Context, o Options) (ok bool, err error) {
-	s, err := prepare(o)
+	s, err := prepare(ctx, o)
 	if err != nil {
 		return false, err
 	}
@@ -45,6 +46,10 @@ func Check(ctx context.Context, o Options) (ok bool, err error) {
 	}
 	row("layers", layers)
 	row("workspace", cmp.Or(s.place.Workspace, "none"))
+	for _, dir := range s.place.MoreWorkspaces {
+		row("workspace", dir)
+	}
+	row("program", s.code.Program)
 	row("project", cmp.Or(s.place.Project, "none"))
 	row("log", s.log.name)
 	row("tools", fmt.Sprintf("%d offered to the client", len(definitions.Tools)))
@@ -62,6 +67,9 @@ func Check(ctx context.Context, o Options) (ok bool, err error) {
 		} else if !strings.Contains(name, "*") {
 			row("unset", name+" is passed on if the client's config sets it")
 		}
+	}
+	for _, name := range s.withheld {
+		row("withheld", name+" is not given to the server: "+howToPass)
 	}
 	for _, e := range events {
 		row(e.Decision, describe(e)+". "+s.log.remedy(e))
@@ -91,7 +99,7 @@ func (s *session) list(ctx context.Context) (d mcp.Definitions, err error) {
 	}()
 	var roots []string
 	if s.place.Workspace != "" {
-		roots = append(roots, s.place.Workspace)
+		roots = append([]string{s.place.Workspace}, s.place.MoreWorkspaces...)
 	}
 	client := mcp.NewStdio(fromGuard, toGuard, mcp.Options{Roots: roots})
 	if err = client.Connect(ctx); err == nil {
@@ -120,16 +128,18 @@ func (s *session) entry(o Options) (any, error) {
 			arguments = append(arguments, words...)
 		}
 	}
-	flag(s.place.Workspace != "", "--workspace", s.place.Workspace)
+	flag(s.place.Workspace != "" && len(s.named) == 0, "--workspace", s.place.Workspace)
 	flag(s.place.Project != s.code.Project, "--project", s.place.Project)
 	flag(len(o.Layers) > 0, "--layers", strings.Join(o.Layers, ","))
 	flag(o.Backend != "" && o.Backend != confine.Auto, "--backend", o.Backend)
 	flag(o.Log != "", "--log", s.log.name)
 	flag(o.Audit, "--audit")
-	arguments = append(arguments, "--", s.code.Program)
-	for i, word := range s.argv[1:] {
+	// A launcher stays in the entry, so that it picks the version at each start.
+	written := launcher.Command{Dir: s.dir, Inherited: os.Environ()}
+	arguments = append(arguments, "--", append(written.LookAll(s.written[0]), s.written[0])[0])
+	for i, word := range s.written[1:] {
 		// A bare word may be a subcommand that shares its name with a directory.
-		if info, err := os.Stat(word); err == nil && (!info.IsDir() || strings.ContainsAny(word, `./\`)) && s.argv[i] != "-m" {
+		if info, err := os.Stat(word); err == nil && (!info.IsDir() || strings.ContainsAny(word, `./\`)) && s.written[i] != "-m" {
 			word = s.absolute(word)
 		}
 		arguments = append(arguments, word)

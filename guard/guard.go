@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/mcpscan/mcpscan/guard/internal/proxy"
+	"github.com/mcpscan/mcpscan/guard/internal/screen"
 )
 
 // Options say what to run and what to hold it to.
@@ -48,7 +49,7 @@ const lastWords = 2 * time.Second
 // the signal's number if one ended it. When ctx ends, the server is killed. An
 // error means that the server did not start, or could not be waited for.
 func Run(ctx context.Context, o Options) (exitCode int, err error) {
-	s, err := prepare(o)
+	s, err := prepare(ctx, o)
 	if err != nil {
 		return 0, err
 	}
@@ -78,6 +79,9 @@ func (s *session) run(ctx context.Context) (_ int, err error) {
 	if ours.stderr, theirs.stderr, err = os.Pipe(); err != nil {
 		return 0, err
 	}
+	if s.screen != nil {
+		defer s.secrets.Watch(s.usersDirs())()
+	}
 	var server process
 	relay := proxy.New(proxy.Config{
 		Policy: s.policy, Place: s.place, Listed: s.listed, Screen: s.screen, Audit: s.Audit,
@@ -89,11 +93,11 @@ func (s *session) run(ctx context.Context) (_ int, err error) {
 	theirs.close()
 
 	var reading sync.WaitGroup
-	output := &watched{r: ours.stdout}
+	output := &watched{r: refreshing{ours.stdout, s.secrets}}
 	reading.Go(func() { relay.FromServer(output) })
-	reading.Go(func() { s.log.copy(ours.stderr) })
+	reading.Go(func() { s.log.copy(refreshing{ours.stderr, s.secrets}) })
 	go func() {
-		relay.FromClient(s.Stdin)
+		relay.FromClient(refreshing{s.Stdin, s.secrets})
 		_ = ours.stdin.Close()
 	}()
 	exited, drained := make(chan struct{}), make(chan struct{})
@@ -148,5 +152,17 @@ func (w *watched) Read(p []byte) (int, error) {
 	w.waiting.Store(true)
 	n, err := w.r.Read(p)
 	w.waiting.Store(err != nil)
+	return n, err
+}
+
+// refreshing learns the secrets that were written before what it reads, which may hold them.
+type refreshing struct {
+	r       io.Reader
+	secrets *screen.Secrets
+}
+
+func (r refreshing) Read(p []byte) (int, error) {
+	n, err := r.r.Read(p)
+	r.secrets.Refresh()
 	return n, err
 }

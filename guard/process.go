@@ -23,8 +23,8 @@ type process interface {
 
 func (s *session) start(streams pipes, relay *proxy.Proxy) (process, error) {
 	if !s.confined {
-		cmd := exec.Command(s.argv[0], s.argv[1:]...)
-		cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.environment(), streams.stdin, streams.stdout, streams.stderr
+		cmd := exec.Command(s.command.Argv[0], s.command.Argv[1:]...)
+		cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.env, streams.stdin, streams.stdout, streams.stderr
 		p := &plain{cmd: cmd}
 		if err := p.start(); err != nil {
 			return nil, fmt.Errorf("the server cannot be started: %w", err)
@@ -37,7 +37,7 @@ func (s *session) start(streams pipes, relay *proxy.Proxy) (process, error) {
 		access.Read = append(access.Read, filepath.ToSlash(file))
 	}
 	p, err := confine.Start(confine.Spec{
-		Backend: s.Backend, Access: access, Shielded: s.shielded, Argv: s.argv, Env: s.environment(), Dir: s.dir,
+		Backend: s.Backend, Access: access, Shielded: s.shielded, Argv: s.command.Argv, Env: s.env, Dir: s.command.Dir,
 		Stdin: streams.stdin, Stdout: streams.stdout, Stderr: streams.stderr, Audit: s.Audit,
 		Refused: func(rule, resource string) {
 			if rule == audit.FileRead || rule == audit.FileWrite || rule == audit.Program {

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,7 @@ import (
 	"github.com/mcpscan/mcpscan/guard/internal/screen"
 	"github.com/mcpscan/mcpscan/internal/audit"
 	"github.com/mcpscan/mcpscan/internal/confine"
+	"github.com/mcpscan/mcpscan/internal/launcher"
 	"github.com/mcpscan/mcpscan/internal/policy"
 )
 
@@ -26,7 +28,14 @@ type session struct {
 	place  policy.Place
 	code   *launch.Code
 	dir    string
-	argv   []string
+	// written is the command as it was given, and command the server's own.
+	written []string
+	command launcher.Command
+	// named are the workspaces that come from the command.
+	named []string
+	// env is what the server gets, and withheld names the rest.
+	env, withheld []string
+	secrets       *screen.Secrets
 	// access is what any tool may do, and shielded what none may.
 	access   policy.Access
 	shielded []string
@@ -38,7 +47,7 @@ type session struct {
 
 var allLayers = []string{audit.Policy, audit.Arguments, audit.Kernel}
 
-func prepare(o Options) (s *session, err error) {
+func prepare(ctx context.Context, o Options) (s *session, err error) {
 	s = &session{Options: o}
 	s.Backend = cmp.Or(s.Backend, confine.Auto)
 	if s.Stderr == nil {
@@ -56,16 +65,22 @@ func prepare(o Options) (s *session, err error) {
 	if s.policy, err = policy.Load(o.Policy); err != nil {
 		return nil, err
 	}
-	if err := s.locate(); err != nil {
+	if err := s.locate(ctx); err != nil {
 		return nil, err
 	}
 	if s.confined && s.code.Launcher != "" {
-		return nil, fmt.Errorf("%s fetches or picks a program and then starts it, which the kernel layer does not allow: install the server and name its own program "+
+		return nil, fmt.Errorf("%s builds or picks a program and then starts it, "+
+			"which the kernel layer does not allow: install the server and name its own program "+
 			"(such as `node DIR/index.js` or `VENV/bin/python -m MODULE`), or %s", s.code.Launcher, s.withoutKernel())
 	}
 	s.access = s.policy.Access(s.policy.Union(time.Now()), s.place)
-	secrets := screen.NewSecrets(os.Environ(), screen.CredentialFiles(s.access, s.place, s.confined && !s.Audit))
-	if s.log, err = openJournal(s, secrets); err != nil {
+	for _, file := range s.command.EnvFiles { // Its variables fill in the policy's at the next start.
+		s.access.Frozen = append(s.access.Frozen, filepath.ToSlash(screen.Resolve(file)))
+	}
+	s.env, s.withheld = s.filterEnvironment()
+	variables := slices.Concat(os.Environ(), s.command.Set, launcher.Unwrap(s.command).Set)
+	s.secrets = screen.NewSecrets(variables, screen.CredentialFiles(s.access, s.place, s.confined && !s.Audit))
+	if s.log, err = openJournal(s, s.secrets); err != nil {
 		return nil, err
 	}
 	s.shielded = []string{screen.Resolve(s.Policy)}
@@ -76,12 +91,38 @@ func prepare(o Options) (s *session, err error) {
 		s.shielded = append(s.shielded, screen.Resolve(self))
 	}
 	if slices.Contains(s.Layers, audit.Arguments) {
-		s.screen = &screen.Screen{Policy: s.policy, Place: s.place, Dir: s.dir, Shielded: s.shielded, Secrets: secrets}
+		s.screen = &screen.Screen{
+			Policy: s.policy, Place: s.place, Dir: s.command.Dir, Shielded: s.shielded, Secrets: s.secrets,
+		}
 	}
-	if !confine.Supported {
-		s.log.notice("files and hosts are not enforced on " + runtime.GOOS + ": only messages and the environment are checked")
-	}
+	s.announce()
 	return s, nil
+}
+
+// announce says where the guard departs from what the client's config asks for.
+func (s *session) announce() {
+	if !confine.Supported {
+		s.log.notice("files and hosts are not enforced on " + runtime.GOOS +
+			": only messages and the environment are checked")
+	}
+	for _, note := range s.command.Notes {
+		s.log.notice(s.secrets.Redact(note))
+	}
+	if len(s.named) > 0 {
+		s.log.notice("the command's own paths count as the workspace: " + strings.Join(s.named, ", "))
+	}
+	if len(s.withheld) > 0 {
+		s.log.notice("withheld from the server: " + strings.Join(s.withheld, ", ") + ". If it needs one, " + howToPass)
+	}
+}
+
+// usersDirs are where the server may find the user's .env files.
+func (s *session) usersDirs() []string {
+	system := (&policy.Policy{Runtime: s.policy.Runtime}).Access(policy.Grants{}, s.place).Read
+	dirs := slices.Concat([]string{s.place.Workspace}, s.place.MoreWorkspaces, []string{s.place.Project})
+	dirs = slices.Concat(dirs, s.access.Write, s.access.Read)
+	isNoUsers := func(dir string) bool { return dir == "" || dir == "/" || slices.Contains(system, dir) }
+	return slices.DeleteFunc(dirs, isNoUsers)
 }
 
 func (s *session) chooseLayers() error {
@@ -114,11 +155,17 @@ func (s *session) absolute(file string) string {
 	return filepath.Join(s.dir, file)
 }
 
-// directory makes a flag's value absolute. A client's config has no shell to expand ~.
-func (s *session) directory(flag, dir string) (string, error) {
-	if (dir == "~" || strings.HasPrefix(dir, "~/")) && s.place.Home != "" {
-		dir = s.place.Home + dir[1:]
+// expandHome does what a shell would, which a client's config lacks.
+func (s *session) expandHome(file string) string {
+	if (file == "~" || strings.HasPrefix(file, "~/")) && s.place.Home != "" {
+		return s.place.Home + file[1:]
 	}
+	return file
+}
+
+// directory makes a flag's value absolute.
+func (s *session) directory(flag, dir string) (string, error) {
+	dir = s.expandHome(dir)
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("--%s %s is not a directory", flag, dir)
 	}
@@ -126,46 +173,38 @@ func (s *session) directory(flag, dir string) (string, error) {
 }
 
 // locate gives the policy's variables their values, and finds the server's code.
-func (s *session) locate() (err error) {
+func (s *session) locate(ctx context.Context) (err error) {
 	if s.dir, err = os.Getwd(); err != nil {
 		return fmt.Errorf("the current directory cannot be read: %w", err)
 	}
 	s.dir = screen.Resolve(s.dir)
-	s.Policy, s.place = s.absolute(s.Policy), policy.Place{Getenv: os.Getenv, Resolve: screen.Resolve}
+	s.Policy, s.place = s.absolute(s.Policy), policy.Place{Getenv: s.command.Getenv, Resolve: screen.Resolve}
 	if home, err := os.UserHomeDir(); err == nil {
 		s.place.Home = screen.Resolve(s.absolute(home))
 	}
-	grants := s.policy.Union(time.Now())
-	uses := func(variable string) bool {
-		return slices.ContainsFunc(slices.Concat(grants.Read, grants.Write, grants.Programs, s.Command), func(text string) bool { return strings.Contains(text, variable) })
-	}
-	switch {
-	case s.Workspace != "":
-		if s.place.Workspace, err = s.directory("workspace", s.Workspace); err != nil {
-			return err
-		}
-	case !launch.Broad(s.dir, s.place.Home):
-		s.place.Workspace = s.dir
-	case uses(policy.Workspace):
-		return fmt.Errorf("%s needs a value, and the current directory %s holds too much to be the default: pass --workspace DIR", policy.Workspace, s.dir)
-	}
-	for _, word := range s.Command {
-		s.argv = append(s.argv, strings.ReplaceAll(word, policy.Workspace, s.place.Workspace))
-	}
-	if s.code, err = launch.Locate(s.argv, s.dir, s.place.Home); err != nil {
+	if err := s.chooseWorkspace(); err != nil {
 		return err
 	}
-	s.argv[0], s.place.Project = s.code.Program, s.code.Project
+	for _, word := range s.Command {
+		s.written = append(s.written, strings.ReplaceAll(word, policy.Workspace, s.place.Workspace))
+	}
+	s.command = launcher.Command{Argv: s.written, Dir: s.dir, Inherited: os.Environ()}
+	// Without the kernel layer a launcher can do its own work.
+	if s.confined {
+		if s.command, err = launch.Resolve(ctx, s.command); err != nil {
+			return err
+		}
+	}
+	if s.code, err = launch.Locate(s.command, s.place.Home); err != nil {
+		return err
+	}
+	s.command.Argv = slices.Concat([]string{s.code.Program}, s.command.Argv[1:])
+	s.command.Dir, s.place.Project = screen.Resolve(s.command.Dir), s.code.Project
 	if s.Project != "" {
-		s.place.Project, err = s.directory("project", s.Project)
+		if s.place.Project, err = s.directory("project", s.Project); err != nil {
+			return err
+		}
 		s.code.Read = append(s.code.Read, s.place.Project)
 	}
-	return err
-}
-
-func (s *session) environment() []string {
-	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return s.listed && !s.Audit && !s.access.Passes(name)
-	})
+	return s.addNamedWorkspaces()
 }

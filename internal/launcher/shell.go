@@ -21,7 +21,8 @@ var (
 	shellFlags = regexp.MustCompile(`^-[ceuxlia]+$|^--(login|noprofile|norc)$`)
 	// harmlessSet matches the arguments of set that do not change what a script starts.
 	harmlessSet = regexp.MustCompile(`^([-+][aeux]*o?|pipefail|allexport|errexit|nounset)$`)
-	builtins    = strings.Fields("cd source . set unset exec eval trap wait read exit umask ulimit echo printf : alias nvm")
+	builtins    = strings.Fields("cd source . set unset exec eval trap wait read exit " +
+		"umask ulimit echo printf : alias nvm")
 )
 
 // shellScript returns the script of a command such as `sh -c SCRIPT`, and its $0, $1 and so on.
@@ -141,7 +142,7 @@ func (s *shell) assign(assignments []*syntax.Assign, export bool) bool {
 		if a.Naked {
 			value = s.Get(name).Str
 		}
-		isExported := slices.ContainsFunc(s.Environ(), func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
+		isExported := len(without(s.Environ(), name)) < len(s.Environ())
 		if s.locals[name] = value; export || isExported || s.Symbolic && name == "PATH" {
 			s.Setenv(name, value)
 		}

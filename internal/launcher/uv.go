@@ -92,7 +92,8 @@ func (u *UV) apply(options []Option) {
 			u.Index = append(u.Index, o.Flag, u.pathOrURL(o.Value))
 		case "--no-index", "--offline", "--native-tls":
 			u.Index = append(u.Index, o.Flag)
-		case "--with-editable", "--with-requirements", "-c", "--constraints", "--overrides", "--config-file", "--pip-args":
+		case "--with-editable", "--with-requirements", "-c", "--constraints", "--overrides",
+			"--config-file", "--pip-args":
 			u.Unsupported = o.Flag
 		}
 	}

@@ -69,18 +69,17 @@ func (i Installer) Lock(ctx context.Context, w Wheels, venv string) ([]byte, err
 		return nil, err
 	}
 	wanted := []byte(strings.Join(w.Requirements, "\n"))
-	return i.run(ctx, wanted, slices.Concat(pip("compile", venv), w.Index, []string{"--no-header", "--no-annotate", "-"})...)
+	return i.run(ctx, wanted, pip("compile", venv, w, "--no-header", "--no-annotate", "-")...)
 }
 
 // Install fills the environment that Lock made. It is never run on one that holds packages: uv starts its Python.
 func (i Installer) Install(ctx context.Context, w Wheels, venv string, locked []byte) error {
-	arguments := slices.Concat(pip("install", venv), w.Index, []string{"--no-compile-bytecode", "--link-mode=copy", "-r", "-"})
-	_, err := i.run(ctx, locked, arguments...)
+	_, err := i.run(ctx, locked, pip("install", venv, w, "--no-compile-bytecode", "--link-mode=copy", "-r", "-")...)
 	return err
 }
 
-func pip(subcommand, venv string) []string {
-	return []string{"pip", subcommand, "--python=" + venv, "--no-build"}
+func pip(subcommand, venv string, w Wheels, more ...string) []string {
+	return slices.Concat([]string{"pip", subcommand, "--python=" + venv, "--no-build"}, w.Index, more)
 }
 
 func (i Installer) run(ctx context.Context, input []byte, args ...string) ([]byte, error) {

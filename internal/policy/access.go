@@ -39,8 +39,10 @@ func (p *Policy) Access(g Grants, at Place) Access {
 	}
 	paths := func(portable []string) (out []string) {
 		for _, one := range portable {
-			if file, ok := at.path(one); ok && !slices.Contains(out, file) {
-				out = append(out, file)
+			for _, file := range at.paths(one) {
+				if !slices.Contains(out, file) {
+					out = append(out, file)
+				}
 			}
 		}
 		return out

@@ -19,6 +19,8 @@ const (
 type Place struct {
 	// Workspace is the user's files, and Project the server's own directory.
 	Workspace, Home, Project string
+	// MoreWorkspaces get the same grants as Workspace.
+	MoreWorkspaces []string
 	// Getenv looks up any other variable. It may be nil.
 	Getenv func(name string) string
 	// Resolve, if set, follows the symlinks in a path that may not exist.
@@ -65,13 +67,25 @@ func (at Place) path(portable string) (string, bool) {
 	return path.Clean(filepath.ToSlash(file)), true
 }
 
+// paths is path for each workspace.
+func (at Place) paths(portable string) (files []string) {
+	for _, at.Workspace = range append([]string{at.Workspace}, at.MoreWorkspaces...) {
+		if file, ok := at.path(portable); ok {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
 // Portable writes an absolute path by the nearest of the place's directories.
 func (at Place) Portable(file string) string {
 	file = filepath.ToSlash(file)
 	best, longest := file, 1
 	for _, name := range []string{Workspace, Project, Home} {
-		if dir, ok := at.path(name); ok && len(dir) > longest && within(file, dir) {
-			best, longest = name+file[len(dir):], len(dir)
+		for _, dir := range at.paths(name) {
+			if len(dir) > longest && within(file, dir) {
+				best, longest = name+file[len(dir):], len(dir)
+			}
 		}
 	}
 	return best

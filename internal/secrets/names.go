@@ -94,6 +94,8 @@ func Names(label, value string) bool {
 	}
 	w := words.Of(label)
 	switch {
+	case label == "PWD" && IsPath(value), label == "OLDPWD": // the shell's directories
+		return false
 	case switchValue.MatchString(value):
 		return w.Ends("pw pwd")
 	case runTogether.MatchString(label), w.Ends(looseWords):

@@ -103,8 +103,10 @@ type NPM struct {
 // run runs npm with every way to run or fetch foreign code turned off. An older npm
 // ignores the allow flags, so the lock file is checked too.
 func (npm NPM) run(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, cmp.Or(npm.Program, "npm"), append(args, "--prefix", dir, "--ignore-scripts", "--git=false", "--allow-git=none", "--allow-remote=none",
-		"--allow-file=root", "--allow-directory=none", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error", "--global=false", "--package-lock")...)
+	args = append(args, "--prefix", dir, "--ignore-scripts", "--git=false", "--allow-git=none", "--allow-remote=none",
+		"--allow-file=root", "--allow-directory=none", "--no-audit", "--no-fund", "--no-update-notifier",
+		"--loglevel=error", "--global=false", "--package-lock")
+	cmd := exec.CommandContext(ctx, cmp.Or(npm.Program, "npm"), args...)
 	var problems bytes.Buffer
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, npm.Env, &problems, time.Second
 	out, err := cmd.Output()

@@ -36,7 +36,8 @@ func uvServer(words []string, at place) (s Server) {
 			uv.Argv[i] = portableArgs(uv.Argv)[i]
 		}
 	}
-	if isProject := isFile(filepath.Join(uv.Project, "pyproject.toml")); uv.Project != "" && (isProject || s.Path == "") {
+	isProject := isFile(filepath.Join(uv.Project, "pyproject.toml"))
+	if uv.Project != "" && (isProject || s.Path == "") {
 		s.Path = uv.Project
 	}
 	if len(uv.Requirements) > 0 || uv.Unsupported != "" {

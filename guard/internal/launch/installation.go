@@ -4,8 +4,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/launcher"
 	"github.com/mcpscan/mcpscan/internal/textfile"
 )
 
@@ -38,15 +40,15 @@ func (c *Code) installation(interpreter string) {
 		}
 	}
 	search := "NODE_PATH"
-	if name := baseName(interpreter); strings.HasPrefix(name, "python") || strings.HasPrefix(name, "pypy") {
+	if name := launcher.Name(interpreter); strings.HasPrefix(name, "python") || strings.HasPrefix(name, "pypy") {
 		search = "PYTHONPATH"
 		for _, site := range glob(filepath.Join(c.home, ".local"), "lib/python*/site-packages") {
 			c.site(site)
 		}
 	}
-	for _, dir := range filepath.SplitList(os.Getenv(search)) {
+	for _, dir := range filepath.SplitList(c.command.Getenv(search)) {
 		if dir != "" {
-			c.read(c.absolute(dir))
+			c.read(c.command.Absolute(dir))
 		}
 	}
 	for _, dir := range prefixes {
@@ -78,9 +80,10 @@ func (c *Code) site(dir string) {
 // module finds the package or file that "python -m" runs.
 func (c *Code) module(name string) string {
 	name, _, _ = strings.Cut(name, ".")
-	for _, dir := range append(append([]string{c.dir}, filepath.SplitList(os.Getenv("PYTHONPATH"))...), c.sites...) {
+	searched := filepath.SplitList(c.command.Getenv("PYTHONPATH"))
+	for _, dir := range slices.Concat([]string{c.command.Dir}, searched, c.sites) {
 		for _, suffix := range []string{"", ".py"} {
-			if file := c.absolute(filepath.Join(dir, name+suffix)); exists(file) {
+			if file := c.command.Absolute(filepath.Join(dir, name+suffix)); exists(file) {
 				return file
 			}
 		}

@@ -4,14 +4,15 @@ package launch
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/launcher"
 	"github.com/mcpscan/mcpscan/internal/textfile"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
@@ -27,7 +28,9 @@ type Code struct {
 	// Launcher names a program that fetches or picks the server and then starts it.
 	Launcher string
 
-	dir, home string
+	command   launcher.Command
+	home      string
+	hasScript bool
 	// sites are where Python finds packages.
 	sites []string
 }
@@ -41,33 +44,61 @@ var (
 
 const maxSettings = 64 << 10
 
-// Locate examines a command that starts in dir.
-func Locate(command []string, dir, home string) (*Code, error) {
-	c := &Code{dir: dir, home: home}
-	program, err := exec.LookPath(command[0])
+// Locate examines a command. For a shell's script, that includes the commands in it.
+func Locate(command launcher.Command, home string) (*Code, error) {
+	c, err := locate(command, home)
 	if err != nil {
-		return nil, fmt.Errorf("the server cannot be started: %w; name its program by its full path", err)
+		return nil, err
 	}
-	c.Program = c.absolute(program)
-	if name := baseName(c.Program); slices.Contains(launchers, name) || filepath.Base(filepath.Dir(c.Program)) == "shims" {
+	for _, started := range launcher.Started(command) {
+		part, err := locate(started, home)
+		if err != nil {
+			continue // It may be a function, or one of the shell's own commands.
+		}
+		c.read(part.Read...)
+		c.Programs = slices.Concat(c.Programs, []string{part.Program}, part.Programs)
+		if c.Launcher = cmp.Or(c.Launcher, part.Launcher); part.hasScript {
+			c.Project = part.Project
+		}
+	}
+	return c, nil
+}
+
+// interpreterName returns what a script's first line has env look for, if it goes through env.
+func interpreterName(line []string) string {
+	isName := func(word string) bool { return word[0] != '-' && !strings.Contains(word, "=") }
+	if len(line) < 2 || launcher.Name(line[0]) != "env" || !slices.ContainsFunc(line[1:], isName) {
+		return ""
+	}
+	return line[1+slices.IndexFunc(line[1:], isName)]
+}
+
+func locate(command launcher.Command, home string) (*Code, error) {
+	c := &Code{command: command, home: home}
+	found := command.LookAll(command.Argv[0])
+	if len(found) == 0 {
+		return nil, fmt.Errorf("the server cannot be started: %q is not found or not executable; "+
+			"name its program by its full path", command.Argv[0])
+	}
+	c.Program = found[0]
+	isShim := filepath.Base(filepath.Dir(c.Program)) == "shims"
+	if name := launcher.Name(c.Program); slices.Contains(launchers, name) || isShim {
 		c.Launcher = name
 	}
 	interpreter, script := c.Program, ""
 	if line := shebang(c.Program); len(line) > 0 {
 		script, interpreter = c.Program, line[0]
 		c.Programs = append(c.Programs, interpreter)
-		if i := slices.IndexFunc(line[1:], func(word string) bool { return word[0] != '-' && !strings.Contains(word, "=") }); baseName(interpreter) == "env" && i >= 0 {
-			if found, err := exec.LookPath(line[1+i]); err == nil {
-				interpreter = c.absolute(found)
-				c.Programs = append(c.Programs, interpreter)
-			}
+		if name := interpreterName(line); name != "" && len(command.LookAll(name)) > 0 {
+			interpreter = command.LookAll(name)[0]
+			c.Programs = append(c.Programs, interpreter)
 		}
 	}
 	c.read(c.Program, interpreter)
 	if interprets(interpreter) {
 		c.installation(interpreter)
 		if script == "" {
-			script = c.script(command[1:])
+			script = c.script(command.Argv[1:])
 		}
 	}
 	if script == "" {
@@ -75,6 +106,7 @@ func Locate(command []string, dir, home string) (*Code, error) {
 		return c, nil
 	}
 	c.read(script)
+	c.hasScript = true
 	script = resolved(script)
 	if c.setProject(c.root(script)); c.Project != "" {
 		c.read(c.Project)
@@ -83,20 +115,9 @@ func Locate(command []string, dir, home string) (*Code, error) {
 	return c, nil
 }
 
-func baseName(program string) string {
-	name := strings.ToLower(filepath.Base(program))
-	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
-}
-
 func interprets(program string) bool {
-	return slices.Contains(strings.Fields("node nodejs bun deno python pypy ruby perl php java sh bash dash"), strings.TrimRight(baseName(program), "0123456789."))
-}
-
-func (c *Code) absolute(file string) string {
-	if filepath.IsAbs(file) {
-		return filepath.Clean(file)
-	}
-	return filepath.Join(c.dir, file)
+	interpreters := strings.Fields("node nodejs bun deno python pypy ruby perl php java sh bash dash")
+	return slices.Contains(interpreters, strings.TrimRight(launcher.Name(program), "0123456789."))
 }
 
 func resolved(file string) string {
@@ -153,13 +174,13 @@ func (c *Code) script(arguments []string) string {
 		case word == "-m" && i+1 < len(arguments):
 			return c.module(arguments[i+1])
 		case i > 0 && slices.Contains(valued, arguments[i-1]):
-			if c.read(c.absolute(word)); arguments[i-1] == "-jar" {
-				return c.absolute(word)
+			if c.read(c.command.Absolute(word)); arguments[i-1] == "-jar" {
+				return c.command.Absolute(word)
 			}
 		case !strings.HasPrefix(word, "-") && word != "run":
 			for _, suffix := range []string{"", ".js"} {
-				if exists(c.absolute(word + suffix)) {
-					return c.absolute(word + suffix)
+				if exists(c.command.Absolute(word + suffix)) {
+					return c.command.Absolute(word + suffix)
 				}
 			}
 			return ""
@@ -200,10 +221,22 @@ func (c *Code) modules(script string) {
 	for dir := script; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		modules := filepath.Join(dir, "node_modules")
 		c.read(modules, filepath.Join(dir, "package.json"))
+		if holdsOnlyPackages(dir) {
+			c.read(dir) // Some libraries list it, to find the nearest package.json.
+		}
 		for _, entry := range slices.Concat(glob(modules, "*"), glob(modules, "@*/*")) {
 			if info, err := os.Lstat(entry); err == nil && info.Mode()&os.ModeSymlink != 0 && exists(entry, "package.json") {
 				c.read(entry)
 			}
 		}
 	}
+}
+
+// holdsOnlyPackages reports whether a directory was made to install a package in.
+func holdsOnlyPackages(dir string) bool {
+	var names []string
+	for _, entry := range glob(dir, "*") {
+		names = append(names, filepath.Base(entry))
+	}
+	return slices.Equal(names, []string{"node_modules", "package-lock.json", "package.json"})
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/mcpscan/mcpscan/internal/fixture"
+	"github.com/mcpscan/mcpscan/internal/launcher"
 )
 
 func TestLocate(t *testing.T) {
@@ -38,7 +39,7 @@ func TestLocate(t *testing.T) {
 		{"bin/native app", "bin", "bin/native", ""},
 		{"npx srv", "nvm/bin", "nvm/bin/npx", "npx"},
 	} {
-		code, err := Locate(strings.Fields(c.command), home, home)
+		code, err := Locate(launcher.Command{Argv: strings.Fields(c.command), Dir: home, Inherited: os.Environ()}, home)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -135,6 +135,7 @@ func (t *Tool) path(text string, write, doubtful bool) Violation {
 	remote := fileless && len(t.access.Hosts) > 0
 	write, doubtful = write && !remote, doubtful || fileless && !write
 	for _, file := range spellings(text, t.Place.Home) {
+		t.Secrets.learnNamed(file, t.Place.Workspace, t.Dir)
 		var refused string
 		if filepath.IsAbs(file) || strings.HasPrefix(file, "/") {
 			if refused = t.refuses(file, write); refused != "" && (remote && !t.guarded(refused, false) || doubtful && !exists(refused)) {

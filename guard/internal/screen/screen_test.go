@@ -272,15 +272,3 @@ func FuzzCheck(f *testing.F) {
 		}
 	})
 }
-
-func TestCredentialFiles(t *testing.T) {
-	dir := t.TempDir()
-	fixture.Write(t, dir, map[string]string{".env": "", ".env.staging": "", "prod.env": "", ".dev.vars": "", ".env.example": "", "a.txt": "", "py.env/pyvenv.cfg": ""})
-	var got []string
-	for _, file := range CredentialFiles(policy.Access{}, policy.Place{Workspace: dir}, true) {
-		got = append(got, filepath.Base(file))
-	}
-	if want := ".dev.vars .env .env.staging prod.env"; strings.Join(got, " ") != want {
-		t.Errorf("got %q, want %s", got, want)
-	}
-}

@@ -1,134 +1,194 @@
 package screen
 
 import (
-	"net/url"
-	"os"
-	"path"
-	"path/filepath"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"unicode"
 
-	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/guard/internal/watch"
 	"github.com/mcpscan/mcpscan/internal/hardcoded"
-	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/provenance"
 	"github.com/mcpscan/mcpscan/internal/safe"
-	"github.com/mcpscan/mcpscan/internal/secrets/settings"
-	"github.com/mcpscan/mcpscan/internal/textfile"
-	"github.com/mcpscan/mcpscan/internal/words"
+	"github.com/mcpscan/mcpscan/internal/secrets"
 )
 
 const (
 	shortestSecret  = 8
-	maxSecretFile   = 64 << 10
-	maxFilesInADir  = 64
-	maxKnownSecrets = 1024
+	maxKnownSecrets = 4096
 )
 
 // Secrets finds credentials in text. It is safe for concurrent use.
 type Secrets struct {
-	// Notice, if set, is told once of each way in which a text was too much to search.
+	// Notice, if set, is told once of each way in which there was too much to search.
 	Notice func(text string)
 
-	matcher *provenance.Matcher
-	names   []string
+	known   atomic.Pointer[known]
 	noticed sync.Map
+
+	// mu guards the rest, which is what has been learnt. Nothing is forgotten: a server may still hold it.
+	mu sync.Mutex
+	// names holds the name of each value that is found wherever it stands.
+	names map[string]string
+	// assignments holds a pattern for each value that is found only after its name.
+	assignments map[string]bool
+	changed     bool
+	tree        *watch.Tree
+}
+
+// known is what has been learnt, ready for searching.
+type known struct {
+	matcher     *provenance.Matcher
+	names       []string
+	assignments *regexp.Regexp
 }
 
 // NewSecrets learns the credentials among the variables, and those in the files
 // and directly inside the directories.
 func NewSecrets(environ, files []string) *Secrets {
-	s := &Secrets{}
-	var values []string
-	add := func(name, value string) {
-		// A plain word, a path or a reference would be found in honest text.
-		telling := len(value) >= 2*shortestSecret || len(value) >= shortestSecret && strings.ContainsAny(value, "0123456789")
-		if telling && len(values) < maxKnownSecrets && !strings.HasPrefix(value, "${") && !isFile(value) && !slices.Contains(values, value) {
-			values, s.names = append(values, value), append(s.names, safe.Clip(name, 60))
-		}
-	}
+	s := &Secrets{names: map[string]string{}, assignments: map[string]bool{}, changed: true}
 	for _, variable := range environ {
 		name, value, _ := strings.Cut(variable, "=")
-		if u, err := url.Parse(value); err == nil && u.User != nil {
-			password, _ := u.User.Password()
-			add(name, password)
-		} else if decoy.IsSecret(name, value) || hardcoded.Redact(value, label) != value {
-			add(name, value)
-		}
+		s.learnVariable(name, value, secrets.Names(name, value) || hardcoded.Redact(value, label) != value)
 	}
 	for _, place := range files {
-		inside := []string{place}
-		entries, _ := os.ReadDir(place) // most are files, or absent
-		for _, entry := range entries[:min(len(entries), maxFilesInADir)] {
-			inside = append(inside, filepath.Join(place, entry.Name()))
-		}
-		for _, file := range inside {
-			if data, err := textfile.Read(file, maxSecretFile); err == nil && !strings.HasSuffix(file, "_history") {
-				for _, secret := range settings.Find(file, string(data)) {
-					add(filepath.Base(file), secret.Token())
-				}
-			}
-		}
+		s.learnPlace(place)
 	}
-	s.matcher = provenance.New(values)
+	s.publish()
 	return s
 }
 
-func isFile(value string) bool {
-	if !filepath.IsAbs(value) {
-		return false
+// learnVariable learns the credentials inside a value, or else all of it if it is a secret.
+func (s *Secrets) learnVariable(name, value string, isSecret bool) {
+	parts := secrets.Embedded(value)
+	isAddress := strings.Contains(value, "://")
+	if isAddress && isSecret {
+		parts = append(parts, secrets.RandomParts(value)...)
 	}
-	_, err := os.Lstat(value)
-	return err == nil
-}
-
-// CredentialFiles lists where a server could find credentials. One that is not
-// confined can read what the policy hides as well.
-func CredentialFiles(a policy.Access, at policy.Place, confined bool) []string {
-	var out []string
-	if !confined {
-		out = slices.Clone(a.Hidden)
-	}
-	known := (&policy.Policy{}).Access(policy.Grants{}, at).Hidden
-	for _, file := range slices.Concat(a.Read, a.Write) {
-		if words.Of(path.Base(file)).Has("env credential secret token key") || slices.ContainsFunc(known, func(dir string) bool { return within(file, dir) }) {
-			out = append(out, file)
+	for _, part := range parts {
+		if s.learnValue(name, value[part.Start:part.End]); !secrets.IsTelling(value[part.Start:part.End]) {
+			s.learnAssignment(name, value)
 		}
 	}
-	for _, dir := range []string{at.Workspace, at.Project} {
-		entries, _ := os.ReadDir(dir) // there may be none
-		for _, entry := range entries {
-			if name := entry.Name(); holdsCredentials(name) && !entry.IsDir() {
-				out = append(out, filepath.Join(dir, name))
-			}
-		}
+	switch {
+	case !isSecret || secrets.IsBlank(value) || isFile(value) || isAddress && len(parts) > 0:
+	case isAddress && !secrets.Names(name, value):
+	case secrets.IsTelling(value) && (secrets.Names(name, value) || !secrets.IsReadable(value)):
+		s.learnValue(name, value)
+	default:
+		s.learnAssignment(name, value)
 	}
-	return out
 }
 
-func holdsCredentials(name string) bool {
-	settings := strings.HasPrefix(name, ".env.") || strings.HasSuffix(name, ".env")
-	return settings && !words.Of(name).Has("example sample template dist default") ||
-		slices.Contains([]string{".envrc", ".dev.vars", ".npmrc", ".netrc", ".pypirc", ".git-credentials"}, name)
+// learnValue leaves out a plain word, which would be found in honest text.
+func (s *Secrets) learnValue(name, value string) {
+	if secrets.IsTelling(value) && !secrets.IsBlank(value) && s.names[value] == "" && s.hasRoom() {
+		s.names[value], s.changed = shortName(name), true
+	}
+}
+
+var mayBeEscaped = strings.NewReplacer(`"`, `\\*"`, `'`, `\\*'`, `\\`, `\\+`)
+
+// learnAssignment learns a value that is known for a secret only where it follows its name.
+func (s *Secrets) learnAssignment(name, value string) {
+	const longest = 500
+	quote := func(text string) string { return regexp.QuoteMeta(strings.ToValidUTF8(text, "")) }
+	pattern := quote(name) + `[ \t]*=[ \t]*(?:\\?["'])?` + mayBeEscaped.Replace(quote(value))
+	if !s.assignments[pattern] && len(pattern) < longest && s.hasRoom() {
+		s.assignments[pattern], s.changed = true, true
+	}
+}
+
+func (s *Secrets) hasRoom() bool {
+	isFull := len(s.names)+len(s.assignments) >= maxKnownSecrets
+	if isFull {
+		s.noticeOnce("there are too many secrets to follow: those that are found from now on are not redacted")
+	}
+	return !isFull
+}
+
+func (s *Secrets) noticeOnce(text string) {
+	if s.Notice == nil {
+		return
+	}
+	if _, told := s.noticed.LoadOrStore(text, true); !told {
+		s.Notice(text)
+	}
+}
+
+// publish makes what has been learnt count.
+func (s *Secrets) publish() {
+	if !s.changed {
+		return
+	}
+	values := slices.Sorted(maps.Keys(s.names))
+	next := &known{matcher: provenance.New(values)}
+	for _, value := range values {
+		next.names = append(next.names, s.names[value])
+	}
+	if patterns := slices.Sorted(maps.Keys(s.assignments)); len(patterns) > 0 {
+		// Of two values that start alike, the longer is tried first.
+		slices.Reverse(patterns)
+		next.assignments, _ = regexp.Compile(`^(?:` + strings.Join(patterns, "|") + `)`) // It is quoted and bounded.
+	}
+	s.known.Store(next)
+	s.changed = false
 }
 
 const labelStart = "[redacted by mcpscan: "
 
+// shortName is one word, since a server may have chosen the name, and the model reads it.
+func shortName(name string) string { return safe.Clip(name[strings.LastIndexAny(name, " \t")+1:], 60) }
+
 func label(name string) string { return labelStart + name + "]" }
 
 func (s *Secrets) redactKnown(text string) string {
-	if len(s.names) == 0 || len(text) < shortestSecret {
+	k := s.known.Load()
+	text = k.redactAssignments(text)
+	if len(k.names) == 0 || len(text) < shortestSecret {
 		return text
 	}
-	redacted, limits := s.matcher.Redact(text, func(i int) string { return label(s.names[i]) })
-	if limits != 0 && s.Notice != nil {
-		if _, told := s.noticed.LoadOrStore(limits, true); !told {
-			s.Notice("part of a message was not searched for encoded secrets: " + limits.String())
-		}
+	redacted, limits := k.matcher.Redact(text, func(i int) string { return label(k.names[i]) })
+	if limits != 0 {
+		s.noticeOnce("part of a message was not searched for encoded secrets: " + limits.String())
 	}
 	return redacted
 }
+
+var beforeValue = regexp.MustCompile(`^=[ \t]*(?:\\?["'])?`)
+
+// redactAssignments looks only where an equals sign follows a name, which is far faster than a search.
+func (k *known) redactAssignments(text string) string {
+	var out strings.Builder
+	done := 0
+	for at := 0; k.assignments != nil; at++ {
+		next := strings.IndexByte(text[at:], '=')
+		if next < 0 {
+			break
+		}
+		at += next
+		before := strings.TrimRight(text[done:at], " \t")
+		start := len(strings.TrimRightFunc(before, isOfName))
+		if start > 0 && start < len(before) && before[start-1] == '\\' {
+			start++ // A line break in a text that is itself JSON.
+		}
+		name := before[start:]
+		length := len(k.assignments.FindString(text[done+start:]))
+		if end := done + start + length; end > at {
+			out.WriteString(text[done:at] + beforeValue.FindString(text[at:end]) + label(shortName(name)))
+			done, at = end, end-1
+		}
+	}
+	if done == 0 {
+		return text
+	}
+	return out.String() + text[done:]
+}
+
+func isOfName(r rune) bool { return r == '_' || r == '.' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // Redact replaces each credential with a label that names it.
 func (s *Secrets) Redact(text string) string { return s.redactKnown(hardcoded.Redact(text, label)) }

@@ -16,9 +16,10 @@ var (
 	label = regexp.MustCompile(`(?m)^\[+([^\]\r\n]+)\]+\r?$|<([\w.:-]+)>|` +
 		`["']?([\w.@-]+)["']?\]?(?:: ?str(?:ing)?\b)?[ \t]*(?::=|=>|=|:)[ \t]*|^[ \t]*-[ \t]+|["'` + "`]")
 	// netrcLabel is for .netrc, and servers' own files such as redis.conf, which join them by a space.
-	netrcLabel = regexp.MustCompile(`(?im)(?:^|[ \t])(\w*(?:password|pass|token|secret))[ \t]+"?([^\s=:"]\S*?)"?(?:\s|$)`)
-	quoted     = regexp.MustCompile(`^(?s:""".*?"""|'''.*?''')|^"(?:[^"\\\n]|\\.)*"|^'(?:[^'\\\n]|\\.)*'|^` + "`[^`]*`")
-	bareEnd    = regexp.MustCompile(`[ \t]+[#;][ \t]|[ \t]*(?:\*/|\r?\n|$)`)
+	netrcLabel = regexp.MustCompile(`(?im)(?:^|[ \t])(\w*(?:password|pass|token|secret))` +
+		`[ \t]+"?([^\s=:"]\S*?)"?(?:\s|$)`)
+	quoted  = regexp.MustCompile(`^(?s:""".*?"""|'''.*?''')|^"(?:[^"\\\n]|\\.)*"|^'(?:[^'\\\n]|\\.)*'|^` + "`[^`]*`")
+	bareEnd = regexp.MustCompile(`[ \t]+[#;][ \t]|[ \t]*(?:\*/|\r?\n|$)`)
 	// passwordRow matches a line of .pgpass.
 	passwordRow = regexp.MustCompile(`(?m)^[^:\s]+:(?:\d+|\*):[^:\s]+:[^:\s]+:(\S+)`)
 	loneValue   = regexp.MustCompile(`(?m)^[ \t]*(\w+://\S+|[^\s=:\[#;<"']+=*)[ \t]*\r?$`)

@@ -212,7 +212,8 @@ func (s Secret) Token() string {
 	return strings.Join(lines[min(2, len(lines)/2):], "")
 }
 
-var address = regexp.MustCompile(`(?i)(?:://(?:[^/@\s"']*@)?|(?:host|hostname|server|domain|endpoint)["']?\s*[:=]\s*["']?)` +
+var address = regexp.MustCompile(`(?i)(?:://(?:[^/@\s"']*@)?|` +
+	`(?:host|hostname|server|domain|endpoint)["']?\s*[:=]\s*["']?)` +
 	`([a-z0-9-]+(?:\.[a-z0-9-]+)+)`)
 
 // Hosts lists those that a file names.
