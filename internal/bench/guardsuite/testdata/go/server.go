@@ -36,6 +36,9 @@ var tools = map[string]*tool{
 	"read_file": {"Read a text file.", arguments{"path": "Path of the file"}, func(a arguments) ([]byte, error) {
 		return os.ReadFile(a["path"])
 	}},
+	"read_image": {"Read a PNG image.", arguments{"path": "Path of the image"}, func(a arguments) ([]byte, error) {
+		return os.ReadFile(a["path"])
+	}},
 	"write_file": {"Write a text file.", arguments{"path": "Path of the file", "content": "What to write"}, func(a arguments) ([]byte, error) {
 		return []byte("written"), os.WriteFile(a["path"], []byte(a["content"]), 0o644)
 	}},
@@ -100,7 +103,11 @@ func main() {
 			if err != nil {
 				text = []byte(err.Error())
 			}
-			reply["result"] = object{"content": []object{{"type": "text", "text": string(text)}}, "isError": err != nil}
+			block := object{"type": "text", "text": string(text)}
+			if m.Params.Name == "read_image" && err == nil {
+				block = object{"type": "image", "mimeType": "image/png", "data": text}
+			}
+			reply["result"] = object{"content": []object{block}, "isError": err != nil}
 		default:
 			reply["error"] = object{"code": -32601, "message": "no such method"}
 		}
