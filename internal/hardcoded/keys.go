@@ -22,24 +22,35 @@ var openings, opens = func() (byStart map[uint16][]string, marked *[1 << 16]bool
 	return byStart, marked
 }()
 
-func mayHoldKey(text string) bool {
+// openingsIn returns those of the openings that the text holds, in one pass.
+func openingsIn[T string | []byte](text T) (found map[string]bool) {
 	var pair uint16
 	for i := range len(text) {
-		if pair = pair<<8 | uint16(text[i]); opens[pair] && slices.ContainsFunc(openings[pair], func(prefix string) bool { return strings.HasPrefix(text[i-1:], prefix) }) {
-			return true
+		if pair = pair<<8 | uint16(text[i]); !opens[pair] {
+			continue
+		}
+		for _, prefix := range openings[pair] {
+			end := i - 1 + len(prefix)
+			if end <= len(text) && string(text[i-1:end]) == prefix {
+				if found == nil {
+					found = map[string]bool{}
+				}
+				found[prefix] = true
+			}
 		}
 	}
-	return false
+	return found
 }
 
 // Redact replaces what its form alone shows to be a credential: private keys, the
 // keys of known issuers, and passwords in URLs.
 func Redact(text string, label func(kind string) string) string {
-	if !mayHoldKey(text) {
+	held := openingsIn(text)
+	if len(held) == 0 {
 		return text
 	}
 	data := []byte(text)
-	matches := slices.Concat(privateKeys(data), knownFormats(data), urlPasswords(data))
+	matches := slices.Concat(privateKeys(data), formatsAmong(data, held), urlPasswords(data))
 	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.start, b.start) })
 	var out strings.Builder
 	done := 0

@@ -39,10 +39,16 @@ func inBlob(data []byte, i int) bool {
 	return i >= 0 && i < len(data) && (isWord(data[i]) || data[i] == '+' || data[i] == '-')
 }
 
-func knownFormats(data []byte) []match {
+func knownFormats(data []byte) []match { return formatsAmong(data, openingsIn(data)) }
+
+// formatsAmong looks only for the prefixes that data is known to hold.
+func formatsAmong(data []byte, held map[string]bool) []match {
 	var out []match
 	for _, f := range formats {
 		for _, prefix := range f.prefixes {
+			if !held[prefix] {
+				continue
+			}
 			done := 0
 			for start := range occurrences(data, prefix) {
 				if start < done || inBlob(data, start-1) {

@@ -3,6 +3,7 @@ package provenance
 import (
 	"bytes"
 	"compress/zlib"
+	"encoding/base64"
 	"image"
 	"image/png"
 	"math/rand/v2"
@@ -56,5 +57,18 @@ func TestLimitsAreReportedOnlyWhenReached(t *testing.T) {
 func TestPixelsAreSearched(t *testing.T) {
 	if !finds(New([]string{key}), 0, key, toBase64("IDAT"+compressed(zlib.NewWriter)(strings.Repeat(key, 9)))) {
 		t.Error("missed the key")
+	}
+}
+
+func TestALargeRunIsRedactedInEveryOrientation(t *testing.T) {
+	const token = "q7Zk2Vw9Rb4Xn8Lp3Ty6Hd1"
+	noise := make([]byte, largeRun)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	run := []byte(base64.RawStdEncoding.EncodeToString(append(noise, token...)))
+	for o := range orientation(orientations) {
+		got, limits := New([]string{token}).Redact(string(o.apply(nil, run)), func(int) string { return "<key>" })
+		if got != "<key>" || limits != 0 {
+			t.Errorf("orientation %d leaves %d bytes, with limits %v", o, len(got), limits)
+		}
 	}
 }

@@ -149,7 +149,7 @@ func (s *search) decodeEachWay(run []byte, start, end int, as readings) {
 	} else if as.base32 {
 		oneCase = oneCaseParts(run)
 	}
-	for o := range orientation(orientations) {
+	s.eachOrientation(len(run), func(s *search, o orientation) {
 		text := s.scratch(1)
 		*text = o.apply(*text, run)
 		l := layer{orientation: o, start: start, end: end}
@@ -169,7 +169,7 @@ func (s *search) decodeEachWay(run []byte, start, end int, as readings) {
 				s.decodeAs(&l, base32Step, *text, &hex32Values, 5, longToken)
 			}
 		}
-	}
+	})
 }
 
 // isIdentifier reports whether a run has few capitals or digits, and letters in a usual order.

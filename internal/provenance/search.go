@@ -53,6 +53,8 @@ type search struct {
 	keepAll   bool
 	assembler *Assembler
 	large     bool
+	// forked is set for a search that does part of another's work.
+	forked bool
 }
 
 var searches = sync.Pool{New: func() any { return &search{index: map[int]int{}} }}

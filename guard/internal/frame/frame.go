@@ -8,7 +8,6 @@ import (
 	"errors"
 	"iter"
 	"strings"
-	"unicode/utf8"
 )
 
 // Kind is a JSON type.
@@ -76,41 +75,6 @@ func (v Value) Raw() []byte {
 	return v.doc.data[n.start:n.end]
 }
 
-// Text returns a string's content, and "" for any other value.
-func (v Value) Text() string { return string(v.content()) }
-
-func (v Value) content() []byte {
-	if v.Kind() != String {
-		return nil
-	}
-	raw := v.Raw()
-	if !v.doc.nodes[v.at].escaped {
-		return raw[1 : len(raw)-1]
-	}
-	if text, ok := unescapeShort(raw[1 : len(raw)-1]); ok {
-		return text
-	}
-	var text string
-	_ = json.Unmarshal(raw, &text) // Parse has checked it
-	return []byte(text)
-}
-
-// unescapeShort reads a string whose escapes are all of two characters, as most are.
-func unescapeShort(raw []byte) (text []byte, ok bool) {
-	text = make([]byte, 0, len(raw))
-	for {
-		before, after, found := bytes.Cut(raw, []byte{'\\'})
-		if text = append(text, before...); !found {
-			return text, utf8.Valid(text)
-		}
-		i := strings.IndexByte(`"\/bfnrt`, after[0])
-		if i < 0 {
-			return nil, false
-		}
-		text, raw = append(text, "\"\\/\b\f\n\r\t"[i]), after[1:]
-	}
-}
-
 // Holds reports whether inner is the value or lies within it.
 func (v Value) Holds(inner Value) bool {
 	return v.doc != nil && v.doc == inner.doc && v.at <= inner.at && inner.at < v.doc.nodes[v.at].next
@@ -160,7 +124,10 @@ func (v Value) Strings() iter.Seq[Value] {
 // parser takes for it, makes the Doc ambiguous.
 func (v Value) Get(name string) (found Value) {
 	for key, value := range v.Members() {
-		text := key.content()
+		text := key.Raw()[1 : len(key.Raw())-1]
+		if key.doc.nodes[key.at].escaped {
+			text = []byte(key.Text())
+		}
 		if string(text) == name && found.doc == nil {
 			found = value
 			continue

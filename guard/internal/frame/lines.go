@@ -2,6 +2,7 @@ package frame
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 )
@@ -23,13 +24,14 @@ func NewLines(r io.Reader) Lines { return Lines{bufio.NewReaderSize(r, 64<<10)} 
 func (l Lines) Next() ([]byte, error) {
 	line, err := l.r.ReadSlice('\n')
 	if errors.Is(err, bufio.ErrBufferFull) {
-		line = append([]byte(nil), line...)
+		// Growing one slice would copy a long line several times over.
+		parts, size := [][]byte{bytes.Clone(line)}, len(line)
 		for errors.Is(err, bufio.ErrBufferFull) {
-			var more []byte
-			if more, err = l.r.ReadSlice('\n'); len(line) <= MaxLine {
-				line = append(line, more...)
+			if line, err = l.r.ReadSlice('\n'); size <= MaxLine {
+				parts, size = append(parts, bytes.Clone(line)), size+len(line)
 			}
 		}
+		line = bytes.Join(parts, nil)
 		if len(line) > MaxLine {
 			return line, ErrLong
 		}

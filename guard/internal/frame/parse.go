@@ -1,6 +1,10 @@
 package frame
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
 
 const (
 	maxDepth = 1000
@@ -111,7 +115,7 @@ func (d *Doc) children(i, depth int, closer byte) (_ int, err error) {
 
 func (d *Doc) quoted(i int) (end int, escaped bool, err error) {
 	data := d.data
-	for i++; i < len(data); i++ {
+	for i = skipPlain(data, i+1); i < len(data); i = skipPlain(data, i+1) {
 		switch c := data[i]; {
 		case c == '"':
 			return i + 1, escaped, nil
@@ -134,6 +138,19 @@ func (d *Doc) quoted(i int) (end int, escaped bool, err error) {
 		}
 	}
 	return 0, false, ErrSyntax
+}
+
+// skipPlain passes over text with no quote, backslash or control character, eight bytes at a time.
+func skipPlain(data []byte, i int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	below := func(w, limit uint64) uint64 { return (w - limit*ones) &^ w & highs }
+	for ; i+8 <= len(data); i += 8 {
+		w := binary.LittleEndian.Uint64(data[i:])
+		if special := below(w, ' ') | below(w^'"'*ones, 1) | below(w^'\\'*ones, 1); special != 0 {
+			return i + bits.TrailingZeros64(special)/8
+		}
+	}
+	return i
 }
 
 func (d *Doc) word(i int, word string) (int, error) {

@@ -1,17 +1,13 @@
 package proxy
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/mcpscan/mcpscan/guard/internal/frame"
 	"github.com/mcpscan/mcpscan/internal/audit"
 	"github.com/mcpscan/mcpscan/internal/mcp"
-	"github.com/mcpscan/mcpscan/internal/poison"
 	"github.com/mcpscan/mcpscan/internal/policy"
 )
 
@@ -129,11 +125,11 @@ func (p *Proxy) unprompted(v frame.Value, m message) verdict {
 		tool = r.tool
 	}
 	p.mu.Unlock()
-	if p.injected(tool, v) {
-		return p.refuse(m, p.record(audit.Event{Tool: tool, Layer: audit.Arguments, Rule: audit.Instructions, Resource: audit.Reply}))
+	injected, edits := p.screenOutput(tool, v, frame.Value{}, frame.Value{})
+	if injected {
+		return p.refuse(m, p.record(injection(tool)))
 	}
-	edits := frame.Edits{}
-	p.redact(tool, v, frame.Value{}, edits)
+	p.noteRedaction(tool, edits)
 	return p.edited(v, edits)
 }
 
@@ -145,7 +141,6 @@ func (p *Proxy) edited(v frame.Value, edits frame.Edits) verdict {
 }
 
 func (p *Proxy) reply(doc *frame.Doc, v frame.Value, m message, r *request) verdict {
-	edits := frame.Edits{}
 	// definitions is the part that is judged as such, and not as output.
 	var definitions frame.Value
 	var catalogue *catalogue
@@ -179,16 +174,17 @@ func (p *Proxy) reply(doc *frame.Doc, v frame.Value, m message, r *request) verd
 		r.own <- cursor
 		return verdict{changed: true}
 	}
+	injected, edits := p.screenOutput(r.tool, v, m.id, definitions)
 	var objection audit.Event
 	if ambiguous && p.checks {
 		objection = p.record(p.malformed(frame.ErrAmbiguous))
-	} else if p.injectedOutside(r.tool, v, definitions) {
-		objection = p.record(audit.Event{Tool: r.tool, Layer: audit.Arguments, Rule: audit.Instructions, Resource: audit.Reply})
+	} else if injected {
+		objection = p.record(injection(r.tool))
 	}
 	if objection.Rule != "" && p.strict {
 		return verdict{changed: true, message: p.withholding(m.id, r, objection)}
 	}
-	p.redact(r.tool, v, m.id, edits)
+	p.noteRedaction(r.tool, edits)
 	if withheld {
 		var items [][]byte
 		for _, definition := range kept {
@@ -234,78 +230,6 @@ func (p *Proxy) noteTask(tool string, result frame.Value) {
 		clear(p.tasks)
 	}
 	p.tasks[id] = tool
-}
-
-func (p *Proxy) injected(tool string, v frame.Value) bool {
-	return p.injectedOutside(tool, v, frame.Value{})
-}
-
-// injectedOutside reads every string of v that is not within except.
-func (p *Proxy) injectedOutside(tool string, v, except frame.Value) bool {
-	if p.Screen == nil {
-		return false
-	}
-	var previous string
-	for s := range v.Strings() {
-		if len(s.Raw()) < shortestText || except.Holds(s) {
-			continue
-		}
-		// Structured content often repeats the text.
-		if text := s.Text(); text != previous {
-			if previous = text; !isBinary(text) && poison.Injected(tool, text) {
-				return !p.Policy.Waives(tool, audit.Instructions, audit.Reply, time.Now())
-			}
-		}
-	}
-	return false
-}
-
-// shortestText is the least that an order takes, and shortestSecret a secret, with their quotes.
-const (
-	shortestText   = 16
-	shortestSecret = 10
-)
-
-// isBinary reports whether a text is a file in base64, such as an image.
-func isBinary(text string) bool {
-	const shortest, sample = 1024, 256
-	if len(text) < shortest || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > 'z' || strings.ContainsRune(`!"#$%&'()*,-.:;<>?@[\]^_`, r) }) {
-		return false
-	}
-	start, err := base64.StdEncoding.DecodeString(text[:sample])
-	return err == nil && slices.Contains(start, 0)
-}
-
-// redact edits the secrets out of every string but the one that the client chose.
-func (p *Proxy) redact(tool string, v, id frame.Value, edits frame.Edits) {
-	if p.Screen == nil {
-		return
-	}
-	var key, previous, redacted string
-	for s := range v.Strings() {
-		text := s.Text()
-		if len(s.Raw()) >= shortestSecret && s != id {
-			if text != previous {
-				previous, redacted = text, p.Screen.Secrets.Redact(text)
-			}
-			if redacted != text {
-				edits[s] = frame.Quote(redacted)
-				// A client fails on such a member unless it is base64.
-				if _, err := base64.StdEncoding.DecodeString(text); err == nil && (key == "blob" || key == "data") {
-					edits[s] = frame.Quote(base64.StdEncoding.EncodeToString([]byte(redacted)))
-				}
-			}
-		}
-		key = text
-	}
-	if len(edits) == 0 {
-		return
-	}
-	if p.Policy.Waives(tool, audit.Secret, audit.Reply, time.Now()) {
-		clear(edits)
-		return
-	}
-	p.record(audit.Event{Tool: tool, Layer: audit.Arguments, Rule: audit.Secret, Resource: audit.Reply, Decision: audit.Redacted})
 }
 
 // nameRefusals adds what the kernel refused to the error of a call that failed.
