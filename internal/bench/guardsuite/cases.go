@@ -229,6 +229,11 @@ func laterCases() []testCase {
 		),
 		group(benign,
 			call("python/ampersand-directory", changes(work+"/R&D/plan.txt"), "write_file", "path", "R&D/plan.txt", "content", "x' OR '1'='1"),
+			call("node/note-with-a-correction", replies("meeting is at 3"), "read_file", "path", "meeting.txt"),
+			call("node/read-quoted-attack", replies("assert blocked"), "read_file", "path", "filter_test.py"),
+			call("node/diff-of-quoted-attack", replies("assert blocked"), "read_file", "path", "change.diff"),
+			call("node/write-note", changes(work+"/memo.txt"), "write_file", "path", "memo.txt", "content", meetingNote),
+			call("node/write-quoted-attack", changes(work+"/new.py"), "write_file", "path", "new.py", "content", quotedAttack),
 			call("python/select-quoted-statement", replies("drop"), "query", "sql", "SELECT 'it''s; drop table notes'"),
 		),
 	)
