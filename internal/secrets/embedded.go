@@ -205,6 +205,8 @@ var shellWord = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`)
 
 // optionValues finds the credentials in a whole command line.
 func optionValues(line string) (found []Span) {
+	const longestCommand = 4 << 10 // Each option is judged beside all the others.
+	line = line[:min(len(line), longestCommand)]
 	args, places := shellWord.FindAllString(line, -1), shellWord.FindAllStringIndex(line, -1)
 	for i := 0; i < len(args) && len(args) > 1; i++ {
 		if s, ok := optionValue(args, i); ok {

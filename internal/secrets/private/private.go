@@ -19,7 +19,10 @@ import (
 const (
 	maxFileSize  = 1 << 20
 	maxTotalSize = 32 << 20
-	maxDirs      = 50_000
+	// A large file is data more often than settings, so those have a smaller total.
+	largeFileSize = 64 << 10
+	maxLargeTotal = 4 << 20
+	maxDirs       = 50_000
 )
 
 // File is an ignored file that holds secrets.
@@ -117,7 +120,8 @@ func (f *finder) read(link string, built bool) {
 	}
 	name, _ := filepath.Rel(f.root, link) // It lies under the root.
 	file := File{Path: path, Name: filepath.ToSlash(name), Mode: info.Mode().Perm()}
-	if info.Size() > maxFileSize || f.total > maxTotalSize {
+	isPastLarge := info.Size() > largeFileSize && f.total > maxLargeTotal
+	if info.Size() > maxFileSize || f.total > maxTotalSize || isPastLarge {
 		if !built {
 			f.Unsearched = append(f.Unsearched, file.Name)
 		}

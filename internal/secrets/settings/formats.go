@@ -3,6 +3,7 @@ package settings
 import (
 	"errors"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,8 +17,11 @@ import (
 
 // This file lists the values of JSON, YAML and TOML with their places.
 
-// maxNesting bounds the brackets of a YAML or TOML file, whose parsers recurse.
-const maxNesting = 5000
+const (
+	// maxNesting bounds the brackets of a YAML or TOML file, whose parsers recurse.
+	maxNesting  = 2000
+	maxYAMLSize = 128 << 10
+)
 
 // fieldsOf reads a file by its format. One that does not parse is read by its lines, and so are comments.
 func fieldsOf(name, text string) []field {
@@ -88,10 +92,14 @@ func jsonFields(text string) (fields []field, err error) {
 	return fields, err
 }
 
-var errTooDeep = errors.New("too deeply nested")
+var (
+	errTooDeep = errors.New("too large or too deeply nested")
+	// nestedOnALine matches the marks with which YAML nests without a bracket or a new line.
+	nestedOnALine = regexp.MustCompile(`[-?] +[-?]|[?!&]\S* `)
+)
 
 func isTooDeep(text string) bool {
-	return strings.Count(text, "[")+strings.Count(text, "{")+strings.Count(text, "- -") > maxNesting
+	return strings.Count(text, "[")+strings.Count(text, "{")+len(nestedOnALine.FindAllStringIndex(text, maxNesting)) >= maxNesting
 }
 
 func tomlFields(text string) (fields []field, err error) {
@@ -142,7 +150,7 @@ type yamlReader struct {
 }
 
 func yamlFields(text string) ([]field, error) {
-	if isTooDeep(text) {
+	if isTooDeep(text) || len(text) > maxYAMLSize {
 		return nil, errTooDeep
 	}
 	file, err := parser.ParseBytes([]byte(text), 0, parser.AllowDuplicateMapKey())

@@ -13,12 +13,12 @@ var (
 	comment     = regexp.MustCompile(`(?m)(?:^|[\s,])(?:#|//).*$|(?s:/\*.*?\*/)`)
 	yamlComment = regexp.MustCompile(`(?:^|\s)#`)
 	// label matches a name and what joins it to its value, a section's heading, an XML tag, or a quote.
-	label = regexp.MustCompile(`(?m)^\[+([^\]\r\n]+)\]+\r?$|<([\w.:-]+)>|` +
+	label = regexp.MustCompile(`(?m)^\[{1,2}([\w .:"'@/-]+)\]{1,2}\r?$|<([\w.:-]+)>|` +
 		`["']?([\w.@-]+)["']?\]?(?:: ?str(?:ing)?\b)?[ \t]*(?::=|=>|=|:)[ \t]*|^[ \t]*-[ \t]+|["'` + "`]")
 	// netrcLabel is for .netrc, and servers' own files such as redis.conf, which join them by a space.
 	netrcLabel = regexp.MustCompile(`(?im)(?:^|[ \t])(\w*(?:password|pass|token|secret))` +
 		`[ \t]+"?([^\s=:"]\S*?)"?(?:\s|$)`)
-	quoted  = regexp.MustCompile(`^(?s:""".*?"""|'''.*?''')|^"(?:[^"\\\n]|\\.)*"|^'(?:[^'\\\n]|\\.)*'|^` + "`[^`]*`")
+	quoted  = regexp.MustCompile(`^(?:(?s:""".*?"""|'''.*?''')|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`[^`]*`)")
 	bareEnd = regexp.MustCompile(`[ \t]+[#;][ \t]|[ \t]*(?:\*/|\r?\n|$)`)
 	// passwordRow matches a line of .pgpass.
 	passwordRow = regexp.MustCompile(`(?m)^[^:\s]+:(?:\d+|\*):[^:\s]+:[^:\s]+:(\S+)`)
@@ -64,7 +64,8 @@ func lineFields(name, text string) []field {
 // of its own has the last name before it on its line, or that of the list which it is in.
 func labelledFields(text string, bare bool) (fields []field) {
 	var section, keys []string
-	inList := false
+	const maxUnclosed = 20
+	inList, unclosed := false, 0
 	for at := 0; at < len(text); {
 		m := label.FindStringSubmatchIndex(text[at:])
 		if m == nil {
@@ -100,16 +101,22 @@ func labelledFields(text string, bare bool) (fields []field) {
 		if f, next, ok := valueAt(text, start, ends); ok {
 			f.keys = keys
 			fields, at = append(fields, f), next
+		} else if start < len(text) && strings.Contains(`"'`, text[start:start+1]) {
+			// Each open quote costs a search of its line.
+			if unclosed++; unclosed > maxUnclosed {
+				at = start + len(restOfLine.FindString(text[start:]))
+			}
 		}
 	}
 	return fields
 }
 
 var (
-	tagStart  = regexp.MustCompile(`\s*(?:<|$)`)
-	memberEnd = regexp.MustCompile(`\s*(?:[,}\n]|$)`)
-	opensMore = regexp.MustCompile("^[\"'`[{(|>&]")
-	opensList = regexp.MustCompile(`^[\[(\r\n]`)
+	tagStart   = regexp.MustCompile(`\s*(?:<|$)`)
+	memberEnd  = regexp.MustCompile(`\s*(?:[,}\n]|$)`)
+	opensMore  = regexp.MustCompile("^[\"'`[{(|>&]")
+	restOfLine = regexp.MustCompile(`^.*`)
+	opensList  = regexp.MustCompile(`^[\[(\r\n]`)
 )
 
 // valueAt reads a string, or else a bare value as far as ends, if that is set. It also returns where it stopped.

@@ -66,6 +66,9 @@ func Find(name, text string) []Secret {
 	return disjoint(found, blocks, len(text))
 }
 
+// maxNamedKeys bounds the keys that take their name from the setting which holds them.
+const maxNamedKeys = 100
+
 // disjoint keeps the surest of the secrets that overlap. Only a private key may lie in a PEM block.
 func disjoint(found []Secret, blocks []secrets.Span, size int) (kept []Secret) {
 	taken := make([]bool, size)
@@ -82,7 +85,7 @@ func disjoint(found []Secret, blocks []secrets.Span, size int) (kept []Secret) {
 		if s.Kind == PrivateKey || !slices.Contains(taken[s.Start:s.End], true) {
 			take(s.Start, s.End)
 			kept = append(kept, s)
-		} else if i := slices.IndexFunc(kept, s.holds); i >= 0 && kept[i].Keys == nil {
+		} else if i := slices.IndexFunc(kept[:min(len(kept), maxNamedKeys)], s.holds); i >= 0 && kept[i].Keys == nil {
 			kept[i].Keys = s.Keys
 		}
 	}

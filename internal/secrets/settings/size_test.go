@@ -1,0 +1,24 @@
+package settings
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+// A repository or a guarded server may write any of these.
+func TestALargeOddFileTakesLittleTime(t *testing.T) {
+	const size = 1 << 16
+	for _, name := range []string{"a.yaml", ".env"} {
+		for _, part := range []string{"[", "? ", "!a ", "a: ", "a=[", `a="`, `"""a`, "/* ", "token=b\n", "a:b@", "-p a1 ", `\"`} {
+			began := time.Now()
+			text := strings.Repeat(part, size/len(part))
+			if Find(name, text); name == ".env" {
+				Dotenv(text)
+			}
+			if took := time.Since(began); took > 20*time.Second {
+				t.Errorf("%s of %q took %s", name, part, took)
+			}
+		}
+	}
+}
