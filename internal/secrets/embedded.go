@@ -208,6 +208,11 @@ func optionValues(line string) (found []Span) {
 	const longestCommand = 4 << 10 // Each option is judged beside all the others.
 	line = line[:min(len(line), longestCommand)]
 	args, places := shellWord.FindAllString(line, -1), shellWord.FindAllStringIndex(line, -1)
+	for i, arg := range args {
+		if quote := arg[0]; len(arg) > 2 && (quote == '"' || quote == '\'') && arg[len(arg)-1] == quote {
+			args[i], places[i][0] = arg[1:len(arg)-1], places[i][0]+1
+		}
+	}
 	for i := 0; i < len(args) && len(args) > 1; i++ {
 		if s, ok := optionValue(args, i); ok {
 			found = append(found, Span{places[i][0] + s.Start, places[i][0] + s.End, s.Name})

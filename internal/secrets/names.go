@@ -84,7 +84,7 @@ func IsHeldBy(variable string) bool {
 }
 
 // runTogether matches the names in which no change of case shows the last word.
-var runTogether = regexp.MustCompile(`(?i)(password|passwd|pwd|secret|token|apikey|accesskey|accountkey)\d*$`)
+var runTogether = regexp.MustCompile(`(?i)(password|passwd|pwd|requirepass|secret|token|apikey|accesskey|accountkey)\d*$`)
 
 // Names reports whether a label says that the value beside it is a credential.
 // It errs towards yes, where KindOf must also be right about settings.

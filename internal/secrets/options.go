@@ -26,7 +26,11 @@ var (
 	longOption = regexp.MustCompile(`^-(p[ew]|port|path|pass|passwd|password|pwd|pat|profile|project|proxy|prefix|` +
 		`pretty|protocol|provider|plugin|pool|poll|page|pid|print|prod|public|persist|parallel|pprof)s?([-_=.]|$)`)
 	// plainValue matches words and lists of them, which name a mode or a thing more often than a password.
-	plainValue = regexp.MustCompile(`^[a-z]+([-_,.][a-z]+)*$`)
+	plainValue     = regexp.MustCompile(`^[a-z]+([-_,.][a-z]+)*$`)
+	headerOption   = regexp.MustCompile(`^(-H|--headers?)$`)
+	addedHeader    = regexp.MustCompile(`^[\w-]+:\s*(\S.*)$`)
+	ordinaryHeader = regexp.MustCompile(`(?i)^(accept|content-|user-agent|host|origin|[\w-]*version)`)
+
 	userOption = regexp.MustCompile(`^(-[uU]|--user(name)?(=|$))`)
 	runner     = regexp.MustCompile(`(^|[/\\])(npx|pnpx|bunx|npm|pnpm|yarn|uv|uvx|node)(\.cmd|\.exe)?$`)
 )
@@ -52,6 +56,12 @@ func optionValue(args []string, i int) (Span, bool) {
 	return Span{}, false
 }
 
+// IsOptionValue reports whether the argument after an option is a credential as a whole.
+func IsOptionValue(option, value string) bool {
+	s, ok := optionValue([]string{option, value}, 1)
+	return ok && s.Start == 0
+}
+
 // valueAfter judges args[i][start:] as the value of an option.
 func valueAfter(option string, args []string, i, start int) (Span, bool) {
 	value := args[i][start:]
@@ -64,6 +74,15 @@ func valueAfter(option string, args []string, i, start int) (Span, bool) {
 		return s, len(value) > 2 && words.Of(option).Ends("password")
 	case Names(option, value):
 		return s, PasswordIn(value) == ""
+	case headerOption.MatchString(option):
+		// A header that a user adds by hand is there to log in, whatever it is called.
+		m := addedHeader.FindStringSubmatchIndex(value)
+		if m == nil || ordinaryHeader.MatchString(value) || strings.Contains(value, "${") {
+			return s, false
+		}
+		content := value[m[2]:]
+		s = Span{start + m[2] + len(AuthScheme(content)), s.End, credentialName(value[:m[2]])}
+		return s, IsTelling(content) && !plainValue.MatchString(content)
 	case userOption.MatchString(option) && !strings.Contains(value, "://"):
 		user, password, _ := strings.Cut(value, ":")
 		return Span{start + len(user) + 1, s.End, "PASSWORD"}, password != "" && !isStandIn(password)

@@ -32,7 +32,7 @@ func marksInstalled(entry fs.DirEntry) bool {
 func mayHoldSecrets(path string, built bool) bool {
 	name := filepath.Base(path)
 	extension := strings.ToLower(filepath.Ext(name))
-	isNamedSo := words.Of(name).Has(settingsWords)
+	isNamedSo := words.Of(name).Has(settingsWords) || !built && words.Of(filepath.Base(filepath.Dir(path))).Has(settingsWords)
 	switch {
 	case slices.Contains(manifests, name), extension == ".map", extension == ".pub", extension == ".md":
 		return false
@@ -42,8 +42,15 @@ func mayHoldSecrets(path string, built bool) bool {
 		return true
 	}
 	isDotFile := extension == strings.ToLower(name)
-	isInPrivateDir := words.Of(filepath.Base(filepath.Dir(path))).Has(secrets.Words + " private")
-	return !built && (isNamedSo || isDotFile || isInPrivateDir)
+	return !built && (isNamedSo || isDotFile)
+}
+
+// mayBeOutput reports whether a file that is ignored by itself could have been written by
+// a compiler or a run. Any other is one that the developer chose to keep private.
+func mayBeOutput(name string) bool {
+	outputs := strings.Fields(".log .map .lock .sum .tsbuildinfo .sarif .html .md .out")
+	isOutput := slices.Contains(outputs, strings.ToLower(filepath.Ext(name)))
+	return isOutput || settings.IsCode(name) || slices.Contains(manifests, name)
 }
 
 func isKeyStore(path string) bool {

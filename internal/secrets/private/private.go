@@ -102,6 +102,8 @@ func (f *finder) list(dir directory) (below []directory) {
 			below = append(below, directory{path, rules, isIgnored(), dir.built || slices.Contains(buildDirs, name)})
 		case mayHoldSecrets(path, dir.built) && isIgnored():
 			f.read(path, dir.built)
+		case !dir.ignored && !dir.built && isIgnored():
+			f.read(path, mayBeOutput(name))
 		}
 	}
 	return below
@@ -122,7 +124,7 @@ func (f *finder) read(link string, built bool) {
 	file := File{Path: path, Name: filepath.ToSlash(name), Mode: info.Mode().Perm()}
 	isPastLarge := info.Size() > largeFileSize && f.total > maxLargeTotal
 	if info.Size() > maxFileSize || f.total > maxTotalSize || isPastLarge {
-		if !built {
+		if !built && mayHoldSecrets(link, false) {
 			f.Unsearched = append(f.Unsearched, file.Name)
 		}
 		return

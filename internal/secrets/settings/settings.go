@@ -101,6 +101,12 @@ func withSiblingsName(f, previous field) field {
 	if isPair {
 		f.keys = append(slices.Clip(f.keys[:len(f.keys)-1]), previous.value)
 	}
+	// In a list of arguments, an option names the next.
+	option := previous.value
+	followsOption := strings.HasPrefix(option, "-") && !strings.ContainsAny(option, "= ") && slices.Equal(f.keys, previous.keys)
+	if followsOption && secrets.IsOptionValue(option, f.value) {
+		f.keys = under(f.keys, "password")
+	}
 	return f
 }
 
@@ -130,7 +136,7 @@ func secretsOf(f field, text string) (found []Secret) {
 	isProse := strings.Contains(f.value, " ") && !strings.Contains(f.value, "=")
 	for _, part := range secrets.Embedded(f.value) {
 		value := f.value[part.Start:part.End]
-		isWord := isProse && secrets.IsReadable(value)
+		isWord := isProse && secrets.IsReadable(value) && !hasDigitsAndLetters(value)
 		if !secrets.IsBlank(value) && !isWord {
 			add(Named, part)
 		}
@@ -165,11 +171,12 @@ func isCredential(f field) bool {
 	if inCollection && !secrets.Names(key, f.value) && !secrets.IsAbout(key) && !personal.MatchString(key) {
 		key = f.keys[len(f.keys)-2]
 	}
-	isPassword := words.Of(strings.TrimRight(key, "_0123456789")).Ends(secrets.PasswordWords + " pass")
+	isPassword := words.Of(strings.TrimRight(key, "_0123456789")).Ends(secrets.PasswordWords + " pass passcode pin")
+	isCookie := words.Of(key).Ends("cookie") && strings.Contains(f.value, "=")
 	switch {
 	case !secrets.Names(key, f.value):
 		return false
-	case isPassword:
+	case isPassword, isCookie:
 		return true
 	case secrets.IsPath(f.value), sentence.MatchString(f.value), fileName.MatchString(f.value):
 		return false

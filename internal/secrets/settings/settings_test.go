@@ -25,6 +25,10 @@ var files = map[string]string{
 	"kept.json": `{"key": "color", "max_tokens": 100, "auth": true, "token": null, "secret": "${SECRET}",
 		"key_file": "./key.pem", "credentials": "google.json", "about": "Send the bearer token along", "sha": "RANDOM",
 		"chunk": "static/RANDOM.js", "token_type": "Bearer", "path": "/usr/local/share/applications/something"}`,
+	"mcp.json": `{"args": ["-u", "root", "-p", "«Badger.5190»", "--password", "«a»", "--port", "8080", "-p", "3000",
+		"--header", "X-Version: 2024-01-01"], "Cookie": "«sid=raven; a=b»", "pin": "«739184»",
+		"command": "redis-server --requirepass «Ferret.8830» --header 'X-Api: «Raven.4471»'"}`,
+	"a.csv":       "User name,Password,Note\nbob,«Lemur.66»,\"a, b\"\nada,\"«a \"\"b»\",\n",
 	"broken.json": `{"password": "«a b»", "port": 1,, "token":` + "\n" + `  "«abc»"`,
 	"a.yaml": `# password: «old one»
 ---
