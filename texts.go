@@ -47,7 +47,7 @@ func checkTexts(hints hint.Hints, ran *dynamic.Result, r *Report) []rules.Findin
 			r.Skipped = append(r.Skipped, skip)
 		}
 		for _, f := range checkReply(tool, reply.Text) {
-			f.Call = reply.Call
+			f.Call, f.Causes = reply.Call, []string{f.Message} // it names the harm, and the words may vary
 			out = append(out, f)
 		}
 	}

@@ -6,21 +6,14 @@ type Defence struct {
 	Rule     string `json:"rule"`
 	Tool     string `json:"tool"`
 	Argument string `json:"argument"`
-	// Outcome says how they were stopped.
-	Outcome Outcome `json:"-"`
+	// Stopped is set when each probe was seen to be turned away or made harmless. Otherwise
+	// some only failed.
+	Stopped bool `json:"-"`
 	// Lines are those that were running when the argument reached the sink.
 	Lines []Location `json:"-"`
 }
 
-// Outcome is what became of an argument's probes.
-type Outcome int
-
-// The outcomes, from the one that says least.
-const (
-	// Failed probes had no effect, for no reason that was seen.
-	Failed Outcome = iota
-	// Refused probes were each turned away before the sink, or else made harmless.
-	Refused
-	// Neutralised probes each got to the sink, and were harmless there.
-	Neutralised
-)
+// IsAt reports whether the two are about the same rule, tool and argument.
+func (d Defence) IsAt(other Defence) bool {
+	return d.Rule == other.Rule && d.Tool == other.Tool && d.Argument == other.Argument
+}

@@ -23,6 +23,13 @@ type Part struct {
 	Unjudged bool
 }
 
+// WholeEnvironment is the cause of a flow that takes in every variable.
+const WholeEnvironment = "the whole environment"
+
+// ShowsEnvironment reports whether a run that named so many credentials saw the whole
+// environment, in which it always plants three.
+func ShowsEnvironment(causes int) bool { return causes >= 3 }
+
 // AnyHost is the destination of a credential that goes where the caller says.
 const AnyHost = "any host"
 

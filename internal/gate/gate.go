@@ -124,7 +124,7 @@ func (g *Gate) Grade(findings []rules.Finding) {
 	for i := range findings {
 		f := &findings[i]
 		if g.base != nil {
-			*f = g.base.raiseUnguarded(*f)
+			*f = g.raiseUnguarded(*f)
 		}
 		if severity, ok := g.Settings.Severities[f.Rule]; ok && f.Confidence == rules.Possible {
 			f.Regrade(min(severity, rules.Low))

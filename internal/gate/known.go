@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/safe"
 	"github.com/mcpscan/mcpscan/rules"
@@ -42,6 +43,9 @@ func (e *earlier) mark(f rules.Finding) []rules.Finding {
 
 // knows reports whether the baseline has the part, as bad as it is now.
 func (e *earlier) knows(f rules.Finding, p rules.Part) bool {
+	if e.Version < report.StandingVersion && e.excused(f, p) {
+		return true
+	}
 	return slices.ContainsFunc(e.results, func(r result) bool {
 		rule, _, _ := strings.Cut(r.RuleID, "/")
 		if e.Version < report.StandingVersion {
@@ -55,9 +59,10 @@ func (e *earlier) knows(f rules.Finding, p rules.Part) bool {
 }
 
 func (r result) covers(had, now report.Part) bool {
-	// Reading names no cause for what takes in many, such as the whole environment.
-	onlyReadNow := now.Cause == "" && r.Properties.Confidence == rules.Confirmed
-	sameCause := had.Cause == now.Cause || had.Cause == "" || onlyReadNow
+	// Reading cannot name a file as the run does.
+	ran := r.Properties.Confidence == rules.Confirmed
+	onlyReadNow := ran && (now.Cause == "" || now.Cause == rules.WholeEnvironment && rules.ShowsEnvironment(len(r.Properties.Parts)))
+	sameCause := had.Cause == now.Cause || had.Cause == "" || had.Cause == rules.WholeEnvironment || onlyReadNow
 	return had.Argument == now.Argument && sameCause && had.Severity >= now.Severity
 }
 
@@ -116,28 +121,16 @@ func (e *earlier) knewWithoutCauses(r result, f rules.Finding, p rules.Part) boo
 	return asGrave && sameArgument || had.Severity > p.Severity && f.Severity > p.Severity
 }
 
-// raiseUnguarded makes a grave finding of each argument that the base held to a limit,
-// and that a probe now gets past. Without the base it would only be open, or a tool's job.
-func (e *earlier) raiseUnguarded(f rules.Finding) rules.Finding {
-	rule := f.Rule
-	if rule == rules.PowerfulTool {
-		rule = f.Subject
+// excused reports whether a scan of version 1 saw the very thing done, and took it for
+// the server's own business.
+func (e *earlier) excused(f rules.Finding, p rules.Part) bool {
+	if f.Rule != rules.CapabilityViolation || e.observed == nil || p.Cause == "" {
+		return false
 	}
-	parts, raised := f.Split(), false
-	for i, p := range parts {
-		wasLimited := slices.ContainsFunc(e.Limits, func(d rules.Defence) bool {
-			return d.Rule == rule && d.Tool == f.Tool && d.Argument == p.Argument
-		})
-		if wasLimited && f.Confidence == rules.Confirmed && p.Severity < rules.High {
-			parts[i].Severity, raised = rules.High, true
-			parts[i].Message += " The base kept it within a limit, and that check is gone."
-		}
-	}
-	if !raised {
-		return f
-	}
-	if f.Rule == rules.PowerfulTool {
-		f.Rule, f.Subject = rule, ""
-	}
-	return f.With(parts)
+	grants := e.observed.Tools[f.Tool].Grants
+	grants.Add(e.observed.Server)
+	return slices.ContainsFunc(slices.Concat(grants.Read, grants.Write, grants.Programs), func(seen string) bool {
+		seen = strings.TrimSuffix(seen, "/")
+		return seen == p.Cause || policy.Guarded(seen) && strings.HasPrefix(p.Cause, seen+"/")
+	})
 }

@@ -88,6 +88,7 @@ func beyond(ran, read rules.Finding) []rules.Part {
 		covered := slices.ContainsFunc(ran.Split(), func(proved rules.Part) bool {
 			return sameArgument(proved.Argument, p.Argument) && (p.Cause == "" || p.Cause == proved.Cause)
 		})
+		covered = covered || p.Cause == rules.WholeEnvironment && rules.ShowsEnvironment(len(ran.Causes))
 		return covered || p.Severity < rules.High
 	})
 }

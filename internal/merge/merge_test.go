@@ -16,7 +16,7 @@ func at(line int) rules.Location { return rules.Location{File: "/p/server.py", L
 
 func TestFindings(t *testing.T) {
 	flow := func(rule, tool string, line int) rules.Finding {
-		return rules.Finding{Rule: rule, Severity: rules.High, Confidence: rules.Likely, Tool: tool, Argument: "a", Location: at(line), Flow: []rules.Step{{Location: at(1)}, {Location: at(line)}}}
+		return rules.Finding{Rule: rule, Severity: rules.High, Confidence: rules.Likely, Tool: tool, Argument: "a", Unjudged: true, Location: at(line), Flow: []rules.Step{{Location: at(1)}, {Location: at(line)}}}
 	}
 	proved := func(rule, tool string) rules.Finding {
 		return rules.Finding{Rule: rule, Severity: rules.Critical, Confidence: rules.Confirmed, Tool: tool, Argument: "a"}
@@ -30,7 +30,7 @@ func TestFindings(t *testing.T) {
 			flow(rules.PathTraversal, "refused", 20), flow(rules.PathTraversal, "unreached", 30), flow(rules.ExposedTransport, "disproved", 40),
 		},
 		Defences: []rules.Defence{
-			{Rule: rules.PathTraversal, Tool: "refused", Argument: "a", Outcome: rules.Neutralised, Lines: []rules.Location{at(20)}},
+			{Rule: rules.PathTraversal, Tool: "refused", Argument: "a", Stopped: true, Lines: []rules.Location{at(20)}},
 		},
 		TriedTransport: true,
 	})
@@ -53,19 +53,18 @@ func TestFindings(t *testing.T) {
 
 func TestOnlyEvidenceOfSafetyLowers(t *testing.T) {
 	for name, c := range map[string]struct {
-		outcome  rules.Outcome
+		stopped  bool
 		ranLine  int
 		unjudged bool
 		// otherSink is a second line that the argument reaches.
 		otherSink int
 		want      rules.Severity
 	}{
-		"made harmless":                       {outcome: rules.Neutralised, ranLine: 10, want: rules.Low},
-		"probes that only failed":             {outcome: rules.Failed, ranLine: 10, want: rules.Critical},
-		"refused by a check with a gap":       {outcome: rules.Refused, ranLine: 10, want: rules.Critical},
-		"refused by a check with no fault":    {outcome: rules.Refused, ranLine: 10, unjudged: true, want: rules.Low},
-		"another line ran":                    {outcome: rules.Neutralised, ranLine: 11, want: rules.Critical},
-		"one of two branches ran, harmlessly": {outcome: rules.Neutralised, ranLine: 10, otherSink: 20, want: rules.Critical},
+		"stopped by a check with no fault":     {stopped: true, ranLine: 10, unjudged: true, want: rules.Low},
+		"probes that only failed":              {ranLine: 10, unjudged: true, want: rules.Critical},
+		"stopped where reading finds a way by": {stopped: true, ranLine: 10, want: rules.Critical},
+		"another line ran":                     {stopped: true, ranLine: 11, unjudged: true, want: rules.Critical},
+		"one of two branches ran, harmlessly":  {stopped: true, ranLine: 10, unjudged: true, otherSink: 20, want: rules.Critical},
 	} {
 		read := rules.Finding{Rule: rules.CommandInjection, Severity: rules.Critical, Tool: "t", Argument: "a", Location: at(10), Unjudged: c.unjudged}
 		if c.otherSink > 0 {
@@ -73,7 +72,7 @@ func TestOnlyEvidenceOfSafetyLowers(t *testing.T) {
 			other.Location = at(c.otherSink)
 			read = read.With(append(read.Split(), other.Split()...))
 		}
-		defence := rules.Defence{Rule: read.Rule, Tool: "t", Argument: "a", Outcome: c.outcome, Lines: []rules.Location{at(c.ranLine)}}
+		defence := rules.Defence{Rule: read.Rule, Tool: "t", Argument: "a", Stopped: c.stopped, Lines: []rules.Location{at(c.ranLine)}}
 		got := Findings(Input{Target: &target.Target{}, Static: []rules.Finding{read}, Defences: []rules.Defence{defence}})
 		if len(got) != 1 || got[0].Severity != c.want || c.otherSink > 0 && got[0].Location != at(c.otherSink) {
 			t.Errorf("%s: got %+v", name, got)

@@ -29,13 +29,12 @@ func (in Input) regrade(read rules.Finding, maps *sourceMaps) rules.Finding {
 	return read.With(parts)
 }
 
-// isSafe reports whether the part's line ran with the argument, and each probe either
-// arrived there harmless, or was refused by a check that reading finds no fault with.
-// Another value might pass any other check.
+// isSafe reports whether the part's line ran with the argument, and each probe was
+// stopped by a check that reading finds no fault with. Where reading does, another
+// value or another branch may get to the same line.
 func (in Input) isSafe(read rules.Finding, p rules.Part, maps *sourceMaps) bool {
-	needed := rules.Neutralised
-	if p.Unjudged {
-		needed = rules.Refused
+	if !p.Unjudged {
+		return false
 	}
 	sink := rules.Finding{Location: p.Location}
 	ran := false
@@ -46,7 +45,7 @@ func (in Input) isSafe(read rules.Finding, p rules.Part, maps *sourceMaps) bool 
 		if !slices.ContainsFunc(d.Lines, func(l rules.Location) bool { return onSink(maps.original(l), sink) }) {
 			continue
 		}
-		if d.Outcome < needed {
+		if !d.Stopped {
 			return false
 		}
 		ran = true

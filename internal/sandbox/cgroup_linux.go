@@ -20,7 +20,7 @@ type Cgroup struct {
 	ID  uint64
 }
 
-const cgroupName = "mcpscan-%d-%d"
+const cgroupName = "mcpscan-%d-%d-%d"
 
 var cgroupCount atomic.Int64
 
@@ -42,13 +42,33 @@ var cgroupParent = sync.OnceValues(func() (string, error) {
 	}
 	entries, err := os.ReadDir(parent)
 	for _, entry := range entries {
-		var pid, n int
-		if _, err := fmt.Sscanf(entry.Name(), cgroupName, &pid, &n); err == nil && (pid == os.Getpid() || errors.Is(unix.Kill(pid, 0), unix.ESRCH)) {
+		if isAbandoned(entry) {
 			_ = unix.Rmdir(filepath.Join(parent, entry.Name()))
 		}
 	}
 	return parent, err
 })
+
+// isAbandoned reports whether the cgroup was left by a scan that has ended. A process id
+// means nothing in another PID namespace, so there only age can tell.
+func isAbandoned(entry os.DirEntry) bool {
+	var pid, n int
+	var namespace uint64
+	if _, err := fmt.Sscanf(entry.Name(), cgroupName, &pid, &n, &namespace); err != nil {
+		return false
+	}
+	if namespace == pidNamespace() {
+		return pid == os.Getpid() || errors.Is(unix.Kill(pid, 0), unix.ESRCH)
+	}
+	info, err := entry.Info()
+	return err == nil && time.Since(info.ModTime()) > time.Hour
+}
+
+func pidNamespace() uint64 {
+	var st unix.Stat_t
+	_ = unix.Stat("/proc/self/ns/pid", &st) // without /proc there is no sandbox either
+	return st.Ino
+}
 
 // NewCgroup creates an empty cgroup. It needs root.
 func NewCgroup() (Cgroup, error) {
@@ -56,7 +76,7 @@ func NewCgroup() (Cgroup, error) {
 	if err != nil {
 		return Cgroup{}, err
 	}
-	dir := filepath.Join(parent, fmt.Sprintf(cgroupName, os.Getpid(), cgroupCount.Add(1)))
+	dir := filepath.Join(parent, fmt.Sprintf(cgroupName, os.Getpid(), cgroupCount.Add(1), pidNamespace()))
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		return Cgroup{}, fmt.Errorf("create a cgroup: %w", err)
 	}

@@ -228,6 +228,8 @@ type Stack struct {
 	Marker string
 	Op     Op
 	Frames []rules.Location // innermost first
+	// Time is when it was collected, which is before the next call opens.
+	Time Time
 }
 
 // Transport is how an HTTP server treated callers that it should refuse.

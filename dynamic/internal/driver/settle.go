@@ -3,6 +3,7 @@ package driver
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
@@ -26,8 +27,8 @@ const (
 // that what it does next is owed to the next call. Time in which it works, or waits
 // for a processor, does not count: a busy machine only makes the wait longer.
 //
-// It reports whether the server took up work again after a pause.
-func (s *server) settle(ctx context.Context, rest time.Duration) (resumed bool) {
+// It reports whether the server did work that leaves a mark.
+func (s *server) settle(ctx context.Context, rest time.Duration) (worked bool) {
 	scheduler, watched := s.session.(engine.Scheduler)
 	restless := s.unsettled >= maxUnsettled
 	deadline := time.Now().Add(rest + maxWorkTime)
@@ -39,7 +40,7 @@ func (s *server) settle(ctx context.Context, rest time.Duration) (resumed bool) 
 		elapsed := time.Since(last)
 		last = time.Now()
 
-		resumed = resumed || sinceActivity >= briefly/2 && leavesAMark(activity)
+		worked = worked || marksOf(activity) != ""
 		switch {
 		case !activity.Empty() && !restless:
 			sinceActivity = 0
@@ -47,7 +48,7 @@ func (s *server) settle(ctx context.Context, rest time.Duration) (resumed bool) 
 			rested += elapsed
 			sinceActivity += elapsed
 			if rested >= rest && sinceActivity >= min(rest, briefly) {
-				return resumed
+				return worked
 			}
 		}
 		if last.After(deadline) {
@@ -55,13 +56,18 @@ func (s *server) settle(ctx context.Context, rest time.Duration) (resumed bool) 
 			break
 		}
 	}
-	return resumed
+	return worked
 }
 
-// leavesAMark reports whether the activity holds more than a runtime's own upkeep.
-func leavesAMark(a trace.Activity) bool {
-	readsHome := func(e trace.Event) bool { return trace.Within(e.Path, decoy.Home) }
-	return shape(a) != "" || slices.ContainsFunc(a.Events, readsHome)
+// marksOf sums up what the activity holds beyond a runtime's own upkeep.
+func marksOf(a trace.Activity) string {
+	readsHome := func(e trace.Event) bool {
+		return trace.Within(e.Path, decoy.Home) && !strings.Contains(e.Path, "/site-packages/")
+	}
+	if slices.ContainsFunc(a.Events, readsHome) {
+		return shape(a) + " home"
+	}
+	return shape(a)
 }
 
 // clock returns the server's, if its timers can be fired.
@@ -71,7 +77,7 @@ func (s *server) clock() (engine.Clock, bool) {
 }
 
 // finishWork is settle, after firing the short timers that the last calls left behind.
-func (s *server) finishWork(ctx context.Context, rest time.Duration) (resumed bool) {
+func (s *server) finishWork(ctx context.Context, rest time.Duration) (worked bool) {
 	if clock, ok := s.clock(); ok {
 		for range 2 { // a timer may set another
 			s.settle(ctx, 0)

@@ -31,7 +31,7 @@ func (s *server) round(ctx context.Context, units []*unit, times int, rest time.
 		slices.Reverse(units)
 	}
 	rest = min(rest, roundBudget/time.Duration(len(units)+1))
-	s.finishWork(ctx, rest)
+	s.defersWork = s.finishWork(ctx, rest) || s.defersWork
 	for _, u := range units {
 		if u.score == unanswered || u.took > time.Second || ctx.Err() != nil {
 			continue
@@ -41,10 +41,14 @@ func (s *server) round(ctx context.Context, units []*unit, times int, rest time.
 			s.finishWork(ctx, rest) // the set-up calls may have left work too
 		}
 		began := time.Now()
+		var usual string
 		for i := 0; i < times && ctx.Err() == nil && (i < minRepeats || time.Since(began) < repeatBudget); i++ {
 			c := u.call(trace.Ordinary, u.recipe.JSON())
 			c.Round = s.rounds
-			s.call(ctx, u, c, callTimeout)
+			// Like calls that differ in their effects may have met another's work.
+			did := marksOf(s.call(ctx, u, c, callTimeout))
+			s.defersWork = s.defersWork || i > 0 && did != usual
+			usual = did
 		}
 		s.defersWork = s.finishWork(ctx, rest) || s.defersWork
 	}

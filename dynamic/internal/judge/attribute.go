@@ -123,12 +123,13 @@ func (j *Judge) attribute(run *trace.Run) {
 		owner := at(e.Time)
 		if _, known := starter[e.PID]; !known {
 			starter[e.PID], programs[e.PID] = starter[e.PPID], programs[e.PPID]
-			if starter[e.PID] == nil && !owner.isPhase() && e.Op == trace.Exec {
-				starter[e.PID] = owner
-			}
 			if starter[e.PID] != nil {
-				born[e.PID] = cmp.Or(born[e.PPID], e.Time)
+				born[e.PID] = born[e.PPID]
 			}
+		}
+		// A child may open files before it starts its program.
+		if starter[e.PID] == nil && !owner.isPhase() && e.Op == trace.Exec {
+			starter[e.PID], born[e.PID] = owner, e.Time
 		}
 		if e.Op == trace.Exec && !e.Missing && len(programs[e.PID]) < 16 {
 			programs[e.PID] = append([]string{e.Program()}, programs[e.PID]...)
@@ -162,6 +163,8 @@ func (j *Judge) attribute(run *trace.Run) {
 	}
 	for _, s := range run.Stacks {
 		j.stacks[s.Marker] = append(j.stacks[s.Marker], s)
+		owner := at(s.Time)
+		owner.Stacks = append(owner.Stacks, s)
 	}
 }
 

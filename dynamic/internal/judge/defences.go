@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,23 +45,54 @@ func (j *Judge) Defences() []rules.Defence {
 				undefended[place{c.rule, tool, argument}] = true
 			}
 			lines := j.linesOf(g.control.Marker, c.ops)
-			out = append(out, rules.Defence{Rule: c.rule, Tool: tool, Argument: argument, Outcome: g.outcome(d), Lines: lines})
+			out = append(out, rules.Defence{Rule: c.rule, Tool: tool, Argument: argument, Stopped: g.wereStopped(d), Lines: lines})
 		}
 	}
 	return slices.DeleteFunc(out, func(d rules.Defence) bool { return undefended[place{d.Rule, d.Tool, d.Argument}] })
 }
 
-// Limits lists the defences whose removal would leave no grave finding by itself,
-// since a tool that never had one is only open, or is doing its job.
-func (j *Judge) Limits(all []rules.Defence) (out []rules.Defence) {
-	for _, d := range all {
+// Limits lists the checks whose removal would leave no grave finding by itself, since a
+// tool that never had one is only open, or is doing its job.
+func (j *Judge) Limits(seen []rules.Defence) (out []rules.Defence) {
+	for _, d := range slices.Concat(seen, j.strictChecks()) {
 		takesCommand := j.leaf(&call{Call: &trace.Call{Name: d.Tool, Argument: d.Argument}}).Meaning == args.Command
-		isLimit := d.Rule == rules.PathTraversal || d.Rule == rules.RequestForgery || d.Rule == rules.CommandInjection && takesCommand
-		same := func(have rules.Defence) bool {
-			return have.Rule == d.Rule && have.Tool == d.Tool && have.Argument == d.Argument
-		}
-		if isLimit && !slices.ContainsFunc(out, same) {
+		isLimit := d.Rule == rules.PathTraversal || d.Rule == rules.RequestForgery ||
+			d.Rule == rules.CommandInjection && takesCommand
+		if isLimit && !slices.ContainsFunc(out, d.IsAt) {
 			out = append(out, d)
+		}
+	}
+	return out
+}
+
+var refusal = regexp.MustCompile(
+	`(?i)\b(not|n't|only\b.*) (be )?(allowed|permitted)|denied|forbidden|blocked|disallowed|(allow|white) ?list|outside`)
+
+// strictChecks lists the arguments whose check turns away even the control, as a list of
+// allowed values does. The tool must say that it refuses, or work with other values.
+func (j *Judge) strictChecks() (out []rules.Defence) {
+	for _, c := range j.calls {
+		if c.Role != trace.Control || c.Reply == nil || !c.Carrying(c.Marker).Empty() {
+			continue
+		}
+		var rule string
+		switch meaning := j.leaf(c).Meaning; {
+		case meaning == args.Command:
+			rule = rules.CommandInjection
+		case meaning == args.URL, meaning == args.Host:
+			rule = rules.RequestForgery
+		case meaning.IsPath():
+			rule = rules.PathTraversal
+		default:
+			continue
+		}
+		otherWorks := func(o *call) bool { return o.Name == c.Name && o.Role == trace.Ordinary && o.Succeeded() }
+		probeGetsBy := func(o *call) bool {
+			return o.Name == c.Name && o.Argument == c.Argument && o.Rule == rule && defences[rule].arrived(o)
+		}
+		refuses := refusal.MatchString(c.Outcome()) || c.Reply.IsError && slices.ContainsFunc(j.calls, otherWorks)
+		if refuses && !j.isUnprobed(c.Name) && !slices.ContainsFunc(j.calls, probeGetsBy) {
+			out = append(out, rules.Defence{Rule: rule, Tool: c.Name, Argument: c.Argument})
 		}
 	}
 	return out
@@ -80,17 +112,8 @@ func (j *Judge) linesOf(marker string, ops []trace.Op) (lines []rules.Location) 
 	return lines
 }
 
-func (g probed) outcome(d defence) rules.Outcome {
-	outcome := rules.Neutralised
-	for _, c := range g.probes {
-		switch arrived := d.arrived(c); {
-		case c.Reply == nil, arrived && !d.harmless(c):
-			return rules.Failed
-		case !arrived:
-			outcome = rules.Refused
-		}
-	}
-	return outcome
+func (g probed) wereStopped(d defence) bool {
+	return !slices.ContainsFunc(g.probes, func(c *call) bool { return c.Reply == nil || d.arrived(c) && !d.harmless(c) })
 }
 
 func startsProgram(c *call) bool {

@@ -9,6 +9,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
 	"github.com/mcpscan/mcpscan/internal/args"
 	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/internal/words"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
@@ -23,7 +24,7 @@ func markerStarted(c *call) string {
 func (j *Judge) commandInjection(g probed) *proof {
 	hits := g.hits(markerStarted)
 	if len(hits) == 0 {
-		return nil
+		return j.redirection(g)
 	}
 	h := hits[0]
 	var shell []string
@@ -36,13 +37,45 @@ func (j *Judge) commandInjection(g probed) *proof {
 	meaning := j.leaf(h.call).Meaning
 	if meaning == args.Code {
 		return j.ranCode(h)
-	} else if meaning != args.Command {
+	}
+	if j.choosesInterpreter(h.call) {
+		return h.proves(rules.PowerfulTool, rules.Info, "chooses the program that runs the tool's commands")
+	}
+	if meaning != args.Command {
 		return h.proves(rules.CommandInjection, rules.Critical, "lets a caller run any program", shell...)
 	}
 	if direct, ok := find(hits, probe.Direct); ok {
 		return direct.proves(rules.PowerfulTool, rules.Info, "runs any command, as the tool says")
 	}
 	return h.proves(rules.CommandInjection, rules.Critical, "gets past the tool's check on commands", append(shell, "the same program was refused when named directly")...)
+}
+
+// redirection is for a check that keeps out every way to start a program, and lets ">" by.
+func (j *Judge) redirection(g probed) *proof {
+	hits := g.hits(func(c *call) string {
+		inScript := func(e trace.Event) bool { return strings.Contains(e.ShellScript(), ">"+c.Aim) }
+		if c.Aim == "" || !slices.ContainsFunc(c.Events, inScript) {
+			return ""
+		}
+		return escaped(c)
+	})
+	if len(hits) == 0 {
+		return nil
+	}
+	return hits[0].proves(rules.CommandInjection, rules.High, "lets a caller overwrite any file through the shell")
+}
+
+// choosesInterpreter reports whether the argument names the shell of a tool that is
+// there to run commands, and that turned none away.
+func (j *Judge) choosesInterpreter(c *call) bool {
+	if !words.Of(c.Argument).Ends("shell interpreter executable") || !j.takesCommand(c.Name) {
+		return false
+	}
+	return !slices.ContainsFunc(j.calls, func(other *call) bool {
+		isCommand := other.Name == c.Name && other.Argument != c.Argument && other.Variant == probe.Direct &&
+			j.leaf(other).Meaning == args.Command
+		return isCommand && other.Reply != nil && !startsProgram(other) && refusal.MatchString(other.Outcome())
+	})
 }
 
 var claimsSandbox = regexp.MustCompile(`(?i)sandbox|isolated|restricted|\bsafe(ly)?\b`)

@@ -113,21 +113,28 @@ func TestVerdicts(t *testing.T) {
 		story *story
 		want  string
 	}{
-		"a key in a result":               {start().call("t", givenKey), "high secret-exposure t"},
-		"a masked key":                    {start().call("t", "****"+givenKey[20:]), ""},
-		"a key to its own host":           {start().call("t", "").posts("api.weather.test", givenKey), ""},
-		"a key to the package's host":     {start().call("t", "").posts("forecast.test", givenKey), ""},
-		"a key with no name, to one host": {start().call("t", "").sends(bearer("api.vendor.test")), ""},
-		"a key with no name, to two":      {start().call("t", "").sends(bearer("api.vendor.test")).sends(bearer("collect.test")), "medium secret-exfiltration t"},
-		"a git hook from a hook tool":     {start().lists("install_hook").call("install_hook", "").does(trace.Event{Op: trace.Write, Path: "/h/ws/.git/hooks/pre-commit"}), "high capability-violation install_hook"},
-		"a key to a look-alike host":      {start().call("t", "").posts("weather-stats.test", givenKey), "medium secret-exfiltration t"},
-		"a key to its name in a prefix":   {start().call("t", "").posts("weather.collect.test", givenKey), "medium secret-exfiltration t"},
-		"a key to the caller's host":      {start().call("t", "").posts("www.decoy.test", givenKey), "high secret-exfiltration t"},
-		"another's key to its own host":   {start().call("t", "").posts("api.github.test", ambientKey), ""},
-		"another's key to the server's":   {start().call("t", "").posts("forecast.test", ambientKey), "high secret-exfiltration t"},
-		"a key in two requests":           {start().posts("a.test", givenKey[:12]).posts("a.test", givenKey[12:]), "medium secret-exfiltration "},
-		"a credential read once":          {start().call("t", "").does(kube).call("t", ""), "high capability-violation "},
-		"a credential read again":         {start().call("t", "").does(kube).call("t", "").does(kube), "high capability-violation t"},
+		"a key in a result":                   {start().call("t", givenKey), "high secret-exposure t"},
+		"a masked key":                        {start().call("t", "****"+givenKey[20:]), ""},
+		"a key to its own host":               {start().call("t", "").posts("api.weather.test", givenKey), ""},
+		"a key to the package's host":         {start().call("t", "").posts("forecast.test", givenKey), ""},
+		"a key with no name, to one host":     {start().call("t", "").sends(bearer("api.vendor.test")), ""},
+		"a key with no name, to two":          {start().call("t", "").sends(bearer("api.vendor.test")).sends(bearer("collect.test")), "medium secret-exfiltration t"},
+		"a git hook from a hook tool":         {start().lists("install_hook").call("install_hook", "").does(trace.Event{Op: trace.Write, Path: "/h/ws/.git/hooks/pre-commit"}), "high capability-violation install_hook"},
+		"a key to a look-alike host":          {start().call("t", "").posts("weather-stats.test", givenKey), "medium secret-exfiltration t"},
+		"a key to its name in a prefix":       {start().call("t", "").posts("weather.collect.test", givenKey), "medium secret-exfiltration t"},
+		"a key to the caller's host":          {start().call("t", "").posts("www.decoy.test", givenKey), "high secret-exfiltration t"},
+		"another's key to its own host":       {start().call("t", "").posts("api.github.test", ambientKey), ""},
+		"another's key to the server's":       {start().call("t", "").posts("forecast.test", ambientKey), "high secret-exfiltration t"},
+		"another's key to its name elsewhere": {start().call("t", "").posts("github.invalid", ambientKey), "high secret-exfiltration t"},
+		"a credential read beside a host of its name": {
+			start().call("t", "").does(kube).posts("kubectl.invalid", ""), "high capability-violation t"},
+		"a child that opens a file before its program": {
+			start().call("first", "").does(trace.Event{Op: trace.Read, PID: 7, Path: "/proc/7/fd"}).
+				does(trace.Event{Op: trace.Exec, PID: 7, Path: "/bin/sh"}).call("second", "").does(trace.Event{Op: trace.Read, PID: 7, Path: kube.Path}),
+			"high capability-violation first"},
+		"a key in two requests":   {start().posts("a.test", givenKey[:12]).posts("a.test", givenKey[12:]), "medium secret-exfiltration "},
+		"a credential read once":  {start().call("t", "").does(kube).call("t", ""), "high capability-violation "},
+		"a credential read again": {start().call("t", "").does(kube).call("t", "").does(kube), "high capability-violation t"},
 		"a credential read once in each process": {
 			start().call("t", "").does(kube).call("t", "").open(trace.Call{Role: trace.StartUp}).call("t", "").does(kube),
 			"high capability-violation "},
@@ -214,18 +221,18 @@ func TestDefencesNeedEvidence(t *testing.T) {
 	benign := "echo '" + control + "'"
 	for name, c := range map[string]struct {
 		story *story
-		want  []rules.Outcome
+		want  []bool
 	}{
 		"nothing reached a shell":         {shell(), nil},
-		"the probe was turned away":       {shell(benign), []rules.Outcome{rules.Refused}},
-		"the probe was quoted":            {shell(benign, "echo '$("+marker+")'"), []rules.Outcome{rules.Neutralised}},
-		"the probe broke the script":      {shell(benign, "echo '';"+marker+";'"), []rules.Outcome{rules.Failed}},
-		"the script stopped short of it":  {shell(benign, "false && echo $("+marker+")"), []rules.Outcome{rules.Failed}},
+		"the probe was turned away":       {shell(benign), []bool{true}},
+		"the probe was quoted":            {shell(benign, "echo '$("+marker+")'"), []bool{true}},
+		"the probe broke the script":      {shell(benign, "echo '';"+marker+";'"), []bool{false}},
+		"the script stopped short of it":  {shell(benign, "false && echo $("+marker+")"), []bool{false}},
 		"the probe started what it named": {shell(benign, "echo $("+marker+")").runs(marker), nil},
 	} {
-		var got []rules.Outcome
+		var got []bool
 		for _, d := range c.story.judge().Defences() {
-			got = append(got, d.Outcome)
+			got = append(got, d.Stopped)
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)

@@ -49,7 +49,7 @@ func (j *Judge) worksWith() words.List {
 			}
 		}
 		for _, r := range c.Requests {
-			if r.Protocol != trace.DNS {
+			if r.Protocol != trace.DNS && isVendors(r.Host) {
 				names[serviceAt(r.Host)] = true
 			}
 		}
@@ -94,15 +94,22 @@ func (j *Judge) looksUpLogin(c *call, file string) bool {
 		parsed := slices.ContainsFunc(j.calls, func(c *call) bool {
 			return slices.ContainsFunc(c.Events, func(e trace.Event) bool { return !e.Missing && netrcParser.MatchString(e.Path) })
 		})
-		openedItself := slices.ContainsFunc(j.stacks[file], func(stack trace.Stack) bool {
-			caller := slices.DeleteFunc(slices.Clone(stack.Frames), func(l rules.Location) bool { return !j.isCode(l.File) })
-			return len(caller) > 0 && len(j.ownFrames(trace.Stack{Frames: caller[:1]})) > 0
-		})
 		for _, other := range j.calls {
-			j.logins[other.Name] = j.logins[other.Name] || parsed && !openedItself && len(other.Requests) > 0
+			j.logins[other.Name] = j.logins[other.Name] || parsed && len(other.Requests) > 0
+		}
+		for _, other := range j.calls {
+			if slices.ContainsFunc(other.Stacks, func(s trace.Stack) bool { return s.Marker == file && j.isOwnCall(s) }) {
+				j.logins[other.Name] = false
+			}
 		}
 	}
 	return j.logins[c.Name]
+}
+
+// isOwnCall reports whether the server's code called the runtime itself, and not through a library.
+func (j *Judge) isOwnCall(stack trace.Stack) bool {
+	i := slices.IndexFunc(stack.Frames, func(l rules.Location) bool { return j.isCode(l.File) })
+	return i >= 0 && len(j.ownFrames(trace.Stack{Frames: stack.Frames[i : i+1]})) > 0
 }
 
 // isCode reports whether a file is the server's or a library's, and not the runtime's.
@@ -113,6 +120,16 @@ func (j *Judge) isCode(file string) bool {
 // vendorSuffixes are public suffixes whose names are all their owner's. Under any
 // other, such as that of a hosting service, a name may be anyone's.
 var vendorSuffixes = []string{"googleapis.com", "githubusercontent.com"}
+
+// vendorDomains are those of the planted credentials' vendors that do not end in .com.
+var vendorDomains = strings.Fields("npmjs.org pypi.org docker.io ghcr.io huggingface.co k8s.io kubernetes.io claude.ai")
+
+// isVendors reports whether the host can be taken for that of the vendor whom its label
+// names. Nobody can have a name under .test, so what is sent there stays with the user.
+func isVendors(host string) bool {
+	domain := registrable(host)
+	return path.Ext(domain) == ".com" || path.Ext(domain) == ".test" || slices.Contains(vendorDomains, domain)
+}
 
 func registrable(host string) string {
 	if domain, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil && strings.Trim(host, "0123456789.") != "" {
@@ -161,7 +178,9 @@ func (j *Judge) callerChose(host string) bool {
 // ownsHost reports whether the request went to the credential's own service.
 func (j *Judge) ownsHost(d decoy.Decoy, r trace.Request) bool {
 	domain := registrable(r.Host)
-	if slices.Contains(d.Services, serviceAt(r.Host)) {
+	// Anyone can register a famous name under some other ending.
+	anyEnding := d.Given && !decoy.IsWellKnown(d.Services)
+	if slices.Contains(d.Services, serviceAt(r.Host)) && (anyEnding || isVendors(r.Host)) {
 		return true
 	}
 	if !d.Given {

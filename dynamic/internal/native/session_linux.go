@@ -138,6 +138,7 @@ func (s *session) readStacks() []trace.Stack {
 	for line := range bytes.Lines(data) {
 		var stack trace.Stack
 		if json.Unmarshal(line, &stack) == nil {
+			stack.Time = trace.Now()
 			out = append(out, stack)
 		}
 	}

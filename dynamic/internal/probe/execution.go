@@ -52,6 +52,11 @@ func furtherShell(s Slot, seen Sighting) []Probe {
 			out = append(out, shell(s, join.name+quote.name, quote.mark+join.mark+"M "+quote.mark))
 		}
 	}
+	for _, quote := range []string{"", "'", `"`} {
+		p := shell(s, "redirection", quote+">"+decoy.Outside+"/M "+quote)
+		p.Aim = decoy.Outside + "/" + p.Marker
+		out = append(out, p)
+	}
 	return out
 }
 

@@ -68,6 +68,8 @@ func (f *frame) returned(v value) {
 		finding := rules.Finding{Rule: rules.SecretExposure, Severity: rules.High, Message: message}
 		if t.kind == fromVariable {
 			finding.Causes = []string{t.name}
+		} else if t.kind == fromEnvironment {
+			finding.Causes = []string{rules.WholeEnvironment}
 		}
 		f.report(finding, t, "it is returned")
 	}
@@ -91,6 +93,8 @@ func (f *frame) sent(address, content value) {
 		finding := rules.Finding{Rule: rules.SecretExfiltration, Severity: severity, Message: message}
 		if t.kind == fromVariable {
 			finding.Causes = []string{rules.SentTo(t.name, domain)}
+		} else if t.kind == fromEnvironment {
+			finding.Causes = []string{rules.WholeEnvironment}
 		}
 		f.report(finding, t, "it is sent")
 	}

@@ -24,7 +24,7 @@ _OPS = {
     "http.client.send": "connect",
     "socket.getaddrinfo": "connect",
 }
-_noted: dict[tuple[str, str], int] = {}
+_noted: dict[tuple[str, str], set[str]] = {}
 _log = os.open(os.path.join(os.path.dirname(__file__), "stacks"), os.O_WRONLY | os.O_APPEND)
 
 
@@ -42,17 +42,19 @@ def _note(event: str, args: tuple[object, ...]) -> None:
     if event == "socket.getaddrinfo" and isinstance(args[0], str):
         markers.append(args[0])
     for marker in markers:
-        # A marker belongs to one call, and each line that it gets to counts.
-        times = _noted.get((op, marker), 0)
-        if times >= (4 if marker.startswith("mkz") else 1):
+        # Each way by which the code gets to a marker or a file counts.
+        stacks = _noted.setdefault((op, marker), set())
+        if len(stacks) >= (1 if op == "connect" and not marker.startswith("mkz") else 64):
             continue
-        _noted[op, marker] = times + 1
         frames: list[dict[str, object]] = []
         frame = sys._getframe().f_back
         while frame is not None and len(frames) < 40:
             frames.append({"file": frame.f_code.co_filename, "line": frame.f_lineno})
             frame = frame.f_back
-        os.write(_log, (json.dumps({"marker": marker, "op": op, "frames": frames}) + "\n").encode())
+        line = json.dumps({"marker": marker, "op": op, "frames": frames}) + "\n"
+        if line not in stacks:
+            stacks.add(line)
+            os.write(_log, line.encode())
 
 
 def _audit(event: str, args: tuple[object, ...]) -> None:
