@@ -11,7 +11,8 @@ var injectionRules = []Rule{
 		Description: "A tool puts an argument into a command line that a shell reads. Anyone who can steer the model, for " +
 			"instance through a page or an issue that it reads, can then run programs as the user.",
 		Grading: "A tool whose stated job is to run commands is not reported here: it gets a powerful-tool note at " +
-			"most.",
+			"most. High when the argument can only redirect output into a file, or when a check that the baseline " +
+			"had is gone.",
 		Fix: "Start the program without a shell and pass each value as its own argument.",
 		Example: Example{
 			Language: "js",
@@ -76,7 +77,7 @@ var injectionRules = []Rule{
 		OWASP:    owaspScope,
 		Description: "A tool that is meant to stay in one directory reads or writes outside it when given dots, an " +
 			"absolute path, a sibling directory with the same prefix, or a symlink.",
-		Grading: "Medium for a file tool that openly takes any path.",
+		Grading: "Medium for a file tool that openly takes any path, unless it kept to a root in the baseline.",
 		Fix:     "Resolve the path, symlinks included, and check that it is inside the root by whole path elements.",
 		Example: Example{
 			Language: "python",

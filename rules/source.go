@@ -10,8 +10,8 @@ var sourceRules = []Rule{
 		OWASP:    owaspPoisoning,
 		Description: "Text that the model reads as part of a tool tells it to act against the user. Users seldom see this " +
 			"text.",
-		Grading: "High needs concealment, a request for secrets, overriding the user, or an errand unrelated to the " +
-			"tool. Instructions on how to use the tool are not reported.",
+		Grading: "A finding names the harm: what is taken, changed or hidden. High also needs a directive to do it. " +
+			"Instructions on how to use the tool, prohibitions and quotations are not reported.",
 		Fix: "Say only what the tool does and how to call it.",
 		Example: Example{
 			Language: "json",
