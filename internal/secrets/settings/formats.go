@@ -1,9 +1,7 @@
 package settings
 
 import (
-	"encoding/csv"
 	"errors"
-	"io"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -17,7 +15,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/textfile"
 )
 
-// This file lists the values of JSON, YAML, TOML and CSV with their places.
+// This file lists the values of JSON, YAML and TOML with their places.
 
 const (
 	// maxNesting bounds the brackets of a YAML or TOML file, whose parsers recurse.
@@ -33,8 +31,8 @@ func fieldsOf(name, text string) []field {
 		parse = yamlFields
 	case ".toml":
 		parse = tomlFields
-	case ".csv":
-		parse = csvFields
+	case ".csv", ".tsv":
+		return slices.Concat(tableFields(text, ','), tableFields(text, ';'), tableFields(text, '\t'))
 	}
 	fields, err := parse(text)
 	isOneValue := len(fields) == 1 && fields[0].keys == nil
@@ -93,28 +91,6 @@ func jsonFields(text string) (fields []field, err error) {
 		}
 	}
 	walk(root, nil)
-	return fields, err
-}
-
-// csvFields names each cell by its column's heading.
-func csvFields(text string) (fields []field, err error) {
-	reader := csv.NewReader(strings.NewReader(text))
-	headings, err := reader.Read()
-	for err == nil {
-		at := int(reader.InputOffset())
-		var row []string
-		row, err = reader.Read()
-		for i, cell := range row[:min(len(row), len(headings))] {
-			spelt := strings.ReplaceAll(cell, `"`, `""`)
-			if offset := strings.Index(text[at:], spelt); offset >= 0 {
-				at += offset + len(spelt)
-				fields = append(fields, field{at - len(spelt), at, []string{headings[i]}, cell})
-			}
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
 	return fields, err
 }
 

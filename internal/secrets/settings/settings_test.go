@@ -29,6 +29,7 @@ var files = map[string]string{
 		"--header", "X-Version: 2024-01-01"], "Cookie": "«sid=raven; a=b»", "pin": "«739184»",
 		"command": "redis-server --requirepass «Ferret.8830» --header 'X-Api: «Raven.4471»'"}`,
 	"a.csv":       "User name,Password,Note\nbob,«Lemur.66»,\"a, b\"\nada,\"«a \"\"b»\",\n",
+	"b.csv":       "Exported accounts\n\nUser;Password\n \nbob;«Lemur.66»\n",
 	"broken.json": `{"password": "«a b»", "port": 1,, "token":` + "\n" + `  "«abc»"`,
 	"a.yaml": `# password: «old one»
 ---
