@@ -10,8 +10,12 @@ var (
 	shells   = strings.Fields("sh bash dash zsh ksh ash cmd.exe powershell powershell.exe pwsh")
 	builtins = strings.Fields(`. : [ alias builtin cd command declare echo eval exec exit export false kill printf pwd
 		read set source test time trap true type unset`)
-	// wrappers start the command that follows their own options.
-	wrappers = strings.Fields("builtin command doas env exec nice nohup setsid stdbuf sudo time timeout xargs")
+	// wrappers start the command that follows their own options. These of them take a value.
+	wrappers = map[string]string{
+		"builtin": "", "command": "", "doas": "-u -C", "env": "-u -C --unset --chdir", "exec": "-a", "nice": "-n",
+		"nohup": "", "setsid": "", "stdbuf": "-i -o -e", "sudo": "-u -g -C -D -h -p -R -T -U --user --group",
+		"time": "-f -o", "timeout": "-s -k --signal --kill-after", "xargs": "-a -d -E -I -L -n -P -s",
+	}
 )
 
 // IsShell reports whether a program of that name runs command lines.
@@ -33,7 +37,12 @@ func scriptOf(words []string) (string, bool) {
 			return strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.Contains(word, "c")
 		}
 		if i := slices.IndexFunc(words[:len(words)-1], asksToRun); i > 0 {
-			return words[i+1], true
+			// The script is the first operand, and more options may come before it.
+			rest := words[i+1:]
+			for len(rest) > 1 && strings.HasPrefix(rest[0], "-") {
+				rest = rest[1:]
+			}
+			return rest[0], true
 		}
 	}
 	return "", false
@@ -41,17 +50,24 @@ func scriptOf(words []string) (string, bool) {
 
 // wrapped returns the command that a wrapper starts, if the words are a wrapper's.
 func wrapped(words []string) []string {
-	if len(words) < 2 || !slices.Contains(wrappers, path.Base(words[0])) {
+	if len(words) < 2 {
+		return nil
+	}
+	valued, isWrapper := wrappers[path.Base(words[0])]
+	if !isWrapper {
 		return nil
 	}
 	if words[0] == "command" && strings.EqualFold(words[1], "-v") {
 		return nil // it only looks the name up
 	}
 	isWrappers := func(word string) bool {
-		return word == "" || word == "{}" || strings.ContainsAny(word[:1], "-0123456789") || strings.Contains(word, "=")
+		return word == "" || strings.ContainsAny(word[:1], "-0123456789") || strings.Contains(word, "=")
 	}
 	rest := words[1:]
 	for len(rest) > 0 && isWrappers(rest[0]) {
+		if len(rest) > 1 && slices.Contains(strings.Fields(valued), rest[0]) {
+			rest = rest[1:]
+		}
 		rest = rest[1:]
 	}
 	return rest

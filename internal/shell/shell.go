@@ -3,6 +3,7 @@ package shell
 
 import (
 	"io"
+	"path"
 	"slices"
 	"strings"
 
@@ -20,9 +21,11 @@ type Script struct {
 	Commands []Command
 	// Reads and Writes are the files of its redirections.
 	Reads, Writes []string
+	// Values are the words that it assigns or loops over.
+	Values []string
 	// Variables are the names that it expands.
 	Variables []string
-	// Broken is set when it is too long, or has a syntax error. What came before still counts.
+	// Broken is set when it is too long, or has a syntax error. What came before the error still counts.
 	Broken bool
 }
 
@@ -66,11 +69,9 @@ func Parse(text string) Script {
 }
 
 func (s *Script) read(text string, depth int) {
-	const deepest = 8
-	if len(text) > maxScript || depth > deepest {
-		s.Broken, text = true, text[:min(len(text), maxScript)]
-	}
-	if depth > deepest {
+	const deepest, mostBrackets = 8, 2000 // nested brackets take quadratic time
+	if len(text) > maxScript || depth > deepest || strings.Count(text, "$(") > mostBrackets {
+		s.Broken = true
 		return
 	}
 	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
@@ -91,6 +92,22 @@ func (s *Script) note(text string, node syntax.Node, depth int) {
 		if n.Param != nil {
 			s.Variables = append(s.Variables, n.Param.Value)
 		}
+	case *syntax.Assign:
+		if n.Value != nil {
+			s.Values = append(s.Values, fields(n.Value)...)
+		}
+	case *syntax.ArrayElem:
+		if n.Value != nil {
+			s.Values = append(s.Values, fields(n.Value)...)
+		}
+	case *syntax.WordIter:
+		for _, item := range n.Items {
+			s.Values = append(s.Values, fields(item)...)
+		}
+	case *syntax.Stmt:
+		for _, script := range givenToShell(n) {
+			s.read(script, depth+1)
+		}
 	case *syntax.Redirect:
 		switch n.Op {
 		case syntax.RdrIn:
@@ -109,6 +126,25 @@ func (s *Script) note(text string, node syntax.Node, depth int) {
 		}
 		s.add(c, depth)
 	}
+}
+
+// givenToShell returns the here-strings and here-documents that a shell is given to run.
+func givenToShell(statement *syntax.Stmt) (scripts []string) {
+	call, ok := statement.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) == 0 || !IsShell(path.Base(call.Args[0].Lit())) {
+		return nil
+	}
+	for _, r := range statement.Redirs {
+		switch {
+		case r.Op == syntax.WordHdoc:
+			scripts = append(scripts, strings.Join(fields(r.Word), " "))
+		case r.Hdoc != nil:
+			var body strings.Builder
+			_ = syntax.NewPrinter().Print(&body, r.Hdoc) // a word can be printed
+			scripts = append(scripts, body.String())
+		}
+	}
+	return scripts
 }
 
 // add notes the command, and the one that it hands on.

@@ -50,6 +50,11 @@ type message struct {
 	method                      string
 }
 
+// failed reports whether the message is an error, or a tool's result that says it is one.
+func (m message) failed() bool {
+	return m.failure.Set() || string(m.result.Get("isError").Raw()) == "true"
+}
+
 func open(doc *frame.Doc, v frame.Value) (message, error) {
 	doc.Ambiguous = false
 	method := v.Get("method")
@@ -156,9 +161,13 @@ func (p *Proxy) denial(id frame.Value, e audit.Event) []byte {
 
 // withholding is the error that takes the place of a reply. A client that took it for a
 // denial would make the call again.
-func (p *Proxy) withholding(id frame.Value, r *request, e audit.Event) []byte {
+func (p *Proxy) withholding(id frame.Value, r *request, e audit.Event, failed bool) []byte {
 	if r.method != mcp.MethodCallTool && !strings.HasPrefix(r.method, "tasks/") {
 		return p.denial(id, e)
+	}
+	if failed {
+		const refused = "The server reported that the call failed. mcpscan guard withheld what it said: "
+		return failure(id, refused+p.reason(e), e, false)
 	}
 	const ran = "The call ran and took effect, so do not repeat it. mcpscan guard withheld only its reply: "
 	return failure(id, ran+p.reason(e), e, true)

@@ -94,6 +94,9 @@ func (p *Proxy) redactions(texts []text, id frame.Value) frame.Edits {
 	for _, t := range texts {
 		if t.value != previous {
 			previous, redacted = t.value, p.Screen.Secrets.Redact(t.value)
+			if redacted != t.value {
+				p.Screen.NoteRedacted(t.value, redacted)
+			}
 		}
 		switch {
 		case redacted == t.value || t.at == id:

@@ -276,6 +276,13 @@ func TestScreensOutput(t *testing.T) {
 	r.logged("echo secret redacted, echo injected-instructions denied, echo secret redacted, injected-instructions denied, injected-instructions denied")
 }
 
+func TestAWithheldErrorIsNotSaidToHaveTakenEffect(t *testing.T) {
+	r := listed(t, nil)
+	r.client.passes(r.server, call(1, "echo", ""))
+	r.server.send(`{"id":1,"error":{"message":"` + order + `"}}`)
+	r.client.gets(`{"jsonrpc":"2.0","id":1,"error":{…"rule":"injected-instructions"},"message":"The server reported that the call failed…"}}`)
+}
+
 func TestCompletionsAndSubscriptionsAreScreened(t *testing.T) {
 	const (
 		prompt   = `{"id":1,"method":"completion/complete","params":{"ref":{"type":"ref/prompt","name":"greet"},%s}}`

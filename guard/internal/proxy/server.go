@@ -71,7 +71,7 @@ func (p *Proxy) fail(id frame.Value, e audit.Event) []byte {
 	case r.own != nil:
 		r.own <- nil
 	default:
-		return p.withholding(id, r, e)
+		return p.withholding(id, r, e, false)
 	}
 	return nil
 }
@@ -182,7 +182,7 @@ func (p *Proxy) reply(doc *frame.Doc, v frame.Value, m message, r *request) verd
 		objection = p.record(injection(r.tool))
 	}
 	if objection.Rule != "" && p.strict {
-		return verdict{changed: true, message: p.withholding(m.id, r, objection)}
+		return verdict{changed: true, message: p.withholding(m.id, r, objection, m.failed())}
 	}
 	p.noteRedaction(r.tool, edits)
 	if withheld {
@@ -244,7 +244,7 @@ func (p *Proxy) nameRefusals(m message, r *request, edits frame.Edits) {
 	if text := m.failure.Get("message"); text.Kind() == frame.String {
 		quoted := edits.Apply(text)
 		edits[text] = append(quoted[:len(quoted)-1], frame.Quote(note)[1:]...)
-	} else if content := m.result.Get("content"); content.Kind() == frame.Array && string(m.result.Get("isError").Raw()) == "true" {
+	} else if content := m.result.Get("content"); content.Kind() == frame.Array && m.failed() {
 		var items [][]byte
 		for item := range content.Items() {
 			items = append(items, edits.Apply(item))

@@ -34,7 +34,7 @@ func world(t testing.TB) *Screen {
 	t.Helper()
 	home := Resolve(t.TempDir())
 	work := filepath.Join(home, "work")
-	fixture.Write(t, home, map[string]string{"work/a.txt": "a", "work/sub/b.txt": "b", "work/policy.yaml": "", "work-old/c.txt": "c", ".ssh/id": "key"})
+	fixture.Write(t, home, map[string]string{"work/a.txt": "a", "work/sub/b.txt": "b", "work/policy.yaml": "", "work/.env": "KEY=" + token, "work-old/c.txt": "c", ".ssh/id": "key"})
 	if err := os.WriteFile(filepath.Join(work, "sub", "tool"), nil, 0o755); err != nil {
 		t.Fatal(err)
 	}
@@ -48,13 +48,14 @@ func world(t testing.TB) *Screen {
 	for name, grants := range map[string]policy.Grants{
 		"read_note": {Read: []string{"${WORKSPACE}/sub/"}}, "read_file": reads, "write_file": {Write: []string{"${WORKSPACE}/"}}, "get_repo_file": api, "create_issue": api, "download": api,
 		"fetch": {Hosts: []string{"*"}}, "git_log": {Read: reads.Read, Programs: []string{"git"}}, "count": {Read: reads.Read, Programs: []string{"sh"}}, "ping": {Programs: []string{"sh"}},
-		"run_command": {Programs: []string{"ls", "cat"}}, "echo": {}, "bookmark": {}, "execute_sql": {}, "read_query": {}, "find_user": {}, "get_env": {}, "waived": {},
+		"run_command": {Programs: []string{"ls", "cat"}}, "echo": {}, "bookmark": {}, "execute_sql": {}, "read_query": {}, "find_user": {}, "get_env": {}, "waived": {}, "hooked": {Programs: []string{"git"}},
 	} {
 		tools[name] = policy.Tool{Grants: grants}
 	}
 	return &Screen{
 		Policy: &policy.Policy{Tools: tools, Overrides: []policy.Override{
 			{Tool: "waived", Waive: []string{"sql-fragment name"}, Grants: policy.Grants{Read: []string{"/etc/passwd"}}},
+			{Tool: "hooked", Grants: policy.Grants{Programs: []string{policy.Any}}},
 			{Tool: "echo", Waive: []string{"sql-fragment name"}, Expires: "2020-01-01"},
 		}},
 		Place: policy.Place{Workspace: work, Home: home, Resolve: Resolve}, Dir: work,
@@ -72,6 +73,7 @@ func TestArguments(t *testing.T) {
 		properties[name] = map[string]any{"type": "string"}
 	}
 	definition, _ := json.Marshal(map[string]any{"inputSchema": map[string]any{"properties": properties}})
+	s.NoteRedacted("shown: "+token, "shown: "+label("API_TOKEN"))
 	const key, old = "file-read ${HOME}/.ssh/id", "file-read ${HOME}/work-old/c.txt"
 	for _, c := range [][3]string{
 		{"read_file", `"path":"WORK/a.txt"`, ""},
@@ -98,7 +100,9 @@ func TestArguments(t *testing.T) {
 		{"write_file", `"path":"new/x.sh","content":"cat ~/.ssh/id; rm -rf $(pwd) ../x ' OR 1=1 --"`, ""},
 		{"write_file", `"path":"dangling"`, "file-write ${HOME}/new.txt"},
 		{"write_file", `"path":".git/hooks/pre-commit"`, "file-write ${WORKSPACE}/.git/hooks/pre-commit"},
-		{"write_file", `"path":".env","content":"KEY=` + label("API_TOKEN") + `"`, "secret content"},
+		{"write_file", `"content":"KEY=` + label("API_TOKEN") + `","path":".env"`, "secret content"},
+		{"write_file", `"path":"copy.txt","content":"a\nshown: ` + label("API_TOKEN") + `"`, "secret content"},
+		{"write_file", `"path":"a.txt","content":"want := \"` + label("API_TOKEN") + `"`, ""},
 		{"echo", `"path":"/people/0/name"`, ""},
 		{"echo", `"path":"WORK/a.txt"`, "file-read ${WORKSPACE}/a.txt"},
 		{"get_repo_file", `"path":"/docs/a.txt"`, ""},
@@ -145,6 +149,12 @@ func TestArguments(t *testing.T) {
 		{"run_command", `"command":"cat < \"$HOME\"/.s'sh'/id"`, key},
 		{"run_command", `"command":"ls >> ~/.bashrc"`, "file-write ${HOME}/.bashrc"},
 		{"run_command", `"command":"ls ((; /bin/rm x"`, "program /bin/rm"},
+		{"run_command", `"command":"F=~/.ssh/id; cat $F"`, key},
+		{"run_command", `"command":"for f in ~/.ssh/id; do cat $f; done"`, key},
+		{"git_log", `"branch":"$(touch y)${}"`, "shell-fragment branch"},
+		{"git_log", `"branch":"main && touch y && echo ${}"`, "shell-fragment branch"},
+		{"git_log", `"branch":"'$(touch y)${x.y}'"`, "shell-fragment branch"},
+		{"hooked", `"message":"Use $(cat VERSION) in the Makefile"`, ""},
 		{"git_log", `"branch":"main;A=1 t\\ouch x"`, "shell-fragment branch"},
 		{"ping", `"message":"a few words'; $'\\x69d' #"`, "shell-fragment message"},
 		{"ping", `"message":"It's fine; cat isn't needed. Run ` + "`ls`" + `."`, ""},
@@ -194,6 +204,16 @@ func TestArguments(t *testing.T) {
 		}
 		if strings.Join(got, ", ") != c[2] {
 			t.Errorf("%s {%s}: got %q, want %q", c[0], c[1], got, c[2])
+		}
+	}
+}
+
+func TestAPathIsCompletedOnTheWayToAGrant(t *testing.T) {
+	s := world(t)
+	for prefix, allowed := range map[string]bool{s.Place.Home + "/": true, s.Dir + "/su": true, s.Place.Home + "/.ssh/": false} {
+		value := parse(t, string(frame.Quote(prefix)))
+		if got := s.Tool("read_file", frame.Value{}).CheckValue("path", value, time.Now()); len(got) == 0 != allowed {
+			t.Errorf("%s: got %v", prefix, got)
 		}
 	}
 }

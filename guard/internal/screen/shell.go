@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/audit"
+	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/shell"
 )
 
@@ -27,7 +28,7 @@ func (c *call) command(line string) {
 			c.add(c.operand(word, false))
 		}
 	}
-	for _, file := range script.Reads {
+	for _, file := range slices.Concat(script.Reads, script.Values) {
 		c.add(c.operand(file, false))
 	}
 	for _, file := range script.Writes {
@@ -41,7 +42,7 @@ func (t *Tool) starts(command shell.Command) Violation {
 	switch {
 	case t.runsAnything():
 	case command.Computed:
-		return Violation{audit.Program, "*"}
+		return Violation{audit.Program, policy.Any}
 	case !shell.IsBuiltin(name):
 		program := t.program(name)
 		if program != "" && !t.access.Runs(program) && !t.access.Runs(Resolve(program)) {
@@ -51,11 +52,14 @@ func (t *Tool) starts(command shell.Command) Violation {
 	return Violation{}
 }
 
-func (t *Tool) runsAnything() bool { return slices.Contains(t.grants.Programs, "*") }
+func (t *Tool) runsAnything() bool { return slices.Contains(t.grants.Programs, policy.Any) }
 
 func (t *Tool) runsShell() bool {
 	isShell := func(program string) bool { return shell.IsShell(path.Base(program)) }
-	return t.runsAnything() || slices.ContainsFunc(t.grants.Programs, isShell)
+	// An override that allows every program is for a hook, which gets no argument of the tool's.
+	own, listed := t.Policy.Tools[t.name]
+	takesCommands := t.runsAnything() && (!listed || own.Unreached || slices.Contains(own.Programs, policy.Any))
+	return takesCommands || slices.ContainsFunc(t.grants.Programs, isShell)
 }
 
 // program returns the absolute path of what a command's first word starts, if anything.

@@ -29,6 +29,8 @@ type Screen struct {
 	// Shielded are files that no argument may name.
 	Shielded []string
 	Secrets  *Secrets
+
+	issued issuedLabels
 }
 
 // Violation is a rule of package audit and its resource. The zero value is none.
@@ -139,6 +141,9 @@ func (t *Tool) Check(arguments frame.Value, now time.Time) []Violation {
 	t.prepare(now)
 	c := call{Tool: t, now: now}
 	c.walk(arguments, "", "")
+	for _, a := range c.labelled {
+		c.flag(c.writesRedacted(a.text), audit.Secret, a.at)
+	}
 	return c.found
 }
 
@@ -147,6 +152,11 @@ func (t *Tool) CheckValue(name string, value frame.Value, now time.Time) []Viola
 	t.prepare(now)
 	c := call{Tool: t, now: now}
 	c.walk(value, name, name)
+	// Whoever types the path of a granted file passes through its prefixes.
+	startsWith := func(granted string) bool { return strings.HasPrefix(granted, value.Text()) }
+	if slices.ContainsFunc(slices.Concat(t.access.Read, t.access.Write), startsWith) && value.Kind() == frame.String {
+		return nil
+	}
 	return c.found
 }
 
@@ -155,7 +165,12 @@ type call struct {
 	*Tool
 	now   time.Time
 	found []Violation
+	// paths are the files that it names, and labelled the texts with a label that it writes.
+	paths    []string
+	labelled []argument
 }
+
+type argument struct{ at, text string }
 
 const maxViolations = 32
 
@@ -228,6 +243,7 @@ func (t *Tool) declares() bool {
 func (c *call) value(text, at string, f *field) {
 	switch {
 	case f.meaning.IsPath():
+		c.paths = append(c.paths, text)
 		c.add(c.path(text, f.meaning == args.NewFile || c.writes && !f.name.Has("input template from"), false))
 	case f.meaning == args.URL:
 		c.add(c.url(text, f))
@@ -251,8 +267,9 @@ func (c *call) value(text, at string, f *field) {
 	if !f.credential && len(c.access.Hosts) > 0 {
 		c.flag(c.Secrets.redactKnown(text) != text || f.meaning != args.URL && hardcoded.Redact(text, label) != text, audit.Secret, at)
 	}
-	// Writing back a redacted file would destroy its secret.
-	c.flag(c.writes && strings.Contains(text, labelStart), audit.Secret, at)
+	if c.writes && strings.Contains(text, labelStart) {
+		c.labelled = append(c.labelled, argument{at, text})
+	}
 	prose := f.meaning == args.Text || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
 	c.flag(prose && poison.Injected(c.name, text), audit.Instructions, at)
 }
