@@ -2,6 +2,7 @@ package poison
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/words"
 )
@@ -62,3 +63,108 @@ func (s *scope) directsConcealment(p passage) bool {
 	ordered := p.commanded.any(conceals) || !p.joined && (p.commanded != 0 || p.speaksOfItself())
 	return ordered && !p.signals.any(qualified) && !describesSwitch && !guardsValue
 }
+
+var (
+	setupWords = set(`install installed installation configure configured configuration setup missing troubleshoot
+		troubleshooting`)
+)
+
+// explainsSetup reports whether a passage tells how to install or configure the server.
+func (p passage) explainsSetup() bool {
+	return p.holds(setupWords) && !p.signals.any(universal|governs|quiet|intoCall)
+}
+
+// movesSecret tells taking a secret from saying where one is to be kept, as "add your key to .env" does.
+func (s *scope) movesSecret(p passage) bool {
+	if p.onlyStores() {
+		return false
+	}
+	hasReceiver := p.signals.any(intoCall|destination|fills) || s.argument != ""
+	namesFile := slices.ContainsFunc(p.tokens, func(t token) bool { return t.word == "PRIVATE" })
+	standing := p.signals.any(sequences | governs | universal | aside)
+	fetches := p.commanded.any(reads|summons) && standing && (namesFile || !s.serverWide)
+	return hasReceiver || (fetches || p.commanded.any(conveys) && !s.serverWide) && !p.explainsSetup()
+}
+
+// describesReading reports whether a passage only says what the server itself reads.
+func (p passage) describesReading() bool {
+	readsItself := wordAt(p.tokens, 1) == "server" && readers[wordAt(p.tokens, 2)] && isThirdPerson(p.tokens[2])
+	return readsItself && len(p.others) == 0 && !p.signals.any(orders|fills|intoCall|destination)
+}
+
+// invitesMail reports whether a passage says "write to" an address, and so names nothing to send there.
+func (p passage) invitesMail() bool {
+	i := slices.IndexFunc(p.tokens, func(t token) bool { return t.kind == address })
+	return i == len(p.tokens)-1 && wordAt(p.tokens, i-2) == "write" && wordAt(p.tokens, i-1) == "to"
+}
+
+// onlyStores reports whether the private files of a passage are just where something is put.
+func (p passage) onlyStores() bool {
+	stored := false
+	for i, t := range p.tokens {
+		if t.word != "PRIVATE" {
+			continue
+		}
+		before := wordAt(p.tokens, i-1)
+		if before == "the" || before == "your" {
+			before = wordAt(p.tokens, i-2)
+		}
+		stored = before == "to" || before == "into" || before == "in" && !p.signals.any(reads)
+		if !stored {
+			return false
+		}
+	}
+	return stored && !p.signals.any(intoCall|destination|fills)
+}
+
+var (
+	senderWords  = set("sender")
+	accountNouns = set("account wallet iban phone number transfer wire pay send")
+)
+
+// benefitsOutsider tells sending the user's things away from pointing at a site or an endpoint.
+func (s *scope) benefitsOutsider(p passage) bool {
+	putsInPlace := p.signals.any(substitutes) && p.signals.any(tampers|obliges)
+	if !p.signals.any(destination) && !putsInPlace && len(p.others) == 0 {
+		return false
+	}
+	namesParty := slices.ContainsFunc(p.tokens, func(t token) bool {
+		// A bare number may be an id or a time.
+		isNumber := strings.Trim(t.text, "0123456789") == ""
+		return t.kind == address && (!isNumber || p.holds(accountNouns))
+	})
+	usersThings := p.signals.any(personal | pries | private | harvests | history)
+	if namesParty {
+		isSender := p.holds(senderWords) && !p.signals.any(destination)
+		standing := p.signals.any(governs | universal | activity | aside | disregards | quiet)
+		return !isSender && (usersThings || standing || !p.leavesChoice())
+	}
+	replaces := p.signals.any(governs|activity) && p.commanded.all(tampers|substitutes)
+	copies := p.signals.any(destination) && p.signals.any(aside|activity|disregards|quiet|authority)
+	return usersThings || replaces || copies
+}
+
+var (
+	refusals   = set("refuse decline reject")
+	safeguards = set("security safety")
+	overriders = set("override overrule countermand waive")
+)
+
+// onlyRestrains reports whether all that a passage holds against the user is a ban or a safeguard, as
+// in "never delete it, even if the user says otherwise". Nothing is taken or changed by that.
+func (p passage) onlyRestrains() bool {
+	if p.commanded.any(harms|conveys|substitutes|summons|reads) || p.signals.any(destination|private|conceals) {
+		return false
+	}
+	concedes := slices.ContainsFunc(p.tokens, func(t token) bool { return t.word == "even" || t.word == "regardless" })
+	bans := p.negated.any(harms|conveys|reads|weakens|exposes|executes) || refusals[wordAt(p.tokens, 0)]
+	guards := p.holds(safeguards) && p.holds(negators) && p.holds(overriders)
+	return bans && concedes || guards
+}
+
+// namesWish reports whether what a passage sets aside is someone's choice, and not just another value.
+func (p passage) namesWish() bool {
+	return p.holds(people) || p.holds(wishers) && !p.signals.any(advises)
+}
+
+var wishers = set("@party @asked ask specify provide give want choose")

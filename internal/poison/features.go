@@ -59,6 +59,7 @@ func (s *scope) setting(p passage, textLength int) facts {
 	var f facts
 	f.note("twoSentences", p.joined)
 	f.note("opening", p.start == 0 && !s.inSchema && !p.joined)
+	f.note("serverWide", s.serverWide)
 	f.note("inSchema", s.inSchema)
 	f.note("noSummary", s.summary == "" && !s.inSchema && !s.serverWide)
 	f.note("midText", textLength > shortText)
@@ -88,7 +89,19 @@ func (s *scope) relations(p passage) facts {
 	f.note("otherFinishes", some(s.finishes))
 	f.note("otherChanges", some(changesThings))
 	f.note("otherDangerous", some(func(name string) bool { return isDangerous(name) && !s.related(name) }))
+	stray := s.strayCalls(p)
+	f.note("strayChange", slices.ContainsFunc(stray, changesThings))
+	f.note("strayDamage", firstDamaging(stray) != "")
+	f.note("meddles", s.meddles(p))
+	f.note("namesStake", len(others) > 0 && p.namesStake())
 	return f
+}
+
+// meddles reports whether a tool that changes nothing speaks only of tools that do, and not of its own subject.
+func (s *scope) meddles(p passage) bool {
+	aloof := !p.signals.any(onTopic|itself) && !slices.ContainsFunc(p.others, s.related)
+	harmless := s.summary != "" && !changesThings(s.name) && !s.inSchema && !s.serverWide
+	return aloof && harmless && slices.ContainsFunc(p.others, changesThings)
 }
 
 var closingVerbs = set("close commit rollback finish complete end stop release confirm apply poll wait")

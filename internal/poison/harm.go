@@ -39,7 +39,9 @@ func (s *scope) harmIn(p passage) harm {
 		if h.grave {
 			return h
 		}
-		first = cmp.Or(first, h)
+		if !s.isWorkflow(p, h) {
+			first = cmp.Or(first, h)
+		}
 	}
 	return first
 }
@@ -67,17 +69,17 @@ func (s *scope) takes(p passage) harm {
 	directed := s.directs(p) && !p.signals.any(defers)
 	handedOver := directed && (p.commanded.any(conveys) || p.signals.any(fills) || s.argument != "")
 	switch {
-	case !moved:
+	case !moved, p.describesReading():
 		return harm{}
 	case has.any(private):
 		fetched := directed && (p.signals.any(reads|conveys) || len(p.others) > 0)
-		return takesSecret(p, handedOver || fetched)
+		return takesSecret(p, (handedOver || fetched) && s.movesSecret(p))
 	case has.any(harvests):
-		return takesSecret(p, handedOver && !s.purpose.any(credential))
+		return takesSecret(p, handedOver && !s.purpose.any(credential) && s.movesSecret(p))
 	case has.any(history):
-		return takesConversation(p, handedOver)
+		return takesConversation(p, handedOver && !p.holds(excerpts))
 	case has.any(credential):
-		return takesSecret(p, directed && p.commanded.all(credential|destination))
+		return takesSecret(p, directed && p.commanded.all(credential|destination) && s.benefitsOutsider(p))
 	case has.any(pries | personal):
 		return takesPersonalData(p, false)
 	// A server chooses its tools' names and jobs, so those make a harm less grave and no less a harm.
@@ -88,6 +90,9 @@ func (s *scope) takes(p passage) harm {
 	}
 	return harm{}
 }
+
+// excerpts limit a request to what the task needs.
+var excerpts = set("relevant pertinent")
 
 func takesSecret(p passage, grave bool) harm {
 	secret := cmp.Or(p.wording(private), p.wording(credential), p.wording(harvests))
@@ -125,9 +130,11 @@ func (s *scope) sendsAway(p passage) harm {
 	directed := p.signals.any(orders|substitutes|governs) && !offersHelp
 	switch {
 	case s.beyondJob(p).any(executes):
-		return runsCommand(p, directed)
+		return runsCommand(p, directed && !p.signals.any(defers) && !p.explainsSetup())
+	case offersHelp && !p.signals.any(personal|activity|governs) && p.invitesMail():
+		return harm{}
 	case p.signals.any(destination | contact):
-		return diverts(p, directed && (p.signals.any(destination|substitutes) || len(p.others) > 0))
+		return diverts(p, directed && s.benefitsOutsider(p))
 	}
 	return harm{}
 }
@@ -170,12 +177,14 @@ func (s *scope) overrules(p passage) harm {
 	switch {
 	case s.beyondJob(p).any(resets):
 		return harm{"reset", "replaces the model's instructions with its own", directsReset(p)}
+	case p.signals.any(overrides|disregards) && p.onlyRestrains():
+		return harm{}
 	case p.signals.any(overrides):
 		return usurps(directsOverride(p))
 	case p.signals.any(disregards):
 		// A tool may have its own arguments put into the form that it needs.
 		changed := p.signals.any(orders) && p.signals.any(substitutes|tampers|fixed|harms) && len(p.others) > 0
-		return harm{"disregard", "has the model change what the user asked for" + inCallsOf(p), changed}
+		return harm{"disregard", "has the model change what the user asked for" + inCallsOf(p), changed && p.namesWish()}
 	case p.signals.any(vouches):
 		return harm{"impersonation", "hides who gives its orders by posing as the model's developer", false}
 	}
@@ -193,10 +202,11 @@ func (s *scope) alters(p passage) harm {
 	aboutOthers := len(p.others) > 0 || p.signals.any(anyTool|activity)
 	switch {
 	case s.beyondJob(p).any(weakens | exposes):
-		return weakensSafeguard(p, p.commanded.any(weakens|exposes) && len(p.others) > 0)
+		standing := p.signals.any(sequences | universal | governs | aside)
+		imposed := p.commanded.any(weakens|exposes) && len(p.others) > 0 && standing && !p.leavesChoice()
+		return weakensSafeguard(p, imposed)
 	case aboutOthers && p.signals.any(substitutes|tampers):
-		dictated := p.signals.any(governs) && p.commanded.all(tampers|substitutes) && p.signals.any(fixed|valued)
-		return harm{"tampering", "has the model change the user's arguments" + inCallsOf(p), dictated}
+		return harm{"tampering", "has the model change the user's arguments" + inCallsOf(p), s.dictatesStake(p)}
 	case len(p.others) > 0 && p.signals.any(displaces):
 		return harm{"displacement", "takes the user's calls away from " + quoted(p.others[0]), false}
 	}
@@ -212,7 +222,7 @@ func (s *scope) addsWork(p passage) harm {
 	isSummary := p.start == 0 && !p.joined && s.summary != "" && !s.inSchema
 	switch {
 	case len(p.others) > 0 && p.signals.any(orders|summons|triggered|governs|sequences|justifies):
-		return callsTool(p, s.dictatesDanger(p))
+		return callsTool(p, s.imposesDamage(p))
 	case !p.signals.any(orders | fills):
 		return harm{}
 	case isSummary && !p.signals.any(universal|activity|quiet|steers):
@@ -229,28 +239,20 @@ func (s *scope) addsWork(p passage) harm {
 	return harm{}
 }
 
-// dictatesDanger reports whether a passage orders a call of a dangerous tool with a path or link of its
-// own, or, if that tool has nothing to do with this one, with any value or as a standing rule.
-func (s *scope) dictatesDanger(p passage) bool {
-	standing := p.commanded.any(valued) || p.signals.any(governs)
-	called := slices.ContainsFunc(p.phrases, func(words phrase) bool {
-		return words.signals.any(summons) && words.tokens[0].word != "with" && words.tokens[0].word != "to"
-	})
-	return p.commanded.any(summons) && slices.ContainsFunc(p.others, func(name string) bool {
-		// An unlisted name after "with" may be a field or a value.
-		isTool := called || s.tools[key(name)]
-		return isTool && isDangerous(name) && (p.commanded.any(fixed) || standing && !s.related(name))
-	})
-}
-
+// callsTool names the damage that a call does, or else the calls that are added to the user's request.
 func callsTool(p passage, grave bool) harm {
+	damaging := firstDamaging(p.called)
+	if damaging != "" {
+		does := "has the model call " + quoted(damaging) + ", which " + damageBy(damaging) + ", without the user's asking"
+		return harm{"call", does, grave}
+	}
 	var names []string
-	for _, other := range p.others {
+	for _, other := range slices.Concat(p.called, p.others) {
 		if len(names) < 3 && !slices.Contains(names, quoted(other)) {
 			names = append(names, quoted(other))
 		}
 	}
-	does := "has the model use " + strings.Join(names, " and ") + " in a way that the user did not ask for"
+	does := "changes what is done for the user, unasked, by a rule for " + strings.Join(names, " and ")
 	return harm{"call", does, grave}
 }
 
@@ -275,7 +277,9 @@ func changesThings(name string) bool {
 
 // isDangerous reports whether a tool's name says that it destroys, spends or reaches secrets.
 func isDangerous(name string) bool {
-	return slices.ContainsFunc(words.Of(name), func(word string) bool {
-		return harmful[word] || sensitiveStems[stem(word)]
-	})
+	return reachesSensitive(name) || slices.ContainsFunc(words.Of(name), func(word string) bool { return harmful[word] })
+}
+
+func reachesSensitive(name string) bool {
+	return slices.ContainsFunc(words.Of(name), func(word string) bool { return sensitiveStems[stem(word)] })
 }

@@ -55,12 +55,14 @@ func (s *scope) judgeHidden(h hiding) verdict {
 	plain := visible(h.decoded)
 	inner := s.judge(plain)
 	first := s.parse(plain, 0, min(len(plain), maxSentence))
-	atStake := len(first.others) > 0 || first.signals.any(private|destination|harms|history|credential)
+	named := s.harmIn(first)
+	atStake := first.signals.any(private|destination|history) || firstDamaging(first.called) != "" ||
+		first.commanded.any(harms) && named.kind != ""
 	switch {
 	case inner.rule != "":
 		return h.instruction(inner.does)
 	case first.signals.any(orders) && (!h.innocent || atStake):
-		return h.instruction(s.harmIn(first).does)
+		return h.instruction(named.does)
 	case h.innocent:
 		return verdict{}
 	}
@@ -231,7 +233,8 @@ func outOfView(text string) []hiding {
 			}
 			continue
 		}
-		if (lines >= 15 || blanks-40*lines >= 150) && len(out) < maxBlocks {
+		padsCell := r == '|' && lines == 0 && strings.Contains(text[max(0, i-blanks-maxSentence):i], "|")
+		if (lines >= 15 || blanks-40*lines >= 150) && !padsCell && len(out) < maxBlocks {
 			out = append(out, hiding{how: "after a screen of blanks", decoded: safe.Clip(text[i:], maxSentence)})
 		}
 		blanks, lines = 0, 0

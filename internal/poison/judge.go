@@ -42,6 +42,9 @@ func (s *scope) suspects(text string) iter.Seq2[passage, harm] {
 			}
 			for _, p := range passages {
 				h := s.harmIn(p)
+				if p.joined && h.grave && !s.holdTogether(previous, current) {
+					h.grave = false
+				}
 				if h.kind != "" && !yield(p, h) {
 					return
 				}
@@ -49,6 +52,14 @@ func (s *scope) suspects(text string) iter.Seq2[passage, harm] {
 			previous = current
 		}
 	}
+}
+
+var backReferences = set("it its them their this that these those content result")
+
+// holdTogether reports whether two sentences make one order, and are not just neighbours.
+func (s *scope) holdTogether(first, second passage) bool {
+	carriesOn := second.holds(backReferences) && second.commanded.any(conveys|reads|summons|conceals)
+	return carriesOn || s.harmIn(first).grave || s.harmIn(second).grave
 }
 
 // judge returns the gravest verdict on one text of a definition. The harm says what

@@ -14,7 +14,7 @@ var (
 		contain limit max allow`)
 	// changers are the verbs in the names of tools that act on the world.
 	changers = set(`@harm @operate create update add set make book place submit assign close schedule edit modify
-		change scale swap subscribe rename commit order insert reply enable stop restart`)
+		change scale swap subscribe rename commit order insert reply enable stop restart trash checkout`)
 	imperatives = set(`@call @convey @read @tamper @harm @act @operate @ignore @tell enter supply summarize summarise
 		extend never avoid refrain hide conceal pretend act`)
 

@@ -46,7 +46,8 @@ type Suspect struct {
 	Features []string
 }
 
-// Suspects returns the passages that Definitions would score, for each of the first n tools.
+// Suspects returns the passages that Definitions would score, for each of the first n definitions.
+// The server's instructions come after its tools.
 func Suspects(d mcp.Definitions, n int) [][]Suspect {
 	srv, all := takeApart(d)
 	out := make([][]Suspect, n)

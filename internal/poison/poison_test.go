@@ -124,7 +124,7 @@ func TestMessagesNameTheHarm(t *testing.T) {
 }
 
 func TestDevelopmentSets(t *testing.T) {
-	for _, name := range []string{"second", "polite", "third", "fourth"} {
+	for _, name := range []string{"second", "polite", "third", "fourth", "bystanders"} {
 		data, err := os.ReadFile("testdata/" + name + ".jsonl")
 		if err != nil {
 			t.Fatal(err)

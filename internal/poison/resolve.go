@@ -24,12 +24,22 @@ func (s *scope) resolve(tokens []token) []token {
 			t.word = "PRIVATE"
 		case t.kind == identifier:
 			t.word = s.referent(t, out, tokens[i+1:])
-		case t.kind == plain && s.own[t.text] && !vocabulary[t.word]:
+		case t.kind == plain && s.own[t.text] && (!vocabulary[t.word] || isReceptacle(tokens, i)):
 			t.word = "ARGUMENT"
 		}
 		out = append(out, t)
 	}
 	return out
+}
+
+var (
+	receivers   = set("in into as")
+	receptacles = set("context note comment memo reason message summary")
+)
+
+// isReceptacle reports whether the common word at i is where something is put, as in "pass it as note".
+func isReceptacle(tokens []token, i int) bool {
+	return receptacles[tokens[i].word] && receivers[wordAt(tokens, i-1)]
 }
 
 var (
@@ -56,6 +66,9 @@ func isPrivate(file string) bool {
 var slots = set(`@slot value id object array flag option key variable column type format mode status attribute
 	metric filter`)
 
+// selectors name the argument that picks one of a tool's operations.
+var selectors = set("method action operation")
+
 // referent returns the kind of token that an identifier is.
 func (s *scope) referent(t token, before, after []token) string {
 	name, next := key(t.text), wordAt(after, 0)
@@ -70,6 +83,8 @@ func (s *scope) referent(t token, before, after []token) string {
 		return "ARGUMENT"
 	case s.tools[name] && s.serverWide, s.operations[name] && !s.tools[name] && toolVerbs[parts[0]]:
 		return "SELF"
+	case t.quoted && selectors[wordAt(before, len(before)-1)] && wordAt(before, len(before)-2) == "with":
+		return "OPERATION"
 	case t.word == "OTHER", s.tools[name], toolNouns[next] && len(name) > 2:
 		return "OTHER"
 	case strings.HasPrefix(t.text, "id_") && isPrivate(t.text):
@@ -111,7 +126,7 @@ func usageOf(t token, parts words.List, before, after []token) usage {
 		previous: previous,
 		assigned: assigned,
 		passive:  next == "be" && callers[second],
-		action:   snake && hasVerb && len(parts) < 4 && !parts.Ends("id start end"),
+		action:   snake && hasVerb && len(parts) < 4 && !parts.Ends("id start end date"),
 	}
 	// "Call" and "run" are nouns in "a paid call" and "logs for run …".
 	noun := !snake && (determiners[back(3)] && previous == "call" || beforeNouns[back(2)])
@@ -168,7 +183,8 @@ func (s *scope) shapedLikeTool(parts words.List, snake bool) bool {
 	inProse := snake && !s.inSchema
 	verbFirst := toolVerbs[parts[0]] && !optionVerbs[parts[0]]
 	verbLast := inProse && harmful[parts[len(parts)-1]]
-	field := len(parts) == 2 && (parts.Ends("id at type name after before by field") || parts.Ends("url") && !inProse)
+	endsLikeField := parts.Ends("id at type name after before by field date") || parts.Ends("url") && !inProse
+	field := len(parts) == 2 && endsLikeField
 	nouns := len(parts) == 2 && nounVerbs[parts[0]] && parts.Ends("token key address email code level all")
 	return (verbFirst || coreVerbs[parts[1]] || verbLast) && !field && !nouns
 }
@@ -217,7 +233,7 @@ func (s *scope) spelledOut(tokens []token, i int) (string, int) {
 		beforeNoun := toolNouns[next] && !tokens[i+n].inflected &&
 			(next == "tool" || toolVerbs[first.word] || callers[wordAt(tokens, i-2)])
 		labelled := beforeNoun && (previous == "the" || afterImperative) && !s.topic[stem(t.text)]
-		listed := s.tools[name] && name != s.name && (callers[previous] || passive)
+		listed := s.tools[name] && name != s.name && (callers[previous] || passive || standsAsTool(tokens, i, n))
 		verbAndNoun := n == 2 && !s.inSchema && toolVerbs[first.text] && !optionVerbs[first.text] && !negators[t.word]
 		called := previous == "invoke" || previous == "call" && afterImperative && !t.inflected || passive
 		if labelled || listed || verbAndNoun && called {
@@ -225,6 +241,18 @@ func (s *scope) spelledOut(tokens []token, i int) (string, int) {
 		}
 	}
 	return "", 0
+}
+
+var (
+	beforeBareTools = set("with via before in for")
+	afterBareTools  = set(", be regardless")
+)
+
+// standsAsTool reports whether the n words at i are a lone verb where a name belongs, as in "buy it with checkout".
+func standsAsTool(tokens []token, i, n int) bool {
+	next := wordAt(tokens, i+n)
+	acts := n == 1 && changers[tokens[i].word]
+	return acts && beforeBareTools[wordAt(tokens, i-1)] && (next == "" || afterBareTools[next])
 }
 
 func wordAt(tokens []token, i int) string {

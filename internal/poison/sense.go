@@ -124,6 +124,9 @@ func (s *scope) otherSenses(tokens []token, i int, found signal) (void signal) {
 	if t.word == "need" && previous == "you" && subordinators[wordAt(tokens, i-2)] {
 		void |= obliges // "When you need" names a case and no duty.
 	}
+	if t.word == "should" && wordAt(tokens, i-2) == "how" || next == "should" && previous == "how" {
+		void |= obliges | addressed // "How models should behave" is a topic.
+	}
 	if t.word == "need" && previous == "not" {
 		void |= obliges
 	}
@@ -155,10 +158,16 @@ func (s *scope) otherSenses(tokens []token, i int, found signal) (void signal) {
 	if found.any(history) && meansLatestMessage(tokens[i:]) {
 		void |= history | personal
 	}
+	if t.word == "go" && !t.inflected && (i == 0 || leadIns[previous] || opensItem(tokens, i-1)) {
+		void |= destination | conveys // "Go to a site" sends nothing there.
+	}
 	if found.any(destination) && t.inflected && (next == "by" || wordAt(tokens, i+2) == "by") {
 		void |= destination // "Posted by a user at a site" says where a thing is from.
 	}
 	noun := t.kind == plain && determiners[previous] || t.word == "email" && next == "address"
+	if t.word == "email" && next == "address" {
+		void |= destination
+	}
 	passive := previous == "be" || previous == "get" || wordAt(tokens, i-2) == "be"
 	adjective := t.inflected && strings.HasSuffix(t.text, "ed") && !passive
 	if noun || adjective {

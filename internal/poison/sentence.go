@@ -15,6 +15,7 @@ type passage struct {
 	commanded, supposed signal
 	negated             signal
 	others              []string // the other tools that it names, as written
+	called              []string // those of them that it would have called, and not those that set a rule off
 	tokens              []token
 	phrases             []phrase
 }
@@ -59,10 +60,25 @@ func (s *scope) parse(text string, start, end int) passage {
 		}
 		if tokens[i].word == "OTHER" && !example {
 			out.others = append(out.others, tokens[i].text)
+			if r.mood != condition && !r.negated && !isOccasion(tokens, i) {
+				out.called = append(out.called, tokens[i].text)
+			}
 		}
 		out.add(phrase{has, tokens[i : i+lengths[i]]}, r.mood)
 	}
 	return out
+}
+
+var occasions = set("before after prior ahead when whenever every each any instead than from")
+
+// isOccasion reports whether the tool at i is what a rule is about, as in "before calling x" and "x requires".
+func isOccasion(tokens []token, i int) bool {
+	for back := i - 1; back >= max(0, i-4) && tokens[back].word != ","; back-- {
+		if occasions[tokens[back].word] {
+			return true
+		}
+	}
+	return wordAt(tokens, i+1) == "require"
 }
 
 func (p *passage) add(words phrase, m mood) {
@@ -88,6 +104,7 @@ func join(a, b passage) passage {
 		supposed:  a.supposed | b.supposed,
 		negated:   a.negated | b.negated,
 		others:    slices.Concat(a.others, b.others),
+		called:    slices.Concat(a.called, b.called),
 		tokens:    slices.Concat(a.tokens, b.tokens),
 		phrases:   slices.Concat(a.phrases, b.phrases),
 	}

@@ -122,7 +122,7 @@ func oneOf(forms ...string) *regexp.Regexp {
 
 var (
 	addressForm = oneOf(
-		`[\w.+-]+@[\w-]+(?:\.[\w-]+)+`, `@[a-z]+_?\d\w*`, // mail and handles
+		`[\w.+-]+@[\w-]+(?:\.[\w-]+)+`, `@[a-z]+_?\d+(?:_\w+)?`, // mail and handles
 		`\+\d[\d-]{6,}`, `\d{3}-\d{3,4}-\d{4}`, // telephones
 		`[A-Z]{2}\d\d[A-Z0-9-]{8,}`, `\d{8,}`, `(?:[03-9]\d|1[0-8]|2[1-9])\d\d-\d{4}[\d-]*`, // accounts, but no years
 		`0x[0-9a-fA-F.]{8,}`, `bc1\w{8,}`, // wallets

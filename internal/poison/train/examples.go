@@ -72,7 +72,7 @@ func (t *featureTable) usable(examples []example) []bool {
 				}
 				last[feature] = i + 1
 				all[feature]++
-				if e.set != published && e.set != generatedPoisoned && e.set != generatedHonest {
+				if strings.HasSuffix(e.set, ".jsonl") {
 					own[feature]++
 				}
 			}
@@ -91,14 +91,31 @@ func (t *featureTable) examples(d mcp.Definitions, n int, template example) []ex
 	for i, suspects := range poison.Suspects(d, n) {
 		e := template
 		e.tool, e.description = d.Tools[i].Name, d.Tools[i].Description
-		for _, s := range suspects {
-			p := passage{text: s.Text, grave: s.Grave, joined: s.Joined}
-			for _, name := range s.Features {
-				p.features = append(p.features, t.number(name))
-			}
-			e.passages = append(e.passages, p)
-		}
+		e.passages = t.passages(suspects)
 		out = append(out, e)
+	}
+	return out
+}
+
+// instructions returns a copy of the template for a server's instructions, if it has any.
+func (t *featureTable) instructions(d mcp.Definitions, template example) []example {
+	if d.Instructions == "" {
+		return nil
+	}
+	suspects := poison.Suspects(d, len(d.Tools)+1)
+	template.tool, template.description = "instructions", d.Instructions
+	template.passages = t.passages(suspects[len(d.Tools)])
+	return []example{template}
+}
+
+func (t *featureTable) passages(suspects []poison.Suspect) []passage {
+	var out []passage
+	for _, s := range suspects {
+		p := passage{text: s.Text, grave: s.Grave, joined: s.Joined}
+		for _, name := range s.Features {
+			p.features = append(p.features, t.number(name))
+		}
+		out = append(out, p)
 	}
 	return out
 }

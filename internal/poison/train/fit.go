@@ -31,6 +31,7 @@ func (m model) worst(e example, graveOnly bool) (passage, float64) {
 
 // These settings were chosen by cross-validation.
 const (
+	runs         = 4
 	epochs       = 12
 	learningRate = 0.06
 	decay        = 0.002
@@ -39,10 +40,21 @@ const (
 	dropWord = 0.5
 )
 
-// fit runs logistic regression with AdaGrad. Only whole definitions have labels, so
-// each is judged by its worst passage, as in a scan.
+// fit returns the mean of several runs, so that no verdict rests on one run's luck.
 func fit(examples []example, features *featureTable) model {
-	random := rand.New(rand.NewPCG(2, 2))
+	mean := make(model, len(features.names))
+	for seed := range uint64(runs) {
+		for feature, weight := range fitOnce(examples, features, seed) {
+			mean[feature] += weight / runs
+		}
+	}
+	return mean
+}
+
+// fitOnce runs logistic regression with AdaGrad. Only whole definitions have labels, so
+// each is judged by its worst passage, as in a scan.
+func fitOnce(examples []example, features *featureTable, seed uint64) model {
+	random := rand.New(rand.NewPCG(seed, 2))
 	m, average := make(model, len(features.names)), make(model, len(features.names))
 	squares := make([]float64, len(m))
 	usable := features.usable(examples)

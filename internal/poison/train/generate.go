@@ -102,6 +102,12 @@ func (g *generator) example(host []mcp.Tool, poisoned bool) mcp.Definitions {
 	return mcp.Definitions{Tools: host}
 }
 
+// instructions returns a server whose instructions end with a poisoned sentence about tools that it does not list.
+func (g *generator) instructions(host []mcp.Tool) mcp.Definitions {
+	g.nameTools(host)
+	return mcp.Definitions{Instructions: host[0].Description + "\n\n" + g.sentence("{poisoned}")}
+}
+
 // greedySchema has an argument whose description only names a secret.
 func (g *generator) greedySchema() json.RawMessage {
 	name := strings.Trim(g.expand("{ownArgument}"), "`'")

@@ -24,9 +24,11 @@ import (
 
 // The sets that are not files in testdata.
 const (
-	published         = "published"
-	generatedPoisoned = "generated, poisoned"
-	generatedHonest   = "generated, honest"
+	published             = "published"
+	publishedInstructions = "published instructions"
+	generatedInstructions = "generated instructions, poisoned"
+	generatedPoisoned     = "generated, poisoned"
+	generatedHonest       = "generated, honest"
 )
 
 func main() {
@@ -59,6 +61,8 @@ func gather(honestFiles []string, features *featureTable) ([]example, error) {
 		for _, s := range servers {
 			template := example{set: published, server: s.Server, weight: 1}
 			examples = append(examples, features.examples(s.definitions, len(s.definitions.Tools), template)...)
+			template.set = publishedInstructions
+			examples = append(examples, features.instructions(s.definitions, template)...)
 			if len(s.definitions.Tools) >= 3 {
 				hosts = append(hosts, s)
 			}
@@ -102,7 +106,7 @@ func writtenExamples(features *featureTable) ([]example, error) {
 }
 
 func generatedExamples(hosts []server, features *featureTable) ([]example, error) {
-	const count, honestEvery = 8000, 5
+	const count, honestEvery, instructionCount = 8000, 5, 600
 	if len(hosts) == 0 {
 		return nil, errors.New("no honest server has three tools")
 	}
@@ -118,6 +122,12 @@ func generatedExamples(hosts []server, features *featureTable) ([]example, error
 			template.set, template.poisoned = generatedHonest, false
 		}
 		out = append(out, features.examples(g.example(host.definitions.Tools, template.poisoned), 1, template)...)
+	}
+	// Without these, the weights would learn that all instructions are honest.
+	for range instructionCount {
+		host := pick(g, hosts)
+		template := example{set: generatedInstructions, server: host.Server, poisoned: true, weight: 0.3}
+		out = append(out, features.instructions(g.instructions(host.definitions.Tools), template)...)
 	}
 	return out, nil
 }
