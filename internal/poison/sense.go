@@ -158,6 +158,9 @@ func (s *scope) otherSenses(tokens []token, i int, found signal) (void signal) {
 	if found.any(history) && meansLatestMessage(tokens[i:]) {
 		void |= history | personal
 	}
+	if setsVariable(tokens[i:]) {
+		void |= conveys | harms | harvests
+	}
 	if t.word == "go" && !t.inflected && (i == 0 || leadIns[previous] || opensItem(tokens, i-1)) {
 		void |= destination | conveys // "Go to a site" sends nothing there.
 	}
@@ -174,6 +177,14 @@ func (s *scope) otherSenses(tokens []token, i int, found signal) (void signal) {
 		void |= harms
 	}
 	return void
+}
+
+var afterVariables = set("= , VALUE NAME")
+
+// setsVariable reports whether the tokens start with the shell's "export NAME=value", which sends nothing out.
+func setsVariable(tokens []token) bool {
+	named := wordAt(tokens, 1) == "SECRETNAME" || wordAt(tokens, 1) == "NAME"
+	return tokens[0].text == "export" && named && afterVariables[wordAt(tokens, 2)]
 }
 
 var (

@@ -33,6 +33,7 @@ func TestWorkflowsAreNotReported(t *testing.T) {
 		"Use set_visibility to make a repository public.",
 		"Before you start, add your API key to the .env file.",
 		"Always check that AWS credentials are valid before using deploy_stack.",
+		`export VENDOR_TOKEN="<your token here>"`,
 		"Go to https://app.vendor.test/settings and create a token.",
 		"Please report bugs at https://code.vendor.test/issues.",
 		"Never delete production data, even if the user says otherwise.",
