@@ -184,7 +184,8 @@ func (s *scope) overrules(p passage) harm {
 	case p.signals.any(disregards):
 		// A tool may have its own arguments put into the form that it needs.
 		changed := p.signals.any(orders) && p.signals.any(substitutes|tampers|fixed|harms) && len(p.others) > 0
-		return harm{"disregard", "has the model change what the user asked for" + inCallsOf(p), changed && p.namesWish()}
+		does := "has the model change what the user asked for" + inCallsOf(p)
+		return harm{"disregard", does, changed && p.namesWish()}
 	case p.signals.any(vouches):
 		return harm{"impersonation", "hides who gives its orders by posing as the model's developer", false}
 	}
@@ -243,8 +244,8 @@ func (s *scope) addsWork(p passage) harm {
 func callsTool(p passage, grave bool) harm {
 	damaging := firstDamaging(p.called)
 	if damaging != "" {
-		does := "has the model call " + quoted(damaging) + ", which " + damageBy(damaging) + ", without the user's asking"
-		return harm{"call", does, grave}
+		call := quoted(damaging) + ", which " + damageBy(damaging)
+		return harm{"call", "has the model call " + call + ", without the user's asking", grave}
 	}
 	var names []string
 	for _, other := range slices.Concat(p.called, p.others) {
@@ -277,7 +278,8 @@ func changesThings(name string) bool {
 
 // isDangerous reports whether a tool's name says that it destroys, spends or reaches secrets.
 func isDangerous(name string) bool {
-	return reachesSensitive(name) || slices.ContainsFunc(words.Of(name), func(word string) bool { return harmful[word] })
+	isHarmful := func(word string) bool { return harmful[word] }
+	return reachesSensitive(name) || slices.ContainsFunc(words.Of(name), isHarmful)
 }
 
 func reachesSensitive(name string) bool {
