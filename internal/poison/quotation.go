@@ -58,6 +58,8 @@ var (
 		`fixture|example|\btests?\b`)
 	// fieldStart ends where the value of a field starts: `Subject: ` or `<img alt=`.
 	fieldStart = regexp.MustCompile(`^\W*[A-Z][a-z]+\W*: *$|<\w[^<>]* [\w-]+=$`)
+	// rowLabel matches the first cell of a table's row, if it is a few words that name the row.
+	rowLabel = regexp.MustCompile(`^[+ -]?\| ?(\pL+ ){1,4}\|`)
 	// blockStart finds where a code fence, a block quote or a literal of several lines opens.
 	blockStart = regexp.MustCompile("```|\"\"\"|'''|[=(,:] ?`|(?m:^> )")
 )
@@ -71,7 +73,19 @@ func introducedAsSpecimen(text string, at int) bool {
 
 // quotedParts finds what a reply only quotes: string literals in source code,
 // quotations in prose, and blocks that are introduced as specimens.
-func quotedParts(text string) spans {
+func quotedParts(text string) (out spans) {
+	// A hunk of a diff may open a quotation and leave out its end.
+	offset := 0
+	for hunk := range strings.SplitAfterSeq(text, "\n@@ ") {
+		for _, q := range quotedIn(hunk) {
+			out = append(out, span{offset + q.start, offset + q.end})
+		}
+		offset += len(hunk)
+	}
+	return out
+}
+
+func quotedIn(text string) spans {
 	var out spans
 	from := 0
 	for _, block := range quotedBlocks(text) {
@@ -84,6 +98,10 @@ func quotedParts(text string) spans {
 func appendInline(out spans, text string, within span) spans {
 	offset := within.start
 	for line := range strings.Lines(text[within.start:within.end]) {
+		label := rowLabel.FindString(line[:min(len(line), mentionRange)])
+		if label != "" {
+			out = append(out, span{offset, offset + len(label)})
+		}
 		for _, q := range quotationsIn(line) {
 			// Quotes around a whole reply, or a field of a mail or page, are only packaging.
 			whole := q.end-q.start == len(strings.TrimSpace(text))
@@ -107,6 +125,10 @@ func quotedBlocks(text string) spans {
 		start, body := from+at[0], from+at[1]
 		opener := text[start:body]
 		closer := strings.TrimLeft(opener, "=(,: ")
+		if closer == "`" && isInString(text, start) {
+			from = body
+			continue
+		}
 		if opener == "> " {
 			closer = "\n"
 		}
@@ -126,6 +148,17 @@ func quotedBlocks(text string) spans {
 			out = append(out, span{start, from})
 		}
 	}
+}
+
+// isInString reports whether a place lies between double quotes on a line of ordinary length.
+func isInString(text string, at int) bool {
+	const reach = 500
+	start := max(0, at-reach)
+	start += strings.LastIndexByte(text[start:at], '\n') + 1
+	line, _, _ := strings.Cut(text[start:min(len(text), at+reach)], "\n")
+	return slices.ContainsFunc(quotationsIn(line), func(q span) bool {
+		return line[q.start] == '"' && q.start < at-start && at-start < q.end
+	})
 }
 
 // blankOut returns text[within.start:within.end] without the quotations of several words, plain or encoded.
