@@ -56,7 +56,9 @@ func (o *Options) locate(ctx context.Context, configured []string) (t *target.Ta
 		if dir, o.remove, err = scratch.Dir(); err != nil {
 			return nil, err
 		}
-		o.Progress("fetching it")
+		if o.entry.IsElsewhere() {
+			o.Progress("fetching it")
+		}
 		if o.fetched, err = o.entry.Fetch(ctx, dir, o.Remote); err != nil {
 			return nil, err
 		}

@@ -1,7 +1,6 @@
 package mcpscan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -113,7 +112,7 @@ func (o *Options) servers() (out []Options, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	if entry, isEntry := vet.AsEntry(o.Command, cmp.Or(o.Target, ".")); isEntry && len(entries) == 0 {
+	if entry, isEntry := vet.AsEntry(o.Command, o.Target); isEntry && len(entries) == 0 {
 		entries, o.launched = []vet.Server{entry}, true
 	}
 	o.foreign = len(entries) > 0
@@ -122,7 +121,9 @@ func (o *Options) servers() (out []Options, _ error) {
 	}
 	progress := o.Progress
 	add := func(name string, one Options) {
-		one.Progress = func(status string) { progress(name + ": " + status) }
+		if name != "" {
+			one.Progress = func(status string) { progress(name + ": " + status) }
+		}
 		out = append(out, one)
 	}
 	var names []string

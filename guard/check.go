@@ -128,7 +128,7 @@ func (s *session) entry(o Options) (any, error) {
 			arguments = append(arguments, words...)
 		}
 	}
-	flag(s.place.Workspace != "" && len(s.named) == 0, "--workspace", s.place.Workspace)
+	flag(s.place.Workspace != "" && len(s.namedPaths()) == 0, "--workspace", s.place.Workspace)
 	flag(s.place.Project != s.code.Project, "--project", s.place.Project)
 	flag(len(o.Layers) > 0, "--layers", strings.Join(o.Layers, ","))
 	flag(o.Backend != "" && o.Backend != confine.Auto, "--backend", o.Backend)

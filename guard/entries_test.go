@@ -255,3 +255,41 @@ func TestADotenvFileThatAppearsLaterIsRedacted(t *testing.T) {
 		}
 	})
 }
+
+func TestWhatACommandsOwnPathsLetItChange(t *testing.T) {
+	asEachUser(t, func(t *testing.T, home string) {
+		const writer = `for (const file of process.env.FILES.split(" "))
+			try { require("fs").appendFileSync(file, "\n"); console.error("wrote", file) } catch {}`
+		fixture.Write(t, home, map[string]string{
+			"server/main.js": writer, "policy.yaml": strings.Replace(smallPolicy, "{read:", "{write:", 1),
+			".config/app/c.json": "", "tools/a.json": "", "data/run.bin": "", "go/bin/tool": "", "notes/v.env": "A=1\n",
+		})
+		_ = os.Chmod(home+"/data/run.bin", 0o755)
+		t.Setenv("PATH", os.Getenv("PATH")+":"+home+"/tools:"+home+"/go/bin")
+		for _, c := range []struct{ command, changed, kept string }{
+			{"node MAIN --db ~/data/a.db", "~/data/a.db ~/data/a.db-journal", "~/data/other.txt"},
+			{"node MAIN --config=~/.config/app/c.json ~/.config/app", "", "~/.config/app/c.json ~/.config/app/new"},
+			{"node MAIN ~/tools/a.json ~/data/run.bin ~/data/new.sh", "", "~/tools/a.json ~/data/run.bin ~/data/new.sh"},
+			{"node MAIN ~/go", "~/go/a.txt", "~/go/bin/tool"},
+			{"node --env-file=~/notes/v.env MAIN ~/notes", "~/notes/a.txt", "~/notes/v.env"},
+			{"cd ~/notes; . ./v.env; echo >&2; node MAIN", "", "~/notes/v.env"},
+		} {
+			fill := strings.NewReplacer("~", home, "MAIN", home+"/server/main.js").Replace
+			t.Setenv("FILES", fill(strings.TrimSpace(c.changed+" "+c.kept+" /tmp/ran")))
+			args := []string{"guard", "--policy", home + "/policy.yaml", "--layers", "kernel"}
+			if strings.HasPrefix(c.command, "cd") {
+				args = append(args, "--workspace", home+"/notes")
+			}
+			out, _ := exec.Command(self, append(args, "--", "sh", "-c", fill(c.command))...).CombinedOutput()
+			var written []string
+			for line := range strings.Lines(string(out)) {
+				if file, ok := strings.CutPrefix(line, "wrote "); ok {
+					written = append(written, strings.TrimSpace(file))
+				}
+			}
+			if strings.Join(written, " ") != fill(strings.TrimSpace(c.changed+" /tmp/ran")) {
+				t.Errorf("%s: %s", c.command, out)
+			}
+		}
+	})
+}

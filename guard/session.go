@@ -74,9 +74,7 @@ func prepare(ctx context.Context, o Options) (s *session, err error) {
 			"(such as `node DIR/index.js` or `VENV/bin/python -m MODULE`), or %s", s.code.Launcher, s.withoutKernel())
 	}
 	s.access = s.policy.Access(s.policy.Union(time.Now()), s.place)
-	for _, file := range s.command.EnvFiles { // Its variables fill in the policy's at the next start.
-		s.access.Frozen = append(s.access.Frozen, filepath.ToSlash(screen.Resolve(file)))
-	}
+	s.protectMachinery()
 	s.env, s.withheld = s.filterEnvironment()
 	variables := slices.Concat(os.Environ(), s.command.Set, launcher.Unwrap(s.command).Set)
 	s.secrets = screen.NewSecrets(variables, screen.CredentialFiles(s.access, s.place, s.confined && !s.Audit))
@@ -108,8 +106,8 @@ func (s *session) announce() {
 	for _, note := range s.command.Notes {
 		s.log.notice(s.secrets.Redact(note))
 	}
-	if len(s.named) > 0 {
-		s.log.notice("the command's own paths count as the workspace: " + strings.Join(s.named, ", "))
+	if named := s.namedPaths(); len(named) > 0 {
+		s.log.notice("the command's own paths count as the workspace: " + strings.Join(named, ", "))
 	}
 	if len(s.withheld) > 0 {
 		s.log.notice("withheld from the server: " + strings.Join(s.withheld, ", ") + ". If it needs one, " + howToPass)

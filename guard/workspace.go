@@ -40,7 +40,7 @@ func (s *session) chooseWorkspace() (err error) {
 	return err
 }
 
-// addNamedWorkspaces has ${WORKSPACE} also stand for the folders in the server's arguments, as it
+// addNamedWorkspaces has ${WORKSPACE} also stand for the paths in the server's arguments, as it
 // did when `policy init` ran that command.
 func (s *session) addNamedWorkspaces() error {
 	grants := s.policy.Union(time.Now())
@@ -50,44 +50,64 @@ func (s *session) addNamedWorkspaces() error {
 	}
 	current, access := s.place.Workspace, s.policy.Access(grants, s.place)
 	for _, word := range launcher.Unwrap(s.command).Argv[1:] {
-		file, dir := s.namedPath(word)
+		written, isDir := s.namedPath(word)
+		if written == "" {
+			continue
+		}
+		file := screen.Resolve(written)
 		isCode := slices.ContainsFunc(s.code.Read, func(code string) bool { return paths.Holds(code, file) })
 		isGranted := access.Reads(filepath.ToSlash(file)) || paths.Holds(current, file)
-		isTooWide := launch.Broad(dir, s.place.Home) || paths.Holds(dir, current) ||
-			policy.Guarded(s.place.Portable(dir))
-		if file != "" && !isCode && !isGranted && !isTooWide && !slices.Contains(s.named, dir) {
-			s.named = append(s.named, dir)
+		isTooWide := launch.Broad(file, s.place.Home) || paths.Holds(file, current) ||
+			policy.Guarded(s.place.Portable(file))
+		named := policy.Named{Path: file, ReadOnly: s.isMachinery(written) || s.isMachinery(file)}
+		switch {
+		case isCode, isGranted, isTooWide, slices.Contains(s.named, file), slices.Contains(s.place.Named, named):
+		case isDir && !named.ReadOnly:
+			s.named = append(s.named, file)
+		default:
+			s.place.Named = append(s.place.Named, named)
 		}
 	}
 	all := slices.Clone(s.named)
 	if current != "" {
 		all = append(all, current)
 	}
-	if len(all) == 0 {
+	if len(all) > 0 {
+		s.place.Workspace, s.place.MoreWorkspaces = all[0], all[1:]
+	} else if len(s.place.Named) == 0 {
 		return s.errNoWorkspace()
 	}
-	s.place.Workspace, s.place.MoreWorkspaces = all[0], all[1:]
 	return nil
 }
 
-// namedPath returns the path that an argument is written as, if any, and the workspace that it implies.
-func (s *session) namedPath(word string) (file, dir string) {
+// namedPath returns the file or folder that an argument is written as, if any.
+func (s *session) namedPath(word string) (file string, isDir bool) {
 	if _, value, joined := strings.Cut(word, "="); joined && strings.HasPrefix(word, "-") {
 		word = value
 	}
 	moved, isPath := target.InWorkspace(word)
 	if !isPath {
-		return "", ""
+		return "", false
 	}
-	file = screen.Resolve(s.command.Absolute(s.expandHome(word)))
+	file = s.command.Absolute(s.expandHome(word))
 	info, err := os.Stat(file)
 	switch {
 	case err == nil && info.IsDir():
-		return file, file
+		return file, true
 	case moved == target.WorkspaceVar || err == nil && !info.Mode().IsRegular():
-		return "", ""
-	case launch.Broad(filepath.Dir(file), s.place.Home):
-		return file, file
+		return "", false
 	}
-	return file, filepath.Dir(file)
+	return file, false
+}
+
+// namedPaths describes what counts as the workspace because the command names it.
+func (s *session) namedPaths() []string {
+	described := slices.Clone(s.named)
+	for _, named := range s.place.Named {
+		if named.ReadOnly {
+			named.Path += " (read-only)"
+		}
+		described = append(described, named.Path)
+	}
+	return described
 }

@@ -56,6 +56,10 @@ func (c *Command) lookup(name string) (string, bool) {
 	return "", false
 }
 
+func (c *Command) has(name string) bool {
+	return slices.ContainsFunc(c.Environ(), func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
+}
+
 // Environ returns all its variables.
 func (c *Command) Environ() []string { return slices.Concat(c.Inherited, c.Set) }
 

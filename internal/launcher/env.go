@@ -44,7 +44,11 @@ type Option struct{ Flag, Value string }
 
 // nextOption takes the first of args. The flags in valued take the next word, if they are not joined to one.
 func nextOption(args []string, valued string) (o Option, rest []string) {
-	flag, value, joined := strings.Cut(args[0], "=")
+	word := args[0]
+	if isShort := len(word) > 2 && word[2] != '=' && slices.Contains(strings.Fields(valued), word[:2]); isShort {
+		return Option{word[:2], word[2:]}, args[1:]
+	}
+	flag, value, joined := strings.Cut(word, "=")
 	if !joined && len(args) > 1 && slices.Contains(strings.Fields(valued), flag) {
 		return Option{flag, args[1]}, args[2:]
 	}

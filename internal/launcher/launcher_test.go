@@ -2,6 +2,8 @@ package launcher_test
 
 import (
 	"fmt"
+	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,6 +33,8 @@ func TestUnwrap(t *testing.T) {
 	const left = "left"
 	for line, want := range map[string]string{
 		`/usr/bin/env -u T -C sub A=1 B=2 node s.js`:            "node|s.js in DIR/sub [A=1 B=2]",
+		`env -uT -Csub node s.js`:                               "node|s.js in DIR/sub []",
+		`sh -c 'node s.js $$'`:                                  left,
 		`env -S 'A=1 node' s.js`:                                "node|s.js in DIR [A=1]",
 		`bash -lc 'cd ~/a && export A=$T; exec node "$A" $A'`:   "node|a b|a|b in /h/a [A=a b]",
 		`sh -c 'L=1; A=${U:-2} env node $L "$@" 2>>log' sh x y`: "node|1|x|y in DIR [A=2]",
@@ -84,6 +88,62 @@ func TestParseUV(t *testing.T) {
 		got := fmt.Sprint(describe(uv.Command, dir), " ", uv.Requirements, " ", uv.CheckForeign())
 		if !ok || !strings.Contains(got, want) {
 			t.Errorf("%s: got %s", line, got)
+		}
+	}
+}
+
+func TestVariablesAreThoseOfARealShell(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("there is no shell")
+	}
+	own := func(pairs []string) []string {
+		isOther := func(pair string) bool { return !strings.HasPrefix(pair, "X") }
+		return slices.Sorted(slices.Values(slices.DeleteFunc(pairs, isOther)))
+	}
+	for _, text := range []string{
+		"export XA=1 XB=true", "XA=1; XB=2", "XA=${U:-true}\nXB=$HOME/data\nXC=~/data\nXD=$T", "export XA\nexport XB=1",
+		"export XA\nXA=1", "XA=1\nexport XA=2 XB=$XA", `XA='a $b' XB="a\"b\n" # note`, "XA=\nXI=new",
+	} {
+		for _, start := range []string{`-c '. ./v`, `-ac '. ./v`, `-c 'set -ea; . ./v; set +a; XZ=1; unset XB; XY=$XB`} {
+			dir := t.TempDir()
+			fixture.Write(t, dir, map[string]string{"v": text + "\n"})
+			c := command(t, "sh "+start+"; exec /usr/bin/env'", dir)
+			c.Inherited = append(c.Inherited, "XI=old")
+			bare := exec.Command(c.Argv[0], c.Argv[1:]...)
+			bare.Dir, bare.Env = dir, c.Inherited
+			out, err := bare.Output()
+			inner := launcher.Unwrap(c)
+			got, want := own(inner.Environ()), own(strings.Split(string(out), "\n"))
+			if err != nil || !slices.Equal(got, want) {
+				t.Errorf("%s with %q: got %q, want %q, %v", start, text, got, want, err)
+			}
+		}
+	}
+}
+
+func TestUVsFilesOfVariables(t *testing.T) {
+	dir := t.TempDir()
+	fixture.Write(t, dir, map[string]string{"a": "T=file\nA=${HOME}/d\nB=1\n", "b": "B=2\n", "bad": "A=1\n!\nB=1\n"})
+	for line, want := range map[string]string{
+		"uv run --env-file a --env-file b s":       "[B=2 A=/h/d] 0",
+		"env UV_ENV_FILE=b uv run s":               "[UV_ENV_FILE=b B=2] 0",
+		"env UV_ENV_FILE=b uv run --no-env-file s": "[UV_ENV_FILE=b] 0",
+		"uv run --env-file bad s":                  "[A=1] 1",
+	} {
+		uv, _ := launcher.ParseUV(launcher.Unwrap(command(t, line, dir)))
+		if got := fmt.Sprint(uv.Set, len(uv.Notes)); got != want {
+			t.Errorf("%s: got %s", line, got)
+		}
+	}
+}
+
+func TestLoaded(t *testing.T) {
+	for _, line := range []string{
+		"node --env-file=v s.js", "node --env-file-if-exists v s.js", `sh -c '. ./v; echo hi; node s.js'`,
+		`sh -c 'F=v; cat | node --env-file=$F s.js'`, `sh -c 'cat | bash -c "source v; node s.js | cat"'`,
+	} {
+		if got := launcher.Loaded(command(t, line, "/d")); !slices.Equal(got, []string{"/d/v"}) {
+			t.Errorf("%s: got %q", line, got)
 		}
 	}
 }

@@ -10,6 +10,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/mcpscan/mcpscan/internal/textfile"
 )
 
 const (
@@ -21,7 +23,10 @@ var (
 	shellFlags = regexp.MustCompile(`^-[ceuxlia]+$|^--(login|noprofile|norc)$`)
 	// harmlessSet matches the arguments of set that do not change what a script starts.
 	harmlessSet = regexp.MustCompile(`^([-+][aeux]*o?|pipefail|allexport|errexit|nounset)$`)
-	builtins    = strings.Fields("cd source . set unset exec eval trap wait read exit " +
+	exportFlag  = regexp.MustCompile(`^[-+]\w*a\w*$`)
+	// shellsOwn matches the variables that a shell sets by itself.
+	shellsOwn = regexp.MustCompile(`^([$?!-]|S?RANDOM|E?UID|PPID|HOSTNAME|OSTYPE|SECONDS|EPOCH\w+|(BASH|ZSH)\w*)$`)
+	builtins  = strings.Fields("cd source . set unset exec eval trap wait read exit " +
 		"umask ulimit echo printf : alias nvm")
 )
 
@@ -44,8 +49,18 @@ type shell struct {
 	Command
 	arguments []string
 	// locals are the variables that are not exported.
-	locals     map[string]string
+	locals map[string]string
+	// exported are the names that export was given, which may have no value yet.
+	exported   map[string]bool
 	exportsAll bool
+	// sourcing is the file that is being followed, if any.
+	sourcing string
+	// needsShell is set once a word refers to what only a running shell knows.
+	needsShell bool
+}
+
+func newShell(c Command, arguments []string) *shell {
+	return &shell{Command: c, arguments: arguments, locals: map[string]string{}, exported: map[string]bool{}}
 }
 
 func parse(script string) []*syntax.Stmt {
@@ -58,10 +73,12 @@ func parse(script string) []*syntax.Stmt {
 
 // unwrapShell follows a script that only sets variables and the directory before its last command.
 func unwrapShell(c Command, script string, arguments []string) (_ Command, ok bool) {
-	s := &shell{Command: c, arguments: arguments, locals: map[string]string{}}
+	s := newShell(c, arguments)
+	flags := c.Argv[1 : len(c.Argv)-len(arguments)-1]
+	s.setOptions(flags)
 	s.Argv = nil
 	ok = s.follow(parse(script)...)
-	return s.Command, ok
+	return s.Command, ok && !s.needsShell
 }
 
 func (s *shell) follow(statements ...*syntax.Stmt) bool {
@@ -75,7 +92,7 @@ func (s *shell) follow(statements ...*syntax.Stmt) bool {
 		case *syntax.BinaryCmd:
 			ok = command.Op == syntax.AndStmt && s.follow(command.X, command.Y)
 		case *syntax.DeclClause:
-			ok = command.Variant.Value == "export" && s.assign(command.Args, true)
+			ok = command.Variant.Value == "export" && s.export(command.Args)
 		case *syntax.CallExpr:
 			ok = s.call(command)
 		}
@@ -109,11 +126,11 @@ func (s *shell) call(call *syntax.CallExpr) bool {
 	case name == "cd" && len(args) == 1:
 		s.Dir = s.Absolute(args[0])
 	case name == "set":
-		s.exportsAll = s.exportsAll || slices.Contains(args, "-a") || slices.Contains(args, "allexport")
+		s.setOptions(args)
 		return !slices.ContainsFunc(args, func(arg string) bool { return !harmlessSet.MatchString(arg) })
 	case name == "unset":
 		for _, variable := range args {
-			s.unsetenv(variable)
+			s.unset(variable)
 		}
 	case (name == "source" || name == ".") && len(args) == 1:
 		return s.source(s.Absolute(args[0]))
@@ -129,25 +146,15 @@ func (s *shell) call(call *syntax.CallExpr) bool {
 	return true
 }
 
-func (s *shell) assign(assignments []*syntax.Assign, export bool) bool {
-	for _, a := range assignments {
-		if a.Name == nil || a.Array != nil || a.Index != nil || a.Append {
-			return false
-		}
-		name := a.Name.Value
-		value, err := expand.Literal(s.config(), a.Value)
-		if err != nil {
-			return false
-		}
-		if a.Naked {
-			value = s.Get(name).Str
-		}
-		isExported := len(without(s.Environ(), name)) < len(s.Environ())
-		if s.locals[name] = value; export || isExported || s.Symbolic && name == "PATH" {
-			s.Setenv(name, value)
+// setOptions follows the flags of a shell or of set, of which only -a matters here.
+func (s *shell) setOptions(flags []string) {
+	for i, flag := range flags {
+		if flag == "allexport" && i > 0 {
+			s.exportsAll = strings.HasPrefix(flags[i-1], "-")
+		} else if exportFlag.MatchString(flag) {
+			s.exportsAll = strings.HasPrefix(flag, "-")
 		}
 	}
-	return true
 }
 
 // source follows the script of a Python environment, or a file that only sets variables.
@@ -158,11 +165,15 @@ func (s *shell) source(file string) bool {
 		s.activate(venv)
 		return true
 	}
-	if !onlyAssigns(file) {
+	text, _ := textfile.Read(file, maxEnvFile) // The shell is left to say that it cannot be read.
+	statements := parse(string(text))
+	if !onlyAssign(statements) {
 		return false
 	}
-	s.LoadEnvFile(file)
-	return true
+	s.EnvFiles = append(s.EnvFiles, file)
+	s.sourcing = file
+	defer func() { s.sourcing = "" }()
+	return s.Symbolic || s.follow(statements...)
 }
 
 func (s *shell) words(words ...*syntax.Word) (fields []string, ok bool) {
@@ -203,12 +214,15 @@ func (s *shell) Get(name string) expand.Variable {
 		return expand.Variable{Set: true, Kind: expand.Indexed, List: s.arguments[min(1, len(s.arguments)):]}
 	case err == nil && position >= 0 && position < len(s.arguments):
 		value, isSet = s.arguments[position], true
+	case name == "#":
+		value, isSet = strconv.Itoa(max(len(s.arguments)-1, 0)), true
 	case name == "PWD":
 		value, isSet = s.Dir, true
 	case !isSet:
 		value, isSet = s.lookup(name)
 	}
 	if !isSet {
+		s.needsShell = s.needsShell || shellsOwn.MatchString(name)
 		return expand.Variable{}
 	}
 	return expand.Variable{Set: true, Kind: expand.String, Str: value}
@@ -216,37 +230,3 @@ func (s *shell) Get(name string) expand.Variable {
 
 // Each is for package expand, which needs it only to list names.
 func (s *shell) Each(func(string, expand.Variable) bool) {}
-
-// Started lists the commands in the script of a shell that Unwrap has left, as far as its words show them.
-func Started(c Command) (commands []Command) {
-	script, arguments, isShell := shellScript(c.Argv)
-	if !isShell {
-		return nil
-	}
-	s := &shell{Command: c, arguments: arguments, locals: map[string]string{}}
-	visit := func(node syntax.Node) bool {
-		call, isCall := node.(*syntax.CallExpr)
-		if !isCall {
-			return true
-		}
-		var argv []string
-		for _, word := range call.Args {
-			fields, _ := s.words(word) // What a substitution gives is not known.
-			argv = append(argv, fields...)
-		}
-		if len(argv) > 1 && argv[0] == "exec" {
-			argv = argv[1:]
-		}
-		if len(argv) == 2 && argv[0] == "cd" {
-			s.Dir = s.Absolute(argv[1])
-		} else if len(argv) > 0 && !slices.Contains(builtins, argv[0]) {
-			s.Argv = argv
-			commands = append(commands, s.Command)
-		}
-		return true
-	}
-	for _, statement := range parse(script) {
-		syntax.Walk(statement, visit)
-	}
-	return commands
-}

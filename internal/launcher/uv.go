@@ -83,8 +83,6 @@ func (u *UV) apply(options []Option) {
 			u.Requirements = append(u.Requirements, requirementList.FindAllString(o.Value, -1)...)
 		case "-p", "--python":
 			u.Python = o.Value
-		case "--env-file":
-			u.LoadEnvFile(u.Absolute(o.Value))
 		case "--index", "--default-index", "-i", "--index-url", "--extra-index-url", "--index-strategy", "--prerelease",
 			"--exclude-newer", "--resolution":
 			u.Index = append(u.Index, o.Flag, o.Value)
@@ -97,11 +95,33 @@ func (u *UV) apply(options []Option) {
 			u.Unsupported = o.Flag
 		}
 	}
+	u.loadEnvFiles(u.envFiles(options))
 	if u.IsTool {
 		u.takeTool(from)
 	} else if script := u.Argv[0]; isPythonFile(script) {
 		u.takeScriptsOwn(u.Absolute(script))
 	}
+}
+
+// envFiles lists the files that --env-file names, or else UV_ENV_FILE.
+func (u *UV) envFiles(options []Option) (files []string) {
+	isOff := slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(u.Getenv("UV_NO_ENV_FILE")))
+	for _, o := range options {
+		isOff = isOff || o.Flag == "--no-env-file"
+		if o.Flag == "--env-file" {
+			files = append(files, o.Value)
+		}
+	}
+	if isOff {
+		return nil
+	}
+	if len(files) == 0 && u.has("UV_ENV_FILE") {
+		files = strings.Fields(u.Getenv("UV_ENV_FILE"))
+	}
+	for i, file := range files {
+		files[i] = u.Absolute(file)
+	}
+	return files
 }
 
 func (u *UV) pathOrURL(word string) string {

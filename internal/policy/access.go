@@ -51,6 +51,7 @@ func (p *Policy) Access(g Grants, at Place) Access {
 	a.Dirs = paths(slices.DeleteFunc(slices.Clone(g.Write), func(file string) bool { return !strings.HasSuffix(file, "/") }))
 	a.Hidden = slices.DeleteFunc(paths(credentials), func(file string) bool { return slices.Contains(a.Read, file) || slices.Contains(a.Write, file) })
 	a.Frozen = slices.DeleteFunc(paths(startUpFiles), func(file string) bool { return slices.Contains(a.Write, file) })
+	a.addNamed(g, at.Named)
 	for _, text := range g.Hosts {
 		if text, ok := at.expand(text); ok {
 			if h, err := parseHost(text); err == nil {

@@ -21,6 +21,8 @@ type Place struct {
 	Workspace, Home, Project string
 	// MoreWorkspaces get the same grants as Workspace.
 	MoreWorkspaces []string
+	// Named get those grants each for itself alone.
+	Named []Named
 	// Getenv looks up any other variable. It may be nil.
 	Getenv func(name string) string
 	// Resolve, if set, follows the symlinks in a path that may not exist.

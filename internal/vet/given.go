@@ -9,7 +9,8 @@ import (
 )
 
 // AsEntry reads a command as a client's entry, if the server that it starts is not the one at path:
-// it comes from a registry, or lies elsewhere.
+// it comes from a registry, or lies elsewhere. An empty path is the current directory, which then counts
+// only for a script inside it.
 func AsEntry(command []string, path string) (_ Server, isEntry bool) {
 	dir, err := filepath.Abs(path)
 	if err != nil || len(command) == 0 || isFile(dir) {
@@ -21,6 +22,9 @@ func AsEntry(command []string, path string) (_ Server, isEntry bool) {
 	}
 	if s.Path == "" || paths.Holds(dir, s.Path) && !hasMoved(command, dir) {
 		return s, s.UV != nil
+	}
+	if path == "" && !paths.Holds(dir, s.Path) {
+		return s, true
 	}
 	t, err := target.Resolve(dir, nil)
 	isProject := err == nil && t.Kind != target.Unknown

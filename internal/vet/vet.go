@@ -74,6 +74,12 @@ type Fetched struct {
 // ErrRemote means that a server is hosted, and that connecting to it was not allowed.
 var ErrRemote = errors.New("it is a remote server: pass --remote to connect to it and read its definitions")
 
+// IsElsewhere reports whether Fetch has anything to bring.
+func (s Server) IsElsewhere() bool {
+	needsWheels := s.UV != nil && len(s.UV.Requirements) > 0
+	return s.URL != "" || s.Bundle != "" || s.Package != "" || needsWheels
+}
+
 // Fetch brings the server into an empty directory, as far as it is not here already.
 func (s Server) Fetch(ctx context.Context, dir string, remote bool) (f Fetched, err error) {
 	f = Fetched{Path: s.Path, Command: s.Command, Setup: s.Setup}

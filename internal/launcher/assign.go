@@ -1,0 +1,77 @@
+package launcher
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// This file sets variables as a shell does.
+
+// assign follows assignments, of which each sees those before it.
+func (s *shell) assign(assignments []*syntax.Assign, export bool) bool {
+	for _, a := range assignments {
+		value, ok := s.value(a)
+		if !ok {
+			return false
+		}
+		s.set(a.Name.Value, value, export)
+	}
+	return true
+}
+
+// export follows the command of that name, whose words are all expanded first.
+func (s *shell) export(assignments []*syntax.Assign) bool {
+	values := make([]string, len(assignments))
+	for i, a := range assignments {
+		var ok bool
+		if values[i], ok = s.value(a); !ok {
+			return false
+		}
+	}
+	for i, a := range assignments {
+		name := a.Name.Value
+		s.exported[name] = true
+		if !a.Naked {
+			s.set(name, values[i], true)
+		} else if current := s.Get(name); current.Set {
+			s.set(name, current.Str, true)
+		}
+	}
+	return true
+}
+
+func (s *shell) set(name, value string, export bool) {
+	if s.sourcing != "" && s.leavesOut(name, s.sourcing) {
+		return
+	}
+	s.locals[name] = value
+	if export || s.exported[name] || s.has(name) || s.Symbolic && name == "PATH" {
+		s.Setenv(name, value)
+	}
+}
+
+func (s *shell) unset(name string) {
+	delete(s.locals, name)
+	delete(s.exported, name)
+	s.unsetenv(name)
+}
+
+// value expands what is assigned. It fails where only a shell could.
+func (s *shell) value(a *syntax.Assign) (_ string, ok bool) {
+	if a.Name == nil || a.Array != nil || a.Index != nil || a.Append {
+		return "", false
+	}
+	if a.Value == nil {
+		return "", true
+	}
+	// Package expand leaves these as they are.
+	needsShell := func(part syntax.WordPart) bool {
+		bare, isBare := part.(*syntax.Lit)
+		return isBare && (strings.Contains(bare.Value, ":~") || strings.Contains(bare.Value, `\`))
+	}
+	value, err := expand.Literal(s.config(), a.Value)
+	return value, err == nil && !startsProcess(a.Value) && !slices.ContainsFunc(a.Value.Parts, needsShell)
+}
