@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mcpscan/mcpscan/internal/confine"
 	"github.com/mcpscan/mcpscan/internal/fixture"
@@ -290,6 +291,38 @@ func TestWhatACommandsOwnPathsLetItChange(t *testing.T) {
 			if strings.Join(written, " ") != fill(strings.TrimSpace(c.changed+" /tmp/ran")) {
 				t.Errorf("%s: %s", c.command, out)
 			}
+		}
+	})
+}
+
+func TestNPXFetchesOnlyFromWhereItWould(t *testing.T) {
+	asEachUser(t, func(t *testing.T, home string) {
+		registry := serveNodePackage(t, `"name": "@corp/notes", "version": "1.0.0", "bin": {"notes": "main.js"}`)
+		t.Setenv("npm_config_registry", "http://registry.invalid")
+		fixture.Write(t, home, map[string]string{
+			"policy.yaml": smallPolicy, "notes/package.json": `{"workspaces": ["apps/*"]}`,
+			"notes/.npmrc": "@corp:registry = " + registry.URL + "\nglobal=true\n", "notes/apps/a/package.json": "{}",
+			".cache/mcpscan/packages/0/.new1/a": "",
+		})
+		abandoned := home + "/.cache/mcpscan/packages/0/.new1"
+		_ = os.Chtimes(abandoned, time.Time{}, time.Now().Add(-24*time.Hour))
+		t.Setenv("XDG_CACHE_HOME", home+"/.cache")
+		t.Chdir(home + "/notes/apps/a")
+		for _, c := range []struct {
+			flag, says string
+			starts     bool
+		}{
+			{"--no-install", "forbids fetching", false}, {"--offline", "ENOTCACHED", false},
+			{"-y", "fetching @corp/notes", true}, {"--no", "", true},
+		} {
+			guard := exec.Command(self, "guard", "--policy", home+"/policy.yaml", "--", "npx", c.flag, "@corp/notes")
+			out, err := guard.CombinedOutput()
+			if (err == nil) != c.starts || !strings.Contains(string(out), c.says) {
+				t.Errorf("%s: %v: %s", c.flag, err, out)
+			}
+		}
+		if _, err := os.Stat(abandoned); err == nil {
+			t.Error("what a killed fetch left is still there")
 		}
 	})
 }

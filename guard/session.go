@@ -189,7 +189,8 @@ func (s *session) locate(ctx context.Context) (err error) {
 	s.command = launcher.Command{Argv: s.written, Dir: s.dir, Inherited: os.Environ()}
 	// Without the kernel layer a launcher can do its own work.
 	if s.confined {
-		if s.command, err = launch.Resolve(ctx, s.command); err != nil {
+		early := &journal{stderr: s.Stderr}
+		if s.command, err = launch.Resolve(ctx, s.command, early.notice); err != nil {
 			return err
 		}
 	}

@@ -21,7 +21,8 @@ type Command struct {
 	// Symbolic leaves each reference to an inherited variable as ${NAME}, and takes no value from a file.
 	Symbolic bool
 
-	// EnvFiles are the files of variables that it loads, and Activated is the script of a Python environment.
+	// EnvFiles are the files of variables or settings that it loads.
+	// Activated is the script of a Python environment.
 	EnvFiles  []string
 	Activated string
 	// Notes say what of its words has no effect.

@@ -33,7 +33,7 @@ func ParseNPX(argv []string) (n NPX, ok bool) {
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		var o Option
 		valued := npxValued
-		if secrets.Names(args[0], "") {
+		if secrets.Names(args[0], "") || strings.HasSuffix(args[0], ":registry") {
 			valued = args[0]
 		}
 		if o, args = nextOption(args, valued); o.Flag == "-p" || o.Flag == "--package" {

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -78,8 +79,20 @@ func (p *Policy) Approves(key string, definition json.RawMessage, at Place, now 
 	digest = NewPin(definition, at).Digest
 	pinned := len(p.Pins[key]) > 0 || len(p.Pins) > 0 && !p.Allows(key, now)
 	return digest, !pinned || slices.ContainsFunc(p.Pins[key], func(pin Pin) bool {
-		return pin.Digest == digest || len(pin.Variables) > 0 && pin.Digest == NewPin(definition, at, pin.Variables...).Digest
+		return pin.Digest == digest || len(pin.Variables) > 0 && pin.fits(definition, at)
 	}) || p.overridesPin(key, digest, now)
+}
+
+// fits reports whether a definition is the pinned one, where ${WORKSPACE} may be any folder that it stands for.
+func (pin Pin) fits(definition json.RawMessage, at Place) bool {
+	folders := append([]string{at.Workspace}, at.MoreWorkspaces...)
+	for _, named := range at.Named {
+		folders = append(folders, named.Path, filepath.Dir(named.Path))
+	}
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		at.Workspace = folder
+		return pin.Digest == NewPin(definition, at, pin.Variables...).Digest
+	})
 }
 
 func (p *Policy) overridesPin(key, digest string, now time.Time) bool {

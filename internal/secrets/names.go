@@ -27,6 +27,9 @@ const (
 	aboutWords = "file path dir url uri name id type mode method provider header env arn store manager " +
 		"endpoint scope expiry expiration ttl timeout lifetime length algorithm policy regex pattern label " +
 		"hint prompt placeholder message description field prefix version"
+	// whichWords end a name by saying which of several it is.
+	whichWords = "prod production live dev development staging stage test qa local sandbox old new previous next " +
+		"backup primary secondary main alt work personal admin base64 b64 hex value"
 	switchWords = "max min use enable disable skip allow require no remote is has sort cache"
 )
 
@@ -100,8 +103,20 @@ func Names(label, value string) bool {
 		return w.Ends("pw pwd")
 	case runTogether.MatchString(label), w.Ends(looseWords):
 		return true
+	case KindOf(withoutWhich(w)) == Credential && !IsPublic(label):
+		return true
 	}
 	return !w.Ends(aboutWords) && (w.Has("password passwd secret apikey") || w.Has("api access") && w.Has("key token"))
+}
+
+var ordinal = regexp.MustCompile(`^v?\d+$`)
+
+// withoutWhich gives DB_PASS for DB_PASS_PROD_2.
+func withoutWhich(w words.List) string {
+	for len(w) > 0 && (w.Ends(whichWords) || ordinal.MatchString(w[len(w)-1])) {
+		w = w[:len(w)-1]
+	}
+	return strings.ToUpper(strings.Join(w, "_"))
 }
 
 // SurelyNames is Names for a label that leaves no doubt, even among data, where a "key" may index a table.
@@ -127,7 +142,8 @@ func credentialName(label string) string {
 
 // IsDotenv reports whether a file of this name sets variables.
 func IsDotenv(name string) bool {
-	return strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || strings.HasPrefix(name, ".dev.vars")
+	isToolsOwn := strings.HasPrefix(name, ".dev.vars") || name == ".flaskenv"
+	return strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || isToolsOwn
 }
 
 // IsStore reports whether a file of this name is there to hold credentials.

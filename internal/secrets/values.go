@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -119,5 +120,52 @@ func MayHold(name, value string) bool {
 	case w.Ends(identifierWords) && !w.Has("session key") && !strings.Contains(value, "://"):
 		return false
 	}
-	return !IsReadable(value)
+	return !IsReadable(value) || mentionsCredential(name, value)
+}
+
+// settingWords end the name of a value that says how something is done.
+const settingWords = "encoding format limit count size level strategy source location backend audience issuer " +
+	"user username email enabled disabled required through tool toolset list"
+
+// mentionsCredential reports whether a name has a credential's word anywhere, with a value that could be one.
+func mentionsCredential(name, value string) bool {
+	w := words.Of(name)
+	isSetting := w.Ends(aboutWords) || w.Ends(settingWords) || w.Has(switchWords) || KindOf(name) == Publishable
+	isPlain := number.MatchString(value) || IsPath(value) || strings.Contains(value, "://")
+	return !isSetting && !isPlain && (w.Has(PasswordWords+" pass pw") || w.Has(Words) && IsTelling(value))
+}
+
+var (
+	number = regexp.MustCompile(`^\d+\pL{0,3}$`)
+	// chosen matches passwords as people make them up: several words, a word and a number, or a long run.
+	chosen = regexp.MustCompile(`^(\pL{3,}([-. ]\pL{3,}){3,}\d*|\pL{6,}\d{2,}\pL?|\pL{20,})$`)
+)
+
+// MayHoldInFile is MayHold for a .env file, where what reads like a chosen password counts under any vague name.
+func MayHoldInFile(name, value string) bool {
+	const labelWords = "title subject text greeting tagline slogan queue topic table database db schema index " +
+		"collection namespace service app image tag branch repo cluster profile role group class module package"
+	w := words.Of(name)
+	isLabel := w.Ends(aboutWords) || w.Ends(settingWords) || w.Ends(identifierWords) || w.Ends(labelWords)
+	isShown := isLabel || IsPublic(name) || KindOf(name) == Publishable || IsBlank(value)
+	return MayHold(name, value) || !isShown && chosen.MatchString(value)
+}
+
+var (
+	addressStart = regexp.MustCompile(`^[^/]*//[^/?#]*`)
+	shortKey     = regexp.MustCompile(`[A-Za-z0-9]{10,}`)
+)
+
+// KeysInAddress finds the parts of a URL that could be keys, which after its host may be short.
+func KeysInAddress(address string) []Span {
+	found := RandomParts(address)
+	start := len(addressStart.FindString(address))
+	for _, at := range shortKey.FindAllStringIndex(address[start:], -1) {
+		key := Span{start + at[0], start + at[1], "TOKEN"}
+		isFound := slices.ContainsFunc(found, func(s Span) bool { return s.Start <= key.Start && key.End <= s.End })
+		if !isFound && !IsReadable(address[key.Start:key.End]) {
+			found = append(found, key)
+		}
+	}
+	return found
 }

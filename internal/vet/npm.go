@@ -98,11 +98,14 @@ func (m manifest) checkDependencies(owner string) error {
 type NPM struct {
 	Program string
 	Env     []string
+	// Flags are settings for each run, such as a registry.
+	Flags []string
 }
 
 // run runs npm with every way to run or fetch foreign code turned off. An older npm
 // ignores the allow flags, so the lock file is checked too.
 func (npm NPM) run(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	args = slices.Concat(args, npm.Flags)
 	args = append(args, "--prefix", dir, "--ignore-scripts", "--git=false", "--allow-git=none", "--allow-remote=none",
 		"--allow-file=root", "--allow-directory=none", "--no-audit", "--no-fund", "--no-update-notifier",
 		"--loglevel=error", "--global=false", "--package-lock")

@@ -32,8 +32,21 @@ func openCache(request ...string) (cache, error) {
 
 // scratch makes a directory to install in, which keep can take.
 func (c cache) scratch() (dir string, remove func(), err error) {
+	c.removeAbandoned()
 	dir, err = os.MkdirTemp(c.dir, ".new")
 	return dir, func() { _ = os.RemoveAll(dir) }, err // What is left is never used.
+}
+
+// abandonedAfter is longer than any fetch that another guard may still be at.
+const abandonedAfter = time.Hour
+
+// removeAbandoned removes what fetches that were killed have left, for any request.
+func (c cache) removeAbandoned() {
+	for _, dir := range glob(filepath.Dir(c.dir), "*/.new*") {
+		if info, err := os.Stat(dir); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+			_ = os.RemoveAll(dir) // The next start tries again.
+		}
+	}
 }
 
 // find returns a version's directory, if it has been installed, and marks it as the last one used.

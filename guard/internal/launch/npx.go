@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/mod/semver"
 
@@ -23,14 +24,13 @@ import (
 func (f fetcher) resolveNPX(ctx context.Context, npx launcher.NPX) (c launcher.Command, err error) {
 	c = f.launcher
 	c.Argv = npx.Argv
+	f.npm = readNPMSettings(c, npx.Options)
 	for _, o := range npx.Options {
 		switch o.Flag {
 		case "-c", "--call":
 			c.Argv = []string{"sh", "-c", o.Value}
 		case "--node-options":
 			c.Setenv("NODE_OPTIONS", o.Value)
-		case "--registry":
-			f.launcher.Setenv("npm_config_registry", o.Value)
 		}
 	}
 	if len(c.Argv) == 0 {
@@ -93,7 +93,8 @@ func (f fetcher) nodePackage(ctx context.Context, c *launcher.Command, spec stri
 	} else if err != nil {
 		return "", err
 	}
-	npm := vet.NPM{Program: program, Env: f.environment(program)}
+	npm := vet.NPM{Program: program, Env: f.environment(program), Flags: f.npm.flags}
+	c.EnvFiles = slices.Concat(c.EnvFiles, f.npm.files)
 	root, err := f.fetchNodePackage(ctx, c, npm, spec)
 	return filepath.Join(root, "node_modules", name), err
 }
@@ -101,21 +102,30 @@ func (f fetcher) nodePackage(ctx context.Context, c *launcher.Command, spec stri
 // fetchNodePackage returns the directory in which the spec's newest version is installed.
 func (f fetcher) fetchNodePackage(ctx context.Context, c *launcher.Command, npm vet.NPM, spec string) (string, error) {
 	name, version := launcher.SplitSpec(spec)
-	kept, err := openCache("npm", f.launcher.Getenv("npm_config_registry"), spec)
+	kept, err := openCache(append([]string{"npm", f.launcher.Getenv("npm_config_registry"), spec}, f.npm.sources()...)...)
 	if err != nil {
 		return "", err
+	}
+	if f.npm.noInstall {
+		return f.fetchedEarlier(kept, spec)
 	}
 	scratch, remove, err := kept.scratch()
 	if err != nil {
 		return "", err
 	}
 	defer remove()
+	takeBack, err := f.npm.lend(scratch)
+	if err != nil {
+		return "", err
+	}
+	announce := sync.OnceFunc(func() { f.notice("fetching " + name + " with npm") })
 	if isExact := semver.Canonical("v"+version) == "v"+version; !isExact {
 		lookUp, cancel := context.WithTimeout(ctx, lookUpTime)
 		defer cancel()
 		last, hasLast := kept.last()
 		if !hasLast {
 			lookUp = ctx
+			announce()
 		}
 		if version, err = npm.Version(lookUp, scratch, spec); err != nil && hasLast {
 			c.Notes = append(c.Notes, fmt.Sprintf("the version of %s that was used last is started: %v", name, err))
@@ -124,16 +134,13 @@ func (f fetcher) fetchNodePackage(ctx context.Context, c *launcher.Command, npm 
 			return "", err
 		}
 	}
-	// What npx has installed by itself has had its install scripts run, and so has its native addons.
-	npmCache := cmp.Or(f.written.Getenv("npm_config_cache"), filepath.Join(f.written.Getenv("HOME"), ".npm"))
-	for _, root := range glob(npmCache, "_npx/*") {
-		if p := readPackage(filepath.Join(root, "node_modules", name)); p.name == name && p.version == version {
-			return root, nil
-		}
+	if root, found := f.installedByNPX(name, version); found {
+		return root, nil
 	}
 	if root, found := kept.find(version); found {
 		return root, nil
 	}
+	announce()
 	_, scripts, err := npm.Install(ctx, name+"@"+version, scratch)
 	if err != nil {
 		return "", err
@@ -142,7 +149,32 @@ func (f fetcher) fetchNodePackage(ctx context.Context, c *launcher.Command, npm 
 		const note = "the %s script of %s was not run: if the server needs it, run npx on %s once"
 		c.Notes = append(c.Notes, fmt.Sprintf(note, script.Event, script.Package, spec))
 	}
+	takeBack()
 	return kept.keep(scratch, version)
+}
+
+// installedByNPX finds a version, or any if none is given, in npx's own cache. Such a copy has had its
+// install scripts run, and so has its native addons.
+func (f fetcher) installedByNPX(name, version string) (root string, found bool) {
+	npmCache := cmp.Or(f.written.Getenv("npm_config_cache"), filepath.Join(f.written.Getenv("HOME"), ".npm"))
+	for _, root := range glob(npmCache, "_npx/*") {
+		p := readPackage(filepath.Join(root, "node_modules", name))
+		if p.name == name && (version == "" || p.version == version) && f.npm.allowsCopy(root, name) {
+			return root, true
+		}
+	}
+	return "", false
+}
+
+// fetchedEarlier is for a command that forbids npx to install.
+func (f fetcher) fetchedEarlier(kept cache, spec string) (string, error) {
+	if root, found := kept.last(); found {
+		return root, nil
+	}
+	if root, found := f.installedByNPX(launcher.SplitSpec(strings.TrimSuffix(spec, "@latest"))); found {
+		return root, nil
+	}
+	return "", fmt.Errorf("%s is not installed, and the command forbids fetching it: install it, or pass --yes", spec)
 }
 
 // nodePackage is a package.json.

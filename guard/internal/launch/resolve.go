@@ -18,12 +18,12 @@ import (
 const maxLaunchers = 4
 
 // Resolve returns the command that a launcher would end up starting. It may fetch a
-// package, and runs none of its code.
-func Resolve(ctx context.Context, written launcher.Command) (c launcher.Command, err error) {
+// package, and runs none of its code. It tells notice before it makes the user wait.
+func Resolve(ctx context.Context, written launcher.Command, notice func(string)) (c launcher.Command, err error) {
 	c = written
 	for range maxLaunchers {
 		c = launcher.Unwrap(c)
-		f := fetcher{written: written, launcher: c}
+		f := fetcher{written: written, launcher: c, notice: notice}
 		if npx, ok := launcher.ParseNPX(c.Argv); ok {
 			c, err = f.resolveNPX(ctx, npx)
 		} else if uv, ok := launcher.ParseUV(c); ok {
@@ -93,6 +93,8 @@ func withoutShims(c launcher.Command) launcher.Command {
 type fetcher struct {
 	// written is the command as the guard got it, and launcher the same inside its wrappers.
 	written, launcher launcher.Command
+	notice            func(text string)
+	npm               npmSettings
 }
 
 // program finds npm or uv beside a launcher that the command names by its path, or else on the guard's own PATH.
@@ -110,7 +112,8 @@ func (f fetcher) program(name string) (string, error) {
 	return "", fmt.Errorf("%s is not on PATH: install it, or install the server and name its own program", name)
 }
 
-var indexSetting = regexp.MustCompile(`^((?i:npm_config_.*(registry|_auth\w*))|NPM_TOKEN|UV_\w*INDEX\w*|UV_PYTHON)=`)
+var indexSetting = regexp.MustCompile(`^((?i:npm_config_.*(registry|_auth\w*|userconfig|offline))|` +
+	`NPM_TOKEN|UV_\w*INDEX\w*|UV_PYTHON)=`)
 
 // environment is the guard's own, with what the command says of registries.
 func (f fetcher) environment(program string) []string {

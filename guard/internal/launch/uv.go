@@ -64,10 +64,12 @@ func (f fetcher) fetchWheels(ctx context.Context, wheels launcher.Wheels) (venv 
 		return last, err
 	}
 	defer remove()
+	const fetching = "fetching the server's wheels with uv"
 	lookUp, cancel := context.WithTimeout(ctx, lookUpTime)
 	defer cancel()
 	if !hasLast {
 		lookUp = ctx
+		f.notice(fetching)
 	}
 	installer := launcher.Installer{Program: program, Dir: scratch, Env: f.environment(program)}
 	fresh := filepath.Join(scratch, "venv")
@@ -78,6 +80,9 @@ func (f fetcher) fetchWheels(ctx context.Context, wheels launcher.Wheels) (venv 
 	version := resolved(filepath.Join(fresh, "bin", "python")) + "\n" + string(locked)
 	if venv, found := kept.find(version); found {
 		return venv, nil
+	}
+	if hasLast {
+		f.notice(fetching)
 	}
 	if err := installer.Install(ctx, wheels, fresh, locked); err != nil {
 		return last, err

@@ -1,6 +1,8 @@
 package screen
 
 import (
+	"bytes"
+	"encoding/base64"
 	"maps"
 	"regexp"
 	"slices"
@@ -35,8 +37,10 @@ type Secrets struct {
 	names map[string]string
 	// assignments holds a pattern for each value that is found only after its name.
 	assignments map[string]bool
-	changed     bool
-	tree        *watch.Tree
+	// takesColon holds the names that a file assigns with a colon.
+	takesColon map[string]bool
+	changed    bool
+	tree       *watch.Tree
 }
 
 // known is what has been learnt, ready for searching.
@@ -44,12 +48,15 @@ type known struct {
 	matcher     *provenance.Matcher
 	names       []string
 	assignments *regexp.Regexp
+	// hasColons is set when an assignment may be written with a colon.
+	hasColons bool
 }
 
 // NewSecrets learns the credentials among the variables, and those in the files
 // and directly inside the directories.
 func NewSecrets(environ, files []string) *Secrets {
 	s := &Secrets{names: map[string]string{}, assignments: map[string]bool{}, changed: true}
+	s.takesColon = map[string]bool{}
 	for _, variable := range environ {
 		name, value, _ := strings.Cut(variable, "=")
 		s.learnVariable(name, value, secrets.Names(name, value) || hardcoded.Redact(value, label) != value)
@@ -66,7 +73,7 @@ func (s *Secrets) learnVariable(name, value string, isSecret bool) {
 	parts := secrets.Embedded(value)
 	isAddress := strings.Contains(value, "://")
 	if isAddress && isSecret {
-		parts = append(parts, secrets.RandomParts(value)...)
+		parts = append(parts, secrets.KeysInAddress(value)...)
 	}
 	for _, part := range parts {
 		if s.learnValue(name, value[part.Start:part.End]); !secrets.IsTelling(value[part.Start:part.End]) {
@@ -96,7 +103,11 @@ var mayBeEscaped = strings.NewReplacer(`"`, `\\*"`, `'`, `\\*'`, `\\`, `\\+`)
 func (s *Secrets) learnAssignment(name, value string) {
 	const longest = 500
 	quote := func(text string) string { return regexp.QuoteMeta(strings.ToValidUTF8(text, "")) }
-	pattern := quote(name) + `[ \t]*=[ \t]*(?:\\?["'])?` + mayBeEscaped.Replace(quote(value))
+	sign := "="
+	if s.takesColon[name] {
+		sign = "[=:]"
+	}
+	pattern := quote(name) + `[ \t]*` + sign + `[ \t]*(?:\\?["'])?` + mayBeEscaped.Replace(quote(value))
 	if !s.assignments[pattern] && len(pattern) < longest && s.hasRoom() {
 		s.assignments[pattern], s.changed = true, true
 	}
@@ -125,7 +136,7 @@ func (s *Secrets) publish() {
 		return
 	}
 	values := slices.Sorted(maps.Keys(s.names))
-	next := &known{matcher: provenance.New(values)}
+	next := &known{matcher: provenance.New(values), hasColons: len(s.takesColon) > 0}
 	for _, value := range values {
 		next.names = append(next.names, s.names[value])
 	}
@@ -147,6 +158,9 @@ func label(name string) string { return labelStart + name + "]" }
 
 func (s *Secrets) redactKnown(text string) string {
 	k := s.known.Load()
+	if k.encodesAssignment(text) {
+		return label(".env")
+	}
 	text = k.redactAssignments(text)
 	if len(k.names) == 0 || len(text) < shortestSecret {
 		return text
@@ -158,14 +172,36 @@ func (s *Secrets) redactKnown(text string) string {
 	return redacted
 }
 
-var beforeValue = regexp.MustCompile(`^=[ \t]*(?:\\?["'])?`)
+// encodesAssignment reports whether a text is a file in base64 that holds a value after its name.
+func (k *known) encodesAssignment(text string) bool {
+	const sample = 64
+	if k.assignments == nil || len(text)%4 != 0 || len(text) > base64.StdEncoding.EncodedLen(maxSecretFile) {
+		return false
+	}
+	start, err := base64.StdEncoding.DecodeString(text[:min(len(text), sample)])
+	if isBinary := bytes.IndexByte(start, 0) >= 0; err != nil || isBinary {
+		return false
+	}
+	data, _ := base64.StdEncoding.DecodeString(text) // What precedes an error is still returned.
+	return k.redactAssignments(string(data)) != string(data)
+}
 
-// redactAssignments looks only where an equals sign follows a name, which is far faster than a search.
+// nextSign finds the next place where a value could follow a name.
+func (k *known) nextSign(text string) int {
+	if k.hasColons {
+		return strings.IndexAny(text, "=:")
+	}
+	return strings.IndexByte(text, '=')
+}
+
+var beforeValue = regexp.MustCompile(`^[=:][ \t]*(?:\\?["'])?`)
+
+// redactAssignments looks only where a sign follows a name, which is far faster than a search.
 func (k *known) redactAssignments(text string) string {
 	var out strings.Builder
 	done := 0
 	for at := 0; k.assignments != nil; at++ {
-		next := strings.IndexByte(text[at:], '=')
+		next := k.nextSign(text[at:])
 		if next < 0 {
 			break
 		}
@@ -191,4 +227,7 @@ func (k *known) redactAssignments(text string) string {
 func isOfName(r rune) bool { return r == '_' || r == '.' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // Redact replaces each credential with a label that names it.
-func (s *Secrets) Redact(text string) string { return s.redactKnown(hardcoded.Redact(text, label)) }
+func (s *Secrets) Redact(text string) string {
+	text = redactDotenvDiffs(text)
+	return s.redactKnown(hardcoded.Redact(text, label))
+}

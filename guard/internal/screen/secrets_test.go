@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"encoding/base64"
 	"strings"
 	"testing"
 
@@ -25,6 +26,8 @@ func TestNoValueOfADotenvFilePasses(t *testing.T) {
 		"CONN=Server=db.test;Password=qz 12345;", "HOOK=https://chat.test/hooks/qzHh7Tg5Rf4Ed3Ws2Qa1Zx",
 		"SIGNING_KEY=\"qzHh7Tg5Rf4Ed3Ws2\nqzMm8Nn7Bb6Vv5Cc4\"", `ADMIN_PASSWORD="qz\"qz"`, "PASSWORD=qzäöü",
 		"\ufeffTOKEN=qz7", "DB_PASSWORD: qzWs2Qa1Zx9", "MNEMONIC=qz tiger lamp river seven orbit",
+		"DB_PASS_PROD=qzwinter2031x", "SHOP_TOKEN_ACME=qzcdefghijklmnopqrstuvwx", "DB_PASSWORD: qzfig",
+		"WIFI=qzrect-horse-battery-staple", "HOOK=https://chat.test/T01/B02/qz29fLq83Zp1", "ADMIN=qzumcake42",
 	} {
 		s, _ := watching(t, map[string]string{"a/b/c/.env.local": text + "\n" + settings})
 		if got := s.Redact(text + "\n" + settings); strings.Contains(got, "qz") || !strings.HasSuffix(got, settings) {
@@ -55,5 +58,30 @@ func TestSecretsThatAppearLaterAreLearnt(t *testing.T) {
 		if got := s.Redact(value); got != label(name) {
 			t.Errorf("%s became %q", value, got)
 		}
+	}
+}
+
+func TestAFileOfShortPasswordsDoesNotPassInBase64(t *testing.T) {
+	const text = "PORT=1\nDB_PASSWORD=fig\n"
+	s, _ := watching(t, map[string]string{".env": text})
+	for plain, passes := range map[string]bool{text: false, "PORT=1\nA fig.\n": true} {
+		if encoded := base64.StdEncoding.EncodeToString([]byte(plain)); (s.Redact(encoded) == encoded) != passes {
+			t.Errorf("%q: want %v", plain, passes)
+		}
+	}
+}
+
+func TestADiffShowsNoOldValueOfADotenvFile(t *testing.T) {
+	const hunk = "@@ -2,4 +2 @@ GH_PAT=qz1\n-export API_TOKEN=qz2\n-DB_PASSWORD=\"qz qz\"\r\n-# OLD_TOKEN=qz3\n PORT=3000\n"
+	const rest = " PORT=3000\n--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-token = read()\n+token = load()\n"
+	s := NewSecrets(nil, nil)
+	for _, header := range []string{"--- a/.env\n+++ b/.env\n", "--- api/prod.env\t2031-01-01\n+++ /dev/null\n"} {
+		got := s.Redact(header + hunk + strings.TrimPrefix(rest, " PORT=3000\n"))
+		if strings.Contains(got, "qz") || !strings.HasSuffix(got, rest) {
+			t.Errorf("got %q", got)
+		}
+	}
+	if template := "--- a/.env.example\n+++ b/.env.example\n" + hunk; s.Redact(template) != template {
+		t.Errorf("a template became %q", s.Redact(template))
 	}
 }

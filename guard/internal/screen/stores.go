@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -95,6 +96,8 @@ func (s *Secrets) learnPlace(place string) {
 	}
 }
 
+var colonAssignment = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?([\w.]+)[ \t]*:`)
+
 func (s *Secrets) learnFile(file string) {
 	name := filepath.Base(file)
 	info, err := os.Stat(file)
@@ -106,8 +109,11 @@ func (s *Secrets) learnFile(file string) {
 	}
 	data, _ := textfile.Read(file, maxSecretFile) // What we cannot read, the server cannot read either.
 	if secrets.IsDotenv(name) {
+		for _, m := range colonAssignment.FindAllSubmatch(data, maxKnownSecrets) {
+			s.takesColon[string(m[1])] = true
+		}
 		for _, v := range settings.Dotenv(string(data)) {
-			s.learnVariable(v.Name, v.Value, secrets.MayHold(v.Name, v.Value))
+			s.learnVariable(v.Name, v.Value, secrets.MayHoldInFile(v.Name, v.Value))
 		}
 	}
 	for _, secret := range settings.Find(name, string(data)) {
