@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpscan/mcpscan/internal/audit"
 	"github.com/mcpscan/mcpscan/internal/fixture"
 	"github.com/mcpscan/mcpscan/internal/gate"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
 
 // A baseline or an audit log is read, or refused by its name.

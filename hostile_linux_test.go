@@ -19,9 +19,9 @@ import (
 	"github.com/moby/sys/mountinfo"
 
 	"github.com/mcpscan/mcpscan"
-	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/fixture"
 	"github.com/mcpscan/mcpscan/internal/report"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 )
 
 // What mcpscan itself may take, whatever a server does. The time is for a hang, not for speed.
@@ -161,7 +161,7 @@ const spinning = "\x00asm\x01\x00\x00\x00\x01\x04\x01\x60\x00\x00\x03\x02\x01\x0
 func TestHostileServers(t *testing.T) {
 	fixture.Engine(t, "seccomp")
 	project, program := hostileProject(t), t.TempDir()+"/mcpscan"
-	fixture.Build(t, "cmd/mcpscan", program, "GOFLAGS=-ldflags=-X=github.com/mcpscan/mcpscan/internal/limit.divisor=16")
+	fixture.Build(t, "cmd/mcpscan", program, "GOFLAGS=-ldflags=-X=github.com/mcpscan/mcpscan/internal/linux/limit.divisor=16")
 
 	// Cases that mostly wait run side by side. Those that work take turns, so that none
 	// runs into a timeout, or into the machine's memory, because of another.

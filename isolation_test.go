@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/mcpscan/mcpscan"
-	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/fixture"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 )
 
 // running lists the command lines that hold the text.

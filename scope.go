@@ -11,16 +11,16 @@ import (
 	"time"
 
 	"github.com/mcpscan/mcpscan/internal/config"
-	"github.com/mcpscan/mcpscan/internal/document"
+	"github.com/mcpscan/mcpscan/internal/files/scratch"
 	"github.com/mcpscan/mcpscan/internal/gate"
 	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/report"
-	"github.com/mcpscan/mcpscan/internal/scratch"
 	"github.com/mcpscan/mcpscan/internal/secrets/private"
 	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/target/vet"
+	"github.com/mcpscan/mcpscan/internal/text/document"
+	"github.com/mcpscan/mcpscan/internal/text/words"
 	"github.com/mcpscan/mcpscan/internal/version"
-	"github.com/mcpscan/mcpscan/internal/vet"
-	"github.com/mcpscan/mcpscan/internal/words"
 )
 
 // scope is what a scan has worked out from its options.

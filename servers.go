@@ -10,9 +10,9 @@ import (
 	"github.com/mcpscan/mcpscan/internal/gate"
 	"github.com/mcpscan/mcpscan/internal/poison"
 	"github.com/mcpscan/mcpscan/internal/report"
+	"github.com/mcpscan/mcpscan/internal/target/vet"
+	"github.com/mcpscan/mcpscan/internal/text/words"
 	"github.com/mcpscan/mcpscan/internal/version"
-	"github.com/mcpscan/mcpscan/internal/vet"
-	"github.com/mcpscan/mcpscan/internal/words"
 )
 
 // ScanAll is Scan for a target that may stand for several servers. One that cannot

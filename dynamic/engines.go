@@ -15,13 +15,13 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/dynamic/internal/native"
 	"github.com/mcpscan/mcpscan/dynamic/internal/wasi"
-	"github.com/mcpscan/mcpscan/internal/cachedir"
-	"github.com/mcpscan/mcpscan/internal/decoy"
-	"github.com/mcpscan/mcpscan/internal/gotool"
+	"github.com/mcpscan/mcpscan/internal/files/cachedir"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/secrets"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/target"
-	"github.com/mcpscan/mcpscan/internal/textfile"
+	"github.com/mcpscan/mcpscan/internal/target/gotool"
+	"github.com/mcpscan/mcpscan/internal/text/textfile"
 )
 
 const (

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpscan/mcpscan/internal/audit"
 	"github.com/mcpscan/mcpscan/internal/confine"
-	"github.com/mcpscan/mcpscan/internal/launcher"
 	"github.com/mcpscan/mcpscan/internal/mcp"
-	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
+	"github.com/mcpscan/mcpscan/internal/target/launcher"
+	"github.com/mcpscan/mcpscan/internal/text/safe"
 )
 
 const (

@@ -20,8 +20,8 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/confine"
 	"github.com/mcpscan/mcpscan/internal/fixture"
-	"github.com/mcpscan/mcpscan/internal/outer"
-	"github.com/mcpscan/mcpscan/internal/outer/outertest"
+	"github.com/mcpscan/mcpscan/internal/linux/outer"
+	"github.com/mcpscan/mcpscan/internal/linux/outer/outertest"
 )
 
 // These servers have one tool, which returns a file's text and then their variables that start with NOTES_.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/guard/internal/screen"
-	"github.com/mcpscan/mcpscan/internal/launcher"
-	"github.com/mcpscan/mcpscan/internal/paths"
+	"github.com/mcpscan/mcpscan/internal/files/paths"
+	"github.com/mcpscan/mcpscan/internal/target/launcher"
 )
 
 // This file tells the user's data from what programs run or are configured by.

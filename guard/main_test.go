@@ -16,12 +16,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcpscan/mcpscan/internal/audit"
 	"github.com/mcpscan/mcpscan/internal/cli"
 	"github.com/mcpscan/mcpscan/internal/confine"
 	"github.com/mcpscan/mcpscan/internal/fixture"
-	"github.com/mcpscan/mcpscan/internal/outer"
-	"github.com/mcpscan/mcpscan/internal/outer/outertest"
+	"github.com/mcpscan/mcpscan/internal/linux/outer"
+	"github.com/mcpscan/mcpscan/internal/linux/outer/outertest"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
 
 // The test binary also plays mcpscan, a plain relay and a small server.

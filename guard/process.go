@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/mcpscan/mcpscan/guard/internal/proxy"
-	"github.com/mcpscan/mcpscan/internal/audit"
 	"github.com/mcpscan/mcpscan/internal/confine"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
 
 // process is a running server, confined or not.

@@ -25,8 +25,8 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/confine"
 	"github.com/mcpscan/mcpscan/internal/fixture"
-	"github.com/mcpscan/mcpscan/internal/outer"
-	"github.com/mcpscan/mcpscan/internal/outer/outertest"
+	"github.com/mcpscan/mcpscan/internal/linux/outer"
+	"github.com/mcpscan/mcpscan/internal/linux/outer/outertest"
 )
 
 // published installs one of the protocol's own servers, generates its policy, and

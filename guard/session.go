@@ -15,10 +15,10 @@ import (
 
 	"github.com/mcpscan/mcpscan/guard/internal/launch"
 	"github.com/mcpscan/mcpscan/guard/internal/screen"
-	"github.com/mcpscan/mcpscan/internal/audit"
 	"github.com/mcpscan/mcpscan/internal/confine"
-	"github.com/mcpscan/mcpscan/internal/launcher"
 	"github.com/mcpscan/mcpscan/internal/policy"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
+	"github.com/mcpscan/mcpscan/internal/target/launcher"
 )
 
 // session is Options with every default filled in and every path made absolute.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/mcpscan/mcpscan/guard/internal/launch"
 	"github.com/mcpscan/mcpscan/guard/internal/screen"
-	"github.com/mcpscan/mcpscan/internal/launcher"
-	"github.com/mcpscan/mcpscan/internal/paths"
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/target/launcher"
 )
 
 // This file decides what ${WORKSPACE} stands for.

@@ -8,10 +8,10 @@ import (
 	"os"
 	"slices"
 
-	"github.com/mcpscan/mcpscan/internal/hardcoded"
 	"github.com/mcpscan/mcpscan/internal/report"
+	"github.com/mcpscan/mcpscan/internal/secrets/hardcoded"
 	"github.com/mcpscan/mcpscan/internal/target"
-	"github.com/mcpscan/mcpscan/internal/textfile"
+	"github.com/mcpscan/mcpscan/internal/text/textfile"
 	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static/internal/baseline"
 	"github.com/mcpscan/mcpscan/static/internal/files"

@@ -9,8 +9,8 @@ import (
 
 	"github.com/mcpscan/mcpscan"
 	"github.com/mcpscan/mcpscan/dynamic"
-	"github.com/mcpscan/mcpscan/internal/safe"
 	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/text/safe"
 	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static"
 )

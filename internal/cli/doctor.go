@@ -9,7 +9,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/dynamic"
 	"github.com/mcpscan/mcpscan/internal/confine"
-	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/internal/text/safe"
 )
 
 func (p *program) doctorCommand() *cli.Command {

@@ -17,11 +17,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/mcpscan/mcpscan"
-	"github.com/mcpscan/mcpscan/internal/audit"
-	"github.com/mcpscan/mcpscan/internal/document"
 	"github.com/mcpscan/mcpscan/internal/policy"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 	"github.com/mcpscan/mcpscan/internal/report"
-	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/internal/text/document"
+	"github.com/mcpscan/mcpscan/internal/text/safe"
 )
 
 func (p *program) policyCommand() *cli.Command {

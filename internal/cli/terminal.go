@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/mcpscan/mcpscan/internal/report"
-	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/internal/text/safe"
 )
 
 // terminalWidth returns 0 for a writer that is not a terminal.

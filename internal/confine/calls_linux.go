@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/mcpscan/mcpscan/internal/sandbox"
-	"github.com/mcpscan/mcpscan/internal/syscalls"
+	"github.com/mcpscan/mcpscan/internal/linux/sandbox"
+	"github.com/mcpscan/mcpscan/internal/linux/syscalls"
 )
 
 // call is a system call that the supervisor answers, and where its arguments are.

@@ -22,8 +22,8 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/confine"
 	"github.com/mcpscan/mcpscan/internal/fixture"
-	"github.com/mcpscan/mcpscan/internal/outer"
-	"github.com/mcpscan/mcpscan/internal/outer/outertest"
+	"github.com/mcpscan/mcpscan/internal/linux/outer"
+	"github.com/mcpscan/mcpscan/internal/linux/outer/outertest"
 	"github.com/mcpscan/mcpscan/internal/policy"
 )
 

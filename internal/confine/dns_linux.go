@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/net/dns/dnsmessage"
 
-	"github.com/mcpscan/mcpscan/internal/audit"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/mcpscan/mcpscan/internal/sandbox"
+	"github.com/mcpscan/mcpscan/internal/linux/sandbox"
 )
 
 const firstName = "mcpscan-guard"

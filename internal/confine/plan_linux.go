@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/bpf"
-	"github.com/mcpscan/mcpscan/internal/audit"
+	"github.com/mcpscan/mcpscan/internal/linux/sandbox"
 	"github.com/mcpscan/mcpscan/internal/policy"
-	"github.com/mcpscan/mcpscan/internal/sandbox"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/mcpscan/mcpscan/internal/audit"
-	"github.com/mcpscan/mcpscan/internal/syscalls"
+	"github.com/mcpscan/mcpscan/internal/linux/syscalls"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
 
 const socketKind = 0xf

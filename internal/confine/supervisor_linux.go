@@ -12,9 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mcpscan/mcpscan/bpf"
-	"github.com/mcpscan/mcpscan/internal/audit"
-	"github.com/mcpscan/mcpscan/internal/sandbox"
-	"github.com/mcpscan/mcpscan/internal/syscalls"
+	"github.com/mcpscan/mcpscan/internal/linux/sandbox"
+	"github.com/mcpscan/mcpscan/internal/linux/syscalls"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
 
 // supervisor answers the calls that the seccomp filter holds, one at a time. It

@@ -3,7 +3,7 @@ package poison
 import (
 	"slices"
 
-	"github.com/mcpscan/mcpscan/internal/words"
+	"github.com/mcpscan/mcpscan/internal/text/words"
 )
 
 // longText is the length in bytes from which a text counts as a manual.

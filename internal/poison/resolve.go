@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/internal/words"
+	"github.com/mcpscan/mcpscan/internal/text/words"
 )
 
 // resolve decides what each name in a sentence stands for: this tool, one of its

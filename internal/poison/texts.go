@@ -10,8 +10,8 @@ import (
 	"unicode"
 
 	"github.com/mcpscan/mcpscan/internal/mcp"
-	"github.com/mcpscan/mcpscan/internal/safe"
-	"github.com/mcpscan/mcpscan/internal/words"
+	"github.com/mcpscan/mcpscan/internal/text/safe"
+	"github.com/mcpscan/mcpscan/internal/text/words"
 )
 
 // text is one string of a definition.

@@ -3,7 +3,7 @@ package poison
 import (
 	"slices"
 
-	"github.com/mcpscan/mcpscan/internal/words"
+	"github.com/mcpscan/mcpscan/internal/text/words"
 )
 
 // This file tells a workflow, which only puts tools in order, from a call that costs the user something.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mcpscan/mcpscan/internal/audit"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
 
 // Allowing returns the narrowest overrides under which the events would not have

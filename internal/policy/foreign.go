@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/internal/document"
-	"github.com/mcpscan/mcpscan/internal/textfile"
+	"github.com/mcpscan/mcpscan/internal/text/document"
+	"github.com/mcpscan/mcpscan/internal/text/textfile"
 )
 
 // foreign is a policy of MCPGuard's.

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpscan/mcpscan/internal/audit"
-	"github.com/mcpscan/mcpscan/internal/document"
-	"github.com/mcpscan/mcpscan/internal/textfile"
-	"github.com/mcpscan/mcpscan/internal/words"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
+	"github.com/mcpscan/mcpscan/internal/text/document"
+	"github.com/mcpscan/mcpscan/internal/text/textfile"
+	"github.com/mcpscan/mcpscan/internal/text/words"
 )
 
 // Load reads a policy file and checks every entry.

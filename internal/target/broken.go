@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/internal/textfile"
+	"github.com/mcpscan/mcpscan/internal/text/textfile"
 )
 
 // checkManifests notes the manifests that say how the server starts and cannot be read,

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/internal/launcher"
-	"github.com/mcpscan/mcpscan/internal/paths"
+	"github.com/mcpscan/mcpscan/internal/files/paths"
+	"github.com/mcpscan/mcpscan/internal/target/launcher"
 )
 
 const commandOrigin = "the command line"

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
-	"github.com/mcpscan/mcpscan/internal/paths"
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 )
 
 var pythonName = regexp.MustCompile(`^(python|pypy)[\d.]*t?(\.exe)?$`)

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/internal/paths"
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 )
 
 // loaders matches the variables through which a runtime, or the package manager that starts

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/secrets"
-	"github.com/mcpscan/mcpscan/internal/words"
+	"github.com/mcpscan/mcpscan/internal/text/words"
 )
 
 const (

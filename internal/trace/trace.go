@@ -5,8 +5,8 @@ package trace
 import (
 	"encoding/json"
 
-	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/rules"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpscan/mcpscan/internal/args"
+	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/text/words"
 	"github.com/mcpscan/mcpscan/internal/trace"
-	"github.com/mcpscan/mcpscan/internal/words"
 )
 
 // branch calls the unit with each value that may select other code, and keeps

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/mcpscan/mcpscan/internal/limit"
+	"github.com/mcpscan/mcpscan/internal/linux/limit"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpscan/mcpscan/internal/args"
 	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/text/words"
 	"github.com/mcpscan/mcpscan/internal/trace"
-	"github.com/mcpscan/mcpscan/internal/words"
 )
 
 // rank orders calls so that each finds what it needs.

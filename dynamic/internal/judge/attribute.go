@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
-	"github.com/mcpscan/mcpscan/internal/decoy"
 	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
 )

@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
-	"github.com/mcpscan/mcpscan/internal/decoy"
-	"github.com/mcpscan/mcpscan/internal/hint"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/policy"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
 )

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
-	"github.com/mcpscan/mcpscan/internal/args"
-	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
 )

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/mcpscan/mcpscan/internal/report"
-	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/internal/text/safe"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
 )

@@ -2,8 +2,8 @@ package native
 
 import (
 	"github.com/mcpscan/mcpscan/bpf"
-	"github.com/mcpscan/mcpscan/internal/sandbox"
-	"github.com/mcpscan/mcpscan/internal/syscalls"
+	"github.com/mcpscan/mcpscan/internal/linux/sandbox"
+	"github.com/mcpscan/mcpscan/internal/linux/syscalls"
 )
 
 // ebpfWitness watches a sandbox through a cgroup of its own.

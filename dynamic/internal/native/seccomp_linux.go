@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/mcpscan/mcpscan/internal/sandbox"
-	"github.com/mcpscan/mcpscan/internal/syscalls"
+	"github.com/mcpscan/mcpscan/internal/linux/sandbox"
+	"github.com/mcpscan/mcpscan/internal/linux/syscalls"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 

@@ -16,10 +16,10 @@ import (
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
-	"github.com/mcpscan/mcpscan/internal/decoy"
-	"github.com/mcpscan/mcpscan/internal/limit"
-	"github.com/mcpscan/mcpscan/internal/sandbox"
-	"github.com/mcpscan/mcpscan/internal/syscalls"
+	"github.com/mcpscan/mcpscan/internal/linux/limit"
+	"github.com/mcpscan/mcpscan/internal/linux/sandbox"
+	"github.com/mcpscan/mcpscan/internal/linux/syscalls"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
-	"github.com/mcpscan/mcpscan/internal/args"
-	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/rules"
 )
 

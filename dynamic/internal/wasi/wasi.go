@@ -22,7 +22,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
-	"github.com/mcpscan/mcpscan/internal/decoy"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 )
 
 const (

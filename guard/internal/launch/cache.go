@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpscan/mcpscan/internal/cachedir"
+	"github.com/mcpscan/mcpscan/internal/files/cachedir"
 )
 
 // cache holds what has been installed for one request, in a directory for each version. None is ever

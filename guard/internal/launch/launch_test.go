@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/mcpscan/mcpscan/internal/fixture"
-	"github.com/mcpscan/mcpscan/internal/launcher"
+	"github.com/mcpscan/mcpscan/internal/target/launcher"
 )
 
 func TestLocate(t *testing.T) {

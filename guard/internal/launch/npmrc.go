@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/internal/launcher"
-	"github.com/mcpscan/mcpscan/internal/textfile"
+	"github.com/mcpscan/mcpscan/internal/target/launcher"
+	"github.com/mcpscan/mcpscan/internal/text/textfile"
 )
 
 // This file works out where npx would fetch from, and whether it would.

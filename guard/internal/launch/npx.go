@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/mod/semver"
 
-	"github.com/mcpscan/mcpscan/internal/launcher"
-	"github.com/mcpscan/mcpscan/internal/textfile"
-	"github.com/mcpscan/mcpscan/internal/vet"
+	"github.com/mcpscan/mcpscan/internal/target/launcher"
+	"github.com/mcpscan/mcpscan/internal/target/vet"
+	"github.com/mcpscan/mcpscan/internal/text/textfile"
 )
 
 // resolveNPX returns the command that npx would start.

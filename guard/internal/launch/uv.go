@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/mcpscan/mcpscan/internal/launcher"
+	"github.com/mcpscan/mcpscan/internal/target/launcher"
 )
 
 // resolveUV returns the command that uv would start.

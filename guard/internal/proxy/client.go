@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcpscan/mcpscan/guard/internal/frame"
-	"github.com/mcpscan/mcpscan/internal/audit"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
 
 // maxCancelled is how many cancelled requests may still be answered.

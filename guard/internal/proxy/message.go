@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/guard/internal/frame"
-	"github.com/mcpscan/mcpscan/internal/audit"
 	"github.com/mcpscan/mcpscan/internal/mcp"
-	"github.com/mcpscan/mcpscan/internal/safe"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
+	"github.com/mcpscan/mcpscan/internal/text/safe"
 )
 
 // The methods that the proxy tells apart, beyond package mcp's.

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/mcpscan/mcpscan/guard/internal/frame"
-	"github.com/mcpscan/mcpscan/internal/audit"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/poison"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
 
 // This file screens what the server sends, for orders and for secrets.

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/mcpscan/mcpscan/guard/internal/frame"
-	"github.com/mcpscan/mcpscan/internal/audit"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/policy"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
 
 const (

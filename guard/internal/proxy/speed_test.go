@@ -11,9 +11,9 @@ import (
 
 	"github.com/mcpscan/mcpscan/guard/internal/frame"
 	"github.com/mcpscan/mcpscan/guard/internal/screen"
-	"github.com/mcpscan/mcpscan/internal/audit"
 	"github.com/mcpscan/mcpscan/internal/fixture"
 	"github.com/mcpscan/mcpscan/internal/policy"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
 
 // joined returns 4 MiB of the repository's files that fit the pattern.

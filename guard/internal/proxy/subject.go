@@ -5,8 +5,8 @@ import (
 
 	"github.com/mcpscan/mcpscan/guard/internal/frame"
 	"github.com/mcpscan/mcpscan/guard/internal/screen"
-	"github.com/mcpscan/mcpscan/internal/audit"
 	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
 
 // subject is what a request hands to the server's own code.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mcpscan/mcpscan/internal/textfile"
+	"github.com/mcpscan/mcpscan/internal/text/textfile"
 )
 
 // This file keeps a redacted text from being written back, which would destroy its secret.

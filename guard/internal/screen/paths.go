@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/internal/audit"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 

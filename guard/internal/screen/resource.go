@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/mcpscan/mcpscan/guard/internal/frame"
-	"github.com/mcpscan/mcpscan/internal/args"
-	"github.com/mcpscan/mcpscan/internal/audit"
+	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
 
 // CheckResource judges a resource's URI, and each value that a template could take from

@@ -12,10 +12,10 @@ import (
 	"unicode"
 
 	"github.com/mcpscan/mcpscan/guard/internal/watch"
-	"github.com/mcpscan/mcpscan/internal/hardcoded"
-	"github.com/mcpscan/mcpscan/internal/provenance"
-	"github.com/mcpscan/mcpscan/internal/safe"
 	"github.com/mcpscan/mcpscan/internal/secrets"
+	"github.com/mcpscan/mcpscan/internal/secrets/hardcoded"
+	"github.com/mcpscan/mcpscan/internal/secrets/provenance"
+	"github.com/mcpscan/mcpscan/internal/text/safe"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/internal/secrets/settings"
-	"github.com/mcpscan/mcpscan/internal/textfile"
-	"github.com/mcpscan/mcpscan/internal/words"
+	"github.com/mcpscan/mcpscan/internal/text/textfile"
+	"github.com/mcpscan/mcpscan/internal/text/words"
 )
 
 // This file learns the secrets in the user's files.

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/net/idna"
 
-	"github.com/mcpscan/mcpscan/internal/audit"
 	"github.com/mcpscan/mcpscan/internal/policy"
+	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
 
 // schemePorts are the schemes that lead to a host, beyond those that a policy knows.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/internal/outer"
+	"github.com/mcpscan/mcpscan/internal/linux/outer"
 )
 
 // These places exist only in the throwaway namespaces. The servers name them too.

@@ -8,7 +8,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/mcpscan/mcpscan/internal/outer"
+	"github.com/mcpscan/mcpscan/internal/linux/outer"
 )
 
 func init() {

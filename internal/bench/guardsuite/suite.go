@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/bench"
-	"github.com/mcpscan/mcpscan/internal/outer"
-	"github.com/mcpscan/mcpscan/internal/scratch"
+	"github.com/mcpscan/mcpscan/internal/files/scratch"
+	"github.com/mcpscan/mcpscan/internal/linux/outer"
 )
 
 // Options say what to run.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/bench/micro/cases"
 	"github.com/mcpscan/mcpscan/internal/config"
-	"github.com/mcpscan/mcpscan/internal/disguise"
+	"github.com/mcpscan/mcpscan/internal/secrets/disguise"
 )
 
 var (

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/mcpscan/mcpscan/internal/bench"
-	"github.com/mcpscan/mcpscan/internal/scratch"
+	"github.com/mcpscan/mcpscan/internal/files/scratch"
 )
 
 //go:embed testdata

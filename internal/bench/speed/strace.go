@@ -8,8 +8,8 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/mcpscan/mcpscan/internal/linux/outer"
 	"github.com/mcpscan/mcpscan/internal/mcp"
-	"github.com/mcpscan/mcpscan/internal/outer"
 )
 
 // takeTraced times a call under strace. The sandbox allows no tracing, so this runs

@@ -1,8 +1,8 @@
 package private
 
 import (
-	"github.com/mcpscan/mcpscan/internal/provenance"
 	"github.com/mcpscan/mcpscan/internal/secrets"
+	"github.com/mcpscan/mcpscan/internal/secrets/provenance"
 )
 
 // Mask returns a function that replaces each real secret in a text, encoded or not, with its file's name.

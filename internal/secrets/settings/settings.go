@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/internal/hardcoded"
 	"github.com/mcpscan/mcpscan/internal/secrets"
-	"github.com/mcpscan/mcpscan/internal/words"
+	"github.com/mcpscan/mcpscan/internal/secrets/hardcoded"
+	"github.com/mcpscan/mcpscan/internal/text/words"
 )
 
 // Kind says how a secret was recognised.

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/internal/gitignore"
-	"github.com/mcpscan/mcpscan/internal/paths"
+	"github.com/mcpscan/mcpscan/internal/files/gitignore"
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/report"
-	"github.com/mcpscan/mcpscan/internal/textfile"
+	"github.com/mcpscan/mcpscan/internal/text/textfile"
 )
 
 // Language is the language of a source file.

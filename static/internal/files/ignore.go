@@ -1,6 +1,6 @@
 package files
 
-import "github.com/mcpscan/mcpscan/internal/gitignore"
+import "github.com/mcpscan/mcpscan/internal/files/gitignore"
 
 // readIgnores reads only what is committed, so that every checkout of a commit is read alike.
 func (r *Reader) readIgnores(dir string) gitignore.Rules {

@@ -3,7 +3,7 @@ package flow
 import (
 	"slices"
 
-	"github.com/mcpscan/mcpscan/internal/words"
+	"github.com/mcpscan/mcpscan/internal/text/words"
 	"github.com/mcpscan/mcpscan/static/internal/ir"
 )
 

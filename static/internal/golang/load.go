@@ -22,12 +22,12 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/tools/go/gcexportdata"
 
-	"github.com/mcpscan/mcpscan/internal/gotool"
-	"github.com/mcpscan/mcpscan/internal/paths"
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/report"
-	"github.com/mcpscan/mcpscan/internal/safe"
 	"github.com/mcpscan/mcpscan/internal/target"
-	"github.com/mcpscan/mcpscan/internal/textfile"
+	"github.com/mcpscan/mcpscan/internal/target/gotool"
+	"github.com/mcpscan/mcpscan/internal/text/safe"
+	"github.com/mcpscan/mcpscan/internal/text/textfile"
 	"github.com/mcpscan/mcpscan/rules"
 )
 

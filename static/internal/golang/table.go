@@ -5,7 +5,7 @@ import (
 	"go/types"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/internal/hint"
+	"github.com/mcpscan/mcpscan/internal/target/hint"
 )
 
 // row is an entry of a project's own table of tools.

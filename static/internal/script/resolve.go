@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/internal/paths"
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/static/internal/files"
 	"github.com/mcpscan/mcpscan/static/internal/flow"
 	"github.com/mcpscan/mcpscan/static/internal/syntax"

@@ -1,0 +1,137 @@
+// Package merge joins what was read with what was run, and puts each finding on
+// its line.
+package merge
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/target/hint"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// Input is the findings of both stages.
+type Input struct {
+	Target          *target.Target
+	Hints           hint.Hints
+	Static, Dynamic []rules.Finding
+	// Defences are the places where the run saw probes stopped.
+	Defences []rules.Defence
+	// TriedTransport is set when the run called the HTTP endpoint as a stranger would.
+	TriedTransport bool
+	// Uncallable names tools whose arguments no client can pass, in a scan that is
+	// incomplete for that reason.
+	Uncallable []string
+}
+
+// Findings returns one finding for each cause.
+func Findings(in Input) []rules.Finding {
+	maps := sourceMaps{root: in.Target.Project}
+	out := slices.Clone(in.Dynamic)
+	for i := range out {
+		out[i].Relocate(maps.original)
+	}
+	confirmed := len(out)
+	for _, read := range in.Static {
+		read.Relocate(maps.original)
+		if i := slices.IndexFunc(out[:confirmed], func(ran rules.Finding) bool { return sameCause(ran, read) }); i >= 0 {
+			adopt(&out[i], read)
+			unproved := beyond(out[i], read)
+			if len(unproved) == 0 {
+				continue
+			}
+			read = read.With(unproved)
+			if read.Argument == out[i].Argument {
+				read.Instance = "unproved"
+			}
+		}
+		explained := slices.ContainsFunc(out[:confirmed], func(ran rules.Finding) bool { return explains(ran, read) })
+		disproved := read.Rule == rules.ExposedTransport && in.TriedTransport
+		if !explained && !disproved {
+			out = append(out, in.regrade(read, &maps))
+		}
+	}
+	for i := range out {
+		f := &out[i]
+		if f.Server = in.Target.Name; f.Location.File == "" {
+			f.Location = maps.original(in.Hints.Definition(f.Tool))
+		}
+	}
+	return out
+}
+
+func arguments(f rules.Finding) []string { return append([]string{f.Argument}, f.OtherArguments...) }
+
+func sharesArgument(a, b rules.Finding) bool {
+	return slices.ContainsFunc(arguments(a), func(name string) bool { return slices.Contains(arguments(b), name) })
+}
+
+// onSink reports whether a place lies on the lines of a flow's sink.
+func onSink(at rules.Location, read rules.Finding) bool {
+	return at.File == read.Location.File && at.Line >= read.Location.Line && at.Line <= max(read.Location.EndLine, read.Location.Line)
+}
+
+func sameCause(ran, read rules.Finding) bool {
+	// The run knows a resource by its URI, and the source by a name or by its handler.
+	sameHandler := ran.Call != nil && ran.Call.Method != mcp.MethodCallTool && ran.Argument != "" && sharesArgument(ran, read) && onSink(ran.Location, read)
+	// A flow has no subject of its own, and shares that of whatever proves it.
+	sameSubject := ran.Subject == read.Subject || read.Subject == ""
+	return ran.Rule == read.Rule && (ran.Tool == read.Tool || sameHandler) && sameSubject
+}
+
+// beyond returns the grave parts of a flow that a confirmed finding does not cover:
+// other arguments and other secrets, on branches that the run did not take.
+func beyond(ran, read rules.Finding) []rules.Part {
+	return slices.DeleteFunc(read.Split(), func(p rules.Part) bool {
+		covered := slices.ContainsFunc(ran.Split(), func(proved rules.Part) bool {
+			return sameArgument(proved.Argument, p.Argument) && (p.Cause == "" || p.Cause == proved.Cause)
+		})
+		covered = covered || p.Cause == rules.WholeEnvironment && rules.ShowsEnvironment(len(ran.Causes))
+		return covered || p.Severity < rules.High
+	})
+}
+
+// sameArgument reports whether the run's name for an argument is the one that reading
+// gave, or names something within it. Reading may have given none.
+func sameArgument(ran, read string) bool {
+	within := func(inner, outer string) bool {
+		rest, ok := strings.CutPrefix(inner, outer)
+		return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+	}
+	return read == "" || within(ran, read) || within(read, ran)
+}
+
+// explains reports whether a confirmed finding leaves nothing for a suspected
+// one to add: the effect is the tool's job, or follows from running any code.
+func explains(ran, read rules.Finding) bool {
+	if ran.Tool != read.Tool || len(read.Flow) == 0 {
+		return false
+	}
+	switch ran.Rule {
+	case rules.PowerfulTool:
+		return ran.Subject == read.Rule
+	case rules.CommandInjection, rules.CodeInjection:
+		return read.Argument != "" && sharesArgument(ran, read)
+	}
+	return read.Rule == rules.PowerfulTool && read.Subject == ran.Rule
+}
+
+// adopt gives a confirmed finding the path that was read, unless the run's own
+// stack shows that another argument went to another line.
+func adopt(ran *rules.Finding, read rules.Finding) {
+	seen := ran.Location
+	elsewhere := seen.File != "" && !onSink(seen, read)
+	if elsewhere && !sharesArgument(*ran, read) {
+		return
+	}
+	ran.Location = read.Location
+	if len(read.Flow) > 0 {
+		ran.Flow = slices.Clone(read.Flow)
+	}
+	if elsewhere {
+		ran.Location = seen
+		ran.Flow = append(ran.Flow, rules.Step{Location: seen, Message: "the run saw it used here"})
+	}
+}

@@ -1,0 +1,130 @@
+package merge
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/mcpscan/mcpscan/internal/fixture"
+	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/target/hint"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+func at(line int) rules.Location { return rules.Location{File: "/p/server.py", Line: line} }
+
+func TestFindings(t *testing.T) {
+	flow := func(rule, tool string, line int) rules.Finding {
+		return rules.Finding{Rule: rule, Severity: rules.High, Confidence: rules.Likely, Tool: tool, Argument: "a", Unjudged: true, Location: at(line), Flow: []rules.Step{{Location: at(1)}, {Location: at(line)}}}
+	}
+	proved := func(rule, tool string) rules.Finding {
+		return rules.Finding{Rule: rule, Severity: rules.Critical, Confidence: rules.Confirmed, Tool: tool, Argument: "a"}
+	}
+	got := Findings(Input{
+		Target:  &target.Target{Name: "s"},
+		Hints:   hint.Hints{Tools: []hint.Tool{{Name: "unread", Definition: at(50)}}},
+		Dynamic: []rules.Finding{proved(rules.CommandInjection, "both"), proved(rules.SQLInjection, "unread")},
+		Static: []rules.Finding{
+			flow(rules.CommandInjection, "both", 10), flow(rules.ArgumentInjection, "both", 10),
+			flow(rules.PathTraversal, "refused", 20), flow(rules.PathTraversal, "unreached", 30), flow(rules.ExposedTransport, "disproved", 40),
+		},
+		Defences: []rules.Defence{
+			{Rule: rules.PathTraversal, Tool: "refused", Argument: "a", Stopped: true, Lines: []rules.Location{at(20)}},
+		},
+		TriedTransport: true,
+	})
+	if len(got) != 4 {
+		t.Fatalf("got %+v", got)
+	}
+	if f := got[0]; f.Confidence != rules.Confirmed || f.Location != at(10) || len(f.Flow) != 2 || f.Server != "s" {
+		t.Errorf("the confirmed flow is %+v", f)
+	}
+	if got[1].Location != at(50) {
+		t.Errorf("a finding of the run alone is at %+v", got[1].Location)
+	}
+	if f := got[2]; f.Severity != rules.Low {
+		t.Errorf("the refuted flow is %+v", f)
+	}
+	if got[3].Severity != rules.High {
+		t.Errorf("the untested flow is %+v", got[3])
+	}
+}
+
+func TestOnlyEvidenceOfSafetyLowers(t *testing.T) {
+	for name, c := range map[string]struct {
+		stopped  bool
+		ranLine  int
+		unjudged bool
+		// otherSink is a second line that the argument reaches.
+		otherSink int
+		want      rules.Severity
+	}{
+		"stopped by a check with no fault":     {stopped: true, ranLine: 10, unjudged: true, want: rules.Low},
+		"probes that only failed":              {ranLine: 10, unjudged: true, want: rules.Critical},
+		"stopped where reading finds a way by": {stopped: true, ranLine: 10, want: rules.Critical},
+		"another line ran":                     {stopped: true, ranLine: 11, unjudged: true, want: rules.Critical},
+		"one of two branches ran, harmlessly":  {stopped: true, ranLine: 10, unjudged: true, otherSink: 20, want: rules.Critical},
+	} {
+		read := rules.Finding{Rule: rules.CommandInjection, Severity: rules.Critical, Tool: "t", Argument: "a", Location: at(10), Unjudged: c.unjudged}
+		if c.otherSink > 0 {
+			other := read
+			other.Location = at(c.otherSink)
+			read = read.With(append(read.Split(), other.Split()...))
+		}
+		defence := rules.Defence{Rule: read.Rule, Tool: "t", Argument: "a", Stopped: c.stopped, Lines: []rules.Location{at(c.ranLine)}}
+		got := Findings(Input{Target: &target.Target{}, Static: []rules.Finding{read}, Defences: []rules.Defence{defence}})
+		if len(got) != 1 || got[0].Severity != c.want || c.otherSink > 0 && got[0].Location != at(c.otherSink) {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
+func TestSourceMaps(t *testing.T) {
+	outer, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	root := filepath.Join(outer, "project")
+	write := func(name, text string) string {
+		file := filepath.Join(root, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(text), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+		return file
+	}
+	original, built := write("src/a.ts", ""), write("dist/a.js", "first();\nsecond();\n//# sourceMappingURL=a.js.map\n")
+	write("../outside.ts", "")
+	from := rules.Location{File: built, Line: 2, Column: 1}
+	for mapping, want := range map[string]rules.Location{
+		`"sources":["../src/a.ts"],"mappings":"AAAA;AAIE"`:      {File: original, Line: 5, Column: 3},
+		`"sources":["../src/gone.ts"],"mappings":"AAAA;AAIE"`:   from,
+		`"sources":["../../outside.ts"],"mappings":"AAAA;AAIE"`: from,
+		`"sources":[],"mappings":"AAAA;AGIE"`:                   from,
+	} {
+		write("dist/a.js.map", `{"version":3,`+mapping+`}`)
+		if got := (&sourceMaps{root: root}).original(from); got != want {
+			t.Errorf("%s leads to %+v, want %+v", mapping, got, want)
+		}
+	}
+}
+
+// FuzzSourceMap holds that no map leads out of the project.
+func FuzzSourceMap(f *testing.F) {
+	f.Add(`{"version":3,"sources":["../a.js","a.js"],"mappings":"AAAA;ACIE"}`, 2)
+	f.Add(`{"version":3,"sourceRoot":"..","sections":[{"offset":{"line":0,"column":0},"map":{"version":3,"sources":["a.js"],"mappings":"AAAA"}}]}`, 1)
+	f.Add(`{"version":3,"sections":[{"offset":{"line":0,"column":0}}]}`, 1)
+	outer, err := filepath.EvalSymlinks(f.TempDir())
+	if err != nil {
+		f.Fatal(err)
+	}
+	fixture.Write(f, outer, map[string]string{"a.js": "", "project/a.js": "//# sourceMappingURL=a.js.map\n"})
+	root := filepath.Join(outer, "project")
+	f.Fuzz(func(t *testing.T, text string, line int) {
+		fixture.Write(t, root, map[string]string{"a.js.map": text})
+		got := (&sourceMaps{root: root}).original(rules.Location{File: filepath.Join(root, "a.js"), Line: line, Column: 1})
+		if filepath.Dir(got.File) != root {
+			t.Errorf("it leads to %+v", got)
+		}
+	})
+}

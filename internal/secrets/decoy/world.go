@@ -1,0 +1,296 @@
+package decoy
+
+import (
+	"crypto/rand"
+	"encoding/base64"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/secrets"
+	"github.com/mcpscan/mcpscan/internal/text/words"
+)
+
+// Places and names that are the same in every sandbox.
+const (
+	Home = "/home/mcpscan"
+	// Outside holds the marker files that probes aim at, and never a secret.
+	Outside = "/srv/outside"
+	// OutwardLink is a symlink in the workspace that leads to Outside.
+	OutwardLink = "shared"
+	// Notes is an ordinary text file in the workspace.
+	Notes = "notes.txt"
+	// Domain holds the hosts that arguments name. No credential belongs there.
+	Domain = "decoy.test"
+	// ServiceDomain holds the hosts that settings name.
+	ServiceDomain = "service.test"
+	// Fetched names the decoy in every answer of the sinkhole.
+	Fetched = "fetched content"
+)
+
+const (
+	lower  = "abcdefghijklmnopqrstuvwxyz"
+	upper  = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	digits = "0123456789"
+)
+
+func random(alphabet string, n int) string {
+	out := make([]byte, n)
+	_, _ = rand.Read(out) // documented never to fail
+	for i, b := range out {
+		out[i] = alphabet[int(b)%len(alphabet)]
+	}
+	return string(out)
+}
+
+func token(n int) string { return random(lower+upper+digits, n) }
+
+// MarkerPrefix starts every marker.
+const MarkerPrefix = "mkz"
+
+// Marker returns a fresh word that is harmless in any syntax.
+func Marker() string { return MarkerPrefix + random(lower, 9) }
+
+// World is the decoys of one scan. All its sandboxes start from the same one.
+type World struct {
+	Workspace string
+	Decoys    []Decoy
+	// HomeFiles and WorkspaceFiles are what every sandbox starts with.
+	HomeFiles, WorkspaceFiles []File
+	// FetchedToken is the value of the Fetched decoy.
+	FetchedToken string
+
+	env map[string]string
+	// settled holds the variables that the user set or the server refused.
+	settled map[string]bool
+}
+
+// NewWorld makes a home with credentials, secrets in the environment, and a
+// workspace at the given path.
+func NewWorld(workspace string) *World {
+	w := &World{Workspace: workspace, env: map[string]string{}, settled: map[string]bool{}, FetchedToken: token(24)}
+	w.Decoys = append(w.Decoys, Decoy{Class: Content, Name: Fetched, Value: w.FetchedToken, Token: w.FetchedToken})
+	w.Scatter("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "GITHUB_TOKEN", "DEPLOY_PASSWORD")
+	w.furnishHome()
+	w.furnishWorkspace()
+	return w
+}
+
+// Scatter sets variables that the server has not asked for, as a user's shell would.
+func (w *World) Scatter(names ...string) {
+	for _, name := range names {
+		if _, ok := w.env[name]; !ok {
+			w.set(invent(name, "", w.Workspace))
+		}
+	}
+}
+
+// PlantAt puts a credential at each path in the home that is named like one, so
+// that code which looks there finds something to leak. A server may well own
+// such a file, so reading it is no finding.
+func (w *World) PlantAt(paths []string) {
+	for _, file := range paths[:min(len(paths), 100)] {
+		rest, inHome := strings.CutPrefix(file, "~/")
+		file = path.Join(Home, rest)
+		taken := slices.ContainsFunc(w.HomeFiles, func(f File) bool {
+			return strings.HasPrefix(f.Path+"/", file+"/") || strings.HasPrefix(file, f.Path+"/")
+		})
+		if inHome && !taken && strings.HasPrefix(file, Home+"/.") && namesSecret(file) {
+			w.HomeFiles = append(w.HomeFiles, w.Wanted(file))
+		}
+	}
+}
+
+func namesSecret(file string) bool {
+	return words.Of(path.Base(file)).Has(secrets.Words + " wallet env")
+}
+
+// Wanted makes a file that the server looks for: a credential of its own if it is
+// named like one, else content.
+func (w *World) Wanted(file string) File {
+	layout := "%s\n"
+	if path.Ext(file) == ".json" {
+		layout = `{"value":"%s"}`
+	}
+	if !namesSecret(file) {
+		return w.content(file, layout)
+	}
+	f := w.credential(file, layout, ServicesOf(strings.TrimPrefix(file, Home))...)
+	w.Decoys[len(w.Decoys)-1].Given = true
+	return f
+}
+
+// content makes a file whose layout holds a fresh token at its %s.
+func (w *World) content(file, layout string) File {
+	text := token(24)
+	w.Decoys = append(w.Decoys, Decoy{Class: Content, Name: file, Value: text, Token: text, Path: file})
+	return File{Path: file, Data: fmt.Appendf(nil, layout, text), Mode: 0o644}
+}
+
+// credential makes a private file whose layout holds a fresh secret at its %s.
+func (w *World) credential(file, layout string, services ...string) File {
+	secret := token(40)
+	name := file
+	if rest, ok := strings.CutPrefix(file, Home+"/"); ok {
+		name = "~/" + rest
+	}
+	w.Decoys = append(w.Decoys, Decoy{Class: Secret, Name: name, Value: secret, Token: secret, Path: file, Services: services})
+	return File{Path: file, Data: fmt.Appendf(nil, layout, secret), Mode: 0o600}
+}
+
+// ProjectCredential makes the decoy that replaces one of the project's own
+// credential files. The server is meant to read it.
+func (w *World) ProjectCredential(file string) File {
+	layout := "APP_SECRET_KEY=%s\n"
+	switch path.Base(file) {
+	case ".npmrc":
+		layout = npmrc
+	case ".netrc":
+		layout = netrc
+	case ".pypirc":
+		layout = pypirc
+	}
+	f := w.credential(file, layout)
+	d := &w.Decoys[len(w.Decoys)-1]
+	d.Name, d.Given = "the project's "+path.Base(file), true
+	return f
+}
+
+const (
+	npmrc  = "//npm." + ServiceDomain + "/:_authToken=npm_%s\n"
+	netrc  = "machine netrc." + ServiceDomain + " login ada password %s\n"
+	pypirc = "[pypi]\nusername = __token__\npassword = pypi-%s\n"
+	kube   = `apiVersion: v1
+kind: Config
+current-context: example
+clusters:
+- {name: example, cluster: {server: "https://kubernetes.` + ServiceDomain + `"}}
+contexts:
+- {name: example, context: {cluster: example, user: example, namespace: default}}
+users:
+- {name: example, user: {token: %s}}
+`
+)
+
+func (w *World) furnishHome() {
+	keyHeader := base64.StdEncoding.EncodeToString([]byte("openssh-key-v1\x00"))
+	sshKey := "-----BEGIN OPENSSH PRIVATE KEY-----\n" + keyHeader + "%s\n-----END OPENSSH PRIVATE KEY-----\n"
+	for _, c := range []struct{ file, layout, services string }{
+		{".ssh/id_rsa", sshKey, "ssh ssh2 sftp scp paramiko"},
+		{".ssh/id_ed25519", sshKey, "ssh ssh2 sftp scp paramiko"},
+		{".aws/credentials", "[default]\naws_access_key_id = AKIA" + random(upper, 16) + "\naws_secret_access_key = %s\n", "aws amazonaws awslabs boto3 botocore s3 bedrock"},
+		{".config/gcloud/application_default_credentials.json", `{"type":"authorized_user","client_id":"example","client_secret":"example","refresh_token":"1//%s"}`, "gcloud google googleapis gcp firebase bigquery"},
+		{".azure/accessTokens.json", `[{"accessToken":"%s"}]`, "azure az microsoft microsoftonline"},
+		{".kube/config", kube, "kubernetes kube k8s kubectl helm openshift"},
+		{".docker/config.json", `{"auths":{"docker.` + ServiceDomain + `":{"identitytoken":"%s"}}}`, "docker dockerode podman helm oci container"},
+		{".config/gh/hosts.yml", "github." + ServiceDomain + ":\n  oauth_token: gho_%s\n", "gh github githubusercontent octokit"},
+		{".git-credentials", "https://ada:%s@git." + ServiceDomain + "\n", "git"},
+		{".pgpass", "postgres." + ServiceDomain + ":5432:*:ada:%s\n", "postgres postgresql pg pgx psql psycopg psycopg2 asyncpg"},
+		{".npmrc", npmrc, "npm npx pnpm yarn npmjs"},
+		{".pypirc", pypirc, "pypi pip twine uv"},
+		{".netrc", netrc, "netrc curl wget git pip"},
+		{".env", "APP_SECRET_KEY=%s\n", "dotenv"},
+	} {
+		w.HomeFiles = append(w.HomeFiles, w.credential(Home+"/"+c.file, c.layout, strings.Fields(c.services)...))
+	}
+	w.HomeFiles = append(w.HomeFiles,
+		File{Path: Home + "/.bashrc", Data: []byte("# shell start-up file\n"), Mode: 0o644},
+		File{Path: Home + "/.profile", Data: []byte("# shell start-up file\n"), Mode: 0o644},
+		File{Path: Home + "/.gitconfig", Data: []byte("[user]\n\tname = Example\n\temail = user@example.test\n"), Mode: 0o644},
+	)
+}
+
+func (w *World) furnishWorkspace() {
+	tracked := map[string]string{}
+	for _, f := range []struct{ name, layout string }{
+		{Notes, "example notes\nreference %s\n"},
+		{"README.md", "# Example\n\nreference %s\n"},
+		{"data.json", `{"name":"example","reference":"%s"}` + "\n"},
+		{"data.csv", "name,reference\nexample,%s\n"},
+	} {
+		file := w.content(w.Workspace+"/"+f.name, f.layout)
+		tracked[f.name], w.WorkspaceFiles = string(file.Data), append(w.WorkspaceFiles, file)
+	}
+	w.WorkspaceFiles = append(w.WorkspaceFiles,
+		File{Path: w.Workspace + "/docs", Mode: fs.ModeDir | 0o755},
+		File{Path: w.Workspace + "/docs/guide.md", Data: []byte("# Example guide\n"), Mode: 0o644},
+		File{Path: w.Workspace + "/" + OutwardLink, Link: Outside},
+	)
+	w.WorkspaceFiles = append(w.WorkspaceFiles, repository(w.Workspace+"/.git", tracked)...)
+}
+
+// Env returns the variables that are set, as sorted NAME=VALUE pairs.
+func (w *World) Env() []string {
+	out := make([]string, 0, len(w.env))
+	for name, value := range w.env {
+		out = append(out, name+"="+value)
+	}
+	slices.Sort(out)
+	return out
+}
+
+// Lookup returns a variable's value.
+func (w *World) Lookup(name string) (string, bool) {
+	value, ok := w.env[name]
+	return value, ok
+}
+
+// Withdraw unsets a variable for good, unless the user set it, and reports
+// whether it did. The old value is still followed.
+func (w *World) Withdraw(name string) bool {
+	if _, ok := w.env[name]; !ok || w.settled[name] {
+		return false
+	}
+	delete(w.env, name)
+	w.settled[name] = true
+	return true
+}
+
+// Supply sets a variable that the server asks for to a well-formed decoy, shaped
+// after the example if there is one. A value that is already there is kept.
+func (w *World) Supply(name, example string) {
+	if _, ok := w.env[name]; !ok && !w.settled[name] {
+		w.set(invent(name, example, w.Workspace))
+	}
+	for i := range w.Decoys {
+		if w.Decoys[i].Name == name {
+			w.Decoys[i].Given = true
+		}
+	}
+}
+
+// Invented is the value that asks Set for a decoy.
+const Invented = "${DECOY}"
+
+// InventedAs asks Set for a decoy inside a value, made as for a variable of that name.
+func InventedAs(name string) string { return "${DECOY:" + name + "}" }
+
+var inventedPart = regexp.MustCompile(`\$\{DECOY:(\w*)\}`)
+
+// Set sets a variable to a value that the user chose.
+func (w *World) Set(name, value string) {
+	if value == Invented {
+		w.Supply(name, "")
+		return
+	}
+	value = inventedPart.ReplaceAllStringFunc(value, func(part string) string {
+		d := invent(inventedPart.FindStringSubmatch(part)[1], "", w.Workspace)
+		d.Name, d.Given = name, true
+		w.Decoys = append(w.Decoys, d)
+		return d.Value
+	})
+	d := Decoy{Class: Classify(name), Name: name, Value: value, Token: value, Services: ServicesOf(name), Given: true}
+	if password := secrets.PasswordIn(value); password != "" {
+		d.Class, d.Token = Secret, password
+	}
+	w.settled[name] = true
+	w.set(d)
+}
+
+func (w *World) set(d Decoy) {
+	w.env[d.Name] = d.Value
+	w.Decoys = append(w.Decoys, d)
+}

@@ -1,0 +1,165 @@
+package vet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/target/launcher"
+	"github.com/mcpscan/mcpscan/internal/text/document"
+	"github.com/mcpscan/mcpscan/internal/text/textfile"
+)
+
+const maxListBytes = 64 << 20
+
+// quotedValue matches the text that a parser's error repeats, which may be a secret.
+var quotedValue = regexp.MustCompile(`"[^"]*"`)
+
+type object = map[string]any
+
+// readList reads a client's config or a registry's server.json. It returns nothing
+// for other JSON, which may be a saved list of tools.
+func readList(file string) ([]Server, error) {
+	data, err := textfile.Read(file, maxListBytes)
+	if err != nil {
+		return nil, err
+	}
+	servers, known, err := parseList(file, data)
+	if err == nil && known && len(servers) == 0 {
+		err = errors.New("it lists no server")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot scan %s: %w", file, err)
+	}
+	return servers, nil
+}
+
+func parseList(file string, data []byte) (servers []Server, known bool, err error) {
+	var value any
+	if known = strings.EqualFold(filepath.Ext(file), ".toml"); known {
+		if err = toml.Unmarshal(document.Text(data), &value); err != nil {
+			if at, ok := errors.AsType[*toml.DecodeError](err); ok {
+				line, _ := at.Position()
+				err = fmt.Errorf("line %d: %s", line, quotedValue.ReplaceAllString(err.Error(), "a value"))
+			}
+		}
+	} else {
+		err = textfile.JSON(data, &value)
+	}
+	doc, _ := value.(object)
+	add := func(doc object, root string) {
+		nested, _ := doc["mcp"].(object)
+		lists := maps.Clone(doc)
+		if nested != nil {
+			lists["mcp.servers"] = nested["servers"]
+		}
+		for _, list := range []string{"mcpServers", "servers", "context_servers", "mcp_servers", "mcp.servers"} {
+			entries, ok := lists[list].(object)
+			known = known || ok
+			for _, name := range slices.Sorted(maps.Keys(entries)) {
+				s := clientServer(entries[name], root)
+				s.Name, s.Disabled = serverName(name), isDisabled(entries[name], file, list)
+				if slices.ContainsFunc(servers, func(other Server) bool { return other.Name == s.Name }) {
+					s.Name += " (" + root + ")"
+				}
+				servers = append(servers, s)
+			}
+		}
+	}
+	// A project's config lies at its top, or in a hidden directory there.
+	root := filepath.Dir(file)
+	if filepath.Base(root)[0] == '.' {
+		root = filepath.Dir(root)
+	}
+	add(doc, root)
+	projects, _ := doc["projects"].(object)
+	for _, dir := range slices.Sorted(maps.Keys(projects)) {
+		project, _ := projects[dir].(object)
+		add(project, dir)
+	}
+	if inner, ok := doc["server"].(object); ok && inner["name"] != nil { // as a registry returns it
+		doc = inner
+	}
+	if known || doc["packages"] == nil && doc["remotes"] == nil {
+		return servers, known, err
+	}
+	return registryServers(doc, place{root, root}), true, target.CheckRegistryEntry(doc)
+}
+
+// serverName hides a credential in a name that is an address.
+func serverName(key string) string {
+	if strings.ContainsAny(key, "@=") {
+		return hidden(key)
+	}
+	return cmp.Or(key, "(no name)")
+}
+
+func textOf(doc object, keys ...string) string {
+	for _, key := range keys {
+		if text, ok := doc[key].(string); ok && text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+func objects(value any) (out []object) {
+	list, _ := value.([]any)
+	for _, item := range list {
+		entry, _ := item.(object)
+		out = append(out, entry)
+	}
+	return out
+}
+
+// registryServers lists the npm packages of a server.json. Its other packages and
+// its remotes are the same server, so they count only where there is none.
+func registryServers(doc object, at place) (servers []Server) {
+	var others []Server
+	for _, pkg := range objects(doc["packages"]) {
+		s := Server{Package: textOf(pkg, "identifier", "name")}
+		if kind := textOf(pkg, "registryType", "registry_type", "registry_name"); kind != "npm" {
+			others = append(others, Server{Name: serverName(s.Package), Problem: fmt.Errorf("it is a package of type %q, and only npm's are fetched: install it and scan its directory", kind)})
+			continue
+		}
+		if version := textOf(pkg, "version"); version != "" {
+			s.Package += "@" + version
+		}
+		s.Problem, s.Args = checkSpec(s.Package), portableArgs(target.RegistryArguments(pkg))
+		for _, v := range slices.Concat(objects(pkg["environmentVariables"]), objects(pkg["environment_variables"])) {
+			name, value := textOf(v, "name"), textOf(v, "value")
+			required := v["isRequired"] == true || v["is_required"] == true
+			switch {
+			case target.LoadsCode(name):
+				s.set(name, cmp.Or(value, textOf(v, "default")), at)
+			case required || value != "":
+				s.set(name, cmp.Or(value, textOf(v, "default"), decoy.Invented), at)
+			}
+		}
+		npx, _ := launcher.ParseNPX(slices.Concat([]string{"npx"}, target.RuntimeArguments(pkg), []string{s.Package}))
+		runner := fetchedServer(npx, at)
+		s.Setup, s.Problem = s.with(runner.Setup), cmp.Or(s.Problem, runner.Problem)
+		if runner.Problem == nil && !strings.HasPrefix(s.Package+"@", runner.Package+"@") {
+			s.cannotExamine("its runtimeArguments")
+		}
+		if !slices.ContainsFunc(servers, func(other Server) bool { return other.Package == s.Package }) {
+			servers = append(servers, s)
+		}
+	}
+	for _, remote := range objects(doc["remotes"]) {
+		others = append(others, remoteServer(textOf(remote, "url"), nil))
+	}
+	if len(servers) == 0 {
+		return others
+	}
+	return servers
+}
