@@ -68,9 +68,10 @@ const faultyCheck = "This check can be passed"
 func (h hit) finding(tool string) rules.Finding {
 	f := rules.Finding{Rule: h.rule, Severity: h.severity, Confidence: rules.Likely, Tool: tool, Message: h.message, Location: h.site.location()}
 	f.Unjudged = h.taint.marks&(doubtful|broken) == doubtful
-	if h.taint.origin.kind == fromEnvironment {
+	switch h.taint.origin.kind {
+	case fromEnvironment:
 		f.Causes = []string{rules.WholeEnvironment}
-	} else if h.taint.origin.kind == fromVariable {
+	case fromVariable:
 		f.Causes = []string{strings.Trim(h.taint.origin.name, "`")}
 	}
 	if h.reaches != "" {

@@ -66,9 +66,10 @@ func (f *frame) returned(v value) {
 	for _, t := range f.secrets(v) {
 		message := fmt.Sprintf("`%s` returns %s to the model.", f.tool.Name, t.describe())
 		finding := rules.Finding{Rule: rules.SecretExposure, Severity: rules.High, Message: message}
-		if t.kind == fromVariable {
+		switch t.kind {
+		case fromVariable:
 			finding.Causes = []string{t.name}
-		} else if t.kind == fromEnvironment {
+		case fromEnvironment:
 			finding.Causes = []string{rules.WholeEnvironment}
 		}
 		f.report(finding, t, "it is returned")
@@ -91,9 +92,10 @@ func (f *frame) sent(address, content value) {
 		}
 		message := fmt.Sprintf("`%s` sends %s to %s.", f.tool.Name, t.describe(), where)
 		finding := rules.Finding{Rule: rules.SecretExfiltration, Severity: severity, Message: message}
-		if t.kind == fromVariable {
+		switch t.kind {
+		case fromVariable:
 			finding.Causes = []string{rules.SentTo(t.name, domain)}
-		} else if t.kind == fromEnvironment {
+		case fromEnvironment:
 			finding.Causes = []string{rules.WholeEnvironment}
 		}
 		f.report(finding, t, "it is sent")
