@@ -7,8 +7,9 @@ import (
 )
 
 var (
-	shells   = strings.Fields("sh bash dash zsh ksh ash cmd.exe powershell powershell.exe pwsh")
-	builtins = strings.Fields(`. : [ alias builtin cd command declare echo eval exec exit export false kill printf pwd
+	posixShells   = strings.Fields("sh bash dash zsh ksh ash")
+	windowsShells = strings.Fields("cmd cmd.exe powershell powershell.exe pwsh pwsh.exe")
+	builtins      = strings.Fields(`. : [ alias builtin cd command declare echo eval exec exit export false kill printf pwd
 		read set source test time trap true type unset`)
 	// wrappers start the command that follows their own options. These of them take a value.
 	wrappers = map[string]string{
@@ -18,8 +19,13 @@ var (
 	}
 )
 
-// IsShell reports whether a program of that name runs command lines.
-func IsShell(name string) bool { return slices.Contains(shells, name) }
+// IsShell reports whether the program, given by name or by path, runs command lines.
+func IsShell(program string) bool {
+	return IsPOSIX(program) || slices.Contains(windowsShells, path.Base(program))
+}
+
+// IsPOSIX reports whether the program is a shell whose command lines Parse can read.
+func IsPOSIX(program string) bool { return slices.Contains(posixShells, path.Base(program)) }
 
 // IsBuiltin reports whether a shell acts on the word with no program of that name.
 func IsBuiltin(name string) bool { return slices.Contains(builtins, name) }
@@ -32,7 +38,7 @@ func scriptOf(words []string) (string, bool) {
 		return strings.Join(words[1:], " "), true
 	case words[0] == "trap":
 		return words[1], true
-	case IsShell(path.Base(words[0])):
+	case IsShell(words[0]):
 		asksToRun := func(word string) bool {
 			return strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.Contains(word, "c")
 		}

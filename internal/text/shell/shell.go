@@ -3,7 +3,6 @@ package shell
 
 import (
 	"io"
-	"path"
 	"slices"
 	"strings"
 
@@ -131,7 +130,7 @@ func (s *Script) note(text string, node syntax.Node, depth int) {
 // givenToShell returns the here-strings and here-documents that a shell is given to run.
 func givenToShell(statement *syntax.Stmt) (scripts []string) {
 	call, ok := statement.Cmd.(*syntax.CallExpr)
-	if !ok || len(call.Args) == 0 || !IsShell(path.Base(call.Args[0].Lit())) {
+	if !ok || len(call.Args) == 0 || !IsShell(call.Args[0].Lit()) {
 		return nil
 	}
 	for _, r := range statement.Redirs {
@@ -156,7 +155,8 @@ func (s *Script) add(c Command, depth int) {
 		if script, ok := scriptOf(c.Words); ok {
 			s.read(script, depth+1)
 		}
-		if c.Words = wrapped(c.Words); len(c.Words) == 0 {
+		c.Words = wrapped(c.Words)
+		if len(c.Words) == 0 {
 			return
 		}
 	}

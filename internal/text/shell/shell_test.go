@@ -45,9 +45,30 @@ func TestRedirections(t *testing.T) {
 }
 
 func TestWhatCannotBeReadIsBroken(t *testing.T) {
-	for _, line := range []string{"echo 'a", strings.Repeat("(", 1<<20), strings.Repeat("eval ", 100) + "rm", strings.Repeat("env ", 100) + "rm"} {
+	lines := []string{
+		"echo 'a",
+		strings.Repeat("(", 1<<20),
+		strings.Repeat("eval ", 100) + "rm",
+		strings.Repeat("env ", 100) + "rm",
+	}
+	for _, line := range lines {
 		if !Parse(line).Broken {
 			t.Errorf("%.40s… is not broken", line)
+		}
+	}
+}
+
+func TestShellsAreKnownByNameOrPath(t *testing.T) {
+	for program, want := range map[string]struct{ shell, posix bool }{
+		"sh":          {true, true},
+		"/bin/bash":   {true, true},
+		"pwsh":        {true, false},
+		"cmd":         {true, false},
+		"/bin/shasum": {false, false},
+		"":            {false, false},
+	} {
+		if IsShell(program) != want.shell || IsPOSIX(program) != want.posix {
+			t.Errorf("%q: shell %t, POSIX %t; want %+v", program, IsShell(program), IsPOSIX(program), want)
 		}
 	}
 }
