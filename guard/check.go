@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpscan/mcpscan/internal/confine"
+	"github.com/mcpscan/mcpscan/guard/internal/confine"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/policy/audit"
 	"github.com/mcpscan/mcpscan/internal/target/launcher"
@@ -150,3 +150,14 @@ func (s *session) entry(o Options) (any, error) {
 	}
 	return map[string]any{"mcpServers": map[string]server{s.serverName(): {self, arguments}}}, nil
 }
+
+// The values of Options.Backend. BackendAuto takes BPF LSM where it is available, else Landlock.
+const (
+	BackendAuto     = confine.Auto
+	BackendLSM      = confine.LSM
+	BackendLandlock = confine.Landlock
+)
+
+// KernelBackend returns the backend that BackendAuto stands for on this machine, or
+// why there can be no kernel layer here.
+func KernelBackend() (string, error) { return confine.Check(confine.Auto) }

@@ -18,10 +18,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcpscan/mcpscan/internal/confine"
+	"github.com/mcpscan/mcpscan/guard/internal/confine"
 	"github.com/mcpscan/mcpscan/internal/fixture"
 	"github.com/mcpscan/mcpscan/internal/linux/outer"
-	"github.com/mcpscan/mcpscan/internal/linux/outer/outertest"
 )
 
 // These servers have one tool, which returns a file's text and then their variables that start with NOTES_.
@@ -66,7 +65,7 @@ func asEachUser(t *testing.T, test func(t *testing.T, home string), show ...stri
 				t.Skip("this needs root")
 			}
 			path := strings.Join(append(show, filepath.Dir(must(exec.LookPath("node"))), "/usr/bin", "/bin"), ":")
-			if !outertest.Enter(t, outer.Spec{Root: isRoot, Show: show, Env: []string{"PATH=" + path}}) {
+			if !enter(t, outer.Spec{Root: isRoot, Show: show, Env: []string{"PATH=" + path}}) {
 				return
 			}
 			if _, err := confine.Check(confine.Auto); err != nil {
@@ -103,7 +102,7 @@ func writePolicy(t *testing.T, home string, operands ...string) {
 	t.Helper()
 	_ = os.Remove(home + "/policy.yaml")
 	flags := []string{"policy", "init", "--engine", "seccomp", "--output", home + "/policy.yaml"}
-	if out, err := exec.Command(self, append(flags, operands...)...).CombinedOutput(); err != nil {
+	if out, err := exec.Command(fixture.Binary(t), append(flags, operands...)...).CombinedOutput(); err != nil {
 		t.Fatalf("policy init %q: %v\n%s", operands, err, out)
 	}
 }
@@ -111,7 +110,7 @@ func writePolicy(t *testing.T, home string, operands ...string) {
 // checkGuarded checks that the server works and is confined, under the last policy.
 func checkGuarded(t *testing.T, home string, entry ...string) {
 	t.Helper()
-	guard := []string{self, "guard", "--policy", home + "/policy.yaml", "--layers", "kernel", "--"}
+	guard := []string{fixture.Binary(t), "guard", "--policy", home + "/policy.yaml", "--layers", "kernel", "--"}
 	r := launch(t, append(guard, entry...)...)
 	if reply := r.read(home + "/notes/a.txt"); !strings.Contains(reply, "milk") {
 		t.Errorf("%q: the reply is %s", entry, reply)
@@ -226,7 +225,7 @@ func TestSettingsPassAndWithheldCredentialsAreNamed(t *testing.T) {
 		}
 		guard, server := []string{"guard", "--policy", home + "/policy.yaml"}, home+"/server/main.js"
 		entry := []string{"--", "env", "NOTES_OWN_KEY=" + token + "x", "node", server}
-		reply := launch(t, append(append([]string{self}, guard...), entry...)...).read("a.txt")
+		reply := launch(t, append(append([]string{fixture.Binary(t)}, guard...), entry...)...).read("a.txt")
 		for part, want := range map[string]bool{
 			"NOTES_READ_ONLY,1": true, "NOTES_LISTED_KEY": true, "NOTES_OWN_KEY,[redacted": true, "NOTES_TOKEN,": false,
 			"NOTES_DB": false,
@@ -235,7 +234,7 @@ func TestSettingsPassAndWithheldCredentialsAreNamed(t *testing.T) {
 				t.Errorf("%s: want %v in %s", part, want, reply)
 			}
 		}
-		out, _ := exec.Command(self, append(append(guard, "--check"), "--", "node", server)...).CombinedOutput()
+		out, _ := exec.Command(fixture.Binary(t), append(append(guard, "--check"), "--", "node", server)...).CombinedOutput()
 		for _, want := range []string{"withheld from the server: NOTES_DB, NOTES_TOKEN.", "withheld   NOTES_TOKEN"} {
 			if !strings.Contains(string(out), want) || strings.Contains(string(out), token) {
 				t.Errorf("%q is not in %s", want, out)
@@ -281,7 +280,7 @@ func TestWhatACommandsOwnPathsLetItChange(t *testing.T) {
 			if strings.HasPrefix(c.command, "cd") {
 				args = append(args, "--workspace", home+"/notes")
 			}
-			out, _ := exec.Command(self, append(args, "--", "sh", "-c", fill(c.command))...).CombinedOutput()
+			out, _ := exec.Command(fixture.Binary(t), append(args, "--", "sh", "-c", fill(c.command))...).CombinedOutput()
 			var written []string
 			for line := range strings.Lines(string(out)) {
 				if file, ok := strings.CutPrefix(line, "wrote "); ok {
@@ -315,7 +314,7 @@ func TestNPXFetchesOnlyFromWhereItWould(t *testing.T) {
 			{"--no-install", "forbids fetching", false}, {"--offline", "ENOTCACHED", false},
 			{"-y", "fetching @corp/notes", true}, {"--no", "", true},
 		} {
-			guard := exec.Command(self, "guard", "--policy", home+"/policy.yaml", "--", "npx", c.flag, "@corp/notes")
+			guard := exec.Command(fixture.Binary(t), "guard", "--policy", home+"/policy.yaml", "--", "npx", c.flag, "@corp/notes")
 			out, err := guard.CombinedOutput()
 			if (err == nil) != c.starts || !strings.Contains(string(out), c.says) {
 				t.Errorf("%s: %v: %s", c.flag, err, out)

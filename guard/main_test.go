@@ -16,19 +16,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcpscan/mcpscan/internal/cli"
-	"github.com/mcpscan/mcpscan/internal/confine"
+	"github.com/mcpscan/mcpscan/guard/internal/confine"
 	"github.com/mcpscan/mcpscan/internal/fixture"
 	"github.com/mcpscan/mcpscan/internal/linux/outer"
 	"github.com/mcpscan/mcpscan/internal/linux/outer/outertest"
 	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
 
-// The test binary also plays mcpscan, a plain relay and a small server.
+// The test binary also plays a plain relay and a small server.
 func TestMain(m *testing.M) {
 	switch append(os.Args, "")[1] {
-	case "guard", "policy":
-		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
 	case "relay":
 		cmd := exec.Command(os.Args[2], os.Args[3:]...)
 		// Wrapped, so that the bytes are copied and the descriptors not handed on.
@@ -73,6 +70,16 @@ const (
 	smallPolicy = "version: 1\nname: small\nserver: {programs: [sleep]}\ntools:\n  read_file: {read: [\"${WORKSPACE}/\"]}\n"
 )
 
+// enter is outertest.Enter for a test that runs mcpscan, which cannot be built inside.
+func enter(t testing.TB, spec outer.Spec) bool {
+	t.Helper()
+	fixture.Slow(t, "starts guarded servers")
+	binary := fixture.Binary(t)
+	spec.Env = append(spec.Env, fixture.BinaryVariable+"="+binary)
+	spec.Show = append(spec.Show, binary)
+	return outertest.Enter(t, spec)
+}
+
 // guarded returns a new workspace and the start of a command that guards a server in it.
 func guarded(t testing.TB, layers string) (workspace string, command []string) {
 	if strings.Contains(layers, audit.Kernel) {
@@ -83,7 +90,7 @@ func guarded(t testing.TB, layers string) (workspace string, command []string) {
 	dir := t.TempDir()
 	fixture.Write(t, dir, map[string]string{"policy.yaml": smallPolicy, "work/notes.txt": "Buy milk and call the plumber.", "private.txt": "private"})
 	t.Chdir(dir + "/work")
-	return dir + "/work", []string{self, "guard", "--policy", "../policy.yaml", "--log", "../log", "--layers", layers, "--"}
+	return dir + "/work", []string{fixture.Binary(t), "guard", "--policy", "../policy.yaml", "--log", "../log", "--layers", layers, "--"}
 }
 
 type running struct {
@@ -113,7 +120,7 @@ func (r running) call(argument, value string) string {
 func eachWay(t *testing.T, test func(t *testing.T, command []string)) {
 	for _, layers := range []string{"policy", "policy,kernel"} {
 		t.Run(layers, func(t *testing.T) {
-			if outertest.Enter(t, outer.Spec{}) {
+			if enter(t, outer.Spec{}) {
 				_, command := guarded(t, layers)
 				test(t, command)
 			}
@@ -160,7 +167,7 @@ func TestServerDiesWithTheGuard(t *testing.T) {
 }
 
 func TestKernelRefusalIsNamedAndCanBeAllowed(t *testing.T) {
-	if !outertest.Enter(t, outer.Spec{}) {
+	if !enter(t, outer.Spec{}) {
 		return
 	}
 	workspace, command := guarded(t, "kernel")
@@ -171,7 +178,7 @@ func TestKernelRefusalIsNamedAndCanBeAllowed(t *testing.T) {
 		t.Fatalf("the reply is %s", reply)
 	}
 	remedy, _, _ = strings.Cut(remedy, `"`)
-	if out, err := exec.Command(self, strings.Fields(remedy)...).CombinedOutput(); err != nil {
+	if out, err := exec.Command(fixture.Binary(t), strings.Fields(remedy)...).CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v: %s", remedy, err, out)
 	}
 	if reply := launch(t, append(command, self, "serve")...).read(private); !strings.Contains(reply, `"text":"private"`) {
@@ -189,7 +196,7 @@ func BenchmarkRoundTrip(b *testing.B) {
 }
 
 func roundTrip(b *testing.B, call func(way running, file string) string) {
-	if !outertest.Enter(b, outer.Spec{}) {
+	if !enter(b, outer.Spec{}) {
 		return
 	}
 	names, ways := []string{"direct", "relay"}, []running{launch(b, self, "serve"), launch(b, self, "relay", self, "serve")}

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mcpscan/mcpscan/guard/internal/confine"
 	"github.com/mcpscan/mcpscan/guard/internal/proxy"
-	"github.com/mcpscan/mcpscan/internal/confine"
 	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
 

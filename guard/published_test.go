@@ -23,10 +23,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpscan/mcpscan/internal/confine"
+	"github.com/mcpscan/mcpscan/guard/internal/confine"
 	"github.com/mcpscan/mcpscan/internal/fixture"
 	"github.com/mcpscan/mcpscan/internal/linux/outer"
-	"github.com/mcpscan/mcpscan/internal/linux/outer/outertest"
 )
 
 // published installs one of the protocol's own servers, generates its policy, and
@@ -46,11 +45,11 @@ func published(t *testing.T, name string, hosts map[string]string) (dir string) 
 		fixture.Skip(t, "%s cannot be installed: %v", name, err)
 	}
 	dir, policy := strings.TrimSpace(string(out)), filepath.Join(t.TempDir(), "policy.yaml")
-	if out, err := exec.Command(self, "policy", "init", dir, "--output", policy).CombinedOutput(); err != nil {
+	if out, err := exec.Command(fixture.Binary(t), "policy", "init", dir, "--output", policy).CombinedOutput(); err != nil {
 		t.Fatalf("policy init: %v\n%s", err, out)
 	}
 	installed, _, _ := strings.Cut(dir, "/node_modules/")
-	outertest.Enter(t, outer.Spec{
+	enter(t, outer.Spec{
 		Env: []string{"SERVER=" + dir, "POLICY=" + policy, "PATH=" + os.Getenv("PATH")}, Show: []string{installed, filepath.Dir(policy), fixture.Path(".")}, Hosts: hosts,
 	})
 	return ""
@@ -108,7 +107,7 @@ func goClient(t *testing.T, steps []step, command []string) (results []json.RawM
 func compare(t *testing.T, dir string, steps []step, arguments ...string) {
 	workspace, log := outer.Home+"/work", outer.Home+"/log"
 	server := append([]string{"node", dir + "/dist/index.js"}, arguments...)
-	guard := []string{self, "guard", "--policy", os.Getenv("POLICY"), "--workspace", workspace, "--log", log, "--"}
+	guard := []string{fixture.Binary(t), "guard", "--policy", os.Getenv("POLICY"), "--workspace", workspace, "--log", log, "--"}
 	bare := slices.Clone(server)
 	for i := range bare {
 		bare[i] = strings.ReplaceAll(bare[i], "${WORKSPACE}", workspace)

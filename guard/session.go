@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpscan/mcpscan/guard/internal/confine"
 	"github.com/mcpscan/mcpscan/guard/internal/launch"
 	"github.com/mcpscan/mcpscan/guard/internal/screen"
-	"github.com/mcpscan/mcpscan/internal/confine"
 	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/policy/audit"
 	"github.com/mcpscan/mcpscan/internal/target/launcher"

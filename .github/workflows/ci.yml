@@ -38,4 +38,4 @@ jobs:
       - name: Static analysis and WASI
         run: go test ./static/... ./dynamic/internal/wasi/...
       - name: The command line, and that it says what was not run
-        run: go test ./internal/cli -run 'TestScripts/(portable|saved|html)$'
+        run: go test ./cmd/mcpscan/internal/cli -run 'TestScripts/(portable|saved|html)$'

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/mcpscan/mcpscan/internal/cli"
+	"github.com/mcpscan/mcpscan/cmd/mcpscan/internal/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr)) }

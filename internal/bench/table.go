@@ -1,11 +1,10 @@
-// Package bench measures mcpscan's own error rates and speed.
+// Package bench holds what the benchmarks share: their result table and the command that prints it.
 package bench
 
 import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -65,28 +64,21 @@ func (t *Table) WriteJSON(w io.Writer) error {
 }
 
 // Tally counts how many of some cases passed.
-type Tally struct{ passed, total int }
+type Tally struct{ Passed, Total int }
 
 // Add counts one case.
 func (t *Tally) Add(passed bool) {
-	if t.total++; passed {
-		t.passed++
+	t.Total++
+	if passed {
+		t.Passed++
 	}
 }
 
 func (t Tally) String() string {
-	if t.total == 0 {
+	if t.Total == 0 {
 		return "none to count"
 	}
-	return fmt.Sprintf("%d of %d (%.1f%%)", t.passed, t.total, 100*float64(t.passed)/float64(t.total))
-}
-
-func median(values []float64) float64 {
-	if len(values) == 0 {
-		return 0
-	}
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+	return fmt.Sprintf("%d of %d (%.1f%%)", t.Passed, t.Total, 100*float64(t.Passed)/float64(t.Total))
 }
 
 // YesNo writes a truth value for a table.
