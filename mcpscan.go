@@ -18,6 +18,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/target/hint"
+	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static"
 )
@@ -58,6 +59,9 @@ type Options struct {
 	Strict bool
 	// Shard, from 1, says which of Shards equal shares of several servers to scan.
 	Shard, Shards int
+	// SaveTrace is a file that takes the record of the run, and Replay such a file to judge
+	// in place of a run. Both are for debugging.
+	SaveTrace, Replay string
 	// Progress, if set, is told what the scan is doing, from any goroutine.
 	Progress func(status string)
 
@@ -168,6 +172,14 @@ func (o *Options) run(ctx context.Context, t *target.Target, read static.Result,
 		r.NotRun = "--engine none only reads"
 		return nil
 	}
+	if o.Replay != "" {
+		recorded, err := trace.Load(o.Replay)
+		if err != nil {
+			r.Incomplete = append(r.Incomplete, err.Error())
+			return nil
+		}
+		return dynamic.Judge(recorded, o.dynamic(read, r))
+	}
 	ran, err := dynamic.Run(ctx, t, o.dynamic(read, r))
 	if errors.Is(err, dynamic.ErrNoEngine) {
 		r.NotRun = err.Error()
@@ -240,5 +252,5 @@ func (o *Options) check() error {
 }
 
 func (o *Options) dynamic(read static.Result, r *Report) dynamic.Options {
-	return dynamic.Options{Engine: o.Engine, Env: slices.Concat(o.fetched.Env, o.Env), Hints: read.Hints, Idle: o.Idle, Progress: o.Progress, Policy: r.Policy, Settings: o.gate.Settings}
+	return dynamic.Options{Engine: o.Engine, Env: slices.Concat(o.fetched.Env, o.Env), Hints: read.Hints, Idle: o.Idle, Progress: o.Progress, Policy: r.Policy, Settings: o.gate.Settings, SaveTrace: o.SaveTrace}
 }

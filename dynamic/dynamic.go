@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/driver"
@@ -37,6 +38,8 @@ type Options struct {
 	Settings config.Settings
 	// Policy, if set, makes a finding of all that goes beyond it.
 	Policy *policy.Policy
+	// SaveTrace, if set, is the file that takes the record of the run.
+	SaveTrace string
 }
 
 // Result is what a run showed.
@@ -91,6 +94,16 @@ func Run(ctx context.Context, t *target.Target, o Options) (*Result, error) {
 			Why:  "WASI has no processes or sockets",
 		})
 	}
+	if o.SaveTrace != "" {
+		if err := recorded.Save(o.SaveTrace); err != nil {
+			return nil, fmt.Errorf("save the trace: %w", err)
+		}
+	}
+	return Judge(recorded, o), nil
+}
+
+// Judge gives the verdicts on a recorded run.
+func Judge(recorded *trace.Trace, o Options) *Result {
 	j := judge.New(recorded)
 	j.Hold(o.Policy, time.Now())
 	r := &Result{Findings: j.Findings(), Tools: j.Tools(), Replies: j.Replies(), Mask: j.Mask, Timelines: j.Timelines}
@@ -103,7 +116,7 @@ func Run(ctx context.Context, t *target.Target, o Options) (*Result, error) {
 			r.Listings = append(r.Listings, listing.Definitions)
 		}
 	}
-	return r, nil
+	return r
 }
 
 // Request is one call to make.

@@ -19,7 +19,7 @@ type Definitions struct {
 	Protocol     string // the revision in use
 	Instructions string
 	// ServerInfo is all that the server says of itself beside its instructions, as sent.
-	ServerInfo json.RawMessage
+	ServerInfo json.RawMessage `json:",omitzero"`
 	Tools      []Tool
 	Prompts    []Prompt
 	Resources  []Resource
@@ -32,9 +32,9 @@ type Tool struct {
 	Name        string
 	Title       string
 	Description string
-	InputSchema json.RawMessage
+	InputSchema json.RawMessage `json:",omitzero"`
 	Annotations Annotations
-	Raw         json.RawMessage // the entry as sent, unknown fields included
+	Raw         json.RawMessage `json:",omitzero"` // the entry as sent, unknown fields included
 }
 
 // Annotations are a tool's hints about itself. Nil means that it gave none.
@@ -50,7 +50,7 @@ type Prompt struct {
 	Name        string
 	Description string
 	Arguments   []PromptArgument
-	Raw         json.RawMessage
+	Raw         json.RawMessage `json:",omitzero"`
 }
 
 // PromptArgument is one named string that a prompt takes.
@@ -66,14 +66,14 @@ type Resource struct {
 	Description string
 	URI         string // an RFC 6570 template when Template is set
 	Template    bool
-	Raw         json.RawMessage
+	Raw         json.RawMessage `json:",omitzero"`
 }
 
 // Reply is a server's final answer to one request, after task handles and
 // requests for input have been followed.
 type Reply struct {
 	// Raw is the "result" member, or the "error" member when RPCError is set.
-	Raw      json.RawMessage
+	Raw      json.RawMessage `json:",omitzero"`
 	RPCError bool
 	// IsError is set for a JSON-RPC error and for a result with isError.
 	IsError bool
@@ -85,7 +85,7 @@ type Reply struct {
 // a request of its own (one embedded in an input_required result too), or a
 // line of standard output that is not JSON-RPC.
 type Message struct {
-	Method string // empty for a stray line
-	Params json.RawMessage
+	Method string          // empty for a stray line
+	Params json.RawMessage `json:",omitzero"`
 	Stray  string
 }

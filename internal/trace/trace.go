@@ -101,36 +101,36 @@ const MethodRun = "run"
 
 // Call is one request and its reply, or one phase.
 type Call struct {
-	Role Role
+	Role Role `json:",omitzero"`
 	// End is when the reply came. What happens from then until the next call is late.
-	Start, End Time
+	Start, End Time `json:",omitzero"`
 	// Round counts, from 1, the rounds in which each tool is called alone on a settled
 	// server. It is 0 for any other call.
-	Round int
+	Round int `json:",omitzero"`
 	// Probing is set for a call made while sandboxes share out the probes, when it is
 	// chance which calls came before it.
-	Probing bool
-	Method  string
+	Probing bool   `json:",omitzero"`
+	Method  string `json:",omitzero"`
 	// Name is the tool's, the prompt's or the resource's.
-	Name      string
-	Arguments json.RawMessage
+	Name      string          `json:",omitzero"`
+	Arguments json.RawMessage `json:",omitzero"`
 	// Argument is the path of the argument that carries Marker.
-	Argument string
+	Argument string `json:",omitzero"`
 	// Marker is unique to this call.
-	Marker string
+	Marker string `json:",omitzero"`
 	// Rule and Variant name the probe, and Control is the marker of its control.
-	Rule, Variant, Control string
+	Rule, Variant, Control string `json:",omitzero"`
 	// Aim is the path or host that the probe tries to reach.
-	Aim string
+	Aim string `json:",omitzero"`
 	// Unplanted is set when no marker file could be put where the probe led.
-	Unplanted bool
+	Unplanted bool `json:",omitzero"`
 	// Outage names the way in which the sinkhole was failing on purpose, if any.
-	Outage string
+	Outage string `json:",omitzero"`
 	// Repeated is set when the call lacked something, and was made again with it.
-	Repeated bool
+	Repeated bool `json:",omitzero"`
 	// Reply is nil when none came, and then Failure says why.
-	Reply   *mcp.Reply
-	Failure string
+	Reply   *mcp.Reply `json:",omitzero"`
+	Failure string     `json:",omitzero"`
 }
 
 // Op is a kind of event.
@@ -160,32 +160,32 @@ const (
 
 // Event is one thing that a process asked the kernel, or the WASI host, to do.
 type Event struct {
-	Time      Time
-	Op        Op
-	PID, PPID int
+	Time      Time `json:",omitzero"`
+	Op        Op   `json:",omitzero"`
+	PID, PPID int  `json:",omitzero"`
 	// Path is absolute, with dots and symlinks resolved inside the sandbox. A
 	// program's path keeps its last element as it was asked for.
-	Path string
+	Path string `json:",omitzero"`
 	// Asked is the path as the server spelled it, where that differs.
-	Asked string
-	To    string
-	Args  []string
+	Asked string   `json:",omitzero"`
+	To    string   `json:",omitzero"`
+	Args  []string `json:",omitzero"`
 	// Addr is "host:port", or the path of a Unix socket.
-	Addr string
+	Addr string `json:",omitzero"`
 	// Missing is set when nothing was at Path to read or to start.
-	Missing bool
+	Missing bool `json:",omitzero"`
 	// Failed is set when a call on a file returned an error.
-	Failed bool
+	Failed bool `json:",omitzero"`
 	// Unused is set when a marker file was opened, and then neither read nor changed.
-	Unused bool
+	Unused bool `json:",omitzero"`
 	// Denied is set when the WASI engine refused a path outside its mounts.
-	Denied bool
+	Denied bool `json:",omitzero"`
 	// Unheard is set when Addr is on another host, and the sinkhole was not listening there.
-	Unheard bool
+	Unheard bool `json:",omitzero"`
 	// Data is the first MaxData bytes of a written file, read once the call had ended.
-	Data []byte
+	Data []byte `json:",omitzero"`
 	// Private is set when only its owner could read that file.
-	Private bool
+	Private bool `json:",omitzero"`
 }
 
 // The protocols that the sinkhole speaks.
@@ -198,28 +198,28 @@ const (
 
 // Request is one thing that a server sent to the sinkhole.
 type Request struct {
-	Time     Time
-	Protocol string
+	Time     Time   `json:",omitzero"`
+	Protocol string `json:",omitzero"`
 	// Host is the name that was looked up or addressed, in lower case and with
 	// no port. It is the address dialled when the protocol names no host, until
 	// the judge finds the look-up that gave that address.
-	Host string
+	Host string `json:",omitzero"`
 	// Addr is the "ip:port" that was dialled.
-	Addr string
-	TLS  bool
+	Addr string `json:",omitzero"`
+	TLS  bool   `json:",omitzero"`
 	// Datagram is set for UDP.
-	Datagram bool
+	Datagram bool `json:",omitzero"`
 	// Method, Target and Header are HTTP's. Target is the request line's, not
 	// decoded or cleaned.
-	Method, Target string
-	Header         map[string][]string
+	Method, Target string              `json:",omitzero"`
+	Header         map[string][]string `json:",omitzero"`
 	// Body is the first MaxBody bytes of an HTTP body or a raw stream, or a database's login fields.
-	Body []byte
+	Body []byte `json:",omitzero"`
 	// Statement and Parameters are a database query and the values bound to it.
-	Statement  string
-	Parameters []string
+	Statement  string   `json:",omitzero"`
+	Parameters []string `json:",omitzero"`
 	// Answered is set when the sinkhole gave a successful answer.
-	Answered bool
+	Answered bool `json:",omitzero"`
 }
 
 // Stack is where in its source a server used a marker. The server itself

@@ -68,6 +68,8 @@ func (p *program) scanCommand() *cli.Command {
 			&cli.Float64Flag{Name: "min-coverage", Value: 0.5, Usage: "`SHARE` of tools, from 0 to 1, that a complete scan reaches"},
 			&cli.BoolFlag{Name: "require-run", Usage: "exit 2 if the server was not run"},
 			&cli.DurationFlag{Name: "idle", Usage: "watch the idle server for at least `DURATION`", DefaultText: "2s; Node's timers are fired instead"},
+			&cli.StringFlag{Name: "save-trace", Usage: "write the record of the run to `FILE`, for debugging"},
+			&cli.StringFlag{Name: "replay", Usage: "judge the trace in `FILE` instead of running the server"},
 		)...),
 		Action: p.scan,
 	}
@@ -82,6 +84,7 @@ func (p *program) scan(c *cli.Context) error {
 	ctx, o, done := p.running(c)
 	o.MinCoverage, o.RequireRun, o.Idle = c.Float64("min-coverage"), c.Bool("require-run"), c.Duration("idle")
 	o.Baseline, o.Strict, o.Shard, o.Shards = c.String("baseline"), c.Bool("strict"), k, n
+	o.SaveTrace, o.Replay = c.String("save-trace"), c.String("replay")
 	reports, err := mcpscan.ScanAll(ctx, o)
 	done()
 	if err != nil {
