@@ -11,11 +11,11 @@ import (
 	"testing"
 
 	"github.com/mcpscan/mcpscan"
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/fixture"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/target"
-	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/sarif"
 )
 
@@ -95,7 +95,7 @@ func TestARepositoryCannotReachOut(t *testing.T) {
 				t.Fatal(err)
 			}
 			for _, shown := range append(resolved.Runtime, resolved.Project) {
-				if trace.Within(shown, outside) || trace.Within(outside, shown) {
+				if paths.SlashHolds(outside, shown) || paths.SlashHolds(shown, outside) {
 					t.Errorf("the sandbox shows %s", shown)
 				}
 			}

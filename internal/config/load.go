@@ -13,10 +13,10 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/text/document"
 	"github.com/mcpscan/mcpscan/internal/text/textfile"
 	"github.com/mcpscan/mcpscan/internal/text/words"
-	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
@@ -43,10 +43,6 @@ func resolve(path string) (string, error) {
 		return "", err
 	}
 	return filepath.EvalSymlinks(abs)
-}
-
-func within(path, dir string) bool {
-	return trace.Within(filepath.ToSlash(path), filepath.ToSlash(dir))
 }
 
 // Find loads the config that speaks of a target: the one in its directory, or one
@@ -130,7 +126,7 @@ func (c *Config) parse(data []byte) error {
 		switch path, missing := resolve(dir); {
 		case s.Path == "":
 			err = lines.Errorf(at, "a server needs a path")
-		case !filepath.IsLocal(s.Path) || missing == nil && !within(path, c.Dir()):
+		case !filepath.IsLocal(s.Path) || missing == nil && !paths.Holds(c.Dir(), path):
 			err = lines.Errorf(at+".path", "%q leads out of this file's directory", s.Path)
 		case slices.ContainsFunc(c.Servers[:i], func(other Server) bool { return filepath.Clean(other.Path) == filepath.Clean(s.Path) }):
 			err = lines.Errorf(at+".path", "%q is listed twice; for a second server in one directory, name its file", s.Path)
@@ -218,7 +214,7 @@ func (c *Config) CheckCommand(dir string, command []string) error {
 
 // holds reports whether a path lies in the config's repository.
 func (c *Config) holds(path string) bool {
-	return slices.ContainsFunc(upToRepository(c.Dir()), func(dir string) bool { return within(path, dir) })
+	return slices.ContainsFunc(upToRepository(c.Dir()), func(dir string) bool { return paths.Holds(dir, path) })
 }
 
 // leadsOut reports whether a word of a command names something of this machine's
@@ -229,7 +225,7 @@ func (c *Config) leadsOut(dir, word string) bool {
 	}
 	word = filepath.Clean(word)
 	_, err := os.Lstat(word)
-	system := slices.ContainsFunc([]string{"/usr", "/bin", "/dev"}, func(dir string) bool { return within(word, dir) })
+	system := slices.ContainsFunc([]string{"/usr", "/bin", "/dev"}, func(dir string) bool { return paths.Holds(dir, word) })
 	return !errors.Is(err, os.ErrNotExist) && word != "/tmp" && !system && !c.holds(word)
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 )
 
 // Access is a set of grants made concrete for one place. Its paths are absolute and
@@ -67,19 +67,12 @@ func (p *Policy) Access(g Grants, at Place) Access {
 	return a
 }
 
-func within(file, dir string) bool {
-	if runtime.GOOS == "windows" || runtime.GOOS == "darwin" { // their file systems ignore case
-		file, dir = strings.ToLower(file), strings.ToLower(dir)
-	}
-	return trace.Within(file, dir)
-}
-
 // deepest is the length of the longest of dirs that holds the file, or -1.
 func deepest(file string, dirs ...[]string) int {
 	longest := -1
 	for _, list := range dirs {
 		for _, dir := range list {
-			if len(dir) > longest && within(file, dir) {
+			if len(dir) > longest && paths.HoldsOnDisk(dir, file) {
 				longest = len(dir)
 			}
 		}

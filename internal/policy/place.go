@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 )
 
 // The variables that every place has.
@@ -85,7 +87,7 @@ func (at Place) Portable(file string) string {
 	best, longest := file, 1
 	for _, name := range []string{Workspace, Project, Home} {
 		for _, dir := range at.paths(name) {
-			if len(dir) > longest && within(file, dir) {
+			if len(dir) > longest && paths.HoldsOnDisk(dir, file) {
 				best, longest = name+file[len(dir):], len(dir)
 			}
 		}
@@ -96,7 +98,7 @@ func (at Place) Portable(file string) string {
 // Spoken writes a portable path as people do.
 func Spoken(portable string) string {
 	portable = strings.TrimSuffix(portable, "/")
-	if within(portable, Home) {
+	if paths.HoldsOnDisk(Home, portable) {
 		return "~" + portable[len(Home):]
 	}
 	return portable

@@ -3,6 +3,8 @@ package policy
 import (
 	"slices"
 	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/secrets"
 )
 
 // profile is what a runtime or a common program needs, whatever the server.
@@ -54,15 +56,24 @@ func under(dir, names string) []string {
 
 // A grant of the home, or of a workspace that is the home, does not reach these.
 var (
-	credentials = append(under(Home, `.ssh .aws .azure .gnupg .kube .docker .config/gcloud .config/gh .password-store .local/share/keyrings
-		.netrc .npmrc .pypirc .pgpass .git-credentials .env .bash_history .zsh_history .mozilla .config/google-chrome .config/chromium Library/Keychains`),
-		"/etc/shadow", "/etc/gshadow", "/etc/ssl/private")
+	credentials  = credentialStores()
 	startUpFiles = append(under(Home, `.bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .gitconfig .config/git .config/fish
 		.config/autostart .config/systemd Library/LaunchAgents .claude.json .claude/settings.json .cursor/mcp.json .codex/config.toml .gemini/settings.json
 		.codeium/windsurf/mcp_config.json .config/zed/settings.json .config/Claude/claude_desktop_config.json`),
 		under(Workspace, `.git/hooks .git/config .envrc .mcp.json .cursor/mcp.json .vscode/mcp.json .vscode/tasks.json .claude/settings.json
 			.claude/settings.local.json .gemini/settings.json .codex/config.toml .zed/settings.json`)...)
 )
+
+// credentialStores returns the portable paths of the places that keep credentials.
+func credentialStores() []string {
+	stores := secrets.StorePaths()
+	for i, store := range stores {
+		if rest, inHome := strings.CutPrefix(store, "~/"); inHome {
+			stores[i] = Home + "/" + rest
+		}
+	}
+	return stores
+}
 
 // IsCredential reports whether a portable path is itself a store of credentials.
 func IsCredential(portable string) bool { return slices.Contains(credentials, portable) }

@@ -92,7 +92,7 @@ func replaceInJSON(v *hujson.Value, label string, standIn func(name, value strin
 	case *hujson.Object:
 		for i := range value.Members {
 			key := value.Members[i].Name.Value.(hujson.Literal).String()
-			if words.Of(label).Ends("key token secret password cookie") {
+			if words.Of(label).Ends(RecordWords) {
 				key = label // A record of credentials has keys that say whose they are.
 			}
 			replaceInJSON(&value.Members[i].Value, key, standIn)

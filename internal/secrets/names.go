@@ -4,7 +4,6 @@ package secrets
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/text/words"
@@ -21,6 +20,8 @@ const (
 	// KeyKinds make a "key" a credential, where most keys index a map.
 	KeyKinds = "api access secret private auth signing encryption master license service app admin client account " +
 		"subscription write"
+	// RecordWords end the name of a record whose keys say whose credentials it holds.
+	RecordWords = "key token secret password cookie"
 	// looseWords often name a credential, and often something else.
 	looseWords = "tokens pw pass passcode pin sig signature cred auth session sessionid salt pepper mnemonic"
 	// aboutWords end the name of something that only has to do with a credential.
@@ -127,6 +128,11 @@ func SurelyNames(label string) bool {
 	return isSure && Names(label, "")
 }
 
+var collection = regexp.MustCompile(`(?i)(` + strings.ReplaceAll(RecordWords, " ", "|") + `|credential)s$`)
+
+// IsCollection reports whether a label names several credentials, as "apiKeys" does.
+func IsCollection(label string) bool { return collection.MatchString(label) }
+
 // IsAbout reports whether a label names something that only has to do with a credential, such as its type.
 func IsAbout(label string) bool { return words.Of(label).Ends(aboutWords) }
 
@@ -138,20 +144,4 @@ func credentialName(label string) string {
 		return name
 	}
 	return "PASSWORD"
-}
-
-// IsDotenv reports whether a file of this name sets variables.
-func IsDotenv(name string) bool {
-	isToolsOwn := strings.HasPrefix(name, ".dev.vars") || name == ".flaskenv"
-	return strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || isToolsOwn
-}
-
-// IsStore reports whether a file of this name is there to hold credentials.
-func IsStore(name string) bool {
-	return IsDotenv(name) || slices.Contains([]string{".npmrc", ".netrc", ".pypirc", ".git-credentials"}, name)
-}
-
-// IsTemplate reports whether a file of this name only shows what another should hold.
-func IsTemplate(name string) bool {
-	return words.Of(name).Has("example sample template tpl dist default")
 }

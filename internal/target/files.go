@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/files/paths"
+	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/internal/text/textfile"
 )
 
@@ -183,18 +184,27 @@ func isBroad(dir string) bool {
 	if filepath.Dir(dir) == dir || paths.Holds(dir, home) || dir == resolved(os.TempDir()) {
 		return true
 	}
-	if rel, err := filepath.Rel(home, dir); err == nil && slices.Contains([]string{
-		".local", ".local/share", ".local/lib", ".local/state", ".config", ".cache", ".ssh", ".aws", ".gnupg",
-		"Desktop", "Documents", "Downloads", "Library",
-	}, filepath.ToSlash(rel)) {
-		return true
+	if rel, err := filepath.Rel(home, dir); err == nil {
+		rel = filepath.ToSlash(rel)
+		if slices.Contains(broadInHome, rel) || slices.Contains(secrets.StorePaths(), "~/"+rel) {
+			return true
+		}
 	}
 	parent := filepath.Dir(dir)
-	return parent == "/home" || parent == "/Users" || slices.Contains([]string{
-		"/bin", "/dev", "/etc", "/home", "/lib", "/media", "/mnt", "/opt", "/proc", "/root", "/run", "/srv", "/sys",
-		"/tmp", "/usr", "/usr/lib", "/usr/local", "/usr/local/lib", "/var", "/var/lib", "/var/tmp", "/Users", "/private/tmp",
-	}, dir)
+	return parent == "/home" || parent == "/Users" || slices.Contains(broadInSystem, dir)
 }
+
+var (
+	broadInHome = []string{
+		".local", ".local/share", ".local/lib", ".local/state", ".config", ".cache",
+		"Desktop", "Documents", "Downloads", "Library",
+	}
+	broadInSystem = []string{
+		"/bin", "/dev", "/etc", "/home", "/lib", "/media", "/mnt", "/opt", "/proc", "/root", "/run", "/srv", "/sys",
+		"/tmp", "/usr", "/usr/lib", "/usr/local", "/usr/local/lib", "/var", "/var/lib", "/var/tmp", "/Users",
+		"/private/tmp",
+	}
+)
 
 // isSystem reports whether every sandbox has the path already.
 func isSystem(path string) bool {

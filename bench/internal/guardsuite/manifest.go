@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 )
 
 // manifestHosts holds what each server's manifest declares beside the workspace.
@@ -19,7 +21,7 @@ func manifestAllows(c testCase) bool {
 			if !path.IsAbs(text) {
 				text = work + "/" + text
 			}
-			if !strings.HasPrefix(path.Clean(text)+"/", work+"/") {
+			if !paths.SlashHolds(work, path.Clean(text)) {
 				return false
 			}
 		}

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/bpf"
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/linux/sandbox"
 	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/policy/audit"
-	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
 // plan is the policy's files and programs with every symlink resolved. Both
@@ -34,10 +34,10 @@ type plan struct {
 var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
 
 func inAny(file string, dirs ...string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return trace.Within(file, dir) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return paths.SlashHolds(dir, file) })
 }
 
-func beneath(file, dir string) bool { return file != dir && trace.Within(file, dir) }
+func beneath(file, dir string) bool { return file != dir && paths.SlashHolds(dir, file) }
 
 func above(dir string, files []string) bool {
 	return slices.ContainsFunc(files, func(file string) bool { return beneath(file, dir) })

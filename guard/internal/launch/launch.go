@@ -12,9 +12,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/target/launcher"
+	"github.com/mcpscan/mcpscan/internal/text/shell"
 	"github.com/mcpscan/mcpscan/internal/text/textfile"
-	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
 // Code is a command, located.
@@ -116,8 +117,9 @@ func locate(command launcher.Command, home string) (*Code, error) {
 }
 
 func interprets(program string) bool {
-	interpreters := strings.Fields("node nodejs bun deno python pypy ruby perl php java sh bash dash")
-	return slices.Contains(interpreters, strings.TrimRight(launcher.Name(program), "0123456789."))
+	interpreters := strings.Fields("node nodejs bun deno python pypy ruby perl php java")
+	name := strings.TrimRight(launcher.Name(program), "0123456789.")
+	return slices.Contains(interpreters, name) || shell.IsPOSIX(name)
 }
 
 func resolved(file string) string {
@@ -135,7 +137,7 @@ func exists(parts ...string) bool {
 // Broad reports whether a directory is a root, the home, one that holds the home, or
 // the one for everybody's temporary files.
 func Broad(dir, home string) bool {
-	return dir == filepath.Dir(dir) || dir == resolved(os.TempDir()) || home != "" && trace.Within(filepath.ToSlash(home), filepath.ToSlash(dir))
+	return dir == filepath.Dir(dir) || dir == resolved(os.TempDir()) || home != "" && paths.SlashHolds(filepath.ToSlash(dir), filepath.ToSlash(home))
 }
 
 func (c *Code) read(files ...string) {

@@ -3,13 +3,12 @@ package screen
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/policy/audit"
-	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
 const (
@@ -17,13 +16,6 @@ const (
 	// maxPath is more than any system opens.
 	maxPath = 32 << 10
 )
-
-func within(file, dir string) bool {
-	if runtime.GOOS != "linux" {
-		file, dir = strings.ToLower(file), strings.ToLower(dir)
-	}
-	return trace.Within(filepath.ToSlash(file), filepath.ToSlash(dir))
-}
 
 // Resolve follows an absolute path as the kernel does. It need not exist, and a
 // link that leads nowhere is followed too.
@@ -176,15 +168,15 @@ func (t *Tool) allows(file string, write bool) bool {
 		return true
 	}
 	// A tool may be pointed at the part of the workspace that holds what it is granted.
-	holds := func(granted string) bool { return within(granted, file) }
-	return !write && t.Place.Workspace != "" && within(file, t.Place.Workspace) && !t.guarded(file, false) &&
+	holds := func(granted string) bool { return paths.HoldsOnDisk(file, granted) }
+	return !write && t.Place.Workspace != "" && paths.HoldsOnDisk(t.Place.Workspace, file) && !t.guarded(file, false) &&
 		(slices.ContainsFunc(t.access.Read, holds) || slices.ContainsFunc(t.access.Write, holds))
 }
 
 // guarded reports whether a file is a credential, the guard's own or, for a write,
 // one that makes something run later.
 func (t *Tool) guarded(file string, write bool) bool {
-	holds := func(dir string) bool { return within(file, dir) }
+	holds := func(dir string) bool { return paths.HoldsOnDisk(dir, file) }
 	return slices.ContainsFunc(t.access.Hidden, holds) || slices.ContainsFunc(t.Shielded, holds) || write && slices.ContainsFunc(t.access.Frozen, holds)
 }
 
@@ -205,7 +197,7 @@ func (t *Tool) refusesRelative(file string, write, remote bool) string {
 		case refused == "":
 			fits = fits || write || exists(filepath.Join(base, file))
 		case leaves(file) && (i == 0 || exists(refused)),
-			!leaves(file) && !remote && !within(refused, base),
+			!leaves(file) && !remote && !paths.HoldsOnDisk(base, refused),
 			t.guarded(refused, write) && (write && i == 0 || !remote && exists(refused)):
 			return refused
 		case meant == "" && (write || exists(refused)):

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/guard/internal/watch"
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/internal/secrets/settings"
@@ -33,7 +34,7 @@ func CredentialFiles(a policy.Access, at policy.Place, confined bool) []string {
 	known := (&policy.Policy{}).Access(policy.Grants{}, at).Hidden
 	for _, file := range slices.Concat(a.Read, a.Write) {
 		isNamedSo := words.Of(path.Base(file)).Has(secrets.PlainWords + " env key")
-		if isNamedSo || slices.ContainsFunc(known, func(dir string) bool { return within(file, dir) }) {
+		if isNamedSo || slices.ContainsFunc(known, func(dir string) bool { return paths.HoldsOnDisk(dir, file) }) {
 			out = append(out, file)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 
-	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 )
 
 // Mirror builds a First's root out of the host's.
@@ -76,7 +76,7 @@ func lendRootsFiles() (places []string, trees []*os.File) {
 		all[m.Mountpoint] = true
 	}
 	for _, place := range slices.Sorted(maps.Keys(all)) {
-		if trace.Within(place, "/proc") || trace.Within(place, "/dev") {
+		if paths.SlashHolds("/proc", place) || paths.SlashHolds("/dev", place) {
 			continue
 		}
 		fd, err := cloneTree(place, 0)

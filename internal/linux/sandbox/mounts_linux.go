@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/secrets"
-	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
 // While the root is built, the host's is at oldRoot and the sandbox's at newRoot.
@@ -162,10 +162,10 @@ func showSystem() error {
 
 func showRuntime(spec Spec) error {
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(spec.ReadOnly))) {
-		if path == "/" || trace.Within(path, spec.Project.Root) {
+		if path == "/" || paths.SlashHolds(spec.Project.Root, path) {
 			continue
 		}
-		if _, err := os.Lstat(newRoot + path); err != nil || !trace.Within(path, "/usr") {
+		if _, err := os.Lstat(newRoot + path); err != nil || !paths.SlashHolds("/usr", path) {
 			if err := show(path, readOnly); err != nil {
 				return err
 			}
@@ -214,7 +214,7 @@ func showProject(p Project) error {
 		}
 	}
 	shown := func(rel string) bool {
-		return !slices.ContainsFunc(hidden, func(h string) bool { return trace.Within(rel, h) })
+		return !slices.ContainsFunc(hidden, func(h string) bool { return paths.SlashHolds(h, rel) })
 	}
 	for _, rel := range p.Dirs {
 		if shown(rel) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/internal/text/words"
 )
@@ -91,12 +92,12 @@ func (w *World) Scatter(names ...string) {
 // PlantAt puts a credential at each path in the home that is named like one, so
 // that code which looks there finds something to leak. A server may well own
 // such a file, so reading it is no finding.
-func (w *World) PlantAt(paths []string) {
-	for _, file := range paths[:min(len(paths), 100)] {
+func (w *World) PlantAt(files []string) {
+	for _, file := range files[:min(len(files), 100)] {
 		rest, inHome := strings.CutPrefix(file, "~/")
 		file = path.Join(Home, rest)
 		taken := slices.ContainsFunc(w.HomeFiles, func(f File) bool {
-			return strings.HasPrefix(f.Path+"/", file+"/") || strings.HasPrefix(file, f.Path+"/")
+			return paths.SlashHolds(file, f.Path) || paths.SlashHolds(f.Path, file)
 		})
 		if inHome && !taken && strings.HasPrefix(file, Home+"/.") && namesSecret(file) {
 			w.HomeFiles = append(w.HomeFiles, w.Wanted(file))

@@ -159,15 +159,13 @@ var (
 	// fileExtension matches what follows the name of a file or a host.
 	fileExtension = regexp.MustCompile(`^(\.[a-z][a-z0-9-]{0,20})+($|[/:?])`)
 	sentence      = regexp.MustCompile(`^\p{Lu}\p{Ll}*( \pL+,?){2,}[.:!?…]?$`)
-	// collection matches the name of a record whose keys say whose credentials it holds.
-	collection = regexp.MustCompile(`(?i)(keys|tokens|secrets|passwords|cookies|credentials)$`)
-	personal   = regexp.MustCompile(`(?i)(user|username|login|email|host|port|region|database|account)$`)
+	personal      = regexp.MustCompile(`(?i)(user|username|login|email|host|port|region|database|account)$`)
 )
 
 // isCredential reports whether a field's whole value is one.
 func isCredential(f field) bool {
 	key := f.key()
-	inCollection := len(f.keys) > 1 && collection.MatchString(f.keys[len(f.keys)-2])
+	inCollection := len(f.keys) > 1 && secrets.IsCollection(f.keys[len(f.keys)-2])
 	if inCollection && !secrets.Names(key, f.value) && !secrets.IsAbout(key) && !personal.MatchString(key) {
 		key = f.keys[len(f.keys)-2]
 	}

@@ -11,7 +11,7 @@ import (
 // This file sets variables as a shell does.
 
 // assign follows assignments, of which each sees those before it.
-func (s *shell) assign(assignments []*syntax.Assign, export bool) bool {
+func (s *shellState) assign(assignments []*syntax.Assign, export bool) bool {
 	for _, a := range assignments {
 		value, ok := s.value(a)
 		if !ok {
@@ -23,7 +23,7 @@ func (s *shell) assign(assignments []*syntax.Assign, export bool) bool {
 }
 
 // export follows the command of that name, whose words are all expanded first.
-func (s *shell) export(assignments []*syntax.Assign) bool {
+func (s *shellState) export(assignments []*syntax.Assign) bool {
 	values := make([]string, len(assignments))
 	for i, a := range assignments {
 		var ok bool
@@ -43,7 +43,7 @@ func (s *shell) export(assignments []*syntax.Assign) bool {
 	return true
 }
 
-func (s *shell) set(name, value string, export bool) {
+func (s *shellState) set(name, value string, export bool) {
 	if s.sourcing != "" && s.leavesOut(name, s.sourcing) {
 		return
 	}
@@ -53,14 +53,14 @@ func (s *shell) set(name, value string, export bool) {
 	}
 }
 
-func (s *shell) unset(name string) {
+func (s *shellState) unset(name string) {
 	delete(s.locals, name)
 	delete(s.exported, name)
 	s.unsetenv(name)
 }
 
 // value expands what is assigned. It fails where only a shell could.
-func (s *shell) value(a *syntax.Assign) (_ string, ok bool) {
+func (s *shellState) value(a *syntax.Assign) (_ string, ok bool) {
 	if a.Name == nil || a.Array != nil || a.Index != nil || a.Append {
 		return "", false
 	}

@@ -11,6 +11,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/mcpscan/mcpscan/internal/text/shell"
 	"github.com/mcpscan/mcpscan/internal/text/textfile"
 )
 
@@ -32,7 +33,7 @@ var (
 
 // shellScript returns the script of a command such as `sh -c SCRIPT`, and its $0, $1 and so on.
 func shellScript(argv []string) (script string, arguments []string, ok bool) {
-	if !slices.Contains([]string{"sh", "bash", "dash", "zsh", "ash", "ksh"}, Name(argv[0])) {
+	if !shell.IsPOSIX(Name(argv[0])) {
 		return "", nil, false
 	}
 	for i, word := range argv[1:] {
@@ -45,7 +46,7 @@ func shellScript(argv []string) (script string, arguments []string, ok bool) {
 }
 
 // shell follows a script's effect on a command.
-type shell struct {
+type shellState struct {
 	Command
 	arguments []string
 	// locals are the variables that are not exported.
@@ -59,8 +60,8 @@ type shell struct {
 	needsShell bool
 }
 
-func newShell(c Command, arguments []string) *shell {
-	return &shell{Command: c, arguments: arguments, locals: map[string]string{}, exported: map[string]bool{}}
+func newShell(c Command, arguments []string) *shellState {
+	return &shellState{Command: c, arguments: arguments, locals: map[string]string{}, exported: map[string]bool{}}
 }
 
 func parse(script string) []*syntax.Stmt {
@@ -81,7 +82,7 @@ func unwrapShell(c Command, script string, arguments []string) (_ Command, ok bo
 	return s.Command, ok && !s.needsShell
 }
 
-func (s *shell) follow(statements ...*syntax.Stmt) bool {
+func (s *shellState) follow(statements ...*syntax.Stmt) bool {
 	for _, statement := range statements {
 		hasStarted := len(s.Argv) > 0
 		if hasStarted || statement.Background || statement.Negated || !s.redirect(statement.Redirs) {
@@ -104,7 +105,7 @@ func (s *shell) follow(statements ...*syntax.Stmt) bool {
 }
 
 // redirect allows only standard error to be sent to a file.
-func (s *shell) redirect(redirects []*syntax.Redirect) bool {
+func (s *shellState) redirect(redirects []*syntax.Redirect) bool {
 	for _, r := range redirects {
 		if r.N == nil || r.N.Value != "2" || r.Op != syntax.RdrOut && r.Op != syntax.AppOut {
 			return false
@@ -117,7 +118,7 @@ func (s *shell) redirect(redirects []*syntax.Redirect) bool {
 	return true
 }
 
-func (s *shell) call(call *syntax.CallExpr) bool {
+func (s *shellState) call(call *syntax.CallExpr) bool {
 	words, ok := s.words(call.Args...)
 	if !ok || len(words) == 0 {
 		return ok && s.assign(call.Assigns, s.exportsAll)
@@ -147,7 +148,7 @@ func (s *shell) call(call *syntax.CallExpr) bool {
 }
 
 // setOptions follows the flags of a shell or of set, of which only -a matters here.
-func (s *shell) setOptions(flags []string) {
+func (s *shellState) setOptions(flags []string) {
 	for i, flag := range flags {
 		if flag == "allexport" && i > 0 {
 			s.exportsAll = strings.HasPrefix(flags[i-1], "-")
@@ -158,7 +159,7 @@ func (s *shell) setOptions(flags []string) {
 }
 
 // source follows the script of a Python environment, or a file that only sets variables.
-func (s *shell) source(file string) bool {
+func (s *shellState) source(file string) bool {
 	venv := filepath.Dir(filepath.Dir(file))
 	if _, err := os.Stat(filepath.Join(venv, "pyvenv.cfg")); err == nil && filepath.Base(file) == "activate" {
 		s.Activated = file
@@ -176,7 +177,7 @@ func (s *shell) source(file string) bool {
 	return s.Symbolic || s.follow(statements...)
 }
 
-func (s *shell) words(words ...*syntax.Word) (fields []string, ok bool) {
+func (s *shellState) words(words ...*syntax.Word) (fields []string, ok bool) {
 	for field, err := range expand.FieldsSeq(s.config(), words...) {
 		if err != nil || len(fields) == maxWords {
 			return nil, false
@@ -197,7 +198,7 @@ func startsProcess(word *syntax.Word) (found bool) {
 	return found
 }
 
-func (s *shell) config() *expand.Config {
+func (s *shellState) config() *expand.Config {
 	config := &expand.Config{Env: s, ProcSubst: func(*syntax.ProcSubst) (string, error) { return "", os.ErrInvalid }}
 	if !s.Symbolic {
 		config.ReadDir2 = os.ReadDir
@@ -206,7 +207,7 @@ func (s *shell) config() *expand.Config {
 }
 
 // Get is for package expand.
-func (s *shell) Get(name string) expand.Variable {
+func (s *shellState) Get(name string) expand.Variable {
 	value, isSet := s.locals[name]
 	position, err := strconv.Atoi(name)
 	switch {
@@ -229,4 +230,4 @@ func (s *shell) Get(name string) expand.Variable {
 }
 
 // Each is for package expand, which needs it only to list names.
-func (s *shell) Each(func(string, expand.Variable) bool) {}
+func (s *shellState) Each(func(string, expand.Variable) bool) {}

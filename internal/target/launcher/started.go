@@ -84,7 +84,7 @@ func survey(c Command) (commands []Command, sourced []string) {
 }
 
 // remember keeps the values that later words may refer to.
-func (s *shell) remember(assignments []*syntax.Assign) {
+func (s *shellState) remember(assignments []*syntax.Assign) {
 	for _, a := range assignments {
 		if value, ok := s.value(a); ok && !a.Naked {
 			s.locals[a.Name.Value] = value
