@@ -68,35 +68,50 @@ func (r *resolver) withoutRunner(words []string) []string {
 	if len(words) == 0 {
 		return nil
 	}
-	npx, isNPX := launcher.ParseNPX(words)
+	if npx, isNPX := launcher.ParseNPX(words); isNPX && len(npx.Argv) > 0 {
+		if installed := r.installedForNPX(npx.Argv[0]); installed != nil {
+			return append(installed, npx.Argv[1:]...)
+		}
+		return words
+	}
+	inner, isRunner := launcher.ProjectRun(words)
 	uv, isUV := launcher.ParseUV(launcher.Command{Argv: words, Dir: r.Dir, Symbolic: true})
-	if isUV && !uv.IsTool && uv.Dir == r.Dir {
-		words = append([]string{"uv", "run"}, uv.Argv...)
+	switch {
+	case isUV && !uv.IsTool && uv.Dir == r.Dir:
+		inner = uv.Argv
+	case !isRunner:
+		return words
 	}
 	switch {
-	case len(words) > 2 && (words[0] == "uv" || words[0] == "poetry") && words[1] == "run":
-		if kindOfExtension(words[2]) == Python || words[2] == "-m" {
-			return append([]string{"python"}, words[2:]...)
-		} else if !strings.HasPrefix(words[2], "-") {
-			return words[2:]
+	case len(inner) == 0:
+		return words
+	case kindOfExtension(inner[0]) == Python || inner[0] == "-m":
+		return append([]string{"python"}, inner...)
+	case strings.HasPrefix(inner[0], "-"):
+		return words
+	}
+	return inner
+}
+
+// installedForNPX returns the words that start a package or program of the project, or nil if it has none such.
+func (r *resolver) installedForNPX(spec string) []string {
+	name, _ := launcher.SplitSpec(spec)
+	dirs := []string{r.Dir, filepath.Join(r.Dir, "node_modules", name), filepath.Join(r.Project, "node_modules", name)}
+	for _, dir := range dirs {
+		pkg := nodePackage{dir, jsonNode(readAt(dir, "package.json"))}
+		bins := node{pkg.bins()}
+		if pkg.get("name").text() != name || len(bins.keys()) == 0 {
+			continue
 		}
-	case isNPX && len(npx.Argv) > 0:
-		rest := npx.Argv
-		name := versionSuffix.ReplaceAllString(rest[0], "$1")
-		for _, dir := range []string{r.Dir, filepath.Join(r.Dir, "node_modules", name), filepath.Join(r.Project, "node_modules", name)} {
-			pkg := nodePackage{dir, jsonNode(readAt(dir, "package.json"))}
-			if bins := (node{pkg.bins()}); pkg.get("name").text() == name && len(bins.keys()) > 0 {
-				file := bins.get(filepath.Base(name), bins.keys()[0]).text()
-				if file = fileIn(r.Project, filepath.Join(dir, file)); file != "" {
-					return append([]string{"node", file}, rest[1:]...)
-				}
-			}
-		}
-		if bin := r.installedBin(r.Dir, name); bin != "" && !strings.Contains(name, "/") {
-			return append([]string{bin}, rest[1:]...)
+		declared := bins.get(filepath.Base(name), bins.keys()[0]).text()
+		if file := fileIn(r.Project, filepath.Join(dir, declared)); file != "" {
+			return []string{"node", file}
 		}
 	}
-	return words
+	if bin := r.installedBin(r.Dir, name); bin != "" && !strings.Contains(name, "/") {
+		return []string{bin}
+	}
+	return nil
 }
 
 // program finds a command's program and all that it takes to start.
@@ -176,7 +191,7 @@ func (r *resolver) findProgram(name string) string {
 
 // useInterpreterOf provides the interpreter that a script's first line names.
 func (r *resolver) useInterpreterOf(script string) {
-	interpreter := shebang(script)
+	interpreter := launcher.ReadShebang(script).Interpreter()
 	env := pythonIn(filepath.Dir(filepath.Dir(script))) // pip starts long paths through sh
 	switch name := filepath.Base(interpreter); {
 	case interpreter == "":

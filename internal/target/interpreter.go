@@ -18,19 +18,6 @@ var pythonName = regexp.MustCompile(`^(python|pypy)[\d.]*t?(\.exe)?$`)
 
 func isPythonName(name string) bool { return pythonName.MatchString(name) }
 
-// shebang returns the interpreter that a script names: a path, or a bare name
-// when it goes through env.
-func shebang(path string) string {
-	line, _, _ := strings.Cut(head(path), "\n")
-	line, ok := strings.CutPrefix(line, "#!")
-	for _, word := range strings.Fields(line) {
-		if ok && filepath.Base(word) != "env" && word[0] != '-' && !strings.Contains(word, "=") {
-			return word
-		}
-	}
-	return ""
-}
-
 // lookPath finds a program on PATH. A version manager's shim needs the user's
 // home and so cannot work in the sandbox: it stands for what it would start.
 func (r *resolver) lookPath(name string) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/mcpscan/mcpscan/internal/files/paths"
+	"github.com/mcpscan/mcpscan/internal/target/launcher"
 	"github.com/mcpscan/mcpscan/internal/text/textfile"
 )
 
@@ -132,7 +133,7 @@ func nodeFileIn(root, path string) string {
 
 // nodeArgv starts a file: a bin may also be a native program or a shell script.
 func (r *resolver) nodeArgv(dir, interpreter, file string) []string {
-	if kindOfFile(file) != Node && (strings.HasPrefix(head(file), "\x7fELF") || strings.HasSuffix(shebang(file), "sh")) {
+	if kindOfFile(file) != Node && (strings.HasPrefix(head(file), "\x7fELF") || strings.HasSuffix(launcher.ReadShebang(file).Interpreter(), "sh")) {
 		return []string{file}
 	}
 	if tsx := r.installedBin(dir, "tsx"); tsx != "" && strings.HasSuffix(filepath.Ext(file), "ts") {

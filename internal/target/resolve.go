@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/files/paths"
+	"github.com/mcpscan/mcpscan/internal/target/launcher"
 )
 
 const (
@@ -128,7 +129,7 @@ func kindOfFile(path string) Kind {
 	if kind := kindOfExtension(path); kind != Unknown {
 		return kind
 	}
-	switch interpreter := filepath.Base(shebang(path)); {
+	switch interpreter := filepath.Base(launcher.ReadShebang(path).Interpreter()); {
 	case strings.HasPrefix(head(path), "\x00asm"):
 		return Wasm
 	case interpreter == "node":

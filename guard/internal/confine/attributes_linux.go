@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"path"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -27,11 +28,11 @@ func (s *supervisor) alter(r request, need bpf.Rights, do func(o object) error) 
 }
 
 func (s *supervisor) truncate(r request) error {
-	return s.alter(r, bpf.Write, func(o object) error { return unix.Truncate(o.link(), int64(r.Arg(r.value))) })
+	return s.alter(r, bpf.Write, func(o object) error { return unix.Truncate(o.link(), int64(r.Arg(r.Value))) })
 }
 
 func (s *supervisor) chmod(r request) error {
-	mode := uint32(r.Arg(r.value))
+	mode := uint32(r.Arg(r.Value))
 	return s.alter(r, bpf.Alter, func(o object) error {
 		var st unix.Stat_t
 		if mode&setID != 0 && (unix.Fstat(o.fd, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFDIR) {
@@ -43,36 +44,12 @@ func (s *supervisor) chmod(r request) error {
 
 func (s *supervisor) chown(r request) error {
 	return s.alter(r, bpf.Alter, func(o object) error {
-		return unix.Fchownat(o.fd, "", r.Int(r.value), r.Int(r.value+1), unix.AT_EMPTY_PATH)
+		return unix.Fchownat(o.fd, "", r.Int(r.Value), r.Int(r.Value+1), unix.AT_EMPTY_PATH)
 	})
 }
 
-// setTimes answers a call that takes two times, whose fractions count this many
-// nanoseconds each. With 0 they are whole seconds.
-func setTimes(unit int64) func(*supervisor, request) error {
-	return func(s *supervisor, r request) error {
-		var times []unix.Timespec
-		size := 8 + 8*int(min(unit, 1))
-		for i := 0; i < 2 && r.Arg(r.value) != 0; i++ {
-			raw, err := r.Memory(r.Arg(r.value)+uint64(i*size), size)
-			if err != nil {
-				return err
-			}
-			var t unix.Timespec
-			if _, err := binary.Decode(append(raw, make([]byte, 8)...), binary.NativeEndian, &t); err != nil {
-				return err
-			}
-			if unit > 1 {
-				t = unix.NsecToTimespec(int64(t.Sec)*1e9 + int64(t.Nsec)*unit)
-			}
-			times = append(times, t)
-		}
-		return s.alter(r, bpf.Alter, func(o object) error { return unix.UtimesNanoAt(unix.AT_FDCWD, o.link(), times, 0) })
-	}
-}
-
 func (s *supervisor) xattr(r request, do func(file, name string) error) error {
-	name, err := r.Text(r.value)
+	name, err := r.Text(r.Value)
 	if err != nil {
 		return err
 	}
@@ -86,15 +63,51 @@ func (s *supervisor) xattr(r request, do func(file, name string) error) error {
 
 func (s *supervisor) setXattr(r request) error {
 	const maxValue = 64 << 10
-	size := r.Arg(r.value + 2)
+	size := r.Arg(r.Value + 2)
 	if size > maxValue {
 		return unix.E2BIG
 	}
-	value, err := r.Memory(r.Arg(r.value+1), int(size))
+	value, err := r.Memory(r.Arg(r.Value+1), int(size))
 	if err != nil {
 		return err
 	}
-	return s.xattr(r, func(file, name string) error { return unix.Setxattr(file, name, value, r.Int(r.value+3)) })
+	return s.xattr(r, func(file, name string) error { return unix.Setxattr(file, name, value, r.Int(r.Value+3)) })
 }
 
 func (s *supervisor) removeXattr(r request) error { return s.xattr(r, unix.Removexattr) }
+
+func (s *supervisor) setTimes(r request) error {
+	times, err := r.times()
+	if err != nil {
+		return err
+	}
+	return s.alter(r, bpf.Alter, func(o object) error { return unix.UtimesNanoAt(unix.AT_FDCWD, o.link(), times, 0) })
+}
+
+// times copies the call's access and modification times. None stands for now.
+func (r request) times() ([]unix.Timespec, error) {
+	address := r.Arg(r.Value)
+	if address == 0 {
+		return nil, nil
+	}
+	size := 16 // Seconds and a fraction take eight bytes each.
+	if r.TimeUnit == time.Second {
+		size = 8
+	}
+	times := make([]unix.Timespec, 2)
+	for i := range times {
+		raw, err := r.Memory(address+uint64(i*size), size)
+		if err != nil {
+			return nil, err
+		}
+		var t unix.Timespec
+		if _, err := binary.Decode(append(raw, make([]byte, 8)...), binary.NativeEndian, &t); err != nil {
+			return nil, err
+		}
+		if r.TimeUnit == time.Microsecond {
+			t = unix.NsecToTimespec(int64(t.Sec)*1e9 + int64(t.Nsec)*1000)
+		}
+		times[i] = t
+	}
+	return times, nil
+}

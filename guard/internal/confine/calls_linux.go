@@ -10,58 +10,53 @@ import (
 	"github.com/mcpscan/mcpscan/internal/linux/syscalls"
 )
 
-// call is a system call that the supervisor answers, and where its arguments are.
+// call is a system call that the supervisor answers.
 type call struct {
-	answer func(*supervisor, request) error
-	// path is relative to the descriptor dir. With no path, dir is the file itself.
-	dir, path, toDir, to syscalls.Arg
-	flags                syscalls.Arg
-	implied              int // flags that the call stands for
-	// value is the first of the remaining arguments.
-	value syscalls.Arg
+	syscalls.Signature
+	answer answer
 }
 
-// nameCalls are held under Landlock only. The LSM programs judge them in the kernel.
-var nameCalls = map[uint32]call{
-	unix.SYS_OPENAT:    {answer: (*supervisor).open, dir: 1, path: 2, flags: 3, value: 4},
-	unix.SYS_MKDIRAT:   {answer: (*supervisor).mkdir, dir: 1, path: 2, value: 3},
-	unix.SYS_MKNODAT:   {answer: (*supervisor).mknod, dir: 1, path: 2, value: 3},
-	unix.SYS_UNLINKAT:  {answer: (*supervisor).unlink, dir: 1, path: 2, flags: 3},
-	unix.SYS_RENAMEAT2: {answer: (*supervisor).rename, dir: 1, path: 2, toDir: 3, to: 4, flags: 5},
-	unix.SYS_LINKAT:    {answer: (*supervisor).link, dir: 1, path: 2, toDir: 3, to: 4, flags: 5},
-	unix.SYS_SYMLINKAT: {answer: (*supervisor).symlink, value: 1, dir: 2, path: 3},
-	unix.SYS_EXECVE:    {answer: (*supervisor).exec, path: 1},
-	unix.SYS_EXECVEAT:  {answer: (*supervisor).exec, dir: 1, path: 2, flags: 5},
+// An answer judges a held call, and returns its result, errContinue or errAnswered.
+type answer func(*supervisor, request) error
+
+// nameAnswers are used under Landlock only. The LSM programs judge these calls in the kernel.
+var nameAnswers = map[syscalls.Action]answer{
+	syscalls.Open:    (*supervisor).open,
+	syscalls.Mkdir:   (*supervisor).mkdir,
+	syscalls.Mknod:   (*supervisor).mknod,
+	syscalls.Unlink:  (*supervisor).unlink,
+	syscalls.Rename:  (*supervisor).rename,
+	syscalls.Link:    (*supervisor).link,
+	syscalls.Symlink: (*supervisor).symlink,
+	syscalls.Exec:    (*supervisor).exec,
 }
 
-// commonCalls are held under both backends: neither has a hook that is given the
+// commonAnswers are used under both backends: neither has a hook that is given the
 // path for every change of a file's attributes.
-var commonCalls = map[uint32]call{
-	unix.SYS_TRUNCATE:     {answer: (*supervisor).truncate, path: 1, value: 2},
-	unix.SYS_FCHMOD:       {answer: (*supervisor).chmod, dir: 1, value: 2},
-	unix.SYS_FCHMODAT:     {answer: (*supervisor).chmod, dir: 1, path: 2, value: 3},
-	unix.SYS_FCHMODAT2:    {answer: (*supervisor).chmod, dir: 1, path: 2, value: 3, flags: 4},
-	unix.SYS_FCHOWN:       {answer: (*supervisor).chown, dir: 1, value: 2},
-	unix.SYS_FCHOWNAT:     {answer: (*supervisor).chown, dir: 1, path: 2, value: 3, flags: 5},
-	unix.SYS_UTIMENSAT:    {answer: setTimes(1), dir: 1, path: 2, value: 3, flags: 4},
-	unix.SYS_SETXATTR:     {answer: (*supervisor).setXattr, path: 1, value: 2},
-	unix.SYS_LSETXATTR:    {answer: (*supervisor).setXattr, path: 1, value: 2, implied: unix.AT_SYMLINK_NOFOLLOW},
-	unix.SYS_FSETXATTR:    {answer: (*supervisor).setXattr, dir: 1, value: 2},
-	unix.SYS_REMOVEXATTR:  {answer: (*supervisor).removeXattr, path: 1, value: 2},
-	unix.SYS_LREMOVEXATTR: {answer: (*supervisor).removeXattr, path: 1, value: 2, implied: unix.AT_SYMLINK_NOFOLLOW},
-	unix.SYS_FREMOVEXATTR: {answer: (*supervisor).removeXattr, dir: 1, value: 2},
-	unix.SYS_SOCKET:       {answer: (*supervisor).socket},
-	unix.SYS_SOCKETPAIR:   {answer: (*supervisor).socketpair},
-	unix.SYS_CONNECT:      {answer: (*supervisor).connect},
+var commonAnswers = map[syscalls.Action]answer{
+	syscalls.Truncate:    (*supervisor).truncate,
+	syscalls.Chmod:       (*supervisor).chmod,
+	syscalls.Chown:       (*supervisor).chown,
+	syscalls.SetTimes:    (*supervisor).setTimes,
+	syscalls.SetXattr:    (*supervisor).setXattr,
+	syscalls.RemoveXattr: (*supervisor).removeXattr,
+	syscalls.Socket:      (*supervisor).socket,
+	syscalls.Socketpair:  (*supervisor).socketpair,
+	syscalls.Connect:     (*supervisor).connect,
 }
 
 func heldCalls(backend string) map[uint32]call {
-	calls := maps.Clone(commonCalls)
-	maps.Copy(calls, archCommonCalls)
+	answers := maps.Clone(commonAnswers)
 	if backend == Landlock {
-		maps.Copy(calls, nameCalls)
-		maps.Copy(calls, archNameCalls)
+		maps.Copy(answers, nameAnswers)
 	}
+	calls := map[uint32]call{}
+	for number, signature := range syscalls.Table() {
+		if answer, isHeld := answers[signature.Action]; isHeld {
+			calls[number] = call{signature, answer}
+		}
+	}
+	delete(calls, unix.SYS_OPENAT2) // The filter refuses it.
 	return calls
 }
 

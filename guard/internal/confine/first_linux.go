@@ -4,9 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
-	"sync"
-	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -26,7 +23,7 @@ type order struct {
 	// long as the server does.
 	Hold   bool
 	Start  *sandbox.Command
-	Socket *[3]int
+	Socket *sandbox.SocketKind
 	Signal unix.Signal
 }
 
@@ -36,91 +33,52 @@ type setup struct {
 	Filter   sandbox.Filter
 }
 
-type outcome struct{ Error string }
-
-func init() { sandbox.Hook(firstName, serveOrders) }
+func init() { sandbox.Hook(firstName, new(first).carryOut) }
 
 // first is the state of the first process.
 type first struct {
-	// confined runs functions on the thread that the server inherits its limits from.
-	confined chan func()
-	server   atomic.Int64
-	held     []*os.File
-	// busy keeps the end of the server from cutting off an answer.
-	busy sync.Mutex
+	// server is the server's process id, once it is started.
+	server int
 }
 
-func serveOrders(w *sandbox.Wire, mirror sandbox.Mirror) int {
-	f := &first{confined: make(chan func())}
-	go func() {
-		runtime.LockOSThread()
-		for do := range f.confined {
-			do()
-		}
-	}()
-	for {
-		var o order
-		files, err := w.Receive(&o)
-		if err != nil {
-			f.exit(1) // the guard is gone
-		}
-		f.busy.Lock()
-		f.held = append(f.held, files...)
-		var fds []int
-		switch {
-		case o.Setup != nil:
-			fds, err = f.setUp(*o.Setup, mirror)
-		case o.Hold:
-			// The programs attach even where the kernel never calls them.
-			if _, refusal := unix.Socket(unix.AF_UNSPEC, unix.SOCK_STREAM, 0); !errors.Is(refusal, unix.EACCES) {
-				err = errors.New("`bpf` is not in the kernel's `lsm=` boot parameter")
-			}
-		case o.Start != nil:
-			err = f.start(*o.Start)
-		case o.Socket != nil:
-			fds = make([]int, 1)
-			fds[0], err = unix.Socket(o.Socket[0], o.Socket[1]|unix.SOCK_CLOEXEC, o.Socket[2])
-		case o.Signal != 0:
-			err = unix.Kill(int(f.server.Load()), o.Signal)
-		}
-		var reply outcome
-		if err != nil {
-			reply.Error, fds = err.Error(), nil
-		}
-		_ = w.Send(reply, fds...) // the next Receive fails too
-		f.busy.Unlock()
-		for _, fd := range fds {
-			_ = unix.Close(fd)
-		}
-		if o.Start != nil && err == nil {
-			go func() { f.exit(sandbox.Reap(int(f.server.Load()))) }()
-		}
+func (f *first) carryOut(in *sandbox.Init, o order) (reply sandbox.Reply, err error) {
+	switch {
+	case o.Setup != nil:
+		reply.Descriptors, err = o.Setup.apply(in)
+	case o.Hold:
+		err = checkLSMIsCalled()
+	case o.Start != nil:
+		err = f.start(in, *o.Start)
+	case o.Socket != nil:
+		return o.Socket.Create()
+	case o.Signal != 0:
+		err = unix.Kill(f.server, o.Signal)
 	}
+	return reply, err
 }
 
-// exit kills what is left before our descriptors, and so the LSM programs, go.
-func (f *first) exit(code int) {
-	_ = unix.Kill(-1, unix.SIGKILL) // as pid 1, this reaches only our own namespace
-	f.busy.Lock()
-	os.Exit(code)
+// checkLSMIsCalled tries what the LSM programs refuse, since they attach even where the
+// kernel never calls them.
+func checkLSMIsCalled() error {
+	if _, err := unix.Socket(unix.AF_UNSPEC, unix.SOCK_STREAM, 0); !errors.Is(err, unix.EACCES) {
+		return errors.New("`bpf` is not in the kernel's `lsm=` boot parameter")
+	}
+	return nil
 }
 
-func (f *first) run(do func() error) error {
-	done := make(chan error)
-	f.confined <- func() { done <- do() }
-	return <-done
-}
-
-// setUp returns the new root, a raw socket that sees UDP, and the seccomp listener.
-func (f *first) setUp(s setup, mirror sandbox.Mirror) ([]int, error) {
+// apply returns the new root, a raw socket that sees UDP, and the seccomp listener.
+func (s setup) apply(in *sandbox.Init) ([]int, error) {
 	if err := sandbox.BuildNetwork(ownAddress); err != nil {
 		return nil, err
 	}
-	if err := mirror.Enter(s.View); err != nil {
+	if err := in.Mirror.Enter(s.View); err != nil {
 		return nil, err
 	}
 	// The server shares our user id. This keeps our memory and descriptors from it.
-	if err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{})); err != nil {
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return nil, err
+	}
+	if err := unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}); err != nil {
 		return nil, err
 	}
 	root, err := unix.Open("/", unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
@@ -132,7 +90,7 @@ func (f *first) setUp(s setup, mirror sandbox.Mirror) ([]int, error) {
 		return nil, fmt.Errorf("watch UDP: %w", err)
 	}
 	var listener []int
-	err = f.run(func() (err error) {
+	err = in.Confined(func() (err error) {
 		if s.Landlock != nil {
 			if err := restrict(s.Landlock); err != nil {
 				return err
@@ -144,15 +102,18 @@ func (f *first) setUp(s setup, mirror sandbox.Mirror) ([]int, error) {
 	return append([]int{root, raw}, listener...), err
 }
 
-func (f *first) start(cmd sandbox.Command) error {
-	err := f.run(func() error {
-		pid, err := syscall.ForkExec(cmd.Argv[0], cmd.Argv, &syscall.ProcAttr{Dir: cmd.Dir, Env: cmd.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true}})
-		f.server.Store(int64(pid))
+func (f *first) start(in *sandbox.Init, cmd sandbox.Command) error {
+	attr := &syscall.ProcAttr{
+		Dir: cmd.Dir, Env: cmd.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true},
+	}
+	err := in.Confined(func() (err error) {
+		f.server, err = syscall.ForkExec(cmd.Argv[0], cmd.Argv, attr)
 		return err
 	})
 	if err != nil {
 		return fmt.Errorf("start %s in %s as user %d: %w", cmd.Argv[0], cmd.Dir, os.Geteuid(), err)
 	}
+	in.EndWith(f.server)
 	// Only the server may keep its input and output open.
 	return errors.Join(unix.Dup3(2, 0, 0), unix.Dup3(2, 1, 0))
 }

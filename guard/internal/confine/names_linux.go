@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mcpscan/mcpscan/bpf"
+	"github.com/mcpscan/mcpscan/internal/target/launcher"
 )
 
 const (
@@ -27,7 +28,7 @@ func (s *supervisor) open(r request) error {
 	if s.runsLoader(r) {
 		return s.forbid("dynamic loader")
 	}
-	name, err := r.spelled(r.dir, r.path)
+	name, err := r.spelled(r.Dir, r.Path)
 	if err != nil {
 		return err
 	}
@@ -65,7 +66,7 @@ func (s *supervisor) open(r request) error {
 	}
 	var mode uint64
 	if missing || has(unix.O_TMPFILE) {
-		if mode = r.Arg(r.value) & 0o7777; mode&setID != 0 {
+		if mode = r.Arg(r.Value) & 0o7777; mode&setID != 0 {
 			return unix.EPERM
 		}
 		unix.Umask(r.Umask())
@@ -127,8 +128,8 @@ func (s *supervisor) exec(r request) error {
 	}
 	if f, err := s.root.Open(o.file); err == nil {
 		defer func() { _ = f.Close() }()
-		if words := shebang(f); len(words) > 0 {
-			if interpreter, missing, _ := s.locate(r, words[0], true); !missing {
+		if line := launcher.ParseShebang(f); line.Program != "" {
+			if interpreter, missing, _ := s.locate(r, line.Program, true); !missing {
 				_ = s.permit(bpf.Run, interpreter) // Landlock refuses it
 			}
 		}
@@ -138,9 +139,9 @@ func (s *supervisor) exec(r request) error {
 
 // create makes a name that must be new.
 func (s *supervisor) create(r request, need bpf.Rights, do func(e entry) error) error {
-	dir, name := r.dir, r.path
-	if r.to != 0 {
-		dir, name = r.toDir, r.to
+	dir, name := r.Dir, r.Path
+	if r.To != 0 {
+		dir, name = r.ToDir, r.To
 	}
 	e, err := s.entry(r, dir, name)
 	if err != nil {
@@ -159,11 +160,11 @@ func (s *supervisor) create(r request, need bpf.Rights, do func(e entry) error) 
 }
 
 func (s *supervisor) mkdir(r request) error {
-	return s.create(r, bpf.Mkdir, func(e entry) error { return unix.Mkdirat(e.fd, e.name, uint32(r.Arg(r.value))) })
+	return s.create(r, bpf.Mkdir, func(e entry) error { return unix.Mkdirat(e.fd, e.name, uint32(r.Arg(r.Value))) })
 }
 
 func (s *supervisor) mknod(r request) error {
-	mode := uint32(r.Arg(r.value))
+	mode := uint32(r.Arg(r.Value))
 	return s.create(r, bpf.Write, func(e entry) error {
 		if kind := mode & unix.S_IFMT; mode&setID != 0 || kind == unix.S_IFCHR || kind == unix.S_IFBLK {
 			return unix.EPERM
@@ -173,7 +174,7 @@ func (s *supervisor) mknod(r request) error {
 }
 
 func (s *supervisor) symlink(r request) error {
-	target, err := r.Text(r.value)
+	target, err := r.Text(r.Value)
 	if err != nil {
 		return err
 	}
@@ -207,7 +208,7 @@ func (s *supervisor) link(r request) error {
 }
 
 func (s *supervisor) unlink(r request) error {
-	e, err := s.entry(r, r.dir, r.path)
+	e, err := s.entry(r, r.Dir, r.Path)
 	if err != nil {
 		return err
 	}
@@ -232,12 +233,12 @@ func (s *supervisor) rename(r request) error {
 	if flags&^(unix.RENAME_NOREPLACE|unix.RENAME_EXCHANGE) != 0 {
 		return unix.EINVAL
 	}
-	from, err := s.entry(r, r.dir, r.path)
+	from, err := s.entry(r, r.Dir, r.Path)
 	if err != nil {
 		return err
 	}
 	defer from.close()
-	to, err := s.entry(r, r.toDir, r.to)
+	to, err := s.entry(r, r.ToDir, r.To)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,6 @@ type Process struct {
 	relay            *relay
 	nameServers      sync.Map
 	first            *sandbox.First
-	ordering         sync.Mutex
 
 	flushing sync.Mutex
 	drains   []func()
@@ -56,7 +55,7 @@ func Start(spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := p.order(order{Start: &sandbox.Command{Argv: spec.Argv, Env: serverEnv(spec.Env), Dir: spec.Dir}}); err != nil {
+	if _, err := p.first.Order(order{Start: &sandbox.Command{Argv: spec.Argv, Env: serverEnv(spec.Env), Dir: spec.Dir}}); err != nil {
 		p.Kill()
 		return nil, err
 	}
@@ -188,7 +187,7 @@ func (p *Process) setUp(enforcer *bpf.Enforcer) error {
 	if p.backend == Landlock {
 		s.Landlock = p.enforced.landlockRules()
 	}
-	files, err := p.order(order{Setup: &s})
+	files, err := p.first.Order(order{Setup: &s})
 	if err != nil {
 		return err
 	}
@@ -223,26 +222,9 @@ func (p *Process) setUp(enforcer *bpf.Enforcer) error {
 	}
 	links, err := enforcer.Attach()
 	if err == nil {
-		_, err = p.order(order{Hold: true}, links...)
+		_, err = p.first.Order(order{Hold: true}, links...)
 	}
 	return err
-}
-
-func (p *Process) order(o order, fds ...int) ([]*os.File, error) {
-	p.ordering.Lock()
-	defer p.ordering.Unlock()
-	var reply outcome
-	var files []*os.File
-	err := p.first.Send(o, fds...)
-	if err == nil {
-		files, err = p.first.Receive(&reply)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the server's namespaces are gone: %w", err)
-	} else if reply.Error != "" {
-		return nil, errors.New(reply.Error)
-	}
-	return files, nil
 }
 
 // watch delivers refusals until the namespaces have ended, and then cleans up.
@@ -260,9 +242,7 @@ func (p *Process) watch() {
 			p.drain()
 		case <-ended:
 			p.drain()
-			p.ordering.Lock() // its last answer may still be unread
 			_ = p.first.Close()
-			p.ordering.Unlock()
 			p.cleanUp()
 			close(p.done)
 			return
@@ -313,7 +293,7 @@ func (p *Process) Signal(sig os.Signal) error {
 	if !ok {
 		return fmt.Errorf("%v is not a signal of this system", sig)
 	}
-	_, err := p.order(order{Signal: number})
+	_, err := p.first.Order(order{Signal: number})
 	return err
 }
 

@@ -1,7 +1,7 @@
 package confine
 
 import (
-	"bytes"
+	"cmp"
 	"debug/elf"
 	"io"
 	"os"
@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/policy"
+	"github.com/mcpscan/mcpscan/internal/target/launcher"
 )
 
 func getenv(env []string, names ...string) string {
@@ -24,63 +25,72 @@ func getenv(env []string, names ...string) string {
 	return ""
 }
 
+// programFinder adds to a plan the programs that may be started, and their interpreters.
+type programFinder struct {
+	*plan
+	// search is the server's PATH.
+	search []string
+	// writable are the paths where the server could have put a program or a link of its own.
+	writable []string
+}
+
 func (p *plan) findPrograms(spec Spec, writable []string) {
-	search := getenv(spec.Env, "PATH")
-	if search == "" {
-		search = "/usr/local/bin:/usr/bin:/bin"
-	}
-	var allow func(name string, writable []string)
-	byName := func(name string, distrusted []string) {
-		for _, dir := range filepath.SplitList(search) {
-			if file := resolve(path.Join(dir, name), distrusted); path.IsAbs(dir) && file != "" && !inAny(file, distrusted...) {
-				allow(file, nil)
-			}
-		}
-	}
-	allow = func(name string, distrusted []string) {
-		file := resolve(name, distrusted)
-		info, err := os.Stat(file)
-		if err != nil || !info.Mode().IsRegular() || slices.Contains(p.programs, file) {
-			return
-		}
-		p.programs = append(p.programs, file)
-		words := p.startedBy(file)
-		if len(words) == 0 {
-			return
-		}
-		allow(words[0], nil)
-		if i := slices.IndexFunc(words[1:], func(w string) bool { return w[0] != '-' && !strings.Contains(w, "=") }); i >= 0 && path.Base(words[0]) == "env" {
-			if name := words[1+i]; path.IsAbs(name) {
-				allow(name, nil)
-			} else {
-				byName(name, writable)
-			}
-		}
-	}
-	allow(spec.Argv[0], nil)
+	search := cmp.Or(getenv(spec.Env, "PATH"), launcher.DefaultPath)
+	f := programFinder{plan: p, search: filepath.SplitList(search), writable: writable}
+	f.allowFile(spec.Argv[0], nil)
 	for _, name := range spec.Access.Programs {
 		switch {
 		case name == policy.Any:
 			p.anyProgram = true
 		case path.IsAbs(name):
-			allow(name, writable)
+			f.allowFile(name, writable)
 		default:
-			byName(name, writable)
+			f.allowName(name)
 		}
 	}
-	p.startedBy("/bin/sh") // helpers use the system's loader
+	p.inspect("/bin/sh") // Helpers use the system's loader.
 }
 
-// startedBy notes a program's dynamic loader, or returns a script's first line.
-func (p *plan) startedBy(file string) []string {
+// allowName allows each program of this name on the PATH that the server cannot replace.
+func (f programFinder) allowName(name string) {
+	for _, dir := range f.search {
+		file := resolve(path.Join(dir, name), f.writable)
+		if path.IsAbs(dir) && file != "" && !inAny(file, f.writable...) {
+			f.allowFile(file, nil)
+		}
+	}
+}
+
+// allowFile allows a program, unless a symlink in a distrusted path leads to it.
+func (f programFinder) allowFile(name string, distrusted []string) {
+	file := resolve(name, distrusted)
+	info, err := os.Stat(file)
+	if err != nil || !info.Mode().IsRegular() || slices.Contains(f.programs, file) {
+		return
+	}
+	f.programs = append(f.programs, file)
+	line := f.inspect(file)
+	if line.Program == "" {
+		return
+	}
+	f.allowFile(line.Program, nil)
+	if path.IsAbs(line.ThroughEnv) {
+		f.allowFile(line.ThroughEnv, nil)
+	} else if line.ThroughEnv != "" {
+		f.allowName(line.ThroughEnv)
+	}
+}
+
+// inspect notes a program's dynamic loader, or returns a script's first line.
+func (p *plan) inspect(file string) launcher.Shebang {
 	f, err := os.Open(file)
 	if err != nil {
-		return nil
+		return launcher.Shebang{}
 	}
 	defer func() { _ = f.Close() }()
 	program, err := elf.NewFile(f)
 	if err != nil {
-		return shebang(f)
+		return launcher.ParseShebang(f)
 	}
 	for _, segment := range program.Progs {
 		if segment.Type == elf.PT_INTERP {
@@ -88,15 +98,5 @@ func (p *plan) startedBy(file string) []string {
 			p.loaders = append(p.loaders, resolveAll([]string{strings.TrimRight(string(name), "\x00")}, nil)...)
 		}
 	}
-	return nil
-}
-
-func shebang(f io.ReaderAt) []string {
-	head := make([]byte, 256)
-	n, _ := f.ReadAt(head, 0)
-	line, _, _ := bytes.Cut(head[:n], []byte("\n"))
-	if rest, ok := bytes.CutPrefix(line, []byte("#!")); ok {
-		return strings.Fields(string(rest))
-	}
-	return nil
+	return launcher.Shebang{}
 }

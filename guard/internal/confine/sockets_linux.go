@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/mcpscan/mcpscan/internal/linux/sandbox"
 	"github.com/mcpscan/mcpscan/internal/linux/syscalls"
 	"github.com/mcpscan/mcpscan/internal/policy/audit"
 )
@@ -91,7 +92,7 @@ func (p *Process) bound(kind int, at netip.AddrPort) (*os.File, error) {
 	if at.Addr().Is4() {
 		family, address = unix.AF_INET, &unix.SockaddrInet4{Addr: at.Addr().As4(), Port: int(at.Port())}
 	}
-	files, err := p.order(order{Socket: &[3]int{family, kind, 0}})
+	files, err := p.first.Order(order{Socket: &sandbox.SocketKind{Domain: family, Type: kind}})
 	if err != nil {
 		return nil, err
 	}

@@ -100,7 +100,7 @@ func (s *supervisor) permit(need bpf.Rights, file string) error {
 	return unix.EACCES
 }
 
-func (r request) flagBits() int { return r.Int(r.flags) | r.implied }
+func (r request) flagBits() int { return r.Int(r.Flags) | r.Implied }
 
 func (r request) descriptor(dir syscalls.Arg) string {
 	if dir == 0 {
@@ -159,14 +159,14 @@ func (o object) close()       { _ = unix.Close(o.fd) }
 
 // object opens the existing file that a call names, by its path or its descriptor.
 func (s *supervisor) object(r request, follow bool) (o object, err error) {
-	name, own := "", r.Arg(r.path) == 0 && r.dir != 0
+	name, own := "", r.Arg(r.Path) == 0 && r.Dir != 0
 	if !own && r.flagBits()&unix.AT_EMPTY_PATH != 0 {
-		text, err := r.Text(r.path)
+		text, err := r.Text(r.Path)
 		own = err == nil && text == ""
 	}
-	via := r.descriptor(r.dir)
+	via := r.descriptor(r.Dir)
 	if !own {
-		if name, err = r.spelled(r.dir, r.path); err != nil {
+		if name, err = r.spelled(r.Dir, r.Path); err != nil {
 			return o, err
 		}
 		if fd, err := strconv.Atoi(strings.TrimPrefix(name, "/proc/self/fd/")); err == nil && follow {

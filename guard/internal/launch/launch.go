@@ -3,10 +3,8 @@
 package launch
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -65,15 +63,6 @@ func Locate(command launcher.Command, home string) (*Code, error) {
 	return c, nil
 }
 
-// interpreterName returns what a script's first line has env look for, if it goes through env.
-func interpreterName(line []string) string {
-	isName := func(word string) bool { return word[0] != '-' && !strings.Contains(word, "=") }
-	if len(line) < 2 || launcher.Name(line[0]) != "env" || !slices.ContainsFunc(line[1:], isName) {
-		return ""
-	}
-	return line[1+slices.IndexFunc(line[1:], isName)]
-}
-
 func locate(command launcher.Command, home string) (*Code, error) {
 	c := &Code{command: command, home: home}
 	found := command.LookAll(command.Argv[0])
@@ -87,10 +76,10 @@ func locate(command launcher.Command, home string) (*Code, error) {
 		c.Launcher = name
 	}
 	interpreter, script := c.Program, ""
-	if line := shebang(c.Program); len(line) > 0 {
-		script, interpreter = c.Program, line[0]
+	if line := launcher.ReadShebang(c.Program); line.Program != "" {
+		script, interpreter = c.Program, line.Program
 		c.Programs = append(c.Programs, interpreter)
-		if name := interpreterName(line); name != "" && len(command.LookAll(name)) > 0 {
+		if name := line.ThroughEnv; name != "" && len(command.LookAll(name)) > 0 {
 			interpreter = command.LookAll(name)[0]
 			c.Programs = append(c.Programs, interpreter)
 		}
@@ -152,19 +141,6 @@ func (c *Code) setProject(dir string) {
 	if !Broad(dir, c.home) {
 		c.Project = dir
 	}
-}
-
-func shebang(file string) []string {
-	f, err := os.Open(file)
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = f.Close() }()
-	line, _ := bufio.NewReader(io.LimitReader(f, 512)).ReadString('\n') // a program need not have lines
-	if rest, ok := strings.CutPrefix(line, "#!"); ok {
-		return strings.Fields(rest)
-	}
-	return nil
 }
 
 // script finds the file or package that an interpreter's arguments name.

@@ -42,12 +42,12 @@ func Resolve(ctx context.Context, written launcher.Command, notice func(string))
 
 // inProjectsEnvironment follows `poetry run` and its kin, for an environment that lies in the project.
 func inProjectsEnvironment(c launcher.Command) (_ launcher.Command, ok bool) {
-	isRunner := slices.Contains([]string{"poetry", "pdm", "pipenv", "rye"}, launcher.Name(c.Argv[0]))
-	if !isRunner || len(c.Argv) < 3 || c.Argv[1] != "run" {
+	argv, isRunner := launcher.ProjectRun(c.Argv)
+	if !isRunner {
 		return c, false
 	}
 	run := launcher.UV{Command: c, Project: c.Dir}
-	run.Argv = c.Argv[2:]
+	run.Argv = argv
 	if venv, _ := run.ProjectEnvironment(); venv == "" { // The command is then refused as a launcher's.
 		return c, false
 	}
@@ -76,7 +76,7 @@ func withoutShims(c launcher.Command) launcher.Command {
 		c.Argv = slices.Concat([]string{file}, c.Argv[1:])
 		c.Prepend("PATH", filepath.Dir(file))
 	}
-	names := []string{interpreterName(shebang(file))}
+	names := []string{launcher.ReadShebang(file).ThroughEnv}
 	for _, started := range launcher.Started(c) {
 		names = append(names, started.Argv[0])
 	}

@@ -62,38 +62,26 @@ func Run(ctx context.Context, spec Spec) (exitCode int, err error) {
 	}
 	defer func() { _ = first.Close() }()
 	defer context.AfterFunc(ctx, func() { _ = first.Process.Kill() })()
-	var failure string
-	if err = first.Send(o); err == nil {
-		_, err = first.Receive(&failure)
+	_, err = first.Order(o)
+	if err != nil {
+		_ = first.Process.Kill()
+		err = sandbox.Explain(err)
 	}
-	_ = first.Wait() // the exit code is returned
-	if failure != "" {
-		err = sandbox.Explain(errors.New(failure))
-	}
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	_ = first.Wait() // The exit code is returned below.
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return 0, fmt.Errorf("run in throwaway namespaces: %w", err)
 	}
 	return first.ProcessState.ExitCode(), nil
 }
 
-func init() { sandbox.Hook(firstName, serve) }
+func init() { sandbox.Hook(firstName, carryOut) }
 
-func serve(w *sandbox.Wire, mirror sandbox.Mirror) int {
-	var o order
-	if _, err := w.Receive(&o); err != nil {
-		return 1
+func carryOut(in *sandbox.Init, o order) (sandbox.Reply, error) {
+	pid, err := start(o, in.Mirror)
+	if err == nil {
+		in.EndWith(pid)
 	}
-	pid, err := start(o, mirror)
-	if err != nil {
-		_ = w.Send(err.Error())
-		return 1
-	}
-	_ = w.Send("")
-	go func() {
-		_, _ = w.Receive(&o) // returns when the caller is gone
-		os.Exit(1)
-	}()
-	return sandbox.Reap(pid)
+	return sandbox.Reply{}, err
 }
 
 func start(o order, mirror sandbox.Mirror) (int, error) {

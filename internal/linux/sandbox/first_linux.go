@@ -5,32 +5,34 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
-	"runtime"
 	"strconv"
+	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/mcpscan/mcpscan/internal/linux/syscalls"
 )
 
-// First is the first process of namespaces that mirror the host's files, where a
-// Sandbox shows only a few. It is this program, started again under another name.
+// First is the first process of new namespaces, seen from outside. It is this program,
+// started again under another name, which Hook turns into an Init.
 type First struct {
 	*exec.Cmd
-	*Wire
 	// UID and GID are the user that it runs as, inside and outside.
 	UID, GID int
+
+	// timeout bounds one exchange, if it is set.
+	timeout time.Duration
+	// mu is held for an exchange.
+	mu   sync.Mutex
+	wire *wire
 }
 
-// NewFirst prepares the process that Hook turns into the named one. Its user is
-// ours. For root it is the one who ran sudo, or else UID.
+// NewFirst prepares the named process, for namespaces that mirror the host's files. Its
+// user is ours. For root it is the one who ran sudo, or else UID.
 func NewFirst(name string) *First {
-	f := &First{UID: os.Geteuid(), GID: os.Getegid(), Cmd: &exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{name}, Env: []string{"GOMAXPROCS=2"}, Dir: "/",
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC},
-	}}
+	f := &First{Cmd: firstCommand(name), UID: os.Geteuid(), GID: os.Getegid()}
 	if f.UID == 0 {
 		f.UID, _ = strconv.Atoi(os.Getenv("SUDO_UID"))
 		f.GID, _ = strconv.Atoi(os.Getenv("SUDO_GID"))
@@ -41,83 +43,100 @@ func NewFirst(name string) *First {
 	return f
 }
 
+func firstCommand(name string) *exec.Cmd {
+	const namespaces = unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC
+	return &exec.Cmd{
+		Path: "/proc/self/exe", Args: []string{name}, Env: []string{"GOMAXPROCS=2"}, Dir: "/",
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Cloneflags: namespaces},
+	}
+}
+
 // Launch starts the process. With a UID of 0 it gets no user namespace.
 func (f *First) Launch() error {
+	if f.UID == 0 {
+		return f.spawn(Mirror{}, nil)
+	}
+	attr := f.SysProcAttr
+	attr.Cloneflags |= unix.CLONE_NEWUSER
+	attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: f.UID, HostID: f.UID, Size: 1}}
+	attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: f.GID, HostID: f.GID, Size: 1}}
+	attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_RAW, unix.CAP_DAC_OVERRIDE}
+	var mirror Mirror
+	var trees []*os.File
+	if os.Geteuid() == 0 {
+		attr.GidMappingsEnableSetgroups = true
+		attr.Credential = &syscall.Credential{Uid: uint32(f.UID), Gid: uint32(f.GID)}
+		if f.UID == UID {
+			mirror.Mounts, trees = lendRootsFiles()
+		}
+	}
+	return f.spawn(mirror, trees)
+}
+
+// spawn starts the process with its control socket and the mirror's trees, which it closes.
+func (f *First) spawn(mirror Mirror, trees []*os.File) error {
+	defer closeFiles(trees...)
 	if syscalls.Arch == 0 {
-		return errors.New("only amd64 and arm64 are supported")
+		return errors.New("the native sandbox supports only amd64 and arm64")
 	}
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
-	f.ExtraFiles = []*os.File{os.NewFile(uintptr(pair[1]), "control")}
-	defer func() {
-		for _, file := range f.ExtraFiles {
-			_ = file.Close()
-		}
-	}()
-	if f.Wire, err = newWire(os.NewFile(uintptr(pair[0]), "control")); err != nil {
+	theirs := os.NewFile(uintptr(pair[1]), "control")
+	defer closeFiles(theirs)
+	f.wire, err = newWire(os.NewFile(uintptr(pair[0]), "control"))
+	if err != nil {
 		return err
 	}
-	var mirror Mirror
-	if attr := f.SysProcAttr; f.UID != 0 {
-		attr.Cloneflags |= unix.CLONE_NEWUSER
-		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: f.UID, HostID: f.UID, Size: 1}}
-		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: f.GID, HostID: f.GID, Size: 1}}
-		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_RAW, unix.CAP_DAC_OVERRIDE}
-		if os.Geteuid() == 0 {
-			attr.GidMappingsEnableSetgroups = true
-			attr.Credential = &syscall.Credential{Uid: uint32(f.UID), Gid: uint32(f.GID)}
-			if f.UID == UID {
-				var trees []*os.File
-				mirror.Mounts, trees = lendRootsFiles()
-				f.ExtraFiles = append(f.ExtraFiles, trees...)
-			}
-		}
-	}
+	f.ExtraFiles = append([]*os.File{theirs}, trees...)
 	if err := f.Start(); err != nil {
 		_ = f.Close()
 		return Explain(fmt.Errorf("create namespaces: %w", err))
 	}
-	_ = f.Send(mirror) // a failure shows in the caller's first exchange
+	_ = f.wire.send(mirror) // A failure shows in the first order.
 	return nil
 }
 
-// Hook runs serve and exits with its code, if this process is the named First. It
-// is called from an init function, so that it works in test binaries too.
-func Hook(name string, serve func(*Wire, Mirror) int) {
-	if len(os.Args) != 1 || os.Args[0] != name || os.Getpid() != 1 {
-		return
-	}
-	runtime.LockOSThread()
-	signal.Notify(make(chan os.Signal, 1), unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGABRT)
-	var mirror Mirror
-	w, err := newWire(os.NewFile(3, "control"))
-	if err == nil {
-		_, err = w.Receive(&mirror)
-	}
-	if err == nil {
-		err = unix.CloseRange(3, ^uint(0)>>32, unix.CLOSE_RANGE_CLOEXEC)
-	}
-	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s (Linux 5.12 or later is needed): %v\n", name, err)
-		os.Exit(1)
-	}
-	os.Exit(serve(w, mirror))
+// Order has the process carry out one order, and returns the descriptors in its reply.
+// The process keeps those that come with the order for as long as it lives.
+func (f *First) Order(order any, fds ...int) ([]*os.File, error) {
+	_, files, err := f.exchange(order, fds...)
+	return files, err
 }
 
-// Reap collects children until the given one ends, and returns its exit code as a
-// shell would.
-func Reap(child int) int {
-	for {
-		var status unix.WaitStatus
-		switch pid, err := unix.Wait4(-1, &status, unix.WALL, nil); {
-		case errors.Is(err, unix.ECHILD):
-			return 1
-		case pid == child && status.Signaled():
-			return 128 + int(status.Signal())
-		case pid == child:
-			return status.ExitStatus()
+func (f *First) exchange(order any, fds ...int) (response, []*os.File, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.timeout > 0 {
+		_ = f.wire.conn.SetDeadline(time.Now().Add(f.timeout))
+	}
+	var reply response
+	if err := f.wire.send(order, fds...); err != nil {
+		return reply, nil, fmt.Errorf("the sandbox is gone: %w", err)
+	}
+	files, err := f.wire.receive(&reply)
+	if err != nil {
+		return reply, nil, fmt.Errorf("the sandbox is gone: %w", err)
+	}
+	if reply.Error != "" {
+		return reply, nil, errors.New(reply.Error)
+	}
+	return reply, files, nil
+}
+
+// Close closes the control socket, which ends the namespaces. It lets an answer that
+// is on its way be read first.
+func (f *First) Close() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.wire.conn.Close()
+}
+
+func closeFiles(files ...*os.File) {
+	for _, file := range files {
+		if file != nil {
+			_ = file.Close()
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -15,9 +14,6 @@ import (
 
 // supervisor is the part of the first process that starts, reaps and limits programs.
 type supervisor struct {
-	// confined runs functions on a thread that has no privilege left.
-	confined chan func()
-
 	mu     sync.Mutex
 	pid    int
 	status *os.File // receives how pid ended
@@ -26,15 +22,12 @@ type supervisor struct {
 	breaches []Breach
 }
 
-func newSupervisor(notify map[uint32]uint8) (s *supervisor, listener []int, err error) {
-	s = &supervisor{confined: make(chan func())}
-	go func() {
-		runtime.LockOSThread()
-		for f := range s.confined {
-			f()
-		}
-	}()
-	s.run(func() { listener, err = watching(notify).Install(Refuse) })
+// begin installs the seccomp filter, whose listener it returns, and starts to watch programs.
+func (s *supervisor) begin(in *Init, notify map[uint32]uint8) (listener []int, err error) {
+	err = in.Confined(func() (err error) {
+		listener, err = watching(notify).Install(Refuse)
+		return err
+	})
 	exits := make(chan os.Signal, 1)
 	signal.Notify(exits, unix.SIGCHLD)
 	go func() {
@@ -43,17 +36,11 @@ func newSupervisor(notify map[uint32]uint8) (s *supervisor, listener []int, err 
 		}
 	}()
 	go s.watch()
-	return s, listener, err
-}
-
-func (s *supervisor) run(f func()) {
-	done := make(chan struct{})
-	s.confined <- func() { f(); close(done) }
-	<-done
+	return listener, err
 }
 
 // start returns the far ends of the program's three streams and of its status.
-func (s *supervisor) start(cmd Command) ([]int, error) {
+func (s *supervisor) start(in *Init, cmd Command) ([]int, error) {
 	var near, far []int
 	for i := range 4 {
 		var ends [2]int
@@ -71,12 +58,12 @@ func (s *supervisor) start(cmd Command) ([]int, error) {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var err error
-	s.run(func() {
+	err := in.Confined(func() (err error) {
 		s.pid, err = syscall.ForkExec(cmd.Argv[0], cmd.Argv, &syscall.ProcAttr{
 			Dir: cmd.Dir, Env: cmd.Env, Sys: &syscall.SysProcAttr{Setsid: true},
 			Files: []uintptr{uintptr(near[0]), uintptr(near[1]), uintptr(near[2])},
 		})
+		return err
 	})
 	if err != nil {
 		closeAll(append(far, near[3])...)

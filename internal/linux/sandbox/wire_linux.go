@@ -17,7 +17,7 @@ type request struct {
 	Start  *Command
 	Plant  []decoy.File
 	Remove string
-	Socket *socketKind
+	Socket *SocketKind
 	Signal unix.Signal
 	// Breaches asks which limits were run into.
 	Breaches bool
@@ -25,16 +25,15 @@ type request struct {
 	Running bool
 }
 
-type socketKind struct{ Domain, Type int }
-
+// response is a Reply or a failure, as it is sent.
 type response struct {
 	Error    string
 	Breaches []Breach
 	Running  bool
 }
 
-// Wire carries gob messages over a Unix socket, with descriptors beside them.
-type Wire struct {
+// wire carries gob messages over a Unix socket, with descriptors beside them.
+type wire struct {
 	conn     *net.UnixConn
 	enc      *gob.Encoder
 	dec      *gob.Decoder
@@ -42,7 +41,7 @@ type Wire struct {
 	received []*os.File
 }
 
-func newWire(f *os.File) (*Wire, error) {
+func newWire(f *os.File) (*wire, error) {
 	defer func() { _ = f.Close() }()
 	conn, err := net.FileConn(f)
 	if err != nil {
@@ -52,30 +51,27 @@ func newWire(f *os.File) (*Wire, error) {
 	if !ok {
 		return nil, errors.New("the control descriptor is not a Unix socket")
 	}
-	w := &Wire{conn: unixConn}
+	w := &wire{conn: unixConn}
 	w.enc, w.dec = gob.NewEncoder(w), gob.NewDecoder(w)
 	return w, nil
 }
 
-// Send writes one message.
-func (w *Wire) Send(message any, fds ...int) error {
+// send writes one message.
+func (w *wire) send(message any, fds ...int) error {
 	if len(fds) > 0 {
 		w.outgoing = unix.UnixRights(fds...)
 	}
 	return w.enc.Encode(message)
 }
 
-// Close ends the exchange for both sides.
-func (w *Wire) Close() error { return w.conn.Close() }
-
-// Receive reads one message.
-func (w *Wire) Receive(message any) ([]*os.File, error) {
+// receive reads one message.
+func (w *wire) receive(message any) ([]*os.File, error) {
 	w.received = nil
 	err := w.dec.Decode(message)
 	return w.received, err
 }
 
-func (w *Wire) Write(p []byte) (int, error) {
+func (w *wire) Write(p []byte) (int, error) {
 	n, _, err := w.conn.WriteMsgUnix(p, w.outgoing, nil)
 	w.outgoing = nil
 	if err != nil || n == len(p) {
@@ -85,7 +81,7 @@ func (w *Wire) Write(p []byte) (int, error) {
 	return n + rest, err
 }
 
-func (w *Wire) Read(p []byte) (int, error) {
+func (w *wire) Read(p []byte) (int, error) {
 	control := make([]byte, unix.CmsgSpace(32*4))
 	n, controlSize, _, _, err := w.conn.ReadMsgUnix(p, control)
 	if err != nil {

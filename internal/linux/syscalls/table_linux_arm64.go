@@ -2,8 +2,6 @@ package syscalls
 
 import (
 	"golang.org/x/sys/unix"
-
-	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
 // Arch is how seccomp names this architecture. It is zero on an unsupported one.
@@ -13,6 +11,6 @@ const Arch = unix.AUDIT_ARCH_AARCH64
 // of its six arguments, as they stand when the call returns.
 var Registers = [7]uint32{280, 272, 8, 16, 24, 32, 40}
 
-var archCalls = map[uint32]Call{
-	unix.SYS_RENAMEAT: {trace.Rename, Layout{Dir: 1, Path: 2, ToDir: 3, To: 4}},
+var archSignatures = map[uint32]Signature{
+	unix.SYS_RENAMEAT: {Action: Rename, Dir: 1, Path: 2, ToDir: 3, To: 4},
 }

@@ -8,4 +8,4 @@ const Arch = 0
 // Registers is unknown on this architecture.
 var Registers [7]uint32
 
-var archCalls map[uint32]Call
+var archSignatures map[uint32]Signature

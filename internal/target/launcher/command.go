@@ -90,6 +90,9 @@ func (c *Command) Absolute(file string) string {
 	return filepath.Join(c.Dir, file)
 }
 
+// DefaultPath is searched for a command that has no PATH.
+const DefaultPath = "/usr/local/bin:/usr/bin:/bin"
+
 // LookAll lists the programs that a word could start, in the order of the command's PATH.
 func (c *Command) LookAll(program string) (found []string) {
 	candidates := []string{c.Absolute(program)}
@@ -97,7 +100,7 @@ func (c *Command) LookAll(program string) (found []string) {
 		candidates = nil
 		search, isSet := c.lookup("PATH")
 		if !isSet {
-			search = "/usr/local/bin:/usr/bin:/bin"
+			search = DefaultPath
 		}
 		for _, dir := range filepath.SplitList(search) {
 			if filepath.IsAbs(dir) {
@@ -150,4 +153,12 @@ func unwrapOne(c Command) (_ Command, ok bool) {
 func isSystems(program string) bool {
 	dirs := []string{"/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin", "/run/current-system/sw/bin"}
 	return !strings.ContainsAny(program, `/\`) || slices.Contains(dirs, path.Dir(program))
+}
+
+// ProjectRun returns the command that `poetry run` or one of its kin starts in a project's environment.
+func ProjectRun(argv []string) (inner []string, ok bool) {
+	if len(argv) < 3 || argv[1] != "run" {
+		return nil, false
+	}
+	return argv[2:], slices.Contains([]string{"poetry", "pdm", "pipenv", "rye"}, Name(argv[0]))
 }
