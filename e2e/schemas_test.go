@@ -20,6 +20,7 @@ import (
 
 // The published schemas come from the types that read and write the files.
 func TestSchemasAreCurrent(t *testing.T) {
+	t.Chdir(fixture.Path(".")) // The generator derives import paths from relative directories.
 	for name, format := range map[string]struct {
 		value   any
 		version int
