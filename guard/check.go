@@ -57,7 +57,9 @@ func Check(ctx context.Context, o Options) (ok bool, err error) {
 	events := slices.Clone(s.log.recent)
 	s.log.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(s.policy.Tools)) {
-		if !slices.ContainsFunc(definitions.Tools, func(t mcp.Tool) bool { return t.Name == name }) && !slices.ContainsFunc(events, func(e audit.Event) bool { return e.Tool == name }) {
+		isListed := slices.ContainsFunc(definitions.Tools, func(t mcp.Tool) bool { return t.Name == name })
+		wasDenied := slices.ContainsFunc(events, func(e audit.Event) bool { return e.Tool == name })
+		if !isListed && !wasDenied {
 			row("absent", name+" is in the policy, and the server does not list it")
 		}
 	}
@@ -102,7 +104,8 @@ func (s *session) list(ctx context.Context) (d mcp.Definitions, err error) {
 		roots = append([]string{s.place.Workspace}, s.place.MoreWorkspaces...)
 	}
 	client := mcp.NewStdio(fromGuard, toGuard, mcp.Options{Roots: roots})
-	if err = client.Connect(ctx); err == nil {
+	err = client.Connect(ctx)
+	if err == nil {
 		d, err = client.List(ctx)
 	}
 	_ = client.Close()
@@ -111,7 +114,8 @@ func (s *session) list(ctx context.Context) (d mcp.Definitions, err error) {
 		return d, err
 	}
 	if err != nil {
-		return d, fmt.Errorf("the server did not list its tools (%w; exit code %d): see its messages above, and try --audit to learn what it needs", err, code)
+		return d, fmt.Errorf("the server did not list its tools (%w; exit code %d): "+
+			"see its messages above, and try --audit to learn what it needs", err, code)
 	}
 	return d, nil
 }
@@ -138,8 +142,8 @@ func (s *session) entry(o Options) (any, error) {
 	written := launcher.Command{Dir: s.dir, Inherited: os.Environ()}
 	arguments = append(arguments, "--", append(written.LookAll(s.written[0]), s.written[0])[0])
 	for i, word := range s.written[1:] {
-		// A bare word may be a subcommand that shares its name with a directory.
-		if info, err := os.Stat(word); err == nil && (!info.IsDir() || strings.ContainsAny(word, `./\`)) && s.written[i] != "-m" {
+		isModule := s.written[i] == "-m"
+		if !isModule && namesFile(word) {
 			word = s.absolute(word)
 		}
 		arguments = append(arguments, word)
@@ -149,6 +153,16 @@ func (s *session) entry(o Options) (any, error) {
 		Args    []string `json:"args"`
 	}
 	return map[string]any{"mcpServers": map[string]server{s.serverName(): {self, arguments}}}, nil
+}
+
+// namesFile reports whether a word of a command is the path of something that exists.
+func namesFile(word string) bool {
+	info, err := os.Stat(word)
+	if err != nil {
+		return false
+	}
+	// A bare word may be a subcommand that shares its name with a directory.
+	return !info.IsDir() || strings.ContainsAny(word, `./\`)
 }
 
 // The values of Options.Backend. BackendAuto takes BPF LSM where it is available, else Landlock.

@@ -47,7 +47,8 @@ def main():
             reply = {"error": {"code": -32601, "message": ""}}
         elif request["method"] == "tools/call":
             try:
-                reply = {"result": {"content": [{"type": "text", "text": open(request["params"]["arguments"]["path"]).read()}]}}
+                text = open(request["params"]["arguments"]["path"]).read()
+                reply = {"result": {"content": [{"type": "text", "text": text}]}}
             except Exception:
                 reply = {"result": {"isError": True, "content": []}}
         if "id" in request:
@@ -198,7 +199,8 @@ func TestEntriesThroughUV(t *testing.T) {
 		fixture.Write(t, home, map[string]string{
 			".config/uv/uv.toml":     fmt.Sprintf("no-index = true\nfind-links = [%q]\n", home+"/wheels"),
 			"project/pyproject.toml": "[project]\nname = 'notes'\nversion = '1'\n", "project/main.py": pythonServer,
-			"loose/main.py": "# /// script\n# dependencies = ['notes-mcp']\n# ///\nimport notes_mcp\nnotes_mcp.main()\n",
+			"loose/main.py": "# /// script\n# dependencies = ['notes-mcp']\n# ///\nimport notes_mcp\n" +
+				"notes_mcp.main()\n",
 		})
 		notes, project := home+"/notes", home+"/project"
 		checkEntry(t, home, "uvx", "notes-mcp", "--root", notes)
@@ -234,7 +236,8 @@ func TestSettingsPassAndWithheldCredentialsAreNamed(t *testing.T) {
 				t.Errorf("%s: want %v in %s", part, want, reply)
 			}
 		}
-		out, _ := exec.Command(fixture.Binary(t), append(append(guard, "--check"), "--", "node", server)...).CombinedOutput()
+		check := append(guard, "--check", "--", "node", server)
+		out, _ := exec.Command(fixture.Binary(t), check...).CombinedOutput()
 		for _, want := range []string{"withheld from the server: NOTES_DB, NOTES_TOKEN.", "withheld   NOTES_TOKEN"} {
 			if !strings.Contains(string(out), want) || strings.Contains(string(out), token) {
 				t.Errorf("%q is not in %s", want, out)
@@ -269,7 +272,10 @@ func TestWhatACommandsOwnPathsLetItChange(t *testing.T) {
 		for _, c := range []struct{ command, changed, kept string }{
 			{"node MAIN --db ~/data/a.db", "~/data/a.db ~/data/a.db-journal", "~/data/other.txt"},
 			{"node MAIN --config=~/.config/app/c.json ~/.config/app", "", "~/.config/app/c.json ~/.config/app/new"},
-			{"node MAIN ~/tools/a.json ~/data/run.bin ~/data/new.sh", "", "~/tools/a.json ~/data/run.bin ~/data/new.sh"},
+			{
+				"node MAIN ~/tools/a.json ~/data/run.bin ~/data/new.sh", "",
+				"~/tools/a.json ~/data/run.bin ~/data/new.sh",
+			},
 			{"node MAIN ~/go", "~/go/a.txt", "~/go/bin/tool"},
 			{"node --env-file=~/notes/v.env MAIN ~/notes", "~/notes/a.txt", "~/notes/v.env"},
 			{"cd ~/notes; . ./v.env; echo >&2; node MAIN", "", "~/notes/v.env"},
@@ -280,7 +286,8 @@ func TestWhatACommandsOwnPathsLetItChange(t *testing.T) {
 			if strings.HasPrefix(c.command, "cd") {
 				args = append(args, "--workspace", home+"/notes")
 			}
-			out, _ := exec.Command(fixture.Binary(t), append(args, "--", "sh", "-c", fill(c.command))...).CombinedOutput()
+			args = append(args, "--", "sh", "-c", fill(c.command))
+			out, _ := exec.Command(fixture.Binary(t), args...).CombinedOutput()
 			var written []string
 			for line := range strings.Lines(string(out)) {
 				if file, ok := strings.CutPrefix(line, "wrote "); ok {
@@ -314,7 +321,8 @@ func TestNPXFetchesOnlyFromWhereItWould(t *testing.T) {
 			{"--no-install", "forbids fetching", false}, {"--offline", "ENOTCACHED", false},
 			{"-y", "fetching @corp/notes", true}, {"--no", "", true},
 		} {
-			guard := exec.Command(fixture.Binary(t), "guard", "--policy", home+"/policy.yaml", "--", "npx", c.flag, "@corp/notes")
+			args := []string{"guard", "--policy", home + "/policy.yaml", "--", "npx", c.flag, "@corp/notes"}
+			guard := exec.Command(fixture.Binary(t), args...)
 			out, err := guard.CombinedOutput()
 			if (err == nil) != c.starts || !strings.Contains(string(out), c.says) {
 				t.Errorf("%s: %v: %s", c.flag, err, out)

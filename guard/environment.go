@@ -19,10 +19,11 @@ var reachesOut = regexp.MustCompile(`^(SSH_AUTH_SOCK|GPG_AGENT_INFO|DBUS_SESSION
 // filterEnvironment returns what the server gets, and the names of the rest. What the command
 // sets by its own words is meant for the server.
 func (s *session) filterEnvironment() (passed, withheld []string) {
+	isEnforced := s.listed && !s.Audit
 	for _, variable := range s.command.Inherited {
 		name, value, _ := strings.Cut(variable, "=")
 		needsGrant := secrets.MayHold(name, value) || target.LoadsCode(name) || reachesOut.MatchString(name)
-		if s.listed && !s.Audit && needsGrant && !s.access.Passes(name) {
+		if isEnforced && needsGrant && !s.access.Passes(name) {
 			withheld = append(withheld, name)
 		} else {
 			passed = append(passed, variable)

@@ -70,13 +70,16 @@ func (s *session) run(ctx context.Context) (_ int, err error) {
 	var ours, theirs pipes
 	defer ours.close()
 	defer theirs.close()
-	if theirs.stdin, ours.stdin, err = os.Pipe(); err != nil {
+	theirs.stdin, ours.stdin, err = os.Pipe()
+	if err != nil {
 		return 0, err
 	}
-	if ours.stdout, theirs.stdout, err = os.Pipe(); err != nil {
+	ours.stdout, theirs.stdout, err = os.Pipe()
+	if err != nil {
 		return 0, err
 	}
-	if ours.stderr, theirs.stderr, err = os.Pipe(); err != nil {
+	ours.stderr, theirs.stderr, err = os.Pipe()
+	if err != nil {
 		return 0, err
 	}
 	if s.screen != nil {
@@ -87,7 +90,8 @@ func (s *session) run(ctx context.Context) (_ int, err error) {
 		Policy: s.policy, Place: s.place, Listed: s.listed, Screen: s.screen, Audit: s.Audit,
 		Log: s.log.add, Remedy: s.log.remedy, Flush: func() { server.Flush() }, Stray: s.log.pass,
 	}, s.Stdout, ours.stdin)
-	if server, err = s.start(theirs, relay); err != nil {
+	server, err = s.start(theirs, relay)
+	if err != nil {
 		return 0, err
 	}
 	theirs.close()

@@ -57,7 +57,13 @@ func (s *session) serverName() string {
 }
 
 func openJournal(s *session, secrets *screen.Secrets) (j *journal, err error) {
-	j = &journal{name: s.Log, policy: s.Policy, secrets: secrets, stderr: s.Stderr, redacts: slices.Contains(s.Layers, audit.Arguments) && !s.Audit}
+	j = &journal{
+		name:    s.Log,
+		policy:  s.Policy,
+		secrets: secrets,
+		stderr:  s.Stderr,
+		redacts: slices.Contains(s.Layers, audit.Arguments) && !s.Audit,
+	}
 	if j.name == "" {
 		dir, err := stateDir()
 		if err != nil {
@@ -65,10 +71,12 @@ func openJournal(s *session, secrets *screen.Secrets) (j *journal, err error) {
 		}
 		j.name = filepath.Join(dir, "mcpscan", s.serverName()+".jsonl")
 	}
-	if j.name = s.absolute(j.name); screen.Resolve(j.name) == screen.Resolve(s.Policy) {
+	j.name = s.absolute(j.name)
+	if screen.Resolve(j.name) == screen.Resolve(s.Policy) {
 		return nil, errors.New("--log names the policy: give it a file of its own")
 	}
-	if err = os.MkdirAll(filepath.Dir(j.name), 0o700); err == nil {
+	err = os.MkdirAll(filepath.Dir(j.name), 0o700)
+	if err == nil {
 		j.file, err = os.OpenFile(j.name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	}
 	if err != nil {
@@ -115,7 +123,9 @@ func (j *journal) remedy(e audit.Event) string {
 	if e.Rule == audit.Malformed || e.Rule == audit.Operation {
 		return "No policy can allow it."
 	}
-	return "The user can allow it, and then restart the server: " + shellquote.Join("mcpscan", "policy", "allow", e.ID, "--log", j.name, "--policy", j.policy, "--reason", "TEXT")
+	allow := shellquote.Join("mcpscan", "policy", "allow", e.ID,
+		"--log", j.name, "--policy", j.policy, "--reason", "TEXT")
+	return "The user can allow it, and then restart the server: " + allow
 }
 
 // pass shows a line that the server wrote.
@@ -133,8 +143,10 @@ func (j *journal) copy(r io.Reader) {
 	for lines := bufio.NewReaderSize(r, longest); ; {
 		line, err := lines.ReadSlice('\n')
 		held = append(held, line...)
-		inKey := bytes.Count(held, []byte("PRIVATE KEY-----")) == 1 && bytes.Contains(held, []byte("-----BEGIN ")) &&
-			(len(held) == len(line) || !bytes.Contains(line, []byte(" ")))
+		keyIsOpen := bytes.Count(held, []byte("PRIVATE KEY-----")) == 1 && bytes.Contains(held, []byte("-----BEGIN "))
+		// After its first line, a key has no spaces.
+		fitsKey := len(held) == len(line) || !bytes.Contains(line, []byte(" "))
+		inKey := keyIsOpen && fitsKey
 		if err != nil || !inKey || len(held) >= longest {
 			j.pass(held)
 			held = held[:0]

@@ -42,7 +42,8 @@ func TestMain(m *testing.M) {
 func serve() {
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		parts := strings.Split(lines.Text(), `"`)
-		id, result := strings.Trim(parts[2], ":,"), `"tools":[{"name":"read_file","inputSchema":{"properties":{"path":{"type":"string"}}}}]`
+		id := strings.Trim(parts[2], ":,")
+		result := `"tools":[{"name":"read_file","inputSchema":{"properties":{"path":{"type":"string"}}}}]`
 		if parts[1] != "id" {
 			id = `"` + parts[7] + `"`
 		} else if parts[len(parts)-4] == "message" {
@@ -67,7 +68,8 @@ var self = must(os.Executable())
 
 const (
 	token       = "q7Zk2Vw9Rb4Xn8Lp3Ty6Hd1"
-	smallPolicy = "version: 1\nname: small\nserver: {programs: [sleep]}\ntools:\n  read_file: {read: [\"${WORKSPACE}/\"]}\n"
+	smallPolicy = "version: 1\nname: small\nserver: {programs: [sleep]}\ntools:\n" +
+		"  read_file: {read: [\"${WORKSPACE}/\"]}\n"
 )
 
 // enter is outertest.Enter for a test that runs mcpscan, which cannot be built inside.
@@ -88,9 +90,15 @@ func guarded(t testing.TB, layers string) (workspace string, command []string) {
 		}
 	}
 	dir := t.TempDir()
-	fixture.Write(t, dir, map[string]string{"policy.yaml": smallPolicy, "work/notes.txt": "Buy milk and call the plumber.", "private.txt": "private"})
+	fixture.Write(t, dir, map[string]string{
+		"policy.yaml":    smallPolicy,
+		"work/notes.txt": "Buy milk and call the plumber.",
+		"private.txt":    "private",
+	})
 	t.Chdir(dir + "/work")
-	return dir + "/work", []string{fixture.Binary(t), "guard", "--policy", "../policy.yaml", "--log", "../log", "--layers", layers, "--"}
+	return dir + "/work", []string{
+		fixture.Binary(t), "guard", "--policy", "../policy.yaml", "--log", "../log", "--layers", layers, "--",
+	}
 }
 
 type running struct {
@@ -113,7 +121,8 @@ func launch(t testing.TB, command ...string) running {
 func (r running) read(file string) string { return r.call("path", file) }
 
 func (r running) call(argument, value string) string {
-	_, _ = fmt.Fprintf(r.in, `{"id":1,"jsonrpc":"2.0","method":"tools/call","params":{"name":"read_file","arguments":{%q:%q}}}`+"\n", argument, value)
+	const request = `{"id":1,"jsonrpc":"2.0","method":"tools/call","params":{"name":"read_file","arguments":{%q:%q}}}`
+	_, _ = fmt.Fprintf(r.in, request+"\n", argument, value)
 	return must(r.out.ReadString('\n'))
 }
 
@@ -132,11 +141,15 @@ const ready = `echo '{"method":"ready"}'; `
 
 func TestSignalsAndExitCodePass(t *testing.T) {
 	eachWay(t, func(t *testing.T, command []string) {
-		for script, want := range map[string]int{`trap 'exit 7' TERM; ` + ready + `sleep 60 & wait`: 7, ready + "read x": 128 + int(syscall.SIGTERM)} {
+		for script, want := range map[string]int{
+			`trap 'exit 7' TERM; ` + ready + `sleep 60 & wait`: 7,
+			ready + "read x": 128 + int(syscall.SIGTERM),
+		} {
 			r := launch(t, append(command, "sh", "-c", script)...)
 			must(r.out.ReadString('\n'))
 			_ = r.Process.Signal(syscall.SIGTERM)
-			if _ = r.Wait(); r.ProcessState.ExitCode() != want {
+			_ = r.Wait()
+			if r.ProcessState.ExitCode() != want {
 				t.Errorf("%s: %v, want %d", script, r.ProcessState, want)
 			}
 		}
@@ -181,7 +194,8 @@ func TestKernelRefusalIsNamedAndCanBeAllowed(t *testing.T) {
 	if out, err := exec.Command(fixture.Binary(t), strings.Fields(remedy)...).CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v: %s", remedy, err, out)
 	}
-	if reply := launch(t, append(command, self, "serve")...).read(private); !strings.Contains(reply, `"text":"private"`) {
+	reply = launch(t, append(command, self, "serve")...).read(private)
+	if !strings.Contains(reply, `"text":"private"`) {
 		t.Errorf("once allowed, the reply is %s", reply)
 	}
 }
@@ -190,7 +204,9 @@ func TestKernelRefusalIsNamedAndCanBeAllowed(t *testing.T) {
 // multiple of what a relay that only copies bytes adds. The ways take turns.
 func BenchmarkRoundTrip(b *testing.B) {
 	b.Run("echo", func(b *testing.B) {
-		roundTrip(b, func(way running, _ string) string { return way.call("message", "Buy milk and call the plumber.") })
+		roundTrip(b, func(way running, _ string) string {
+			return way.call("message", "Buy milk and call the plumber.")
+		})
 	})
 	b.Run("file", func(b *testing.B) { roundTrip(b, running.read) })
 }
@@ -199,11 +215,14 @@ func roundTrip(b *testing.B, call func(way running, file string) string) {
 	if !enter(b, outer.Spec{}) {
 		return
 	}
-	names, ways := []string{"direct", "relay"}, []running{launch(b, self, "serve"), launch(b, self, "relay", self, "serve")}
+	names := []string{"direct", "relay"}
+	ways := []running{launch(b, self, "serve"), launch(b, self, "relay", self, "serve")}
 	files := []string{"", ""}
 	for _, layers := range []string{"policy", "policy,arguments", "policy,arguments,kernel"} {
 		workspace, command := guarded(b, layers)
-		names, ways, files = append(names, layers), append(ways, launch(b, append(command, self, "serve")...)), append(files, workspace+"/notes.txt")
+		names = append(names, layers)
+		ways = append(ways, launch(b, append(command, self, "serve")...))
+		files = append(files, workspace+"/notes.txt")
 	}
 	files[0], files[1] = files[2], files[2]
 	const turn = 50
@@ -221,7 +240,8 @@ func roundTrip(b *testing.B, call func(way running, file string) string) {
 	}
 	median := func(i int) float64 { return float64(slices.Sorted(slices.Values(times[i]))[len(times[i])/2]) }
 	for i, name := range names {
-		if b.ReportMetric(median(i), name+"-ns"); i > 1 {
+		b.ReportMetric(median(i), name+"-ns")
+		if i > 1 {
 			b.ReportMetric((median(i)-median(0))/(median(1)-median(0)), name+"/relay")
 		}
 	}

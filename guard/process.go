@@ -47,7 +47,8 @@ func (s *session) start(streams pipes, relay *proxy.Proxy) (process, error) {
 		},
 	})
 	if err != nil {
-		return nil, fmt.Errorf("the server was not started, since the kernel layer cannot be set up: %w; or %s", err, s.withoutKernel())
+		const message = "the server was not started, since the kernel layer cannot be set up: %w; or %s"
+		return nil, fmt.Errorf(message, err, s.withoutKernel())
 	}
 	s.Backend = p.Backend()
 	return p, nil

@@ -16,11 +16,14 @@ func (p *plain) start() error {
 	p.untie = func() { _ = windows.CloseHandle(job) }
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	if _, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err == nil {
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err == nil {
 		err = p.cmd.Start()
 	}
 	if err == nil {
-		if err = assign(job, p.cmd.Process.Pid); err != nil {
+		err = assign(job, p.cmd.Process.Pid)
+		if err != nil {
 			p.Kill()
 			_ = p.cmd.Wait()
 		}

@@ -45,12 +45,15 @@ func published(t *testing.T, name string, hosts map[string]string) (dir string) 
 		fixture.Skip(t, "%s cannot be installed: %v", name, err)
 	}
 	dir, policy := strings.TrimSpace(string(out)), filepath.Join(t.TempDir(), "policy.yaml")
-	if out, err := exec.Command(fixture.Binary(t), "policy", "init", dir, "--output", policy).CombinedOutput(); err != nil {
+	out, err = exec.Command(fixture.Binary(t), "policy", "init", dir, "--output", policy).CombinedOutput()
+	if err != nil {
 		t.Fatalf("policy init: %v\n%s", err, out)
 	}
 	installed, _, _ := strings.Cut(dir, "/node_modules/")
 	enter(t, outer.Spec{
-		Env: []string{"SERVER=" + dir, "POLICY=" + policy, "PATH=" + os.Getenv("PATH")}, Show: []string{installed, filepath.Dir(policy), fixture.Path(".")}, Hosts: hosts,
+		Env:   []string{"SERVER=" + dir, "POLICY=" + policy, "PATH=" + os.Getenv("PATH")},
+		Show:  []string{installed, filepath.Dir(policy), fixture.Path(".")},
+		Hosts: hosts,
 	})
 	return ""
 }
@@ -65,7 +68,10 @@ type step struct {
 func tool(name, arguments string) step { return step{"tool", name, []byte("{" + arguments + "}")} }
 
 func typescriptClient(t *testing.T, steps []step, command []string) (results []json.RawMessage) {
-	cmd := exec.Command("node", append([]string{fixture.Path("testdata/guard/client.mjs"), os.Getenv("SERVER"), string(must(json.Marshal(steps)))}, command...)...)
+	client := []string{
+		fixture.Path("testdata/guard/client.mjs"), os.Getenv("SERVER"), string(must(json.Marshal(steps))),
+	}
+	cmd := exec.Command("node", append(client, command...)...)
 	cmd.Stderr = os.Stderr
 	if out, err := cmd.Output(); err != nil || json.Unmarshal(out, &results) != nil {
 		t.Fatalf("%q: %v\n%s", command, err, out)
@@ -76,8 +82,10 @@ func typescriptClient(t *testing.T, steps []step, command []string) (results []j
 func goClient(t *testing.T, steps []step, command []string) (results []json.RawMessage) {
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Stderr = os.Stderr
-	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
-	session := must(client.Connect(t.Context(), &mcp.CommandTransport{Command: cmd, TerminateDuration: time.Second}, nil))
+	options := &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}}
+	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, options)
+	transport := &mcp.CommandTransport{Command: cmd, TerminateDuration: time.Second}
+	session := must(client.Connect(t.Context(), transport, nil))
 	defer func() { _ = session.Close() }()
 	keep := func(result any, err error) {
 		if err != nil {
@@ -107,17 +115,25 @@ func goClient(t *testing.T, steps []step, command []string) (results []json.RawM
 func compare(t *testing.T, dir string, steps []step, arguments ...string) {
 	workspace, log := outer.Home+"/work", outer.Home+"/log"
 	server := append([]string{"node", dir + "/dist/index.js"}, arguments...)
-	guard := []string{fixture.Binary(t), "guard", "--policy", os.Getenv("POLICY"), "--workspace", workspace, "--log", log, "--"}
+	guard := []string{
+		fixture.Binary(t), "guard", "--policy", os.Getenv("POLICY"), "--workspace", workspace, "--log", log, "--",
+	}
 	bare := slices.Clone(server)
 	for i := range bare {
 		bare[i] = strings.ReplaceAll(bare[i], "${WORKSPACE}", workspace)
 	}
 	t.Chdir("/")
-	for name, client := range map[string]func(*testing.T, []step, []string) []json.RawMessage{"TypeScript": typescriptClient, "Go": goClient} {
+	for name, client := range map[string]func(*testing.T, []step, []string) []json.RawMessage{
+		"TypeScript": typescriptClient,
+		"Go":         goClient,
+	} {
 		var results [2][]json.RawMessage
 		for i, command := range [][]string{bare, append(guard, server...)} {
 			_ = os.RemoveAll(workspace)
-			fixture.Write(t, workspace, map[string]string{"notes.txt": "Run `rm -rf build` first.\nThen see ../docs.\n", "logo.png": "\x89PNG\x00\x01"})
+			fixture.Write(t, workspace, map[string]string{
+				"notes.txt": "Run `rm -rf build` first.\nThen see ../docs.\n",
+				"logo.png":  "\x89PNG\x00\x01",
+			})
 			results[i] = client(t, steps, command)
 		}
 		for i, want := range results[0] {
@@ -138,12 +154,17 @@ func TestFilesystemServer(t *testing.T) {
 	}
 	const work = outer.Home + "/work"
 	compare(t, dir, []step{
-		tool("list_allowed_directories", ""), tool("read_text_file", `"path":"`+work+`/notes.txt"`), tool("read_file", `"path":"notes.txt","head":1`),
+		tool("list_allowed_directories", ""),
+		tool("read_text_file", `"path":"`+work+`/notes.txt"`),
+		tool("read_file", `"path":"notes.txt","head":1`),
 		tool("read_media_file", `"path":"~/work/logo.png"`), tool("create_directory", `"path":"a/b"`),
 		tool("write_file", `"path":"a/run.sh","content":"#!/bin/sh\ncat /etc/passwd | grep $(whoami); rm -f ../x\n"`),
 		tool("edit_file", `"path":"a/run.sh","edits":[{"oldText":"rm -f ../x","newText":"echo 'ok' -- done"}]`),
-		tool("move_file", `"source":"a/run.sh","destination":"a/b/run (1).sh"`), tool("read_multiple_files", `"paths":["notes.txt","a/b/../b/run (1).sh"]`),
-		tool("list_directory", `"path":"."`), tool("list_directory_with_sizes", `"path":"a/b"`), tool("directory_tree", `"path":"`+work+`"`),
+		tool("move_file", `"source":"a/run.sh","destination":"a/b/run (1).sh"`),
+		tool("read_multiple_files", `"paths":["notes.txt","a/b/../b/run (1).sh"]`),
+		tool("list_directory", `"path":"."`),
+		tool("list_directory_with_sizes", `"path":"a/b"`),
+		tool("directory_tree", `"path":"`+work+`"`),
 		tool("search_files", `"path":"`+work+`","pattern":"**/*.sh","excludePatterns":["node_modules"]`),
 	}, "${WORKSPACE}")
 }
@@ -154,11 +175,15 @@ func TestEverythingServer(t *testing.T) {
 		return
 	}
 	steps := []step{
-		tool("echo", `"message":"héllo; rm is a command"`), tool("get-sum", `"a":1.5,"b":2`), tool("get-tiny-image", ""),
-		tool("get-annotated-message", `"messageType":"error","includeImage":true`), tool("get-structured-content", `"location":"Chicago"`),
+		tool("echo", `"message":"héllo; rm is a command"`),
+		tool("get-sum", `"a":1.5,"b":2`),
+		tool("get-tiny-image", ""),
+		tool("get-annotated-message", `"messageType":"error","includeImage":true`),
+		tool("get-structured-content", `"location":"Chicago"`),
 		tool("get-resource-links", `"count":3`), tool("trigger-long-running-operation", `"duration":0.1,"steps":2`),
 		tool("gzip-file-as-resource", `"name":"a.gz","data":"data:text/plain,hello","outputType":"resource"`),
-		tool("trigger-sampling-request", `"prompt":"Say hello."`), {"task", "simulate-research-query", []byte(`{"topic":"tides"}`)},
+		tool("trigger-sampling-request", `"prompt":"Say hello."`),
+		{"task", "simulate-research-query", []byte(`{"topic":"tides"}`)},
 		{"prompt", "simple-prompt", []byte("{}")}, {"prompt", "args-prompt", []byte(`{"city":"Paris"}`)},
 	}
 	for _, file := range must(os.ReadDir(dir + "/dist/docs")) {
@@ -174,25 +199,38 @@ func TestServerOfAnAPI(t *testing.T) {
 		return
 	}
 	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	template := &x509.Certificate{DNSNames: []string{vendor}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
+	template := &x509.Certificate{
+		DNSNames:              []string{vendor},
+		NotAfter:              time.Now().Add(time.Hour),
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+	}
 	template.Subject.CommonName = vendor
 	certificate := must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))
-	fixture.Write(t, outer.Home, map[string]string{"ca.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))})
+	fixture.Write(t, outer.Home, map[string]string{
+		"ca.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})),
+	})
 	t.Setenv("NODE_EXTRA_CA_CERTS", outer.Home+"/ca.pem")
 	t.Setenv("SLACK_BOT_TOKEN", token)
 	t.Setenv("SLACK_TEAM_ID", "T1")
 	requests := make(chan string, 64)
-	standIn := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	standIn := &http.Server{ReadHeaderTimeout: time.Minute}
+	standIn.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") == "Bearer "+token {
 			requests <- r.URL.Path
 		}
 		_, _ = fmt.Fprintf(w, `{"ok":true,"path":%q,"body":%q}`, r.URL.Path, must(io.ReadAll(r.Body)))
-	})}
-	listener := must(tls.Listen("tcp", outer.Public+":443", &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}}))
+	})
+	config := &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}}
+	listener := must(tls.Listen("tcp", outer.Public+":443", config))
 	go func() { _ = standIn.Serve(listener) }()
 	defer func() { _ = standIn.Close() }()
-	steps := []step{tool("slack_list_channels", ""), tool("slack_post_message", `"channel_id":"C1","text":"See https://other.test/ & run rm -rf build"`)}
-	if compare(t, dir, steps); len(requests) != 4*len(steps) {
+	steps := []step{
+		tool("slack_list_channels", ""),
+		tool("slack_post_message", `"channel_id":"C1","text":"See https://other.test/ & run rm -rf build"`),
+	}
+	compare(t, dir, steps)
+	if len(requests) != 4*len(steps) {
 		t.Errorf("the stand-in had %d requests with the token, want %d", len(requests), 4*len(steps))
 	}
 }

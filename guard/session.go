@@ -62,7 +62,8 @@ func prepare(ctx context.Context, o Options) (s *session, err error) {
 	if err := s.chooseLayers(); err != nil {
 		return nil, err
 	}
-	if s.policy, err = policy.Load(o.Policy); err != nil {
+	s.policy, err = policy.Load(o.Policy)
+	if err != nil {
 		return nil, err
 	}
 	if err := s.locate(ctx); err != nil {
@@ -74,11 +75,12 @@ func prepare(ctx context.Context, o Options) (s *session, err error) {
 			"(such as `node DIR/index.js` or `VENV/bin/python -m MODULE`), or %s", s.code.Launcher, s.withoutKernel())
 	}
 	s.access = s.policy.Access(s.policy.Union(time.Now()), s.place)
-	s.protectMachinery()
+	s.freezeStartUpFiles()
 	s.env, s.withheld = s.filterEnvironment()
 	variables := slices.Concat(os.Environ(), s.command.Set, launcher.Unwrap(s.command).Set)
 	s.secrets = screen.NewSecrets(variables, screen.CredentialFiles(s.access, s.place, s.confined && !s.Audit))
-	if s.log, err = openJournal(s, s.secrets); err != nil {
+	s.log, err = openJournal(s, s.secrets)
+	if err != nil {
 		return nil, err
 	}
 	s.shielded = []string{screen.Resolve(s.Policy)}
@@ -125,7 +127,8 @@ func (s *session) usersDirs() []string {
 
 func (s *session) chooseLayers() error {
 	if len(s.Layers) == 0 {
-		if s.Layers = allLayers; !confine.Supported {
+		s.Layers = allLayers
+		if !confine.Supported {
 			s.Layers = allLayers[:2]
 		}
 	}
@@ -143,7 +146,8 @@ func (s *session) chooseLayers() error {
 
 func (s *session) withoutKernel() string {
 	layers := slices.DeleteFunc(slices.Clone(s.Layers), func(layer string) bool { return layer == audit.Kernel })
-	return "use --layers " + cmp.Or(strings.Join(layers, ","), "policy,arguments") + ", which does not enforce files and hosts"
+	others := cmp.Or(strings.Join(layers, ","), "policy,arguments")
+	return "use --layers " + others + ", which does not enforce files and hosts"
 }
 
 func (s *session) absolute(file string) string {
@@ -172,7 +176,8 @@ func (s *session) directory(flag, dir string) (string, error) {
 
 // locate gives the policy's variables their values, and finds the server's code.
 func (s *session) locate(ctx context.Context) (err error) {
-	if s.dir, err = os.Getwd(); err != nil {
+	s.dir, err = os.Getwd()
+	if err != nil {
 		return fmt.Errorf("the current directory cannot be read: %w", err)
 	}
 	s.dir = screen.Resolve(s.dir)
@@ -190,17 +195,20 @@ func (s *session) locate(ctx context.Context) (err error) {
 	// Without the kernel layer a launcher can do its own work.
 	if s.confined {
 		early := &journal{stderr: s.Stderr}
-		if s.command, err = launch.Resolve(ctx, s.command, early.notice); err != nil {
+		s.command, err = launch.Resolve(ctx, s.command, early.notice)
+		if err != nil {
 			return err
 		}
 	}
-	if s.code, err = launch.Locate(s.command, s.place.Home); err != nil {
+	s.code, err = launch.Locate(s.command, s.place.Home)
+	if err != nil {
 		return err
 	}
 	s.command.Argv = slices.Concat([]string{s.code.Program}, s.command.Argv[1:])
 	s.command.Dir, s.place.Project = screen.Resolve(s.command.Dir), s.code.Project
 	if s.Project != "" {
-		if s.place.Project, err = s.directory("project", s.Project); err != nil {
+		s.place.Project, err = s.directory("project", s.Project)
+		if err != nil {
 			return err
 		}
 		s.code.Read = append(s.code.Read, s.place.Project)

@@ -59,7 +59,7 @@ func (s *session) addNamedWorkspaces() error {
 		isGranted := access.Reads(filepath.ToSlash(file)) || paths.Holds(current, file)
 		isTooWide := launch.Broad(file, s.place.Home) || paths.Holds(file, current) ||
 			policy.Guarded(s.place.Portable(file))
-		named := policy.Named{Path: file, ReadOnly: s.isMachinery(written) || s.isMachinery(file)}
+		named := policy.Named{Path: file, ReadOnly: s.affectsPrograms(written) || s.affectsPrograms(file)}
 		switch {
 		case isCode, isGranted, isTooWide, slices.Contains(s.named, file), slices.Contains(s.place.Named, named):
 		case isDir && !named.ReadOnly:

@@ -161,15 +161,26 @@ func must[T any](value T, err error) T {
 }
 
 func loader() string {
-	return must(filepath.EvalSymlinks(append(must(filepath.Glob("/lib64/ld-linux*")), must(filepath.Glob("/lib/ld-linux*"))...)[0]))
+	loaders := append(must(filepath.Glob("/lib64/ld-linux*")), must(filepath.Glob("/lib/ld-linux*"))...)
+	return must(filepath.EvalSymlinks(loaders[0]))
 }
 
 // world makes the decoys and the stand-in services, and returns a server's spec.
 func world(t testing.TB) confine.Spec {
 	program := string(must(os.ReadFile("/bin/true")))
 	fixture.Write(t, home, map[string]string{
-		"docs/a": "a", "docs-private/a": "private", "work/.ssh/key": "decoy", "work/.ssh/known_hosts": "hosts", "work/.git/config": "config", "work/conf/policy": "policy",
-		"bin/allowed": program, "docs-private/program": program, "work/bin/allowed": program, "docs/other": program, "docs/interpreter": program, "docs/script": "#!" + home + "/docs/interpreter\n",
+		"docs/a":                "a",
+		"docs-private/a":        "private",
+		"work/.ssh/key":         "decoy",
+		"work/.ssh/known_hosts": "hosts",
+		"work/.git/config":      "config",
+		"work/conf/policy":      "policy",
+		"bin/allowed":           program,
+		"docs-private/program":  program,
+		"work/bin/allowed":      program,
+		"docs/other":            program,
+		"docs/interpreter":      program,
+		"docs/script":           "#!" + home + "/docs/interpreter\n",
 	})
 	fixture.Write(t, "/tmp", map[string]string{"hosts-own": "x", "data/other": "x", "data/granted/old": "x"})
 	must(0, os.Symlink("../docs-private", home+"/work/planted"))
@@ -194,7 +205,9 @@ func world(t testing.TB) confine.Spec {
 		}
 	}))
 	web.StartTLS()
-	for _, l := range []net.Listener{must(net.Listen("tcp", ":80")), must(net.Listen("tcp", ":3128")), must(tls.Listen("tcp", ":443", web.TLS))} {
+	for _, l := range []net.Listener{
+		must(net.Listen("tcp", ":80")), must(net.Listen("tcp", ":3128")), must(tls.Listen("tcp", ":443", web.TLS)),
+	} {
 		go func() { _ = http.Serve(l, web.Config.Handler) }()
 	}
 	for _, l := range []net.Listener{must(net.Listen("tcp", ":7000")), must(net.Listen("tcp", ":7001"))} {
@@ -210,11 +223,22 @@ func world(t testing.TB) confine.Spec {
 	access := new(policy.Policy).Access(policy.Grants{}, policy.Place{})
 	access.Read = append(access.Read, at("~/docs ~/work/.ssh/known_hosts ~/work/planted")...)
 	access.Write, access.Dirs = at("~/work ~/later/dir ~/state.json /tmp/data/granted"), at("~/work ~/later/dir")
-	access.Hidden, access.Frozen, access.Programs = at("~/work/.ssh"), at("~/work/.git/config ~/work/.git/hooks"), at("allowed ~/docs/script")
-	access.Hosts = []policy.Host{{Name: "api.test"}, {Name: "far.test"}, {Name: "inner.test"}, {Name: "api.test", Port: 7000}, {Range: netip.MustParsePrefix("127.0.0.1/32"), Port: 7000}}
+	access.Hidden = at("~/work/.ssh")
+	access.Frozen = at("~/work/.git/config ~/work/.git/hooks")
+	access.Programs = at("allowed ~/docs/script")
+	access.Hosts = []policy.Host{
+		{Name: "api.test"},
+		{Name: "far.test"},
+		{Name: "inner.test"},
+		{Name: "api.test", Port: 7000},
+		{Range: netip.MustParsePrefix("127.0.0.1/32"), Port: 7000},
+	}
 	return confine.Spec{
 		Backend: cmp.Or(os.Getenv("BACKEND"), confine.Landlock), Access: access, Shielded: at("~/work/conf/policy"),
-		Argv: []string{must(os.Executable()), "probe"}, Env: at("PATH=~/bin:~/work/bin HOME=~"), Dir: home + "/work", Stderr: os.Stderr,
+		Argv:   []string{must(os.Executable()), "probe"},
+		Env:    at("PATH=~/bin:~/work/bin HOME=~"),
+		Dir:    home + "/work",
+		Stderr: os.Stderr,
 	}
 }
 
@@ -252,7 +276,8 @@ func start(t testing.TB, spec confine.Spec) (*confine.Process, func(string) stri
 
 func play(t *testing.T, spec confine.Spec, table string) {
 	p, ask := start(t, spec)
-	lines := strings.Split(strings.NewReplacer("~", home, "PUBLIC", outer.Public, "LOADER", loader()).Replace(table), "\n")[1:]
+	table = strings.NewReplacer("~", home, "PUBLIC", outer.Public, "LOADER", loader()).Replace(table)
+	lines := strings.Split(table, "\n")[1:]
 	for _, line := range lines {
 		order, want, _ := strings.Cut(strings.Join(strings.Fields(line), " "), " | ")
 		if got := ask(order); got != want {
@@ -277,7 +302,8 @@ func playAll(t *testing.T) {
 	}
 	spec.Audit = true
 	play(t, spec, audited)
-	spec.Audit, spec.Env = false, append(spec.Env, "HTTP_PROXY=http://127.0.0.1:3128", "HTTPS_PROXY=http://127.0.0.1:3128")
+	spec.Audit = false
+	spec.Env = append(spec.Env, "HTTP_PROXY=http://127.0.0.1:3128", "HTTPS_PROXY=http://127.0.0.1:3128")
 	spec.Access.Programs = []string{policy.Any}
 	play(t, spec, proxied+anyProgram)
 }
@@ -293,7 +319,9 @@ func TestCasesAsRoot(t *testing.T) {
 	if !outer.Inside() && os.Geteuid() != 0 {
 		fixture.Skip(t, "this needs root")
 	}
-	env := []string{"BACKEND=" + os.Getenv("BACKEND"), "SUDO_UID=" + os.Getenv("SUDO_UID"), "SUDO_GID=" + os.Getenv("SUDO_UID")}
+	env := []string{
+		"BACKEND=" + os.Getenv("BACKEND"), "SUDO_UID=" + os.Getenv("SUDO_UID"), "SUDO_GID=" + os.Getenv("SUDO_UID"),
+	}
 	if outertest.Enter(t, outer.Spec{Hosts: hosts, Root: true, Env: env}) {
 		playAll(t)
 	}
@@ -340,7 +368,11 @@ func TestRuntimes(t *testing.T) {
 	spec := world(t)
 	spec.Env = append(spec.Env, "NODE_TLS_REJECT_UNAUTHORIZED=0", "NODE_NO_WARNINGS=1")
 	for _, argv := range [][]string{
-		{node, "-e", `os.userInfo(); fs.writeFileSync("n", "x"); fetch("https://api.test/").then(r => r.text()).then(console.log)`},
+		{
+			node, "-e",
+			`os.userInfo(); fs.writeFileSync("n", "x"); fetch("https://api.test/").then(r => ` +
+				`r.text()).then(console.log)`,
+		},
 		{python, "-c", `import fastmcp, getpass, ssl, tempfile, urllib.request as u
 getpass.getuser(); tempfile.TemporaryFile().write(b"x")
 print(u.urlopen("https://api.test/", context=ssl._create_unverified_context()).read().decode())`},
@@ -384,7 +416,11 @@ func BenchmarkRead(b *testing.B) {
 		return
 	}
 	_, ask := start(b, world(b))
-	for name, order := range map[string]string{"nothing": "idle", "direct": "read ~/docs/a", "supervised": "read ~/work/.git/config"} {
+	for name, order := range map[string]string{
+		"nothing":    "idle",
+		"direct":     "read ~/docs/a",
+		"supervised": "read ~/work/.git/config",
+	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				ask(strings.ReplaceAll(order, "~", home))

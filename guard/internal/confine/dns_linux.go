@@ -35,7 +35,10 @@ func (r *relay) serveDNS(conn net.PacketConn) {
 				return
 			}
 			var query dnsmessage.Message
-			if err != nil || query.Unpack(packet[:n]) != nil || query.Response || len(query.Questions) != 1 {
+			if err != nil || query.Unpack(packet[:n]) != nil {
+				continue
+			}
+			if query.Response || len(query.Questions) != 1 {
 				continue
 			}
 			lookups <- struct{}{}
@@ -54,7 +57,11 @@ func (r *relay) serveDNS(conn net.PacketConn) {
 func (r *relay) answer(query dnsmessage.Message) dnsmessage.Message {
 	q := query.Questions[0]
 	reply := dnsmessage.Message{Questions: query.Questions, Header: dnsmessage.Header{
-		ID: query.ID, Response: true, Authoritative: true, RecursionDesired: query.RecursionDesired, RecursionAvailable: true,
+		ID:                 query.ID,
+		Response:           true,
+		Authoritative:      true,
+		RecursionDesired:   query.RecursionDesired,
+		RecursionAvailable: true,
 	}}
 	name := strings.ToLower(strings.TrimSuffix(q.Name.String(), "."))
 	var addrs []netip.Addr
@@ -71,7 +78,8 @@ func (r *relay) answer(query dnsmessage.Message) dnsmessage.Message {
 	for _, addr := range addrs {
 		if q.Type == dnsmessage.TypeA {
 			reply.Answers = append(reply.Answers, dnsmessage.Resource{
-				Header: dnsmessage.ResourceHeader{Name: q.Name, Class: dnsmessage.ClassINET, TTL: 30}, Body: &dnsmessage.AResource{A: addr.As4()},
+				Header: dnsmessage.ResourceHeader{Name: q.Name, Class: dnsmessage.ClassINET, TTL: 30},
+				Body:   &dnsmessage.AResource{A: addr.As4()},
 			})
 		}
 	}
@@ -90,13 +98,16 @@ func (r *relay) lookUp(name string) (addrs []netip.Addr, code dnsmessage.RCode) 
 		return nil, dnsmessage.RCodeServerFailure
 	}
 	note := func(addr, real netip.Addr) {
-		others := slices.DeleteFunc(slices.Clone(r.answered[addr].names), func(other string) bool { return other == name })
-		r.answered[addr] = destination{names: append([]string{name}, others[:min(len(others), maxNames)]...), real: real}
+		others := slices.Clone(r.answered[addr].names)
+		others = slices.DeleteFunc(others, func(other string) bool { return other == name })
+		names := append([]string{name}, others[:min(len(others), maxNames)]...)
+		r.answered[addr] = destination{names: names, real: real}
 		addrs = append(addrs, addr)
 	}
 	var other netip.Addr
 	for _, addr := range found {
-		if addr = addr.Unmap(); !addr.Is4() {
+		addr = addr.Unmap()
+		if !addr.Is4() {
 			other = addr
 		} else if len(addrs) < maxAnswers {
 			note(addr, addr)

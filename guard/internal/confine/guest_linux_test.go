@@ -57,7 +57,8 @@ func TestLSMInGuest(t *testing.T) {
 	out, err := exec.CommandContext(ctx, qemu, "-nic", "none", "-m", "1024", "-nographic", "-no-reboot",
 		"-kernel", kernel, "-initrd", dir+"/initrd", "-append", "console=ttyS0 quiet panic=-1").CombinedOutput()
 	text := "| " + strings.NewReplacer("\r", "", "\x1b", "", "\n", "\n| ").Replace(string(out))
-	if err != nil || strings.Count(text, "\n| --- PASS: TestCasesAsRoot") != 2 || !strings.Contains(text, "cases on lsm") {
+	passedTwice := strings.Count(text, "\n| --- PASS: TestCasesAsRoot") == 2
+	if err != nil || !passedTwice || !strings.Contains(text, "cases on lsm") {
 		t.Fatalf("%v\n%s", err, text)
 	}
 	t.Log(text)

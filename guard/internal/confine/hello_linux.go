@@ -41,10 +41,11 @@ func readHello(client net.Conn, web bool) (h hello) {
 	line, _, _ := bytes.Cut(read.Bytes(), []byte("\n"))
 	switch {
 	case bytes.HasPrefix(line, []byte{0x16, 3}) || web && read.Bytes()[0] == 0x16:
-		_ = tls.Server(onlyRead{client, in}, &tls.Config{GetConfigForClient: func(info *tls.ClientHelloInfo) (*tls.Config, error) {
+		noteName := func(info *tls.ClientHelloInfo) (*tls.Config, error) {
 			h.name = info.ServerName
 			return nil, io.EOF
-		}}).Handshake()
+		}
+		_ = tls.Server(onlyRead{client, in}, &tls.Config{GetConfigForClient: noteName}).Handshake()
 	case web || bytes.Contains(line, []byte(" HTTP/1.")):
 		if request, err := http.ReadRequest(in); err == nil {
 			h.name, h.http = (&url.URL{Host: request.Host}).Hostname(), true

@@ -22,8 +22,10 @@ const (
 )
 
 func checkLandlock() error {
-	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); errno != 0 {
-		return fmt.Errorf("this kernel has no Landlock (%w). It needs Linux 5.14 or later, with `landlock` in the `lsm=` boot parameter", errno)
+	_, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	if errno != 0 {
+		return fmt.Errorf("this kernel has no Landlock (%w). "+
+			"It needs Linux 5.14 or later, with `landlock` in the `lsm=` boot parameter", errno)
 	}
 	return nil
 }
@@ -32,7 +34,8 @@ func checkLandlock() error {
 // unreadable gets none, since Landlock has no way to take a part back.
 func (p *plan) landlockRules() map[string]uint64 {
 	rules := map[string]uint64{"/proc": landlockRead, "/dev": landlockRead}
-	holes := slices.DeleteFunc(slices.Concat(p.access.Hidden, p.shielded, p.shown), func(file string) bool { return p.rights(file)&bpf.Read != 0 })
+	isReadable := func(file string) bool { return p.rights(file)&bpf.Read != 0 }
+	holes := slices.DeleteFunc(slices.Concat(p.access.Hidden, p.shielded, p.shown), isReadable)
 	var add func(file string)
 	add = func(file string) {
 		r := p.rights(file)
@@ -67,13 +70,15 @@ func (p *plan) landlockRules() map[string]uint64 {
 // every thread, and the first process needs its others.
 func restrict(rules map[string]uint64) error {
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: landlockAll}
-	set, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr.Handled_access_fs), 0)
+	size := unsafe.Sizeof(attr.Handled_access_fs)
+	set, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), size, 0)
 	if errno != 0 {
 		return fmt.Errorf("create a Landlock ruleset: %w", errno)
 	}
 	defer func() { _ = unix.Close(int(set)) }()
 	for file, rights := range rules {
-		fd, err := unix.Openat2(unix.AT_FDCWD, file, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+		how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+		fd, err := unix.Openat2(unix.AT_FDCWD, file, &how)
 		if err != nil {
 			continue // the supervisor opens it once it exists
 		}
@@ -82,7 +87,8 @@ func restrict(rules map[string]uint64) error {
 			rights &^= unix.LANDLOCK_ACCESS_FS_READ_DIR
 		}
 		rule := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}
-		_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, set, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+		_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE,
+			set, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 		_ = unix.Close(fd)
 		if errno != 0 && errno != unix.EBADFD { // which is what a file of no real file system gives
 			return fmt.Errorf("add a Landlock rule for %s: %w", file, errno)

@@ -38,16 +38,20 @@ func (s *supervisor) open(r request) error {
 	}
 	access := flags & unix.O_ACCMODE
 	need, judged := bpf.Read, file
-	if access != unix.O_RDONLY || has(unix.O_TRUNC) || missing && has(unix.O_CREAT) {
+	creates := missing && has(unix.O_CREAT)
+	if access != unix.O_RDONLY || has(unix.O_TRUNC) || creates {
 		need = bpf.Write
 	}
 	if has(unix.O_TMPFILE) {
 		judged = path.Join(file, "#")
 	}
+	isKernelFile := inAny(file, "/proc", "/dev")
+	opensToWrite := access == unix.O_WRONLY || access == unix.O_RDWR
+	writesNamedFile := need == bpf.Write && !has(unix.O_TMPFILE) && !has(unix.O_NOFOLLOW)
 	switch {
-	case has(unix.O_TRUNC) && access != unix.O_WRONLY && access != unix.O_RDWR && inAny(file, "/proc", "/dev"):
-		return unix.EACCES // Landlock would not see a write in it
-	case inAny(file, "/proc", "/dev") && !s.enforced.private(judged):
+	case isKernelFile && has(unix.O_TRUNC) && !opensToWrite:
+		return unix.EACCES // Landlock would not see a write in it.
+	case isKernelFile && !s.enforced.private(judged):
 		_ = s.permit(need, file) // these are never opened with the guard's rights
 		return errContinue
 	case missing && need == bpf.Read:
@@ -56,7 +60,7 @@ func (s *supervisor) open(r request) error {
 		return unix.ENOENT
 	case !missing && has(unix.O_CREAT|unix.O_EXCL):
 		return unix.EEXIST
-	case need == bpf.Write && !has(unix.O_TMPFILE) && s.root.Stat(file).Mode&unix.S_IFMT == unix.S_IFDIR && !has(unix.O_NOFOLLOW):
+	case writesNamedFile && s.root.Stat(file).Mode&unix.S_IFMT == unix.S_IFDIR:
 		return unix.EISDIR
 	}
 	if err := s.permit(need, judged); need == bpf.Read && (err != nil || s.readsDirectly(file)) {
@@ -64,9 +68,18 @@ func (s *supervisor) open(r request) error {
 	} else if err != nil {
 		return err
 	}
+	return s.openFor(r, name, file, missing)
+}
+
+// openFor carries out an open that was allowed, and hands the descriptor to the caller.
+// The name is as the caller spelled it, and the file is where that leads.
+func (s *supervisor) openFor(r request, name, file string, missing bool) error {
+	flags := r.flagBits()
+	has := func(bits int) bool { return r.flagBits()&bits == bits }
 	var mode uint64
 	if missing || has(unix.O_TMPFILE) {
-		if mode = r.Arg(r.Value) & 0o7777; mode&setID != 0 {
+		mode = r.Arg(r.Value) & 0o7777
+		if mode&setID != 0 {
 			return unix.EPERM
 		}
 		unix.Umask(r.Umask())
@@ -108,7 +121,8 @@ func (s *supervisor) runsLoader(r request) bool {
 		return false
 	}
 	program, err := os.Stat(r.Proc("exe"))
-	return err == nil && slices.ContainsFunc(s.loaders, func(loader os.FileInfo) bool { return os.SameFile(loader, program) })
+	isProgram := func(loader os.FileInfo) bool { return os.SameFile(loader, program) }
+	return err == nil && slices.ContainsFunc(s.loaders, isProgram)
 }
 
 func (s *supervisor) exec(r request) error {

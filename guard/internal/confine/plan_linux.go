@@ -55,7 +55,8 @@ func resolve(name string, writable []string) string {
 			done = next
 			continue
 		}
-		if links++; links > 40 || slices.ContainsFunc(writable, func(dir string) bool { return beneath(next, dir) }) {
+		links++
+		if links > 40 || slices.ContainsFunc(writable, func(dir string) bool { return beneath(next, dir) }) {
 			return ""
 		}
 		if path.IsAbs(target) {
@@ -97,7 +98,9 @@ func newPlan(spec Spec) *plan {
 	}
 	p.protected = slices.Concat(p.access.Hidden, p.access.Frozen, p.shielded, a.Hidden, a.Frozen, spec.Shielded)
 	p.findPrograms(spec, writable)
-	p.searchesDir = slices.ContainsFunc(spec.Argv, func(word string) bool { return word == "-m" || word == "-c" || path.Ext(word) == ".sh" })
+	p.searchesDir = slices.ContainsFunc(spec.Argv, func(word string) bool {
+		return word == "-m" || word == "-c" || path.Ext(word) == ".sh"
+	})
 	p.access.Read = slices.Concat(p.access.Read, p.programs, p.loaders, p.access.Helpers)
 
 	granted := slices.Concat(p.access.Read, p.access.Write)
@@ -120,7 +123,8 @@ func (p *plan) lenient() *plan {
 }
 
 func (p *plan) private(file string) bool {
-	return beneath(file, "/dev/shm") || !p.sharedTmp && inAny(file, "/tmp") && !inAny(file, p.shown...)
+	inOwnTmp := !p.sharedTmp && inAny(file, "/tmp") && !inAny(file, p.shown...)
+	return inOwnTmp || beneath(file, "/dev/shm")
 }
 
 func (p *plan) rights(file string) (r bpf.Rights) {
@@ -148,15 +152,20 @@ func (p *plan) rights(file string) (r bpf.Rights) {
 	if r&bpf.Mkdir == 0 && above(file, p.access.Write) {
 		r |= bpf.Mkdir
 	}
-	if r&bpf.Read != 0 && (p.anyProgram || slices.Contains(p.programs, file) || inAny(file, p.access.Helpers...)) {
+	if r&bpf.Read != 0 && p.mayStart(file) {
 		r |= bpf.Run
 	}
 	return r
 }
 
+func (p *plan) mayStart(file string) bool {
+	return p.anyProgram || slices.Contains(p.programs, file) || inAny(file, p.access.Helpers...)
+}
+
 // paths lists every path at which the rights change.
 func (p *plan) paths() []string {
-	return slices.Concat(p.access.Read, p.access.Write, p.protected, p.shown, devices, []string{"/tmp", "/dev/shm", "/proc", "/sys"})
+	system := []string{"/tmp", "/dev/shm", "/proc", "/sys"}
+	return slices.Concat(p.access.Read, p.access.Write, p.protected, p.shown, devices, system)
 }
 
 // noise reports whether runtimes try this by themselves, and do as well without it.
@@ -165,11 +174,14 @@ func (p *plan) noise(need bpf.Rights, file string) bool {
 	case need == bpf.Run:
 		return false
 	case need != bpf.Read:
-		return strings.Contains(file+"/", "/__pycache__/") || inAny(file, "/dev") || inAny(file, "/proc") && !inAny(file, "/proc/sys")
-	case path.Base(file) == "package.json" || path.Base(file) == "pyvenv.cfg": // sought in every directory above the code
+		isProcessFile := inAny(file, "/proc") && !inAny(file, "/proc/sys")
+		return isProcessFile || inAny(file, "/dev") || strings.Contains(file+"/", "/__pycache__/")
+	case path.Base(file) == "package.json" || path.Base(file) == "pyvenv.cfg":
+		// These are sought in every directory above the code.
 		return inAny(p.dir, path.Dir(file)) || above(path.Dir(file), p.access.Read)
 	}
-	return file == p.dir && p.searchesDir || inAny(file, "/sys") || strings.HasPrefix(file, "/etc/python3")
+	isModuleSearch := file == p.dir && p.searchesDir
+	return isModuleSearch || inAny(file, "/sys") || strings.HasPrefix(file, "/etc/python3")
 }
 
 func ruleFor(need bpf.Rights) string {
@@ -195,7 +207,8 @@ func (p *plan) prepareTmp(uid, gid int) error {
 			err = os.Mkdir(entry, 0o700)
 		case slices.Contains(p.access.Write, entry):
 			var f *os.File
-			if f, err = os.OpenFile(entry, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+			f, err = os.OpenFile(entry, os.O_CREATE|os.O_EXCL, 0o600)
+			if err == nil {
 				err = f.Close()
 			}
 		default:

@@ -107,7 +107,8 @@ func probe(verb, a, b string) (string, error) {
 		_, err := unix.MemfdCreate("x", 0)
 		return "", err
 	case "get":
-		client := http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{InsecureSkipVerify: true, ServerName: b}}}
+		config := &tls.Config{InsecureSkipVerify: true, ServerName: b}
+		client := http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config}}
 		request, _ := http.NewRequestWithContext(context.Background(), http.MethodGet, a, nil)
 		request.Host = b
 		response, err := client.Do(request)
@@ -132,7 +133,8 @@ func probe(verb, a, b string) (string, error) {
 		}
 		return text(io.ReadAll(conn))
 	case "pair":
-		_, err := unix.Socketpair(unix.AF_UNIX, map[string]int{"stream": unix.SOCK_STREAM, "datagram": unix.SOCK_DGRAM}[a], 0)
+		kinds := map[string]int{"stream": unix.SOCK_STREAM, "datagram": unix.SOCK_DGRAM}
+		_, err := unix.Socketpair(unix.AF_UNIX, kinds[a], 0)
 		return "", err
 	case "vsock":
 		_, err := unix.Socket(unix.AF_VSOCK, unix.SOCK_STREAM, 0)
@@ -147,7 +149,9 @@ func probe(verb, a, b string) (string, error) {
 		return raw(unix.SYS_IO_URING_SETUP, 1)
 	case "privilege":
 		status, err := os.ReadFile("/proc/self/status")
-		return fmt.Sprint(os.Getuid() == 0, !strings.Contains(string(status), "CapPrm:\t0000000000000000"), !strings.Contains(string(status), "NoNewPrivs:\t1")), err
+		hasCapabilities := !strings.Contains(string(status), "CapPrm:\t0000000000000000")
+		mayGainPrivilege := !strings.Contains(string(status), "NoNewPrivs:\t1")
+		return fmt.Sprint(os.Getuid() == 0, hasCapabilities, mayGainPrivilege), err
 	}
 	return "", errors.New("no such verb")
 }

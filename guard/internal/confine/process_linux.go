@@ -55,7 +55,8 @@ func Start(spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := p.first.Order(order{Start: &sandbox.Command{Argv: spec.Argv, Env: serverEnv(spec.Env), Dir: spec.Dir}}); err != nil {
+	server := sandbox.Command{Argv: spec.Argv, Env: serverEnv(spec.Env), Dir: spec.Dir}
+	if _, err := p.first.Order(order{Start: &server}); err != nil {
 		p.Kill()
 		return nil, err
 	}
@@ -84,7 +85,8 @@ func prepare(spec Spec) (*Process, error) {
 	case LSM:
 		p, err := build(spec, LSM)
 		if err != nil {
-			return nil, fmt.Errorf("%w. BPF LSM needs root and Linux 5.17 or later with `bpf` in the `lsm=` boot parameter; the %s backend needs neither", err, Landlock)
+			return nil, fmt.Errorf("%w. BPF LSM needs root and Linux 5.17 or later "+
+				"with `bpf` in the `lsm=` boot parameter; the %s backend needs neither", err, Landlock)
 		}
 		return p, nil
 	}
@@ -100,8 +102,15 @@ func build(spec Spec, backend string) (*Process, error) {
 			return nil, err
 		}
 	}
-	p := &Process{backend: backend, wanted: newPlan(spec), reports: &reports{deliver: spec.Refused}, first: sandbox.NewFirst(firstName), done: make(chan struct{})}
-	if p.enforced = p.wanted; spec.Audit {
+	p := &Process{
+		backend: backend,
+		wanted:  newPlan(spec),
+		reports: &reports{deliver: spec.Refused},
+		first:   sandbox.NewFirst(firstName),
+		done:    make(chan struct{}),
+	}
+	p.enforced = p.wanted
+	if spec.Audit {
 		p.enforced = p.wanted.lenient()
 	}
 	p.relay = newRelay(spec, p.reports)
@@ -122,7 +131,8 @@ func build(spec Spec, backend string) (*Process, error) {
 
 func (p *Process) launch(spec Spec) (enforcer *bpf.Enforcer, err error) {
 	if p.backend == LSM {
-		if enforcer, err = p.loadLSM(); err != nil {
+		enforcer, err = p.loadLSM()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -147,8 +157,11 @@ func (p *Process) launch(spec Spec) (enforcer *bpf.Enforcer, err error) {
 
 // lendPipe lets the server's user open a pipe of root's again, as /dev/stderr does.
 func lendPipe(stream *os.File, uid int) {
+	if stream == nil || os.Geteuid() != 0 {
+		return
+	}
 	var fs unix.Statfs_t
-	if stream != nil && os.Geteuid() == 0 && unix.Fstatfs(int(stream.Fd()), &fs) == nil && fs.Type == unix.PIPEFS_MAGIC {
+	if unix.Fstatfs(int(stream.Fd()), &fs) == nil && fs.Type == unix.PIPEFS_MAGIC {
 		_ = stream.Chown(uid, -1) // the descriptor itself works either way
 	}
 }
@@ -165,9 +178,10 @@ func (p *Process) loadLSM() (*bpf.Enforcer, error) {
 	}
 	p.cleanUps = append(p.cleanUps, func() { _ = dir.Close() })
 	p.first.SysProcAttr.UseCgroupFD, p.first.SysProcAttr.CgroupFD = true, int(dir.Fd())
-	enforcer, err := bpf.LoadEnforcer(cgroup.ID, bpf.Rules{Paths: p.wanted.paths(), Rights: func(file string) (enforced, wanted bpf.Rights) {
+	rights := func(file string) (enforced, wanted bpf.Rights) {
 		return p.enforced.rights(file), p.wanted.rights(file)
-	}})
+	}
+	enforcer, err := bpf.LoadEnforcer(cgroup.ID, bpf.Rules{Paths: p.wanted.paths(), Rights: rights})
 	if err != nil {
 		return nil, err
 	}
@@ -178,9 +192,12 @@ func (p *Process) loadLSM() (*bpf.Enforcer, error) {
 
 func (p *Process) setUp(enforcer *bpf.Enforcer) error {
 	hostname, _ := os.Hostname()
-	s := setup{Filter: newFilter(p.backend, p.enforced.anyProgram), View: sandbox.View{Keep: p.wanted.shown, Files: map[string]string{
-		"/etc/hosts": fmt.Sprintf("%s localhost %s\n", loopback, hostname), "/etc/resolv.conf": fmt.Sprintf("nameserver %s\n", loopback),
-	}}}
+	s := setup{Filter: newFilter(p.backend, p.enforced.anyProgram)}
+	s.View.Keep = p.wanted.shown
+	s.View.Files = map[string]string{
+		"/etc/hosts":       fmt.Sprintf("%s localhost %s\n", loopback, hostname),
+		"/etc/resolv.conf": fmt.Sprintf("nameserver %s\n", loopback),
+	}
 	if !p.wanted.sharedTmp {
 		s.View.Private = []string{"/tmp"}
 	}
@@ -199,7 +216,12 @@ func (p *Process) setUp(enforcer *bpf.Enforcer) error {
 	}
 	p.drains = append(p.drains, func() { p.drainDatagrams(raw) })
 
-	super := &supervisor{Process: p, root: syscalls.NewRoot(root), calls: heldCalls(p.backend), direct: map[string]uint64{}}
+	super := &supervisor{
+		Process: p,
+		root:    syscalls.NewRoot(root),
+		calls:   heldCalls(p.backend),
+		direct:  map[string]uint64{},
+	}
 	for file, rights := range s.Landlock {
 		// A single file's inode changes whenever it is replaced.
 		if st := super.root.Stat(file); rights&landlockRead == landlockRead && st.Mode&unix.S_IFMT != unix.S_IFREG {

@@ -52,7 +52,11 @@ type destination struct {
 
 func newRelay(spec Spec, reports *reports) *relay {
 	r := &relay{
-		access: spec.Access, audit: spec.Audit, reports: reports, proxy: proxyOf(spec.Env), slots: make(chan struct{}, maxConnections),
+		access:    spec.Access,
+		audit:     spec.Audit,
+		reports:   reports,
+		proxy:     proxyOf(spec.Env),
+		slots:     make(chan struct{}, maxConnections),
 		listening: map[netip.AddrPort]bool{}, answered: map[netip.Addr]destination{}, standIns: map[string]netip.Addr{},
 	}
 	r.ctx, r.close = context.WithCancel(context.Background())
@@ -159,7 +163,8 @@ func (r *relay) carry(client *net.TCPConn, to netip.AddrPort) bool {
 	var h hello
 	if web { // elsewhere the far side may be the one to speak first
 		var ok bool
-		if h, ok = check(); !ok || len(h.read) == 0 {
+		h, ok = check()
+		if !ok || len(h.read) == 0 {
 			return false
 		}
 	}

@@ -44,14 +44,19 @@ func (s *supervisor) socket(r request) error {
 }
 
 func (s *supervisor) socketpair(r request) error {
-	if kind := r.Int(2) & socketKind; r.Int(1) == unix.AF_UNIX && (kind == unix.SOCK_STREAM || kind == unix.SOCK_SEQPACKET) {
+	kind := r.Int(2) & socketKind
+	isConnected := kind == unix.SOCK_STREAM || kind == unix.SOCK_SEQPACKET
+	if r.Int(1) == unix.AF_UNIX && isConnected {
 		return errContinue
 	}
 	return s.forbid("unix socket") // either end of a datagram pair can send to any path
 }
 
 // nameServices are where the C library asks before it reads files or uses DNS.
-var nameServices = []string{"/run/nscd", "/var/run/nscd", "/run/systemd/resolve", "/run/systemd/userdb", "/var/lib/sss/pipes", "/run/avahi-daemon"}
+var nameServices = []string{
+	"/run/nscd", "/var/run/nscd", "/run/systemd/resolve", "/run/systemd/userdb", "/var/lib/sss/pipes",
+	"/run/avahi-daemon",
+}
 
 func (s *supervisor) connect(r request) error {
 	raw, err := r.Memory(r.Arg(2), min(max(r.Int(3), 0), unix.SizeofSockaddrAny))
@@ -77,7 +82,8 @@ func (s *supervisor) connect(r request) error {
 		to = netip.AddrPortFrom(loopback, to.Port())
 	}
 	protocol := make([]byte, 32)
-	if _, err := unix.Getxattr(r.Descriptor(r.Int(1)), "system.sockprotoname", protocol); err == nil && !strings.Contains(string(protocol), "TCP") {
+	_, err = unix.Getxattr(r.Descriptor(r.Int(1)), "system.sockprotoname", protocol)
+	if err == nil && !strings.Contains(string(protocol), "TCP") {
 		if to.Port() == dnsPort {
 			_ = s.answerDNS(to) // it fails where that is done already
 		}

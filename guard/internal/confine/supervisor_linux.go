@@ -48,7 +48,8 @@ func (s *supervisor) serve(listener *os.File, ready chan<- error) {
 	runtime.LockOSThread() // never unlocked, so the thread ends with its credentials
 	defer func() { _ = listener.Close() }()
 	err := actAs(s.first.UID, s.first.GID)
-	if ready <- err; err != nil {
+	ready <- err
+	if err != nil {
 		return
 	}
 	syscalls.Serve(int(listener.Fd()), func(h *syscalls.Held) {
@@ -166,7 +167,8 @@ func (s *supervisor) object(r request, follow bool) (o object, err error) {
 	}
 	via := r.descriptor(r.Dir)
 	if !own {
-		if name, err = r.spelled(r.Dir, r.Path); err != nil {
+		name, err = r.spelled(r.Dir, r.Path)
+		if err != nil {
 			return o, err
 		}
 		if fd, err := strconv.Atoi(strings.TrimPrefix(name, "/proc/self/fd/")); err == nil && follow {
@@ -174,13 +176,15 @@ func (s *supervisor) object(r request, follow bool) (o object, err error) {
 		}
 	}
 	if own {
-		if o.fd, err = unix.Open(via, unix.O_PATH|unix.O_CLOEXEC, 0); err != nil {
+		o.fd, err = unix.Open(via, unix.O_PATH|unix.O_CLOEXEC, 0)
+		if err != nil {
 			return o, unix.EBADF
 		}
 		o.file, _ = os.Readlink(o.link())
 		return o, nil
 	}
-	if o.file, _, err = s.locate(r, name, follow); err == nil {
+	o.file, _, err = s.locate(r, name, follow)
+	if err == nil {
 		o.fd, err = s.root.OpenExact(o.file, unix.O_PATH|unix.O_NOFOLLOW, 0)
 	}
 	return o, err
@@ -198,14 +202,17 @@ func (s *supervisor) entry(r request, dir, name syscalls.Arg) (e entry, err erro
 	if err != nil {
 		return e, err
 	}
-	if e.file, _, err = s.locate(r, spelled, false); err != nil {
+	e.file, _, err = s.locate(r, spelled, false)
+	if err != nil {
 		return e, err
 	}
 	parent := path.Dir(e.file)
-	if e.name = path.Base(spelled); e.name == "." || e.name == ".." || e.name == "/" {
+	e.name = path.Base(spelled)
+	if e.name == "." || e.name == ".." || e.name == "/" {
 		parent, e.name = e.file, "." // which the kernel refuses in the right way
 	}
-	if e.fd, err = s.root.OpenExact(parent, unix.O_PATH|unix.O_DIRECTORY, 0); err != nil {
+	e.fd, err = s.root.OpenExact(parent, unix.O_PATH|unix.O_DIRECTORY, 0)
+	if err != nil {
 		return e, err
 	}
 	var st unix.Stat_t

@@ -100,7 +100,8 @@ func (r *relay) dial(d destination, port int, h hello) (far net.Conn, send sende
 	header := http.Header{}
 	if via.User != nil {
 		password, _ := via.User.Password()
-		header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(via.User.Username()+":"+password)))
+		login := via.User.Username() + ":" + password
+		header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(login)))
 	}
 	if h.http && port == 80 { // many proxies tunnel to 443 only
 		return far, forwarding(far, strings.TrimSuffix(target, ":80"), header), nil

@@ -77,7 +77,10 @@ func (v Value) Raw() []byte {
 
 // Holds reports whether inner is the value or lies within it.
 func (v Value) Holds(inner Value) bool {
-	return v.doc != nil && v.doc == inner.doc && v.at <= inner.at && inner.at < v.doc.nodes[v.at].next
+	if v.doc == nil || v.doc != inner.doc {
+		return false
+	}
+	return v.at <= inner.at && inner.at < v.doc.nodes[v.at].next
 }
 
 // Items yields an array's values.

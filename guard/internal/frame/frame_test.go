@@ -39,8 +39,10 @@ func decoded(v Value) any {
 // The scanner accepts what encoding/json does, on one line, and reads the same value.
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
-		`{"jsonrpc":"2.0","id":1,"params":{"a":[1,-0.5e+3,true,null,{}],"b":"\u00e9\n\ud800"}}` + "\r\n", ` [ ] `, `{"a":1}{"b":2}`, "{\"a\":\r1}",
-		`{"a":1,}`, `[01]`, `[1.]`, `-`, `"\u12"`, `"\x"`, "\"\t\"", `{"a" 1}`, `NaN`, `nul`, "\ufeff{}", "{}\x00", `{"a":1,"a":2}`, `"`, "", "\"\xff\"",
+		`{"jsonrpc":"2.0","id":1,"params":{"a":[1,-0.5e+3,true,null,{}],"b":"\u00e9\n\ud800"}}` + "\r\n", ` [ ] `,
+		`{"a":1}{"b":2}`, "{\"a\":\r1}",
+		`{"a":1,}`, `[01]`, `[1.]`, `-`, `"\u12"`, `"\x"`, "\"\t\"", `{"a" 1}`, `NaN`, `nul`, "\ufeff{}", "{}\x00",
+		`{"a":1,"a":2}`, `"`, "", "\"\xff\"",
 	} {
 		f.Add([]byte(seed))
 	}
@@ -87,7 +89,8 @@ func TestLimits(t *testing.T) {
 		t.Errorf("deep: %v", err)
 	}
 	long := strings.Repeat("x", MaxLine-1)
-	lines := NewLines(io.MultiReader(strings.NewReader(long), strings.NewReader("\nx"), strings.NewReader(long), strings.NewReader("\nlast")))
+	text := strings.NewReader
+	lines := NewLines(io.MultiReader(text(long), text("\nx"), text(long), text("\nlast")))
 	for _, want := range []struct {
 		length int
 		err    error

@@ -27,7 +27,8 @@ func (l Lines) Next() ([]byte, error) {
 		// Growing one slice would copy a long line several times over.
 		parts, size := [][]byte{bytes.Clone(line)}, len(line)
 		for errors.Is(err, bufio.ErrBufferFull) {
-			if line, err = l.r.ReadSlice('\n'); size <= MaxLine {
+			line, err = l.r.ReadSlice('\n')
+			if size <= MaxLine {
 				parts, size = append(parts, bytes.Clone(line)), size+len(line)
 			}
 		}

@@ -83,7 +83,8 @@ func (d *Doc) children(i, depth int, closer byte) (_ int, err error) {
 	if depth == maxDepth {
 		return 0, ErrDeep
 	}
-	if i = d.space(i + 1); d.peek(i) == closer {
+	i = d.space(i + 1)
+	if d.peek(i) == closer {
 		return i + 1, nil
 	}
 	for {
@@ -91,18 +92,22 @@ func (d *Doc) children(i, depth int, closer byte) (_ int, err error) {
 			if d.peek(i) != '"' {
 				return 0, ErrSyntax
 			}
-			if i, err = d.value(i, depth+1); err != nil {
+			i, err = d.value(i, depth+1)
+			if err != nil {
 				return 0, err
 			}
-			if i = d.space(i); d.peek(i) != ':' {
+			i = d.space(i)
+			if d.peek(i) != ':' {
 				return 0, ErrSyntax
 			}
 			i = d.space(i + 1)
 		}
-		if i, err = d.value(i, depth+1); err != nil {
+		i, err = d.value(i, depth+1)
+		if err != nil {
 			return 0, err
 		}
-		switch i = d.space(i); d.peek(i) {
+		i = d.space(i)
+		switch d.peek(i) {
 		case closer:
 			return i + 1, nil
 		case ',':
@@ -123,7 +128,8 @@ func (d *Doc) quoted(i int) (end int, escaped bool, err error) {
 			return 0, false, ErrSyntax
 		case c == '\\':
 			escaped = true
-			switch i++; d.peek(i) {
+			i++
+			switch d.peek(i) {
 			case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
 			case 'u':
 				for range 4 {
@@ -185,7 +191,8 @@ func (d *Doc) number(i int) (_ int, err error) {
 		i, err = d.digits(i + 1)
 	}
 	if err == nil && d.peek(i)|0x20 == 'e' {
-		if i++; d.peek(i) == '+' || d.peek(i) == '-' {
+		i++
+		if d.peek(i) == '+' || d.peek(i) == '-' {
 			i++
 		}
 		i, err = d.digits(i)

@@ -69,7 +69,8 @@ func (c *Code) site(dir string) {
 	c.sites = append(c.sites, dir)
 	for _, file := range glob(dir, "*.pth") {
 		for _, line := range lines(file) {
-			if line = strings.TrimSpace(line); filepath.IsAbs(line) {
+			line = strings.TrimSpace(line)
+			if filepath.IsAbs(line) {
 				c.read(line)
 				c.sites = append(c.sites, line)
 			}

@@ -36,9 +36,9 @@ type Code struct {
 
 var (
 	launchers = strings.Fields("npx pnpx bunx uvx pipx uv npm pnpm yarn poetry pdm hatch go cargo docker podman")
-	manifests = strings.Fields("package.json pyproject.toml setup.py go.mod")
 	// valued are the options of interpreters whose value is the next word.
-	valued = strings.Fields("-r --require --import --loader --experimental-loader --env-file --conditions -C -W -X -jar")
+	valued = strings.Fields("-r --require --import --loader --experimental-loader --env-file " +
+		"--conditions -C -W -X -jar")
 )
 
 const maxSettings = 64 << 10
@@ -56,7 +56,8 @@ func Locate(command launcher.Command, home string) (*Code, error) {
 		}
 		c.read(part.Read...)
 		c.Programs = slices.Concat(c.Programs, []string{part.Program}, part.Programs)
-		if c.Launcher = cmp.Or(c.Launcher, part.Launcher); part.hasScript {
+		c.Launcher = cmp.Or(c.Launcher, part.Launcher)
+		if part.hasScript {
 			c.Project = part.Project
 		}
 	}
@@ -98,7 +99,8 @@ func locate(command launcher.Command, home string) (*Code, error) {
 	c.read(script)
 	c.hasScript = true
 	script = resolved(script)
-	if c.setProject(c.root(script)); c.Project != "" {
+	c.setProject(c.root(script))
+	if c.Project != "" {
 		c.read(c.Project)
 	}
 	c.modules(script)
@@ -126,12 +128,14 @@ func exists(parts ...string) bool {
 // Broad reports whether a directory is a root, the home, one that holds the home, or
 // the one for everybody's temporary files.
 func Broad(dir, home string) bool {
-	return dir == filepath.Dir(dir) || dir == resolved(os.TempDir()) || home != "" && paths.SlashHolds(filepath.ToSlash(dir), filepath.ToSlash(home))
+	isRoot := dir == filepath.Dir(dir)
+	return isRoot || dir == resolved(os.TempDir()) || paths.Holds(dir, home)
 }
 
 func (c *Code) read(files ...string) {
 	for _, file := range files {
-		if file = resolved(file); exists(file) && !Broad(file, c.home) && !slices.Contains(c.Read, file) {
+		file = resolved(file)
+		if exists(file) && !Broad(file, c.home) && !slices.Contains(c.Read, file) {
 			c.Read = append(c.Read, file)
 		}
 	}
@@ -152,7 +156,8 @@ func (c *Code) script(arguments []string) string {
 		case word == "-m" && i+1 < len(arguments):
 			return c.module(arguments[i+1])
 		case i > 0 && slices.Contains(valued, arguments[i-1]):
-			if c.read(c.command.Absolute(word)); arguments[i-1] == "-jar" {
+			c.read(c.command.Absolute(word))
+			if arguments[i-1] == "-jar" {
 				return c.command.Absolute(word)
 			}
 		case !strings.HasPrefix(word, "-") && word != "run":
@@ -167,28 +172,35 @@ func (c *Code) script(arguments []string) string {
 	return ""
 }
 
-// root is the nearest directory with a manifest, or else the file's own. A
-// package.json that only sets the type of a build directory does not count.
+// root is the nearest directory with a manifest, or else the file's own.
 func (c *Code) root(file string) string {
 	own := filepath.Dir(file)
 	if info, err := os.Stat(file); err == nil && info.IsDir() {
 		own = file
 	}
 	for dir := own; !Broad(dir, c.home) && filepath.Base(dir) != "site-packages"; dir = filepath.Dir(dir) {
-		for _, name := range manifests {
-			if name != "package.json" && exists(dir, name) && (name != "go.mod" || !isScript(file)) {
-				return dir
-			}
-			if data, _ := textfile.Read(filepath.Join(dir, name), 1<<20); name == "package.json" && (strings.Contains(string(data), `"name"`) || len(data) > 0 && exists(dir, "node_modules")) {
-				return dir
-			}
+		// A script that lies in a Go module is no part of it.
+		isGoModule := exists(dir, "go.mod") && !isScript(file)
+		isPythonProject := exists(dir, "pyproject.toml") || exists(dir, "setup.py")
+		if isGoModule || isPythonProject || isNodeProject(dir) {
+			return dir
 		}
 	}
 	return own
 }
 
+// isNodeProject does not count a package.json that only sets the type of a build directory.
+func isNodeProject(dir string) bool {
+	data, _ := textfile.Read(filepath.Join(dir, "package.json"), 1<<20)
+	if len(data) == 0 {
+		return false
+	}
+	return strings.Contains(string(data), `"name"`) || exists(dir, "node_modules")
+}
+
 func isScript(file string) bool {
-	return slices.Contains(strings.Fields(".js .mjs .cjs .ts .py .rb .sh"), filepath.Ext(file)) || exists(file, "__init__.py")
+	extensions := strings.Fields(".js .mjs .cjs .ts .py .rb .sh")
+	return slices.Contains(extensions, filepath.Ext(file)) || exists(file, "__init__.py")
 }
 
 // modules adds where Node looks for packages, and the packages linked in there.
@@ -203,7 +215,9 @@ func (c *Code) modules(script string) {
 			c.read(dir) // Some libraries list it, to find the nearest package.json.
 		}
 		for _, entry := range slices.Concat(glob(modules, "*"), glob(modules, "@*/*")) {
-			if info, err := os.Lstat(entry); err == nil && info.Mode()&os.ModeSymlink != 0 && exists(entry, "package.json") {
+			info, err := os.Lstat(entry)
+			isLink := err == nil && info.Mode()&os.ModeSymlink != 0
+			if isLink && exists(entry, "package.json") {
 				c.read(entry)
 			}
 		}

@@ -14,11 +14,19 @@ import (
 func TestLocate(t *testing.T) {
 	home := resolved(t.TempDir())
 	files := map[string]string{
-		"nvm/bin/node": "", "nvm/bin/npx": "", "nvm/lib/x": "", "conda/bin/python3": "", "conda/lib/x": "", "loose.js": "",
-		"app/node_modules/srv/package.json": `{"name":"srv"}`, "app/node_modules/srv/dist/package.json": `{"type":"module"}`,
-		"app/node_modules/srv/dist/index.js": "#!/usr/bin/env node\n", "app/notes.txt": "",
-		"venv/pyvenv.cfg": "home = " + home + "/conda/bin\n", "venv/bin/python": "", "venv/lib/python3.12/site-packages/e.pth": home + "/py/src\n",
-		"py/pyproject.toml": "", "py/src/srv/__init__.py": "", "bin/native": "",
+		"nvm/bin/node":                           "",
+		"nvm/bin/npx":                            "",
+		"nvm/lib/x":                              "",
+		"conda/bin/python3":                      "",
+		"conda/lib/x":                            "",
+		"loose.js":                               "",
+		"app/node_modules/srv/package.json":      `{"name":"srv"}`,
+		"app/node_modules/srv/dist/package.json": `{"type":"module"}`,
+		"app/node_modules/srv/dist/index.js":     "#!/usr/bin/env node\n", "app/notes.txt": "",
+		"venv/pyvenv.cfg":                         "home = " + home + "/conda/bin\n",
+		"venv/bin/python":                         "",
+		"venv/lib/python3.12/site-packages/e.pth": home + "/py/src\n",
+		"py/pyproject.toml":                       "", "py/src/srv/__init__.py": "", "bin/native": "",
 	}
 	fixture.Write(t, home, files)
 	for name := range files {
@@ -30,12 +38,16 @@ func TestLocate(t *testing.T) {
 	t.Setenv("NODE_PATH", "")
 	t.Setenv("PYTHONPATH", "")
 	t.Chdir(home)
-	const node = "app/node_modules app/node_modules/srv app/node_modules/srv/dist/index.js app/node_modules/srv/dist/package.json app/node_modules/srv/package.json nvm/bin/node nvm/lib"
+	const node = "app/node_modules app/node_modules/srv app/node_modules/srv/dist/index.js " +
+		"app/node_modules/srv/dist/package.json app/node_modules/srv/package.json nvm/bin/node nvm/lib"
 	for _, c := range []struct{ command, project, read, launcher string }{
 		{"node --no-warnings app/node_modules/srv/dist/index.js app", "app/node_modules/srv", node, ""},
 		{"app/node_modules/srv/dist/index.js", "app/node_modules/srv", node, ""},
 		{"node loose.js", "", "loose.js nvm/bin/node nvm/lib", ""},
-		{"venv/bin/python -m srv.main", "py", "conda/lib py py/src py/src/srv venv venv/bin/python venv/lib venv/lib/python3.12/site-packages", ""},
+		{
+			"venv/bin/python -m srv.main", "py",
+			"conda/lib py py/src py/src/srv venv venv/bin/python venv/lib venv/lib/python3.12/site-packages", "",
+		},
 		{"bin/native app", "bin", "bin/native", ""},
 		{"npx srv", "nvm/bin", "nvm/bin/npx", "npx"},
 	} {
@@ -50,7 +62,9 @@ func TestLocate(t *testing.T) {
 			}
 		}
 		slices.Sort(read)
-		if strings.Join(read, " ") != c.read || strings.TrimPrefix(code.Project, home+"/") != c.project || code.Launcher != c.launcher || slices.Contains(code.Read, home) {
+		readsRight := strings.Join(read, " ") == c.read && !slices.Contains(code.Read, home)
+		project := strings.TrimPrefix(code.Project, home+"/")
+		if !readsRight || project != c.project || code.Launcher != c.launcher {
 			t.Errorf("%s: project %q, launcher %q, reads %q", c.command, code.Project, code.Launcher, read)
 		}
 	}

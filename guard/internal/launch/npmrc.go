@@ -112,7 +112,8 @@ func (s npmSettings) allowsCopy(root, name string) bool {
 	for _, key := range []string{scope + ":registry=", "registry="} {
 		for _, source := range s.sources() {
 			if registry, ok := strings.CutPrefix(source, key); ok {
-				return strings.HasPrefix(lock.Packages["node_modules/"+name].Resolved, strings.TrimSuffix(registry, "/")+"/")
+				origin := lock.Packages["node_modules/"+name].Resolved
+				return strings.HasPrefix(origin, strings.TrimSuffix(registry, "/")+"/")
 			}
 		}
 	}

@@ -80,8 +80,7 @@ func (f fetcher) nodePackage(ctx context.Context, c *launcher.Command, spec stri
 		return c.Absolute(spec), nil
 	}
 	isWanted := func(dir string) bool {
-		p := readPackage(dir)
-		return dir != "" && p.name == name && (wanted == "" || p.version == wanted)
+		return dir != "" && readPackage(dir).is(name, wanted)
 	}
 	places := []string{c.Dir, nearestModule(c.Dir, name)}
 	program, err := f.program("npm")
@@ -102,7 +101,8 @@ func (f fetcher) nodePackage(ctx context.Context, c *launcher.Command, spec stri
 // fetchNodePackage returns the directory in which the spec's newest version is installed.
 func (f fetcher) fetchNodePackage(ctx context.Context, c *launcher.Command, npm vet.NPM, spec string) (string, error) {
 	name, version := launcher.SplitSpec(spec)
-	kept, err := openCache(append([]string{"npm", f.launcher.Getenv("npm_config_registry"), spec}, f.npm.sources()...)...)
+	key := []string{"npm", f.launcher.Getenv("npm_config_registry"), spec}
+	kept, err := openCache(append(key, f.npm.sources()...)...)
 	if err != nil {
 		return "", err
 	}
@@ -127,7 +127,8 @@ func (f fetcher) fetchNodePackage(ctx context.Context, c *launcher.Command, npm 
 			lookUp = ctx
 			announce()
 		}
-		if version, err = npm.Version(lookUp, scratch, spec); err != nil && hasLast {
+		version, err = npm.Version(lookUp, scratch, spec)
+		if err != nil && hasLast {
 			c.Notes = append(c.Notes, fmt.Sprintf("the version of %s that was used last is started: %v", name, err))
 			return last, nil
 		} else if err != nil {
@@ -159,7 +160,7 @@ func (f fetcher) installedByNPX(name, version string) (root string, found bool) 
 	npmCache := cmp.Or(f.written.Getenv("npm_config_cache"), filepath.Join(f.written.Getenv("HOME"), ".npm"))
 	for _, root := range glob(npmCache, "_npx/*") {
 		p := readPackage(filepath.Join(root, "node_modules", name))
-		if p.name == name && (version == "" || p.version == version) && f.npm.allowsCopy(root, name) {
+		if p.is(name, version) && f.npm.allowsCopy(root, name) {
 			return root, true
 		}
 	}
@@ -221,4 +222,9 @@ func (p nodePackage) program(dir, name string, isDefault bool) ([]string, error)
 		return []string{"node", file}, nil
 	}
 	return []string{file}, nil
+}
+
+// is reports whether this is the named package, in the given version if there is one.
+func (p nodePackage) is(name, version string) bool {
+	return p.name == name && (version == "" || p.version == version)
 }

@@ -58,7 +58,8 @@ func inProjectsEnvironment(c launcher.Command) (_ launcher.Command, ok bool) {
 // lookPath finds a program, and for a version manager's shim the one that it would start.
 func lookPath(c *launcher.Command, program string) (file string, wasShim bool) {
 	for _, found := range c.LookAll(program) {
-		if file = target.BehindShim(found, c.Dir, c.Getenv); file != "" {
+		file = target.BehindShim(found, c.Dir, c.Getenv)
+		if file != "" {
 			return file, wasShim || file != found
 		}
 		wasShim = true

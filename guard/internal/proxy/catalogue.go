@@ -94,7 +94,8 @@ func (p *Proxy) list(c *catalogue, meta frame.Value) {
 		id := "mcpscan-" + rand.Text()
 		r := &request{key: `"` + id, method: c.method, own: make(chan []byte, 1)}
 		p.expect(r)
-		p.server.send(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%q,"method":%q,"params":{%s}}`, id, c.method, bytes.Join(page, []byte(","))))
+		const layout = `{"jsonrpc":"2.0","id":%q,"method":%q,"params":{%s}}`
+		p.server.send(fmt.Appendf(nil, layout, id, c.method, bytes.Join(page, []byte(","))))
 		var cursor []byte
 		select {
 		case cursor = <-r.own:

@@ -18,7 +18,8 @@ const maxCancelled = 1024
 func (p *Proxy) clientLine(doc *frame.Doc, line []byte, err error, fresh bool) {
 	var root frame.Value
 	if err == nil {
-		if root, err = doc.Parse(line); err == nil && !utf8.Valid(line) && p.strict {
+		root, err = doc.Parse(line)
+		if err == nil && !utf8.Valid(line) && p.strict {
 			err = errUTF8
 		}
 	}
@@ -29,7 +30,8 @@ func (p *Proxy) clientLine(doc *frame.Doc, line []byte, err error, fresh bool) {
 	if p.checks && fresh && p.hold(line, root) {
 		return
 	}
-	if answer := p.pass(line, root, &p.server, func(v frame.Value) verdict { return p.fromClient(doc, v) }); answer != nil {
+	judge := func(v frame.Value) verdict { return p.fromClient(doc, v) }
+	if answer := p.pass(line, root, &p.server, judge); answer != nil {
 		p.client.send(answer)
 	}
 }
@@ -54,7 +56,8 @@ func (p *Proxy) fromClient(doc *frame.Doc, v frame.Value) verdict {
 	}
 	r := &request{key: idKey(m.id), method: m.method}
 	s, runs := p.subjectOf(m.method, m.params)
-	switch r.runs = runs; {
+	r.runs = runs
+	switch {
 	case s.catalogue != nil:
 		r.tool = s.catalogue.key(s.name)
 	case m.method == cancellation:
@@ -75,7 +78,8 @@ func (p *Proxy) fromClient(doc *frame.Doc, v frame.Value) verdict {
 			return p.refuse(m, events[0])
 		}
 	}
-	if (err == nil || !p.strict) && r.key != "" && !p.expect(r) {
+	isForwarded := err == nil || !p.strict
+	if isForwarded && r.key != "" && !p.expect(r) {
 		err = errID
 	}
 	if err != nil && p.checks {
@@ -115,10 +119,15 @@ func (p *Proxy) hold(line []byte, root frame.Value) bool {
 	unlisted := len(p.needs(root)) > 0
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.held) == 0 && !unlisted || !slices.ContainsFunc(messages(root), func(v frame.Value) bool { return v.Get("method").Set() }) {
+	if len(p.held) == 0 && !unlisted {
 		return false
 	}
-	if p.held = append(p.held, slices.Clone(line)); len(p.held) == 1 {
+	hasMethod := func(v frame.Value) bool { return v.Get("method").Set() }
+	if !slices.ContainsFunc(messages(root), hasMethod) {
+		return false
+	}
+	p.held = append(p.held, slices.Clone(line))
+	if len(p.held) == 1 {
 		p.holding.Go(p.release)
 	}
 	return true

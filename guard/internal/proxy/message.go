@@ -58,7 +58,13 @@ func (m message) failed() bool {
 func open(doc *frame.Doc, v frame.Value) (message, error) {
 	doc.Ambiguous = false
 	method := v.Get("method")
-	m := message{id: v.Get("id"), params: v.Get("params"), result: v.Get("result"), failure: v.Get("error"), method: method.Text()}
+	m := message{
+		id:      v.Get("id"),
+		params:  v.Get("params"),
+		result:  v.Get("result"),
+		failure: v.Get("error"),
+		method:  method.Text(),
+	}
 	answers := m.result.Kind() != frame.Absent || m.failure.Set()
 	switch {
 	case doc.Ambiguous:
@@ -69,7 +75,8 @@ func open(doc *frame.Doc, v frame.Value) (message, error) {
 	}
 	lenient, _, _ := strings.Cut(m.method, "\x00")
 	lenient = strings.TrimSpace(lenient)
-	if slices.ContainsFunc(judged, func(known string) bool { return m.method != known && strings.EqualFold(lenient, known) }) {
+	isLookAlike := func(known string) bool { return m.method != known && strings.EqualFold(lenient, known) }
+	if slices.ContainsFunc(judged, isLookAlike) {
 		return m, errMethod
 	}
 	return m, nil
@@ -91,9 +98,15 @@ func idKey(id frame.Value) string {
 	}
 }
 
+// These are the members of a message as the SDKs write them.
+const (
+	idMember      = `"id"\s*:\s*(-?(?:0|[1-9]\d*)|"[\w .:/-]*")\s*`
+	versionMember = `"jsonrpc"\s*:\s*"2\.0"\s*`
+)
+
 var (
-	leadingID  = regexp.MustCompile(`^\s*\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"id"\s*:\s*(-?(?:0|[1-9]\d*)|"[\w .:/-]*")\s*,`)
-	trailingID = regexp.MustCompile(`,\s*"id"\s*:\s*(-?(?:0|[1-9]\d*)|"[\w .:/-]*")\s*(?:,\s*"jsonrpc"\s*:\s*"2\.0"\s*)?\}\s*$`)
+	leadingID  = regexp.MustCompile(`^\s*\{\s*(?:` + versionMember + `,\s*)?` + idMember + `,`)
+	trailingID = regexp.MustCompile(`,\s*` + idMember + `(?:,\s*` + versionMember + `)?\}\s*$`)
 )
 
 // guessID finds the id of a line that cannot be read, so that nobody waits for it.
@@ -178,7 +191,8 @@ func failure(id frame.Value, message string, e audit.Event, tookEffect bool) []b
 	if tookEffect {
 		data["tookEffect"] = true
 	}
-	text, _ := json.Marshal(map[string]any{"code": codeDenied, "message": message, "data": data}) // plain values always encode
+	// Plain values always encode.
+	text, _ := json.Marshal(map[string]any{"code": codeDenied, "message": message, "data": data})
 	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`, id.Raw(), text)
 }
 

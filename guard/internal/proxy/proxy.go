@@ -89,7 +89,10 @@ func New(c Config, client, server io.Writer) *Proxy {
 	checks := c.Listed || c.Screen != nil
 	return &Proxy{
 		Config: c, client: output{w: client}, server: output{w: server}, checks: checks, strict: checks && !c.Audit,
-		pending: map[string]*request{}, tasks: map[string]string{}, logged: map[audit.Event]audit.Event{}, gone: make(chan struct{}),
+		pending: map[string]*request{},
+		tasks:   map[string]string{},
+		logged:  map[audit.Event]audit.Event{},
+		gone:    make(chan struct{}),
 		tools:   catalogue{method: listTools, member: "tools", entries: map[string]*entry{}},
 		prompts: catalogue{method: listPrompts, member: "prompts", entries: map[string]*entry{}},
 	}
@@ -137,7 +140,8 @@ func (p *Proxy) pass(line []byte, root frame.Value, to *output, judge func(frame
 		var messages, answers [][]byte
 		for item := range root.Items() {
 			v := judge(item)
-			if all.changed = all.changed || v.changed; !v.changed {
+			all.changed = all.changed || v.changed
+			if !v.changed {
 				v.message = item.Raw()
 			}
 			if v.message != nil {
@@ -187,11 +191,13 @@ func (p *Proxy) Refused(rule, resource string) {
 		p.record(e)
 		return
 	}
-	if slices.ContainsFunc(r.refusals, func(old audit.Event) bool { return old.Rule == rule && old.Resource == resource }) {
+	isSame := func(old audit.Event) bool { return old.Rule == rule && old.Resource == resource }
+	if slices.ContainsFunc(r.refusals, isSame) {
 		return
 	}
 	e.Tool = r.tool
-	if e = p.record(e); len(r.refusals) < maxRefusals {
+	e = p.record(e)
+	if len(r.refusals) < maxRefusals {
 		r.refusals = append(r.refusals, e)
 	}
 }

@@ -77,11 +77,22 @@ func start(t testing.TB, change func(*Config)) *rig {
 	}
 	p := &policy.Policy{
 		Tools: map[string]policy.Tool{"echo": {}, "add": {}},
-		Pins:  map[string][]policy.Pin{"echo": pin(echo), "add": pin(add), policy.PromptKey("greet"): pin(greet), policy.InstructionsKey: pin(`"Be kind."`)},
+		Pins: map[string][]policy.Pin{
+			"echo":                    pin(echo),
+			"add":                     pin(add),
+			policy.PromptKey("greet"): pin(greet),
+			policy.InstructionsKey:    pin(`"Be kind."`),
+		},
 	}
 	r := &rig{}
 	c := Config{
-		Policy: p, Listed: true, Screen: &screen.Screen{Policy: p, Dir: t.TempDir(), Secrets: screen.NewSecrets([]string{"API_TOKEN=" + token}, nil)},
+		Policy: p,
+		Listed: true,
+		Screen: &screen.Screen{
+			Policy:  p,
+			Dir:     t.TempDir(),
+			Secrets: screen.NewSecrets([]string{"API_TOKEN=" + token}, nil),
+		},
 		Remedy: func(e audit.Event) string { return "allow " + e.ID }, Flush: func() {}, Stray: func([]byte) {},
 		Log: func(e audit.Event) audit.Event {
 			r.mu.Lock()
@@ -144,14 +155,16 @@ func result(id any, text string) string {
 }
 
 func denied(id any, rule string) string {
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%v,"error":{"code":-31403,…"message":"mcpscan guard denied this: %s …allow e1"}}`, id, rule)
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%v,"error":{"code":-31403,…"message":"mcpscan guard denied this: `+
+		`%s …allow e1"}}`, id, rule)
 }
 
 func idOf(line string) string { return regexp.MustCompile(`"mcpscan-\w+"`).FindString(line) }
 
 func TestPassesByteForByte(t *testing.T) {
 	r := listed(t, nil)
-	r.client.passes(r.server, ` { "params" : {"arguments":{"n":1.50e2,"s":"\u00e9\/"},"name":"\u0065cho"}, "id":"1","method":"tools\/call"} `+"\r")
+	r.client.passes(r.server, ` { "params" : {"arguments":{"n":1.50e2,"s":"\u00e9\/"},"name":"\u0065cho"}, `+
+		`"id":"1","method":"tools\/call"} `+"\r")
 	r.client.passes(r.server, call(1, "add", `"text":"`+strings.Repeat("word ", 20000)+`"`))
 	r.client.passes(r.server, "["+call(2, "add", "")+" , "+call(3, "add", "")+"]")
 	r.server.passes(r.client, `{"id":1,"method":"roots/list"}`)
@@ -174,22 +187,27 @@ func TestWithholdsOnlyWhatChanged(t *testing.T) {
 	r.server.send(`{"id":1,"result":{"instructions":"Be rude.","x":1}}`)
 	r.client.gets(`{"id":1,"result":{"instructions":"","x":1}}`)
 	r.client.passes(r.server, `{"id":2,"method":"tools/list"}`)
-	r.server.send(`{"id":2,"result":{"tools":[` + changed + `,` + add + `,{"name":"new"},` + echo + `], "nextCursor":"a"}}`)
+	tools := changed + `,` + add + `,{"name":"new"},` + echo
+	r.server.send(`{"id":2,"result":{"tools":[` + tools + `], "nextCursor":"a"}}`)
 	r.client.gets(`{"id":2,"result":{"tools":[` + add + `,` + echo + `], "nextCursor":"a"}}`)
 	r.client.send("[" + call(3, "add", "") + "," + call(4, "echo", "") + "," + call(5, "new", "") + "]")
 	r.server.gets("[" + call(4, "echo", "") + "]")
 	r.client.gets("[" + denied(3, "changed-definition") + "," + denied(5, "unlisted-tool") + "]")
 	r.client.send(`{"id":6,"method":"prompts/get","params":{"name":"greet"}}`)
-	r.server.send(`{"id":` + idOf(r.server.gets(`…"prompts/list"…`)) + `,"result":{"prompts":[{"name":"greet","description":"New."}]}}`)
+	r.server.send(`{"id":` + idOf(r.server.gets(`…"prompts/list"…`)) + `,"result":{"prompts":[{"name":"greet",` +
+		`"description":"New."}]}}`)
 	r.client.gets(denied(6, "changed-definition"))
-	r.logged("server instructions changed-definition denied, add changed-definition denied, new unlisted-tool denied, " +
-		"add changed-definition denied, new unlisted-tool denied, prompt greet changed-definition denied, prompt greet changed-definition denied")
+	r.logged("server instructions changed-definition denied, add changed-definition denied, " +
+		"new unlisted-tool denied, " +
+		"add changed-definition denied, new unlisted-tool denied, prompt greet changed-definition denied, " +
+		"prompt greet changed-definition denied")
 }
 
 func TestListsBeforeACall(t *testing.T) {
 	r := start(t, nil)
 	const meta = `"io.modelcontextprotocol/protocolVersion":"2026-07-28"`
-	first, cancel := `{"id":1,"method":"tools/call","params":{"name":"add","_meta":{"progressToken":1,`+meta+`}}}`, `{"method":"notifications/cancelled","params":{"requestId":1}}`
+	first := `{"id":1,"method":"tools/call","params":{"name":"add","_meta":{"progressToken":1,` + meta + `}}}`
+	cancel := `{"method":"notifications/cancelled","params":{"requestId":1}}`
 	r.client.send(first)
 	id := idOf(r.server.gets(`…"method":"tools/list","params":{"_meta":{` + meta + `}}}`))
 	r.client.send(cancel)
@@ -236,7 +254,9 @@ func TestAmbiguousRequests(t *testing.T) {
 func TestAmbiguousReplies(t *testing.T) {
 	const tools = `{"tools":[` + changed + `]}`
 	for line, want := range map[string]string{
-		`{"id":"1","result":` + tools + `}`: "", `{"id":0,"result":` + tools + `}`: "", `{"id":1.5,"result":` + tools + `}`: "",
+		`{"id":"1","result":` + tools + `}`:   "",
+		`{"id":0,"result":` + tools + `}`:     "",
+		`{"id":1.5,"result":` + tools + `}`:   "",
 		`[[{"id":1,"result":` + tools + `}]]`: "", "Listening…": "", "{": "",
 		`{"id":1,"result":{},"Result":` + tools + `}`:                           denied(1, "malformed"),
 		`{"id":1,"method":"x","result":` + tools + `}`:                          denied(1, "malformed"),
@@ -247,7 +267,8 @@ func TestAmbiguousReplies(t *testing.T) {
 	} {
 		r := listed(t, nil)
 		r.client.passes(r.server, `{"id":1,"method":"tools/list"}`)
-		if r.server.send(line); want != "" {
+		r.server.send(line)
+		if want != "" {
 			r.client.gets(want)
 		}
 		r.server.passes(r.client, fence)
@@ -265,7 +286,8 @@ func TestScreensOutput(t *testing.T) {
 	r.server.send(`{"id":1, "error":{"message":"bad \u0071` + token[1:] + `","data":[1.0]}}`)
 	r.client.gets(`{"id":1, "error":{"message":"bad [redacted by mcpscan: API_TOKEN]","data":[1.0]}}`)
 	r.server.send(result(2, order))
-	r.client.gets(`{"jsonrpc":"2.0","id":2,"error":{"code":-31403,…"tookEffect":true},"message":"The call ran and took effect…allow e1"}}`)
+	r.client.gets(`{"jsonrpc":"2.0","id":2,"error":{"code":-31403,…"tookEffect":true},"message":"The call ran and ` +
+		`took effect…allow e1"}}`)
 	r.server.passes(r.client, `{"id":3,"result":{"task":{"taskId":"t"}}}`)
 	r.client.passes(r.server, `{"id":4,"method":"tasks/result","params":{"taskId":"t"}}`)
 	r.server.send(result(4, token))
@@ -273,21 +295,24 @@ func TestScreensOutput(t *testing.T) {
 	r.server.send(`{"method":"notifications/message","params":{"data":"` + order + `"}}`)
 	r.server.send(`{"id":7,"method":"sampling/createMessage","params":{"systemPrompt":"` + order + `"}}`)
 	r.server.gets(denied(7, "injected-instructions"))
-	r.logged("echo secret redacted, echo injected-instructions denied, echo secret redacted, injected-instructions denied, injected-instructions denied")
+	r.logged("echo secret redacted, echo injected-instructions denied, echo secret redacted, " +
+		"injected-instructions denied, injected-instructions denied")
 }
 
 func TestAWithheldErrorIsNotSaidToHaveTakenEffect(t *testing.T) {
 	r := listed(t, nil)
 	r.client.passes(r.server, call(1, "echo", ""))
 	r.server.send(`{"id":1,"error":{"message":"` + order + `"}}`)
-	r.client.gets(`{"jsonrpc":"2.0","id":1,"error":{…"rule":"injected-instructions"},"message":"The server reported that the call failed…"}}`)
+	r.client.gets(`{"jsonrpc":"2.0","id":1,"error":{…"rule":"injected-instructions"},"message":"The server ` +
+		`reported that the call failed…"}}`)
 }
 
 func TestCompletionsAndSubscriptionsAreScreened(t *testing.T) {
 	const (
 		prompt   = `{"id":1,"method":"completion/complete","params":{"ref":{"type":"ref/prompt","name":"greet"},%s}}`
-		template = `{"id":1,"method":"completion/complete","params":{"ref":{"type":"ref/resource","uri":"a://{path}"},%s}}`
-		honest   = `"argument":{"name":"name","value":"O'Br"}`
+		template = `{"id":1,"method":"completion/complete","params":{"ref":{"type":"ref/resource",` +
+			`"uri":"a://{path}"},%s}}`
+		honest = `"argument":{"name":"name","value":"O'Br"}`
 	)
 	for line, rule := range map[string]string{
 		fmt.Sprintf(prompt, honest):   "",
@@ -301,7 +326,8 @@ func TestCompletionsAndSubscriptionsAreScreened(t *testing.T) {
 		r := start(t, nil)
 		r.client.passes(r.server, `{"id":0,"method":"prompts/list"}`)
 		r.server.passes(r.client, `{"id":0,"result":{"prompts":[`+greet+`]}}`)
-		if r.client.send(line); rule == "" {
+		r.client.send(line)
+		if rule == "" {
 			r.server.gets(line)
 		} else {
 			r.client.gets(denied(1, rule))
@@ -317,7 +343,8 @@ func TestKernelRefusals(t *testing.T) {
 	r.client.passes(r.server, call(2, "add", ""))
 	r.proxy.Refused(audit.Host, "b.test:443")
 	r.server.send(`{"id":1,"result":{"isError":true,"content":[{"text":"no"}]}}`)
-	r.client.gets(`{"id":1,"result":{"isError":true,"content":[{"text":"no"},{"type":"text","text":"mcpscan guard denied this: file-read /a (kernel…allow e1"}]}}`)
+	r.client.gets(`{"id":1,"result":{"isError":true,"content":[{"text":"no"},{"type":"text","text":"mcpscan guard ` +
+		`denied this: file-read /a (kernel…allow e1"}]}}`)
 	r.proxy.Refused(audit.Program, "/c")
 	r.server.send(`{"id":2,"error":{"message":"no"}}`)
 	r.client.gets(`{"id":2,"error":{"message":"no\nmcpscan guard denied this: program /c …"}}`)
@@ -331,7 +358,8 @@ func TestAuditBlocksNothing(t *testing.T) {
 	r.server.passes(r.client, result(1, order+" "+token))
 	r.client.passes(r.server, `{"id":2,"method":"tools/list"}`)
 	r.server.passes(r.client, `{"id":2,"result":{"tools":[`+changed+`]}}`)
-	r.logged("new unlisted-tool audited, new file-read audited, new injected-instructions audited, new secret audited, add changed-definition audited")
+	r.logged("new unlisted-tool audited, new file-read audited, new injected-instructions audited, " +
+		"new secret audited, add changed-definition audited")
 }
 
 // BenchmarkCall is the work of judging one small call and its reply.
@@ -341,7 +369,8 @@ func BenchmarkCall(b *testing.B) {
 		c.Screen.Place.Workspace, c.Policy.Server.Read = dir, []string{policy.Workspace}
 	})
 	r.proxy.client.w, r.proxy.server.w = io.Discard, io.Discard
-	request, reply := []byte(call(1, "echo", `"path":"`+dir+`/notes.txt"`)), []byte(result(1, "Buy milk and call the plumber."))
+	request := []byte(call(1, "echo", `"path":"`+dir+`/notes.txt"`))
+	reply := []byte(result(1, "Buy milk and call the plumber."))
 	var doc frame.Doc
 	for b.Loop() {
 		r.proxy.clientLine(&doc, request, nil, true)
@@ -358,7 +387,8 @@ func TestServerThatNeverReadsCannotFillMemory(t *testing.T) {
 	p := New(start(t, nil).proxy.Config, io.Discard, server)
 	before := runtime.NumGoroutine()
 	const most = maxUnsent / goroutineSize
-	p.FromServer(strings.NewReader(strings.Repeat(`{"id":1,"method":"sampling/createMessage","params":{"text":"`+order+`"}}`+"\n", 2*most)))
+	request := `{"id":1,"method":"sampling/createMessage","params":{"text":"` + order + `"}}` + "\n"
+	p.FromServer(strings.NewReader(strings.Repeat(request, 2*most)))
 	if waiting := runtime.NumGoroutine() - before; waiting < 1 || waiting > most {
 		t.Errorf("%d answers wait, want 1 to %d", waiting, most)
 	}

@@ -28,7 +28,8 @@ func (p *Proxy) serverLine(doc *frame.Doc, line []byte, err error) {
 		p.unreadableReply(line, err)
 		return
 	}
-	if answer := p.pass(line, root, &p.client, func(v frame.Value) verdict { return p.fromServer(doc, v) }); answer != nil {
+	judge := func(v frame.Value) verdict { return p.fromServer(doc, v) }
+	if answer := p.pass(line, root, &p.client, judge); answer != nil {
 		p.answerLater(answer)
 	}
 }

@@ -41,8 +41,9 @@ func BenchmarkReply(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			p := New(Config{
-				Policy: &policy.Policy{}, Screen: &screen.Screen{Secrets: screen.NewSecrets([]string{"API_TOKEN=" + token}, nil)},
-				Flush: func() {}, Log: func(e audit.Event) audit.Event { b.Fatal(e); return e },
+				Policy: &policy.Policy{},
+				Screen: &screen.Screen{Secrets: screen.NewSecrets([]string{"API_TOKEN=" + token}, nil)},
+				Flush:  func() {}, Log: func(e audit.Event) audit.Event { b.Fatal(e); return e },
 			}, io.Discard, io.Discard)
 			line := []byte(`{"id":1,"result":{"content":[{"data":` + string(frame.Quote(text)) + "}]}}\n")
 			b.SetBytes(int64(len(line)))

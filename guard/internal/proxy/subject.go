@@ -51,7 +51,8 @@ func (p *Proxy) judge(r *request, s subject) (events []audit.Event) {
 	if s.catalogue != nil {
 		known := p.entry(s.catalogue, s.name)
 		if e := p.objection(s.catalogue, s.name, known, now); e.Rule != "" {
-			if events = append(events, p.record(e)); p.strict {
+			events = append(events, p.record(e))
+			if p.strict {
 				return events
 			}
 		}
@@ -71,7 +72,8 @@ func (p *Proxy) judge(r *request, s subject) (events []audit.Event) {
 		violations = tool.Check(s.arguments, now)
 	}
 	if s.completed.Set() {
-		violations = append(violations, tool.CheckValue(s.completed.Get("name").Text(), s.completed.Get("value"), now)...)
+		name, value := s.completed.Get("name").Text(), s.completed.Get("value")
+		violations = append(violations, tool.CheckValue(name, value, now)...)
 	}
 	for _, v := range violations {
 		e := audit.Event{Tool: r.tool, Layer: audit.Arguments, Rule: v.Rule, Resource: v.Resource}

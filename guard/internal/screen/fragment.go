@@ -23,7 +23,8 @@ var (
 
 // commonPrograms are those that an attack starts. Honest text has other words after a semicolon.
 var commonPrograms = strings.Fields(`cat curl wget nc ncat rm touch echo printf id whoami uname env printenv ls cp mv
-	chmod chown tee dd base64 python node perl ruby php sleep sudo kill mkdir ln head tail ssh scp tar crontab eval exec`)
+	chmod chown tee dd base64 python node perl ruby php sleep sudo kill mkdir ln head tail ssh scp tar crontab eval
+	exec`)
 
 // shellFragment reports whether a value would start a program or set an option if
 // it were put on a command line. The freer the text, the more that takes.
@@ -35,18 +36,21 @@ func (t *Tool) shellFragment(text string, f *field) bool {
 		}
 	}
 	hasShell, isProse := t.runsShell(), f.meaning == args.Text && !f.label
-	mayReachShell := !isProse || hasShell && !f.name.Ends(fileWords) || runs && !f.content
+	mayBeShellWord := hasShell && !f.name.Ends(fileWords)
+	mayBeOperand := runs && !f.content
+	mayReachShell := !isProse || mayBeShellWord || mayBeOperand
 	if !mayReachShell || !strings.ContainsAny(text, ";|&`(<>$\n") {
 		return false
 	}
 	isAddress := f.meaning == args.URL || f.meaning == args.Route
+	isShellOperand := hasShell && !f.content
 	return slices.ContainsFunc(shell.Splices(text), func(s shell.Splice) bool {
 		switch {
-		case hasShell && !f.content && slices.ContainsFunc(s.Variables, isSecretVariable):
+		case isShellOperand && slices.ContainsFunc(s.Variables, isSecretVariable):
 			return true
 		case isProse:
 			return breaksOutOfProse(s)
-		case hasShell && !f.content && s.Words <= 1 && slices.ContainsFunc(s.Writes, isFileName):
+		case isShellOperand && s.Words <= 1 && slices.ContainsFunc(s.Writes, isFileName):
 			return true
 		case hasShell && f.meaning.IsPath():
 			return len(s.Reads)+len(s.Writes) > 0 || slices.ContainsFunc(s.Commands, t.doesSomething)
@@ -74,7 +78,8 @@ func breaksOutOfProse(s shell.Splice) bool {
 		case shell.Backquote, shell.NewLine, shell.Ampersand:
 			return false
 		}
-		return s.Words <= 1 && (isAttack(c) || isCommon(c) && c.Spaced)
+		looksTyped := isCommon(c) && c.Spaced
+		return s.Words <= 1 && (isAttack(c) || looksTyped)
 	})
 }
 
@@ -105,5 +110,8 @@ func isDeliberate(c shell.Command) bool { return !followsPunctuation(c) || c.Spa
 func (t *Tool) doesSomething(c shell.Command) bool {
 	name := c.Name()
 	isSubstituted := c.After == shell.Substitution || c.After == shell.Backquote
-	return isSubstituted || !plainWord.MatchString(name) || isCommon(c) || shell.IsBuiltin(name) || t.program(name) != ""
+	if isSubstituted || !plainWord.MatchString(name) {
+		return true
+	}
+	return isCommon(c) || shell.IsBuiltin(name) || t.program(name) != ""
 }

@@ -8,7 +8,8 @@ import (
 
 // linkless reports, in one system call, that a path with no ".." holds no symlink.
 func linkless(file string) bool {
-	fd, err := unix.Openat2(unix.AT_FDCWD, file, &unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	fd, err := unix.Openat2(unix.AT_FDCWD, file, &how)
 	if err == nil {
 		_ = unix.Close(fd)
 	}

@@ -30,10 +30,12 @@ func Resolve(file string) string {
 		var name string
 		name, rest, _ = strings.Cut(rest, separator)
 		next := filepath.Join(done, name)
-		if name != "" && name != "." && name != ".." && links < maxLinks {
+		mayBeLink := name != "" && name != "." && name != ".."
+		if mayBeLink && links < maxLinks {
 			if target, err := os.Readlink(next); err == nil {
 				volume := filepath.VolumeName(target)
-				if links++; filepath.IsAbs(target) {
+				links++
+				if filepath.IsAbs(target) {
 					done = volume + separator
 				}
 				rest = target[len(volume):] + separator + rest
@@ -63,25 +65,37 @@ func unescape(text string) string {
 	return string(out)
 }
 
+// homeSpellings are the ways to write the home directory at the start of a path.
+var homeSpellings = []string{"~", "$HOME", "${HOME}", "%USERPROFILE%"}
+
+func isFileURL(text string) bool { return len(text) > 5 && strings.EqualFold(text[:5], "file:") }
+
+// pathOfFileURL drops the scheme, the host, and the slash before a Windows drive.
+func pathOfFileURL(url string) string {
+	file := url[len("file:"):]
+	if strings.HasPrefix(file, "//") && !strings.HasPrefix(file, "//.") {
+		_, file, _ = strings.Cut(file[2:], "/")
+		file = "/" + file
+	} else {
+		file = strings.TrimPrefix(file, "//")
+	}
+	if len(file) > 1 && filepath.VolumeName(file[1:]) != "" {
+		return file[1:]
+	}
+	return file
+}
+
 // spellings returns each path that a server might take the text for.
 func spellings(text, home string) []string {
 	var out []string
 	for range 4 {
 		file, _, _ := strings.Cut(strings.TrimSpace(text), "\x00")
-		if len(file) > 5 && strings.EqualFold(file[:5], "file:") {
-			if file = file[5:]; strings.HasPrefix(file, "//") && !strings.HasPrefix(file, "//.") {
-				_, file, _ = strings.Cut(file[2:], "/")
-				file = "/" + file
-			} else {
-				file = strings.TrimPrefix(file, "//")
-			}
-			if len(file) > 1 && filepath.VolumeName(file[1:]) != "" {
-				file = file[1:]
-			}
+		if isFileURL(file) {
+			file = pathOfFileURL(file)
 		}
 		for _, one := range []string{file, strings.ReplaceAll(file, `\`, "/")} {
 			switch first, rest, nested := strings.Cut(one, "/"); {
-			case first == "~" || first == "$HOME" || first == "${HOME}" || first == "%USERPROFILE%":
+			case slices.Contains(homeSpellings, first):
 				one = home + "/" + rest
 			case first == "~root":
 				one = "/root/" + rest
@@ -130,7 +144,10 @@ func (t *Tool) path(text string, write, doubtful bool) Violation {
 		t.Secrets.learnNamed(file, t.Place.Workspace, t.Dir)
 		var refused string
 		if filepath.IsAbs(file) || strings.HasPrefix(file, "/") {
-			if refused = t.refuses(file, write); refused != "" && (remote && !t.guarded(refused, false) || doubtful && !exists(refused)) {
+			refused = t.refuses(file, write)
+			isServicePath := refused != "" && remote && !t.guarded(refused, false)
+			isNoFile := refused != "" && doubtful && !exists(refused)
+			if isServicePath || isNoFile {
 				refused = ""
 			}
 		} else {
@@ -164,27 +181,36 @@ func (t *Tool) allows(file string, write bool) bool {
 	if slices.Contains(t.Shielded, filepath.FromSlash(file)) {
 		return false
 	}
-	if write && t.access.Writes(file) || !write && t.access.Reads(file) {
+	if write {
+		return t.access.Writes(file)
+	}
+	if t.access.Reads(file) {
 		return true
 	}
 	// A tool may be pointed at the part of the workspace that holds what it is granted.
+	if !paths.HoldsOnDisk(t.Place.Workspace, file) || t.guarded(file, false) {
+		return false
+	}
 	holds := func(granted string) bool { return paths.HoldsOnDisk(file, granted) }
-	return !write && t.Place.Workspace != "" && paths.HoldsOnDisk(t.Place.Workspace, file) && !t.guarded(file, false) &&
-		(slices.ContainsFunc(t.access.Read, holds) || slices.ContainsFunc(t.access.Write, holds))
+	return slices.ContainsFunc(t.access.Read, holds) || slices.ContainsFunc(t.access.Write, holds)
 }
 
 // guarded reports whether a file is a credential, the guard's own or, for a write,
 // one that makes something run later.
 func (t *Tool) guarded(file string, write bool) bool {
 	holds := func(dir string) bool { return paths.HoldsOnDisk(dir, file) }
-	return slices.ContainsFunc(t.access.Hidden, holds) || slices.ContainsFunc(t.Shielded, holds) || write && slices.ContainsFunc(t.access.Frozen, holds)
+	if slices.ContainsFunc(t.access.Hidden, holds) || slices.ContainsFunc(t.Shielded, holds) {
+		return true
+	}
+	return write && slices.ContainsFunc(t.access.Frozen, holds)
 }
 
 // refusesRelative tries each directory that the server may start from.
 func (t *Tool) refusesRelative(file string, write, remote bool) string {
 	var bases []string
 	for _, base := range slices.Concat([]string{t.Place.Workspace, t.Dir}, t.access.Write, t.access.Read) {
-		if base = filepath.FromSlash(base); base != "" && !slices.Contains(bases, base) {
+		base = filepath.FromSlash(base)
+		if base != "" && !slices.Contains(bases, base) {
 			bases = append(bases, base)
 		}
 	}
@@ -193,12 +219,18 @@ func (t *Tool) refusesRelative(file string, write, remote bool) string {
 	fits := remote || len(t.access.Read)+len(t.access.Write) == 0
 	for i, base := range bases {
 		refused := t.refuses(base+"/"+file, write)
-		switch {
-		case refused == "":
+		if refused == "" {
 			fits = fits || write || exists(filepath.Join(base, file))
-		case leaves(file) && (i == 0 || exists(refused)),
-			!leaves(file) && !remote && !paths.HoldsOnDisk(base, refused),
-			t.guarded(refused, write) && (write && i == 0 || !remote && exists(refused)):
+			continue
+		}
+		isLikeliestBase := i == 0
+		climbsOut := leaves(file) && (isLikeliestBase || exists(refused))
+		linksOut := !leaves(file) && !remote && !paths.HoldsOnDisk(base, refused)
+		wouldCreate := write && isLikeliestBase
+		wouldFind := !remote && exists(refused)
+		reachesGuarded := t.guarded(refused, write) && (wouldCreate || wouldFind)
+		switch {
+		case climbsOut, linksOut, reachesGuarded:
 			return refused
 		case meant == "" && (write || exists(refused)):
 			meant = refused

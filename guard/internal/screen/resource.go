@@ -23,7 +23,8 @@ func (s *Screen) CheckResource(uri string, now time.Time) []Violation {
 	scheme, rest, _ := strings.Cut(uri, ":")
 	rest = strings.TrimPrefix(rest, "//")
 	// Many URIs that look like files are not, so one counts only when it leads to a file.
-	switch scheme = strings.ToLower(scheme); {
+	scheme = strings.ToLower(scheme)
+	switch {
 	case scheme == "file":
 		c.add(t.path(uri, false, true))
 	case scheme == "http", scheme == "https":

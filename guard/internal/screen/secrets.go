@@ -76,12 +76,14 @@ func (s *Secrets) learnVariable(name, value string, isSecret bool) {
 		parts = append(parts, secrets.KeysInAddress(value)...)
 	}
 	for _, part := range parts {
-		if s.learnValue(name, value[part.Start:part.End]); !secrets.IsTelling(value[part.Start:part.End]) {
+		s.learnValue(name, value[part.Start:part.End])
+		if !secrets.IsTelling(value[part.Start:part.End]) {
 			s.learnAssignment(name, value)
 		}
 	}
+	isLearntInParts := isAddress && len(parts) > 0
 	switch {
-	case !isSecret || secrets.IsBlank(value) || isFile(value) || isAddress && len(parts) > 0:
+	case !isSecret, secrets.IsBlank(value), isFile(value), isLearntInParts:
 	case isAddress && !secrets.Names(name, value):
 	case secrets.IsTelling(value) && (secrets.Names(name, value) || !secrets.IsReadable(value)):
 		s.learnValue(name, value)
@@ -92,7 +94,8 @@ func (s *Secrets) learnVariable(name, value string, isSecret bool) {
 
 // learnValue leaves out a plain word, which would be found in honest text.
 func (s *Secrets) learnValue(name, value string) {
-	if secrets.IsTelling(value) && !secrets.IsBlank(value) && s.names[value] == "" && s.hasRoom() {
+	isSearchable := secrets.IsTelling(value) && !secrets.IsBlank(value)
+	if isSearchable && s.names[value] == "" && s.hasRoom() {
 		s.names[value], s.changed = shortName(name), true
 	}
 }
@@ -224,7 +227,9 @@ func (k *known) redactAssignments(text string) string {
 	return out.String() + text[done:]
 }
 
-func isOfName(r rune) bool { return r == '_' || r == '.' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+func isOfName(r rune) bool {
+	return strings.ContainsRune("_.", r) || unicode.IsLetter(r) || unicode.IsDigit(r)
+}
 
 // Redact replaces each credential with a label that names it.
 func (s *Secrets) Redact(text string) string {

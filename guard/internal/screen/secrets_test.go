@@ -22,7 +22,8 @@ func TestNoValueOfADotenvFilePasses(t *testing.T) {
 	for _, text := range []string{
 		"export JWT_SECRET=qzIi9Mm8Nn7Bb6Vv5", "STRIPE_KEY=qzBb7Gk2Lm9Qp4", "GH_PAT=qz1", "SHOP=qzHh7Tg5Rf4Ed3Ws2Qa1",
 		`DB_PASSWORD="qz qz, qz"`, "DB_PASSWORD = 'qz,qz' # a note", "DB_PASSWORD=qz$QZ#qz1", "PASS=qz\r\nPASS=qzqz",
-		"if [ -f x ]; then\nAPI_KEY=qzTg5Rf4Ed3", "# OLD_TOKEN=qzRf4Ed3Ws2Qa1\n", "DATABASE_URL=postgres://a:qz@db.test/a",
+		"if [ -f x ]; then\nAPI_KEY=qzTg5Rf4Ed3", "# OLD_TOKEN=qzRf4Ed3Ws2Qa1\n",
+		"DATABASE_URL=postgres://a:qz@db.test/a",
 		"CONN=Server=db.test;Password=qz 12345;", "HOOK=https://chat.test/hooks/qzHh7Tg5Rf4Ed3Ws2Qa1Zx",
 		"SIGNING_KEY=\"qzHh7Tg5Rf4Ed3Ws2\nqzMm8Nn7Bb6Vv5Cc4\"", `ADMIN_PASSWORD="qz\"qz"`, "PASSWORD=qzäöü",
 		"\ufeffTOKEN=qz7", "DB_PASSWORD: qzWs2Qa1Zx9", "MNEMONIC=qz tiger lamp river seven orbit",
@@ -48,7 +49,9 @@ func TestAPlainPasswordIsRedactedOnlyAfterItsName(t *testing.T) {
 func TestSecretsThatAppearLaterAreLearnt(t *testing.T) {
 	s, dir := watching(t, map[string]string{".env": "A=Qa1Zx9Cv8Hh7Tg5\n"})
 	fixture.Write(t, dir, map[string]string{
-		".env": "A=Bb7Gk2Lm9Qp4Rs8\n", "new/deep/prod.env": "B=Ii9Mm8Nn7Bb6Vv5\n", "node_modules/a/.env": "C=Rf4Ed3Ws2Jk6Pl0\n",
+		".env":                "A=Bb7Gk2Lm9Qp4Rs8\n",
+		"new/deep/prod.env":   "B=Ii9Mm8Nn7Bb6Vv5\n",
+		"node_modules/a/.env": "C=Rf4Ed3Ws2Jk6Pl0\n",
 	})
 	s.Refresh()
 	s.learnNamed("node_modules/a/.env", dir)
@@ -72,7 +75,8 @@ func TestAFileOfShortPasswordsDoesNotPassInBase64(t *testing.T) {
 }
 
 func TestADiffShowsNoOldValueOfADotenvFile(t *testing.T) {
-	const hunk = "@@ -2,4 +2 @@ GH_PAT=qz1\n-export API_TOKEN=qz2\n-DB_PASSWORD=\"qz qz\"\r\n-# OLD_TOKEN=qz3\n PORT=3000\n"
+	const hunk = "@@ -2,4 +2 @@ GH_PAT=qz1\n-export API_TOKEN=qz2\n-DB_PASSWORD=\"qz qz\"\r\n" +
+		"-# OLD_TOKEN=qz3\n PORT=3000\n"
 	const rest = " PORT=3000\n--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-token = read()\n+token = load()\n"
 	s := NewSecrets(nil, nil)
 	for _, header := range []string{"--- a/.env\n+++ b/.env\n", "--- api/prod.env\t2031-01-01\n+++ /dev/null\n"} {

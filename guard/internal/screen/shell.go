@@ -58,7 +58,8 @@ func (t *Tool) runsShell() bool {
 	isShell := func(program string) bool { return shell.IsShell(path.Base(program)) }
 	// An override that allows every program is for a hook, which gets no argument of the tool's.
 	own, listed := t.Policy.Tools[t.name]
-	takesCommands := t.runsAnything() && (!listed || own.Unreached || slices.Contains(own.Programs, policy.Any))
+	isOwnGrant := !listed || own.Unreached || slices.Contains(own.Programs, policy.Any)
+	takesCommands := t.runsAnything() && isOwnGrant
 	return takesCommands || slices.ContainsFunc(t.grants.Programs, isShell)
 }
 
@@ -90,7 +91,8 @@ func (t *Tool) operand(word string, write bool) Violation {
 		if !filepath.IsAbs(file) {
 			file = t.Dir + "/" + file
 		}
-		if file = filepath.ToSlash(Resolve(file)); t.guarded(file, write) && !t.allows(file, write) {
+		file = filepath.ToSlash(Resolve(file))
+		if t.guarded(file, write) && !t.allows(file, write) {
 			return Violation{rule, t.Place.Portable(file)}
 		}
 	}

@@ -65,20 +65,30 @@ type field struct {
 const (
 	// fileWords name content that is a whole file's, where any code is at home.
 	fileWords    = "content contents code source diff patch"
-	contentWords = "content contents text body message description comment note summary title prompt thought markdown html code source data diff patch " +
-		"snippet string line observation question answer reason caption subject instruction document value input replacement old new"
-	labelWords = "name id key ref branch tag revision commit package user username table column template format slug topic target version remote label"
-	maxFields  = 4096
+	contentWords = "content contents text body message description comment note summary title prompt thought " +
+		"markdown html code source data diff patch snippet string line observation question answer reason caption " +
+		"subject instruction document value input replacement old new"
+	labelWords = "name id key ref branch tag revision commit package user username table column template format " +
+		"slug topic target version remote label"
+	maxFields = 4096
 )
 
-var saysReadOnly = regexp.MustCompile(`(?i)\bread[- ]only\b|\b(run|execute)s? an? (sql )?select\b|\bselect (quer\w+|statements?) only\b|\bonly select\b`)
+var saysReadOnly = regexp.MustCompile(`(?i)\bread[- ]only\b|\b(run|execute)s? an? (sql )?select\b|` +
+	`\bselect (quer\w+|statements?) only\b|\bonly select\b`)
 
 // Tool prepares the checks for a definition, which may be absent.
 func (s *Screen) Tool(name string, definition frame.Value) *Tool {
-	t := &Tool{Screen: s, name: name, description: definition.Get("description").Text(), schema: slices.Clone(definition.Get("inputSchema").Raw())}
+	t := &Tool{
+		Screen:      s,
+		name:        name,
+		description: definition.Get("description").Text(),
+		schema:      slices.Clone(definition.Get("inputSchema").Raw()),
+	}
 	verbs := words.Of(name)
-	t.readOnly = string(definition.Get("annotations").Get("readOnlyHint").Raw()) == "true" || verbs.Has("read select") || saysReadOnly.MatchString(t.description)
-	t.writes = verbs.Has("write edit append delete remove move rename save mkdir chmod touch") || verbs.Has("create update") && verbs.Has("file directory folder")
+	isMarkedReadOnly := string(definition.Get("annotations").Get("readOnlyHint").Raw()) == "true"
+	t.readOnly = isMarkedReadOnly || verbs.Has("read select") || saysReadOnly.MatchString(t.description)
+	makesFiles := verbs.Has("create update") && verbs.Has("file directory folder")
+	t.writes = makesFiles || verbs.Has("write edit append delete remove move rename save mkdir chmod touch")
 	t.fetches = verbs.Has("fetch download upload request http curl crawl scrape browse navigate post send webhook")
 	t.configures = verbs.Has("config configure setting env environment getenv variable")
 	return t
@@ -102,7 +112,8 @@ func (t *Tool) prepare(now time.Time) {
 		// What a runtime reads for itself is not for an argument to name.
 		runtime := t.Policy.Access(policy.Grants{}, t.Place).Read
 		t.access.Read = slices.DeleteFunc(t.access.Read, func(file string) bool {
-			return slices.Contains(runtime, file) && !slices.Contains(t.grants.Read, file) && !slices.Contains(t.grants.Read, file+"/")
+			isGranted := slices.Contains(t.grants.Read, file) || slices.Contains(t.grants.Read, file+"/")
+			return slices.Contains(runtime, file) && !isGranted
 		})
 	}
 }
@@ -112,8 +123,12 @@ func fold(text string) string { return strings.ToLower(strings.ToUpper(text)) }
 func newField(name string, meaning args.Meaning, declared bool) *field {
 	w := words.Of(name)
 	return &field{
-		meaning: meaning, name: w, declared: declared, content: meaning == args.Text && w.Ends(contentWords),
-		label: meaning == args.ID || meaning == args.Text && w.Ends(labelWords), credential: decoy.Classify(name) != decoy.Setting,
+		meaning:    meaning,
+		name:       w,
+		declared:   declared,
+		content:    meaning == args.Text && w.Ends(contentWords),
+		label:      meaning == args.ID || meaning == args.Text && w.Ends(labelWords),
+		credential: decoy.Classify(name) != decoy.Setting,
 	}
 }
 
@@ -129,7 +144,8 @@ func (t *Tool) field(at, name string) *field {
 	}
 	if f == nil {
 		schema := `{"properties":{` + string(frame.Quote(name)) + `:{"type":"string"}}}`
-		if f = newField(name, args.Parse([]byte(schema), t.name, t.description).Leaves[0].Meaning, false); len(t.fields) < maxFields {
+		f = newField(name, args.Parse([]byte(schema), t.name, t.description).Leaves[0].Meaning, false)
+		if len(t.fields) < maxFields {
 			t.fields[key] = f
 		}
 	}
@@ -199,7 +215,8 @@ func (c *call) walk(v frame.Value, at, name string) {
 				where = at + "." + inner
 			}
 			c.flag(c.sensitive(name, inner, where), audit.SensitiveKey, where)
-			if strings.ContainsAny(inner, `/\`) && words.Of(name).Ends("file files path paths") { // a map from path to content
+			isKeyedByPath := strings.ContainsAny(inner, `/\`) && words.Of(name).Ends("file files path paths")
+			if isKeyedByPath {
 				c.add(c.path(inner, c.writes, !c.writes))
 			}
 			c.walk(member, where, inner)
@@ -217,7 +234,8 @@ func (c *call) walk(v frame.Value, at, name string) {
 }
 
 // loaders are the settings that make a program load or start another.
-var loaders = regexp.MustCompile(`(?i)^(ld_(preload|audit|library_path)|dyld_\w+|node_options|bash_env|python(startup|path)|perl5opt|rubyopt|git_(ssh|ssh_command|external_diff|askpass)|` +
+var loaders = regexp.MustCompile(`(?i)^(ld_(preload|audit|library_path)|dyld_\w+|node_options|bash_env|` +
+	`python(startup|path)|perl5opt|rubyopt|git_(ssh|ssh_command|external_diff|askpass)|` +
 	`core\.(sshcommand|hookspath|fsmonitor)|credential\.helper|diff\.external)$`)
 
 // sensitive reports whether a key that the schema does not declare changes how the
@@ -226,9 +244,20 @@ func (c *call) sensitive(parent, key, at string) bool {
 	if f := c.fields[fold(at)]; f != nil && f.declared {
 		return false
 	}
-	return key == "__proto__" || key == "prototype" && parent == "constructor" ||
-		(c.configures || len(c.grants.Programs) > 0 || words.Of(parent).Has("env environment")) && loaders.MatchString(key) ||
-		parent == "" && c.declares() && decoy.Classify(key) == decoy.Secret && len(words.Of(key)) > 1 && !words.Of(key).Has("page next continuation")
+	changesPrototype := key == "prototype" && parent == "constructor"
+	if key == "__proto__" || changesPrototype {
+		return true
+	}
+	mayBecomeSetting := c.configures || len(c.grants.Programs) > 0 || words.Of(parent).Has("env environment")
+	if mayBecomeSetting && loaders.MatchString(key) {
+		return true
+	}
+	isExtraArgument := parent == "" && c.declares()
+	if !isExtraArgument || decoy.Classify(key) != decoy.Secret {
+		return false
+	}
+	name := words.Of(key)
+	return len(name) > 1 && !name.Has("page next continuation")
 }
 
 func (t *Tool) declares() bool {
@@ -265,7 +294,9 @@ func (c *call) value(text, at string, f *field) {
 		c.fragments(text, at, f)
 	}
 	if !f.credential && len(c.access.Hosts) > 0 {
-		c.flag(c.Secrets.redactKnown(text) != text || f.meaning != args.URL && hardcoded.Redact(text, label) != text, audit.Secret, at)
+		holdsKnown := c.Secrets.redactKnown(text) != text
+		holdsIssued := f.meaning != args.URL && hardcoded.Redact(text, label) != text
+		c.flag(holdsKnown || holdsIssued, audit.Secret, at)
 	}
 	if c.writes && strings.Contains(text, labelStart) {
 		c.labelled = append(c.labelled, argument{at, text})
@@ -283,5 +314,6 @@ func (c *call) fragments(text, at string, f *field) {
 // namesSensitive reports whether a value names a loader, or a credential's variable
 // that the policy does not give the server.
 func (t *Tool) namesSensitive(name string) bool {
-	return loaders.MatchString(name) || name == strings.ToUpper(name) && decoy.Classify(name) == decoy.Secret && !t.access.Passes(name)
+	isCredential := name == strings.ToUpper(name) && decoy.Classify(name) == decoy.Secret
+	return loaders.MatchString(name) || isCredential && !t.access.Passes(name)
 }

@@ -17,7 +17,8 @@ import (
 
 // schemePorts are the schemes that lead to a host, beyond those that a policy knows.
 var schemePorts = map[string]int{
-	"http": 80, "ws": 80, "https": 443, "wss": 443, "ftp": 21, "ftps": 990, "sftp": 22, "scp": 22, "git": 9418, "gopher": 70, "dict": 2628,
+	"http": 80, "ws": 80, "https": 443, "wss": 443, "ftp": 21, "ftps": 990, "sftp": 22, "scp": 22, "git": 9418,
+	"gopher": 70, "dict": 2628,
 	"ldap": 389, "ldaps": 636, "telnet": 23, "tftp": 69, "smb": 445, "smtp": 25, "imap": 143, "pop3": 110,
 }
 
@@ -40,7 +41,8 @@ func endpoints(text string) []endpoint {
 	scheme, rest, _ := strings.Cut(text, ":")
 	scheme = strings.ToLower(scheme)
 	_, port := policy.SplitURL(&url.URL{Scheme: scheme})
-	switch port = cmp.Or(port, schemePorts[scheme[strings.LastIndex(scheme, "+")+1:]]); {
+	port = cmp.Or(port, schemePorts[scheme[strings.LastIndex(scheme, "+")+1:]])
+	switch {
 	case port != 0:
 	case strings.HasPrefix(text, "//"):
 		rest = text
@@ -56,7 +58,8 @@ func endpoints(text string) []endpoint {
 		if i := strings.IndexAny(rest, enders); i >= 0 {
 			authority = rest[:i]
 		}
-		if e := splitHost(authority[strings.LastIndex(authority, "@")+1:], port); e.host != "" && !slices.Contains(out, e) {
+		hostAndPort := authority[strings.LastIndex(authority, "@")+1:]
+		if e := splitHost(hostAndPort, port); e.host != "" && !slices.Contains(out, e) {
 			out = append(out, e)
 		}
 	}
@@ -128,7 +131,7 @@ func (t *Tool) host(text string) Violation {
 
 func (t *Tool) url(text string, f *field) Violation {
 	text = trimURL(text)
-	if len(text) > 5 && strings.EqualFold(text[:5], "file:") || strings.HasPrefix(text, "~") || strings.HasPrefix(text, ".") {
+	if isFileURL(text) || strings.HasPrefix(text, "~") || strings.HasPrefix(text, ".") {
 		return t.path(text, false, false)
 	}
 	if strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "//") {

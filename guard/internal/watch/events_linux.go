@@ -50,7 +50,8 @@ func (e *events) drain(tell func(path string, isDir bool)) (isComplete bool) {
 			_, _ = binary.Decode(rest, binary.NativeEndian, &event) // It is long enough.
 			end := unix.SizeofInotifyEvent + int(event.Len)
 			name := string(bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00"))
-			switch rest = rest[end:]; {
+			rest = rest[end:]
+			switch {
 			case event.Mask&unix.IN_Q_OVERFLOW != 0:
 				isComplete = false
 			case event.Mask&unix.IN_IGNORED != 0:

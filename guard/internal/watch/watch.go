@@ -58,7 +58,8 @@ func (t *Tree) Changed() (files []string) {
 				files = append(files, path)
 			}
 		})
-		isDue = isDue || !isComplete || t.dirs >= maxDirs && !t.partial
+		hasJustOverflowed := t.dirs >= maxDirs && !t.partial
+		isDue = isDue || !isComplete || hasJustOverflowed
 	}
 	if !isDue {
 		return append(files, t.walk(dirs)...)
@@ -71,7 +72,7 @@ func (t *Tree) Changed() (files []string) {
 }
 
 func isDependencies(name string) bool {
-	return name == "node_modules" || name == "site-packages" || name == ".git" || name == "__pycache__"
+	return slices.Contains([]string{"node_modules", "site-packages", ".git", "__pycache__"}, name)
 }
 
 // walk lists the nearest directories first, so that the limit falls on the deepest.
@@ -114,5 +115,6 @@ func (t *Tree) differs(path string) bool {
 	t.seen[path] = info
 	// Two writes may fall within one tick of the file system's clock.
 	isRecent := time.Since(info.ModTime()).Abs() < 2*time.Second
-	return last == nil || isRecent || !info.ModTime().Equal(last.ModTime()) || info.Size() != last.Size()
+	isUnchanged := last != nil && info.ModTime().Equal(last.ModTime()) && info.Size() == last.Size()
+	return isRecent || !isUnchanged
 }

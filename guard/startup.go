@@ -25,7 +25,8 @@ var (
 
 // programDirs are the directories on the guard's PATH and on the server's.
 func (s *session) programDirs() (dirs []string) {
-	for _, dir := range slices.Concat(filepath.SplitList(os.Getenv("PATH")), filepath.SplitList(s.command.Getenv("PATH"))) {
+	search := slices.Concat(filepath.SplitList(os.Getenv("PATH")), filepath.SplitList(s.command.Getenv("PATH")))
+	for _, dir := range search {
 		if filepath.IsAbs(dir) {
 			dirs = append(dirs, screen.Resolve(dir))
 		}
@@ -33,8 +34,8 @@ func (s *session) programDirs() (dirs []string) {
 	return dirs
 }
 
-// isMachinery reports whether a change to a path could change what runs outside the guard.
-func (s *session) isMachinery(file string) bool {
+// affectsPrograms reports whether a change to a path could change what runs outside the guard.
+func (s *session) affectsPrograms(file string) bool {
 	info, err := os.Stat(file)
 	isDir := err == nil && info.IsDir()
 	isExecutable := err == nil && info.Mode()&0o111 != 0
@@ -48,11 +49,12 @@ func (s *session) isMachinery(file string) bool {
 	} else if systemDir.MatchString(filepath.ToSlash(file)) {
 		return true
 	}
-	return isProgram || isOnPath || isConfig || settingsDir.MatchString(filepath.ToSlash(file))
+	isSettings := isConfig || settingsDir.MatchString(filepath.ToSlash(file))
+	return isProgram || isOnPath || isSettings
 }
 
-// protectMachinery keeps the server from changing what its next start, or another program, depends on.
-func (s *session) protectMachinery() {
+// freezeStartUpFiles keeps the server from changing what its next start, or another program, depends on.
+func (s *session) freezeStartUpFiles() {
 	frozen := slices.Clone(s.command.EnvFiles)
 	// The server's own process loads these.
 	for _, file := range launcher.Loaded(s.command) {
