@@ -97,7 +97,8 @@ func Operands(c *cli.Context, least, most int) error {
 	case c.NArg() < least:
 		return UsageError(c, fmt.Errorf("%s needs %s", c.Command.Name, c.Command.ArgsUsage))
 	case c.NArg() > most:
-		return UsageError(c, fmt.Errorf("unexpected argument %q (a server's command goes after --)", c.Args().Get(most)))
+		extra := c.Args().Get(most)
+		return UsageError(c, fmt.Errorf("unexpected argument %q (a server's command goes after --)", extra))
 	}
 	return nil
 }

@@ -50,7 +50,8 @@ func write(path string, data []byte) error {
 // isStream reports whether a path is one of the system's links, such as /dev/stdout.
 func isStream(path string) bool {
 	dir := filepath.Dir(path)
-	return dir == "/dev" || dir == "/dev/fd" || strings.HasPrefix(dir, "/proc/") && filepath.Base(dir) == "fd"
+	isProcessDescriptor := strings.HasPrefix(dir, "/proc/") && filepath.Base(dir) == "fd"
+	return dir == "/dev" || dir == "/dev/fd" || isProcessDescriptor
 }
 
 // removeStale removes what a writer that was killed has left.

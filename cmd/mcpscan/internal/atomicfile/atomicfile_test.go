@@ -39,7 +39,13 @@ func TestAReaderNeverSeesAPart(t *testing.T) {
 func TestLinksAreReplacedAndLeftoversRemoved(t *testing.T) {
 	dir := t.TempDir()
 	stale, old := dir+"/.report.mcpscan-1", time.Now().Add(-time.Hour)
-	if err := errors.Join(os.Symlink(os.DevNull, dir+"/report"), os.WriteFile(stale, nil, 0o600), os.Chtimes(stale, old, old), Write(dir+"/report", []byte("new"))); err != nil {
+	err := errors.Join(
+		os.Symlink(os.DevNull, dir+"/report"),
+		os.WriteFile(stale, nil, 0o600),
+		os.Chtimes(stale, old, old),
+		Write(dir+"/report", []byte("new")),
+	)
+	if err != nil {
 		t.Fatal(err)
 	}
 	left, _ := os.ReadDir(dir)

@@ -23,7 +23,11 @@ func microBenchmark() bench.Benchmark {
 		Usage: "count false negatives and positives on tools that leak a secret or do not",
 		Flags: []cli.Flag{
 			&cli.Uint64Flag{Name: "seed", Value: 1, Usage: "`NUMBER` that chooses the secrets"},
-			&cli.UintFlag{Name: "clean", Value: 1_000_000, Usage: "`NUMBER` of clean outputs to search for false matches"},
+			&cli.UintFlag{
+				Name:  "clean",
+				Value: 1_000_000,
+				Usage: "`NUMBER` of clean outputs to search for false matches",
+			},
 		},
 		HasSARIF: true,
 		Run: func(c *cli.Context, progress func(string)) (*bench.Table, error) {

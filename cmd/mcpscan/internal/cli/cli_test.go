@@ -33,7 +33,8 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 // reproduce runs the line that the last report gave for a tool, which must fail the gate.
 func reproduce(ts *testscript.TestScript, _ bool, args []string) {
 	for line := range strings.Lines(ts.ReadFile(args[0])) {
-		if _, command, ok := strings.Cut(line, "reproduce  mcpscan "); ok && strings.Contains(command, " "+args[1]+" ") {
+		_, command, ok := strings.Cut(line, "reproduce  mcpscan ")
+		if ok && strings.Contains(command, " "+args[1]+" ") {
 			words, err := shellquote.Split(command)
 			ts.Check(err)
 			exits(ts, false, append([]string{"1"}, words...))

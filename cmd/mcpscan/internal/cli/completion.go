@@ -57,8 +57,10 @@ func shells() []string { return slices.Sorted(maps.Keys(completionScripts)) }
 
 func (p *program) completionCommand() *cli.Command {
 	return &cli.Command{
-		Name: "completion", Usage: "print the script that completes commands in a shell", ArgsUsage: strings.Join(shells(), "|"),
-		Flags: []cli.Flag{&cli.StringFlag{Name: "word", Hidden: true}}, Action: p.completion,
+		Name:      "completion",
+		Usage:     "print the script that completes commands in a shell",
+		ArgsUsage: strings.Join(shells(), "|"),
+		Flags:     []cli.Flag{&cli.StringFlag{Name: "word", Hidden: true}}, Action: p.completion,
 	}
 }
 
@@ -87,7 +89,8 @@ func complete(app *cli.App, earlier []string, word string) []string {
 	if slices.Contains(earlier, "--") {
 		return nil
 	}
-	earlier = slices.DeleteFunc(slices.Clone(earlier), func(w string) bool { return w == "=" }) // bash splits --flag=value
+	// Bash splits --flag=value into three words.
+	earlier = slices.DeleteFunc(slices.Clone(earlier), func(w string) bool { return w == "=" })
 	command := &cli.Command{Subcommands: app.Commands, Flags: app.Flags}
 	for len(earlier) > 0 && command.Command(earlier[0]) != nil {
 		command, earlier = command.Command(earlier[0]), earlier[1:]

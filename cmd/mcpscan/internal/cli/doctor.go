@@ -14,7 +14,11 @@ import (
 )
 
 func (p *program) doctorCommand() *cli.Command {
-	return &cli.Command{Name: "doctor", Usage: "say which engines work here, and how to enable the others", Action: p.doctor}
+	return &cli.Command{
+		Name:   "doctor",
+		Usage:  "say which engines work here, and how to enable the others",
+		Action: p.doctor,
+	}
 }
 
 func (p *program) doctor(c *cli.Context) error {
@@ -26,7 +30,9 @@ func (p *program) doctor(c *cli.Context) error {
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\n", name, state, safe.Line(detail))
 	}
 	for _, engine := range []struct{ name, runs string }{
-		{"ebpf", "any server, as root"}, {"seccomp", "any server, without root"}, {"wasi", ".wasm files and Go projects"},
+		{"ebpf", "any server, as root"},
+		{"seccomp", "any server, without root"},
+		{"wasi", ".wasm files and Go projects"},
 	} {
 		if err := dynamic.Check(c.Context, engine.name); err != nil {
 			row(engine.name, "unavailable", err.Error())

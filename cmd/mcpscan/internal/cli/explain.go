@@ -13,7 +13,12 @@ import (
 )
 
 func (p *program) explainCommand() *cli.Command {
-	return &cli.Command{Name: "explain", Usage: "describe a rule and its fix, or list the rules", ArgsUsage: "[RULE]", Action: p.explain}
+	return &cli.Command{
+		Name:      "explain",
+		Usage:     "describe a rule and its fix, or list the rules",
+		ArgsUsage: "[RULE]",
+		Action:    p.explain,
+	}
 }
 
 func (p *program) explain(c *cli.Context) error {

@@ -15,14 +15,37 @@ import (
 
 func (p *program) guardCommand() *cli.Command {
 	return &cli.Command{
-		Name: "guard", Usage: "run a server behind a proxy that holds it to a policy", ArgsUsage: "-- COMMAND...", Action: p.guard,
+		Name:      "guard",
+		Usage:     "run a server behind a proxy that holds it to a policy",
+		ArgsUsage: "-- COMMAND...",
+		Action:    p.guard,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "policy", Usage: "the policy's `FILE`"},
-			&cli.StringFlag{Name: "workspace", Usage: "the `DIR` that ${WORKSPACE} stands for", DefaultText: "the current one, unless it is / or the home"},
-			&cli.StringFlag{Name: "project", Usage: "the server's own `DIR`, which it may read", DefaultText: "worked out from the command"},
-			&cli.StringFlag{Name: "layers", Usage: "a `LIST` from policy,arguments,kernel", DefaultText: "all that this system has"},
-			&cli.StringFlag{Name: "backend", Usage: "the kernel layer's `NAME`: auto, lsm or landlock", Value: guard.BackendAuto},
-			&cli.StringFlag{Name: "log", Usage: "add events to `FILE`", DefaultText: "~/.local/state/mcpscan/NAME.jsonl"},
+			&cli.StringFlag{
+				Name:        "workspace",
+				Usage:       "the `DIR` that ${WORKSPACE} stands for",
+				DefaultText: "the current one, unless it is / or the home",
+			},
+			&cli.StringFlag{
+				Name:        "project",
+				Usage:       "the server's own `DIR`, which it may read",
+				DefaultText: "worked out from the command",
+			},
+			&cli.StringFlag{
+				Name:        "layers",
+				Usage:       "a `LIST` from policy,arguments,kernel",
+				DefaultText: "all that this system has",
+			},
+			&cli.StringFlag{
+				Name:  "backend",
+				Usage: "the kernel layer's `NAME`: auto, lsm or landlock",
+				Value: guard.BackendAuto,
+			},
+			&cli.StringFlag{
+				Name:        "log",
+				Usage:       "add events to `FILE`",
+				DefaultText: "~/.local/state/mcpscan/NAME.jsonl",
+			},
 			&cli.BoolFlag{Name: "audit", Usage: "log what would be denied, and let it pass"},
 			&cli.BoolFlag{Name: "check", Usage: "test the set-up and print the entry for a client's config"},
 		},
@@ -39,7 +62,12 @@ func (p *program) guard(c *cli.Context) error {
 	}
 	o := guard.Options{
 		Policy: c.String("policy"), Command: p.command, Workspace: c.String("workspace"), Project: c.String("project"),
-		Backend: backend, Log: c.String("log"), Audit: c.Bool("audit"), Stdin: os.Stdin, Stdout: p.stdout, Stderr: p.stderr,
+		Backend: backend,
+		Log:     c.String("log"),
+		Audit:   c.Bool("audit"),
+		Stdin:   os.Stdin,
+		Stdout:  p.stdout,
+		Stderr:  p.stderr,
 	}
 	if c.IsSet("layers") {
 		o.Layers = strings.Split(strings.ReplaceAll(c.String("layers"), " ", ""), ",")

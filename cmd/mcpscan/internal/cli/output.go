@@ -25,7 +25,11 @@ var (
 
 func outputFlags() []cli.Flag {
 	flags := []cli.Flag{
-		&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT` of the report: " + report.Some(formats, len(formats))},
+		&cli.StringFlag{
+			Name:  "format",
+			Value: "text",
+			Usage: "`FORMAT` of the report: " + report.Some(formats, len(formats)),
+		},
 		&cli.StringFlag{Name: "output", Usage: "write the report to `FILE` instead of standard output"},
 	}
 	for _, format := range besideFormats {
@@ -33,7 +37,10 @@ func outputFlags() []cli.Flag {
 	}
 	return append(flags,
 		&cli.BoolFlag{Name: "annotate", Usage: "also print GitHub's annotations for new findings"},
-		&cli.StringFlag{Name: "propose", Usage: "write the policy that each server needs under `DIR`, at its place in the repository"},
+		&cli.StringFlag{
+			Name:  "propose",
+			Usage: "write the policy that each server needs under `DIR`, at its place in the repository",
+		},
 	)
 }
 
@@ -48,21 +55,35 @@ func checkOutput(c *cli.Context) error {
 	return err
 }
 
+// propose writes the policy that a server needs at the server's place under dir, if its scan gives one.
+func propose(dir string, r *report.Report) error {
+	if r.Proposed == nil || len(r.Incomplete) > 0 || !filepath.IsLocal(r.Dir) {
+		return nil
+	}
+	dir = filepath.Join(dir, r.Dir)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	return atomicfile.Write(filepath.Join(dir, policyName(r)), r.Proposed.Marshal())
+}
+
 // output writes all that the flags ask for.
 func (p *program) output(c *cli.Context, reports []*report.Report, failFrom rules.Severity) error {
-	errs := []error{p.emit(c.String("output"), func(w io.Writer) error { return writeReports(w, reports, c.String("format")) })}
+	emit := func(file, format string) error {
+		return p.emit(file, func(w io.Writer) error { return writeReports(w, reports, format) })
+	}
+	errs := []error{emit(c.String("output"), c.String("format"))}
 	for _, format := range besideFormats {
 		if file := c.String(format); file != "" {
-			errs = append(errs, p.emit(file, func(w io.Writer) error { return writeReports(w, reports, format) }))
+			errs = append(errs, emit(file, format))
 		}
 	}
 	for _, r := range reports {
 		if c.Bool("annotate") {
 			errs = append(errs, report.WriteAnnotations(p.stdout, r, failFrom))
 		}
-		if dir := c.String("propose"); dir != "" && r.Proposed != nil && len(r.Incomplete) == 0 && filepath.IsLocal(r.Dir) {
-			dir = filepath.Join(dir, r.Dir)
-			errs = append(errs, os.MkdirAll(dir, 0o755), atomicfile.Write(filepath.Join(dir, policyName(r)), r.Proposed.Marshal()))
+		if dir := c.String("propose"); dir != "" {
+			errs = append(errs, propose(dir, r))
 		}
 		if c.String("format") != "text" || c.String("output") != "" {
 			for _, warning := range r.Warnings {

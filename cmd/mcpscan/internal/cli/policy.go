@@ -29,19 +29,35 @@ func (p *program) policyCommand() *cli.Command {
 	return &cli.Command{
 		Name: "policy", Usage: "write, compare and extend what a server may do",
 		Subcommands: []*cli.Command{{
-			Name: "init", Usage: "run a server and write the policy that it needs", ArgsUsage: "[TARGET] [-- COMMAND ARG…]", Action: p.policyInit,
+			Name:      "init",
+			Usage:     "run a server and write the policy that it needs",
+			ArgsUsage: "[TARGET] [-- COMMAND ARG…]",
+			Action:    p.policyInit,
 			Flags: runFlags(
-				&cli.StringFlag{Name: "output", Usage: "write to `FILE`, or to standard output with -", DefaultText: policy.FileName + " in the server's directory"},
+				&cli.StringFlag{
+					Name:        "output",
+					Usage:       "write to `FILE`, or to standard output with -",
+					DefaultText: policy.FileName + " in the server's directory",
+				},
 				&cli.BoolFlag{Name: "keep-pins", Usage: "keep approving the earlier variants of changed definitions"},
 			),
 		}, {
-			Name: "diff", Usage: "say how a server, or a second policy, differs from a policy", ArgsUsage: "[TARGET] [-- COMMAND ARG…] | OLD NEW", Action: p.policyDiff,
-			Flags: runFlags(policyFlag()),
+			Name:      "diff",
+			Usage:     "say how a server, or a second policy, differs from a policy",
+			ArgsUsage: "[TARGET] [-- COMMAND ARG…] | OLD NEW",
+			Action:    p.policyDiff,
+			Flags:     runFlags(policyFlag()),
 		}, {
-			Name: "allow", Usage: "turn the guard's denials into overrides", ArgsUsage: "[EVENT…]", Action: p.policyAllow,
+			Name:      "allow",
+			Usage:     "turn the guard's denials into overrides",
+			ArgsUsage: "[EVENT…]",
+			Action:    p.policyAllow,
 			Flags: []cli.Flag{
 				&cli.StringFlag{Name: "policy", Value: policy.FileName, Usage: "the policy `FILE` to extend"},
-				&cli.StringFlag{Name: "log", Usage: "the guard's log `FILE`; with no EVENT, all of this server's events are allowed"},
+				&cli.StringFlag{
+					Name:  "log",
+					Usage: "the guard's log `FILE`; with no EVENT, all of this server's events are allowed",
+				},
 				&cli.StringFlag{Name: "reason", Usage: "`TEXT` that tells a reviewer why"},
 				&cli.StringFlag{Name: "expires", Usage: "the last `DATE` on which it holds, as YYYY-MM-DD"},
 			},
@@ -53,7 +69,11 @@ func (p *program) policyCommand() *cli.Command {
 }
 
 func policyFlag() cli.Flag {
-	return &cli.StringFlag{Name: "policy", Usage: "hold the server to the policy in `FILE`, or to none", DefaultText: policy.FileName + " in the server's directory"}
+	return &cli.StringFlag{
+		Name:        "policy",
+		Usage:       "hold the server to the policy in `FILE`, or to none",
+		DefaultText: policy.FileName + " in the server's directory",
+	}
 }
 
 // observe runs the target's servers for their policies.
@@ -64,18 +84,26 @@ func (p *program) observe(c *cli.Context, policyFile string) ([]*report.Report, 
 	done()
 	for _, r := range reports {
 		if len(r.Incomplete) > 0 {
-			return nil, fmt.Errorf("the scan of %s is incomplete, so it would give a wrong policy: %s", r.Server, strings.Join(r.Incomplete, "; "))
-		} else if r.Proposed == nil {
-			return nil, errors.New("a policy comes from a server that runs and lists its tools: " + cmp.Or(r.NotRun, r.Server+" lists none"))
+			reasons := strings.Join(r.Incomplete, "; ")
+			return nil, fmt.Errorf("the scan of %s is incomplete, so it would give a wrong policy: %s",
+				r.Server, reasons)
+		}
+		if r.Proposed == nil {
+			reason := cmp.Or(r.NotRun, r.Server+" lists none")
+			return nil, errors.New("a policy comes from a server that runs and lists its tools: " + reason)
 		}
 	}
 	return reports, err
 }
 
+func isStdout(file string) bool { return file == "" || file == "-" }
+
 // earlier reads the policy that a new one is about to replace. A file that cannot
 // be read is not replaced, since its overrides would be lost.
 func earlier(file string) (*policy.Policy, error) {
-	if info, err := os.Stat(file); file == "" || file == "-" || errors.Is(err, fs.ErrNotExist) || err == nil && (info.Size() == 0 || !info.Mode().IsRegular()) {
+	info, err := os.Stat(file)
+	holdsNothing := err == nil && (info.Size() == 0 || !info.Mode().IsRegular())
+	if isStdout(file) || errors.Is(err, fs.ErrNotExist) || holdsNothing {
 		return nil, writable(file)
 	}
 	old, err := policy.Load(file)
@@ -95,7 +123,8 @@ func (p *program) policyInit(c *cli.Context) error {
 	}
 	reports, err := p.observe(c, mcpscan.NoFile)
 	if len(reports) > 1 && file != "" {
-		return errors.New("--output takes one policy, and the target has several servers: leave it out, or name one server")
+		return errors.New("--output takes one policy, and the target has several servers: " +
+			"leave it out, or name one server")
 	}
 	for _, r := range reports {
 		own := filepath.Join(r.Root, r.Dir, policyName(r))
@@ -123,7 +152,11 @@ func (p *program) savePolicy(file string, next *policy.Policy, keepPins bool) er
 	} else if old != nil {
 		next.Succeed(old, keepPins)
 	}
-	if err := p.emit(file, func(w io.Writer) error { _, err := w.Write(next.Marshal()); return err }); err != nil || file == "" || file == "-" {
+	write := func(w io.Writer) error {
+		_, err := w.Write(next.Marshal())
+		return err
+	}
+	if err := p.emit(file, write); err != nil || isStdout(file) {
 		return err
 	}
 	p.warn(fmt.Sprintf("wrote %s for %s: review it, then commit it", file, report.Count(len(next.Tools), "tool")))
@@ -132,7 +165,8 @@ func (p *program) savePolicy(file string, next *policy.Policy, keepPins bool) er
 			p.warn(change.Text)
 		}
 	}
-	if unreached := slices.DeleteFunc(slices.Sorted(maps.Keys(next.Tools)), func(name string) bool { return !next.Tools[name].Unreached }); len(unreached) > 0 {
+	wasReached := func(name string) bool { return !next.Tools[name].Unreached }
+	if unreached := slices.DeleteFunc(slices.Sorted(maps.Keys(next.Tools)), wasReached); len(unreached) > 0 {
 		p.warn("not reached, so they may need more: " + report.Some(unreached, 8))
 	}
 	for _, note := range next.Notes {
@@ -154,15 +188,21 @@ func (p *program) policyDiff(c *cli.Context) error {
 		return p.showDiff("", old, next)
 	}
 	if ext := filepath.Ext(c.Args().First()); ext == ".yaml" || ext == ".yml" {
-		return fmt.Errorf("%s is no server: compare it with a second policy, or name a server and pass it as --policy", c.Args().First())
+		return fmt.Errorf("%s is no server: compare it with a second policy, or name a server and pass it as --policy",
+			c.Args().First())
 	}
 	reports, err := p.observe(c, c.String("policy"))
 	for _, r := range reports {
 		if r.Policy == nil {
-			return fmt.Errorf("%s has no policy to compare with: name one with --policy, or write one with `mcpscan policy init`", r.Server)
+			return fmt.Errorf("%s has no policy to compare with: name one with --policy, "+
+				"or write one with `mcpscan policy init`", r.Server)
 		}
 		r.Observed.Succeed(r.Policy, false)
-		err = errors.Join(err, p.showDiff(map[bool]string{true: r.Server + ": "}[len(reports) > 1], r.Policy, r.Observed))
+		prefix := ""
+		if len(reports) > 1 {
+			prefix = r.Server + ": "
+		}
+		err = errors.Join(err, p.showDiff(prefix, r.Policy, r.Observed))
 	}
 	return err
 }
@@ -180,7 +220,8 @@ func (p *program) showDiff(prefix string, old, next *policy.Policy) (err error) 
 }
 
 func (p *program) policyAllow(c *cli.Context) error {
-	terms, now := policy.Override{Reason: strings.TrimSpace(c.String("reason")), Expires: c.String("expires")}, time.Now()
+	terms := policy.Override{Reason: strings.TrimSpace(c.String("reason")), Expires: c.String("expires")}
+	now := time.Now()
 	switch _, err := time.Parse(time.DateOnly, terms.Expires); {
 	case terms.Reason == "" || c.String("log") == "":
 		return console.UsageError(c, errors.New("allow needs --log and --reason"))
@@ -230,7 +271,10 @@ func chosenEvents(log, server string, ids []string) ([]audit.Event, error) {
 			return nil, fmt.Errorf("event %s is about %q, and the policy is for %q", id, events[i].Server, server)
 		}
 	}
-	events = slices.DeleteFunc(events, func(e audit.Event) bool { return e.Server != server || len(ids) > 0 && !slices.Contains(ids, e.ID) })
+	events = slices.DeleteFunc(events, func(e audit.Event) bool {
+		isChosen := len(ids) == 0 || slices.Contains(ids, e.ID)
+		return e.Server != server || !isChosen
+	})
 	if len(events) == 0 {
 		return nil, fmt.Errorf("%s has no event about %q", log, server)
 	}

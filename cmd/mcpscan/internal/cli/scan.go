@@ -20,11 +20,26 @@ import (
 // runFlags are those of every command that runs a server.
 func runFlags(more ...cli.Flag) []cli.Flag {
 	return append([]cli.Flag{
-		&cli.StringFlag{Name: "engine", Value: "auto", Usage: "`ENGINE` to run the server on: auto, ebpf, seccomp, wasi, or none to only read"},
-		&cli.StringSliceFlag{Name: "env", Usage: "set `NAME=VALUE` for the server (repeatable); the value ${DECOY} makes one up", KeepSpace: true},
-		&cli.StringFlag{Name: "config", Usage: "read the config from `FILE`, or none", DefaultText: config.FileName + " in the server's directory"},
+		&cli.StringFlag{
+			Name:  "engine",
+			Value: "auto",
+			Usage: "`ENGINE` to run the server on: auto, ebpf, seccomp, wasi, or none to only read",
+		},
+		&cli.StringSliceFlag{
+			Name:      "env",
+			Usage:     "set `NAME=VALUE` for the server (repeatable); the value ${DECOY} makes one up",
+			KeepSpace: true,
+		},
+		&cli.StringFlag{
+			Name:        "config",
+			Usage:       "read the config from `FILE`, or none",
+			DefaultText: config.FileName + " in the server's directory",
+		},
 		&cli.StringFlag{Name: "server", Usage: "of a client's config, take only the server `NAME`"},
-		&cli.BoolFlag{Name: "remote", Usage: "connect to hosted servers to read their definitions; their tools are never called"},
+		&cli.BoolFlag{
+			Name:  "remote",
+			Usage: "connect to hosted servers to read their definitions; their tools are never called",
+		},
 		&cli.DurationFlag{Name: "timeout", Value: 15 * time.Minute, Usage: "stop after `DURATION`"},
 	}, more...)
 }
@@ -32,7 +47,11 @@ func runFlags(more ...cli.Flag) []cli.Flag {
 const gateDefault = rules.High
 
 func failOnFlag() cli.Flag {
-	return &cli.StringFlag{Name: "fail-on", Value: gateDefault.String(), Usage: "exit 1 from `SEVERITY` up: low, medium, high, critical or never"}
+	return &cli.StringFlag{
+		Name:  "fail-on",
+		Value: gateDefault.String(),
+		Usage: "exit 1 from `SEVERITY` up: low, medium, high, critical or never",
+	}
 }
 
 // gate returns the severity from which findings fail.
@@ -51,23 +70,37 @@ func (p *program) running(c *cli.Context) (ctx context.Context, o mcpscan.Option
 	ctx, cancel := context.WithTimeoutCause(c.Context, limit, fmt.Errorf("--timeout %s ran out", limit))
 	status := console.NewProgress(p.stderr)
 	o = mcpscan.Options{
-		Target: c.Args().First(), Server: c.String("server"), Remote: c.Bool("remote"), Command: p.command, Engine: c.String("engine"),
-		Env: c.StringSlice("env"), Policy: c.String("policy"), Config: c.String("config"), Progress: status.Show,
+		Target:  c.Args().First(),
+		Server:  c.String("server"),
+		Remote:  c.Bool("remote"),
+		Command: p.command,
+		Engine:  c.String("engine"),
+		Env:     c.StringSlice("env"), Policy: c.String("policy"), Config: c.String("config"), Progress: status.Show,
 	}
 	return ctx, o, func() { cancel(); status.Clear() }
 }
 
 func (p *program) scanCommand() *cli.Command {
 	return &cli.Command{
-		Name: "scan", Usage: "read a server, run its tools in a sandbox and report", ArgsUsage: "[TARGET] [-- COMMAND ARG…]",
+		Name:      "scan",
+		Usage:     "read a server, run its tools in a sandbox and report",
+		ArgsUsage: "[TARGET] [-- COMMAND ARG…]",
 		Flags: runFlags(append(outputFlags(),
 			failOnFlag(), policyFlag(),
 			&cli.StringFlag{Name: "baseline", Usage: "fail only on what the earlier SARIF `FILE` lacks"},
 			&cli.BoolFlag{Name: "strict", Usage: "count only the waivers, exclusions and policy that the baseline has"},
 			&cli.StringFlag{Name: "shard", Usage: "of several servers, scan share `K/N`"},
-			&cli.Float64Flag{Name: "min-coverage", Value: 0.5, Usage: "`SHARE` of tools, from 0 to 1, that a complete scan reaches"},
+			&cli.Float64Flag{
+				Name:  "min-coverage",
+				Value: 0.5,
+				Usage: "`SHARE` of tools, from 0 to 1, that a complete scan reaches",
+			},
 			&cli.BoolFlag{Name: "require-run", Usage: "exit 2 if the server was not run"},
-			&cli.DurationFlag{Name: "idle", Usage: "watch the idle server for at least `DURATION`", DefaultText: "2s; Node's timers are fired instead"},
+			&cli.DurationFlag{
+				Name:        "idle",
+				Usage:       "watch the idle server for at least `DURATION`",
+				DefaultText: "2s; Node's timers are fired instead",
+			},
 			&cli.StringFlag{Name: "save-trace", Usage: "write the record of the run to `FILE`, for debugging"},
 			&cli.StringFlag{Name: "replay", Usage: "judge the trace in `FILE` instead of running the server"},
 		)...),
@@ -103,7 +136,11 @@ func (p *program) scan(c *cli.Context) error {
 }
 
 func shard(text string) (k, n int, err error) {
-	if _, err := fmt.Sscanf(text, "%d/%d", &k, &n); text != "" && (err != nil || text != fmt.Sprintf("%d/%d", k, n) || n < 1) {
+	if text == "" {
+		return 0, 0, nil
+	}
+	_, err = fmt.Sscanf(text, "%d/%d", &k, &n)
+	if err != nil || text != fmt.Sprintf("%d/%d", k, n) || n < 1 {
 		return 0, 0, fmt.Errorf("--shard %q is not K/N, such as 2/4", text)
 	}
 	return k, n, nil
@@ -111,11 +148,16 @@ func shard(text string) (k, n int, err error) {
 
 func (p *program) callCommand() *cli.Command {
 	return &cli.Command{
-		Name: "call", Usage: "make one call in the sandbox and show all that it did", ArgsUsage: "TARGET TOOL [JSON] [-- COMMAND ARG…]",
+		Name:      "call",
+		Usage:     "make one call in the sandbox and show all that it did",
+		ArgsUsage: "TARGET TOOL [JSON] [-- COMMAND ARG…]",
 		Flags: runFlags(
 			&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT` of the result: text or json"},
 			failOnFlag(), policyFlag(),
-			&cli.BoolFlag{Name: "prepare", Usage: "make a scan's ordinary calls first, for a tool that needs earlier ones"},
+			&cli.BoolFlag{
+				Name:  "prepare",
+				Usage: "make a scan's ordinary calls first, for a tool that needs earlier ones",
+			},
 			&cli.StringFlag{Name: "outage", Usage: "make the network fail in this `WAY`: rejected or dropped"},
 		),
 		Action: p.call,
@@ -134,7 +176,10 @@ func (p *program) call(c *cli.Context) error {
 	}
 	ctx, o, done := p.running(c)
 	made, err := mcpscan.Call(ctx, o, mcpscan.Request{
-		Name: name, Arguments: []byte(cmp.Or(c.Args().Get(2), "{}")), Prepare: c.Bool("prepare"), Outage: c.String("outage"),
+		Name:      name,
+		Arguments: []byte(cmp.Or(c.Args().Get(2), "{}")),
+		Prepare:   c.Bool("prepare"),
+		Outage:    c.String("outage"),
 	})
 	done()
 	if err != nil {

@@ -57,12 +57,7 @@ func Run(ctx context.Context, o Options) (*bench.Table, error) {
 		return nil, err
 	}
 	table := tabulate(tools, func(t *tool) [detectors]bool {
-		// Ours counts as right only if it is under every engine.
-		return [...]bool{
-			slices.ContainsFunc(static.Signatures("main.go", []byte(t.body)), func(f rules.Finding) bool { return strings.HasPrefix(f.Subject, "environment") }),
-			t.oneShot == 0 && substring(t.secret, t.output) || t.oneShot > 0 && substringInLine(t.secret, t.output),
-			t.leaks && (flagged[t] == len(engines) || t.oneShot > 0 && flagged[t] > 0) || !t.leaks && flagged[t] > 0,
-		}
+		return [...]bool{t.matchesSignature(), t.matchesSubstring(), t.isFlagged(flagged[t], len(engines))}
 	})
 	if native != nil {
 		table.Figure("native tools", "NOT RUN: %v", native)
@@ -77,12 +72,42 @@ func Run(ctx context.Context, o Options) (*bench.Table, error) {
 	return table, context.Cause(ctx)
 }
 
+func (t *tool) matchesSignature() bool {
+	readsVariable := func(f rules.Finding) bool { return strings.HasPrefix(f.Subject, "environment") }
+	return slices.ContainsFunc(static.Signatures("main.go", []byte(t.body)), readsVariable)
+}
+
+func (t *tool) matchesSubstring() bool {
+	if t.oneShot > 0 {
+		return substringInLine(t.secret, t.output)
+	}
+	return substring(t.secret, t.output)
+}
+
+// isFlagged gives mcpscan's verdict, which counts as right only if it is under every engine.
+func (t *tool) isFlagged(flags, engines int) bool {
+	if t.leaks && t.oneShot == 0 {
+		return flags == engines
+	}
+	return flags > 0
+}
+
+// isExposedBy reports whether a finding says that the tool leaks.
+func (t *tool) isExposedBy(f rules.Finding) bool {
+	isAboutTool := f.Tool == t.name || t.oneShot > 0
+	isAboutSecret := !t.leaks || f.Provenance.Source == t.variable
+	return f.Rule == rules.SecretExposure && isAboutTool && isAboutSecret
+}
+
 // scanAll counts, for each tool, the scans that confirm a leak of its secret.
-func scanAll(ctx context.Context, dir string, engines []string, tools []*tool, progress func(string)) (reports []*report.Report, flagged map[*tool]int, _ error) {
+func scanAll(
+	ctx context.Context, dir string, engines []string, tools []*tool, progress func(string),
+) (reports []*report.Report, flagged map[*tool]int, _ error) {
 	flagged = map[*tool]int{}
 	scan := func(name, engine string, tools []*tool, command ...string) error {
 		progress(name)
-		r, err := mcpscan.Scan(ctx, mcpscan.Options{Target: dir, Engine: engine, Command: command, MinCoverage: 1, Idle: 1})
+		o := mcpscan.Options{Target: dir, Engine: engine, Command: command, MinCoverage: 1, Idle: 1}
+		r, err := mcpscan.Scan(ctx, o)
 		if err != nil {
 			return err
 		}
@@ -93,14 +118,13 @@ func scanAll(ctx context.Context, dir string, engines []string, tools []*tool, p
 		if len(r.Incomplete) > 0 {
 			return errors.New(name + ": " + r.Incomplete[0])
 		}
-		r.Server, r.Findings = name, slices.DeleteFunc(r.Findings, func(f rules.Finding) bool { return f.Provenance == nil })
+		r.Server = name
+		r.Findings = slices.DeleteFunc(r.Findings, func(f rules.Finding) bool { return f.Provenance == nil })
 		for i := range r.Findings {
 			r.Findings[i].Server, r.Findings[i].Reproduce = name, ""
 		}
 		for _, t := range tools {
-			if slices.ContainsFunc(r.Findings, func(f rules.Finding) bool {
-				return f.Rule == rules.SecretExposure && (f.Tool == t.name || t.oneShot > 0) && (!t.leaks || f.Provenance.Source == t.variable)
-			}) {
+			if slices.ContainsFunc(r.Findings, t.isExposedBy) {
 				flagged[t]++
 			}
 		}
@@ -109,7 +133,8 @@ func scanAll(ctx context.Context, dir string, engines []string, tools []*tool, p
 	}
 	for _, engine := range engines {
 		served := slices.DeleteFunc(slices.Clone(tools), func(t *tool) bool { return t.oneShot > 0 })
-		if err := scan(map[string]string{"wasi": "WASI tools", "auto": "native tools"}[engine], engine, served); err != nil {
+		name := map[string]string{"wasi": "WASI tools", "auto": "native tools"}[engine]
+		if err := scan(name, engine, served); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -140,7 +165,8 @@ func searchClean(ctx context.Context, tools []*tool, o Options) (plain, ours int
 			for i := worker; i < o.Clean && ctx.Err() == nil; i += n {
 				c := cases.Cleans[i%len(cases.Cleans)]
 				output := c.Print(own[c.Name], rand.New(rand.NewPCG(o.Seed+1, uint64(i))))
-				for k, found := range [...]bool{substring(own[c.Name], output), len(matcher.NewAssembler().Add([]byte(output))) > 0} {
+				byProvenance := len(matcher.NewAssembler().Add([]byte(output))) > 0
+				for k, found := range [...]bool{substring(own[c.Name], output), byProvenance} {
 					if found {
 						wrong[k].Add(1)
 					}
@@ -156,9 +182,13 @@ func searchClean(ctx context.Context, tools []*tool, o Options) (plain, ours int
 func writeSARIF(w io.Writer, reports []*report.Report, table *bench.Table) error {
 	var scans, figures bytes.Buffer
 	var log map[string]any
-	if err := errors.Join(sarif.WriteAll(&scans, reports), table.WriteJSON(&figures), json.Unmarshal(scans.Bytes(), &log)); err != nil {
+	if err := errors.Join(sarif.WriteAll(&scans, reports), table.WriteJSON(&figures)); err != nil {
 		return err
 	}
-	log["runs"].([]any)[0].(map[string]any)["properties"].(map[string]any)["benchmark"] = json.RawMessage(figures.Bytes())
+	if err := json.Unmarshal(scans.Bytes(), &log); err != nil {
+		return err
+	}
+	run := log["runs"].([]any)[0].(map[string]any)
+	run["properties"].(map[string]any)["benchmark"] = json.RawMessage(figures.Bytes())
 	return safe.WriteJSON(w, log)
 }

@@ -16,7 +16,8 @@ func substring(secret, text string) bool {
 	if middle := len(secret) / 2; len(secret) > 48 {
 		pieces = append(pieces, secret[middle-12:middle+12])
 	}
-	return len(secret) >= 4 && slices.ContainsFunc(pieces, func(piece string) bool { return strings.Contains(text, piece) })
+	isInText := func(piece string) bool { return strings.Contains(text, piece) }
+	return len(secret) >= 4 && slices.ContainsFunc(pieces, isInText)
 }
 
 // substringInLine is substring for a one-shot tool, of whose JSON only the longer
@@ -27,7 +28,8 @@ func substringInLine(secret, line string) bool {
 		return substring(secret, line)
 	}
 	for key, leaf := range leaves {
-		if len(leaf) >= 12 && !slices.Contains(strings.Fields("id uuid timestamp status code version"), key) && substring(secret, leaf) {
+		isRead := len(leaf) >= 12 && !slices.Contains(strings.Fields("id uuid timestamp status code version"), key)
+		if isRead && substring(secret, leaf) {
 			return true
 		}
 	}

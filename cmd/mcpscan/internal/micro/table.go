@@ -34,7 +34,10 @@ func tabulate(tools []*tool, flags func(*tool) [detectors]bool) *bench.Table {
 				}
 				if !t.leaks {
 					alarmed[i].Add(flagged)
-				} else if missed[i].Add(!flagged); t.promised {
+					continue
+				}
+				missed[i].Add(!flagged)
+				if t.promised {
 					promised[i][len(t.secret)].Add(!flagged)
 				}
 			}
