@@ -175,7 +175,8 @@ func labelledValues(text string) (found []Span) {
 		before, rest := text[:m[0]], text[start:]
 		isReference := strings.HasSuffix(before, "${") && !strings.HasPrefix(rest, "-")
 		isUserOrScheme := separator == ":" && (strings.HasSuffix(before, "/") || strings.HasPrefix(rest, "//"))
-		if m[0] < done || isReference || isUserOrScheme || !Names(name, "") {
+		isNoLabel := isReference || isUserOrScheme
+		if m[0] < done || isNoLabel || !Names(name, "") {
 			continue
 		}
 		after := afterWord
@@ -209,7 +210,9 @@ func optionValues(line string) (found []Span) {
 	line = line[:min(len(line), longestCommand)]
 	args, places := shellWord.FindAllString(line, -1), shellWord.FindAllStringIndex(line, -1)
 	for i, arg := range args {
-		if quote := arg[0]; len(arg) > 2 && (quote == '"' || quote == '\'') && arg[len(arg)-1] == quote {
+		quote := arg[0]
+		opensQuote := quote == '"' || quote == '\''
+		if opensQuote && len(arg) > 2 && arg[len(arg)-1] == quote {
 			args[i], places[i][0] = arg[1:len(arg)-1], places[i][0]+1
 		}
 	}

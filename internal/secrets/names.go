@@ -79,7 +79,8 @@ func IsConnectionString(name string) bool {
 	case w.Ends("string str"):
 		return w.Has("connection conn")
 	}
-	return w.Ends("url uri dsn") && w.Has(stores) || len(w) == 1 && w.Ends("dsn")
+	isBareDSN := len(w) == 1 && w.Ends("dsn")
+	return isBareDSN || w.Ends("url uri dsn") && w.Has(stores)
 }
 
 // IsHeldBy reports whether code that reads the variable reads a credential.
@@ -88,7 +89,8 @@ func IsHeldBy(variable string) bool {
 }
 
 // runTogether matches the names in which no change of case shows the last word.
-var runTogether = regexp.MustCompile(`(?i)(password|passwd|pwd|requirepass|secret|token|apikey|accesskey|accountkey)\d*$`)
+var runTogether = regexp.MustCompile(`(?i)(password|passwd|pwd|requirepass|secret|token|apikey|` +
+	`accesskey|accountkey)\d*$`)
 
 // Names reports whether a label says that the value beside it is a credential.
 // It errs towards yes, where KindOf must also be right about settings.
@@ -107,7 +109,8 @@ func Names(label, value string) bool {
 	case KindOf(withoutWhich(w)) == Credential && !IsPublic(label):
 		return true
 	}
-	return !w.Ends(aboutWords) && (w.Has("password passwd secret apikey") || w.Has("api access") && w.Has("key token"))
+	isAccessKey := w.Has("api access") && w.Has("key token")
+	return !w.Ends(aboutWords) && (isAccessKey || w.Has("password passwd secret apikey"))
 }
 
 var ordinal = regexp.MustCompile(`^v?\d+$`)

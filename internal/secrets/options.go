@@ -105,7 +105,8 @@ func IsShortSecret(option string, args []string, i int, value string) bool {
 }
 
 func mayBePassword(args []string, i int, value string) bool {
-	if value == "" || strings.HasPrefix(value, "-") || strings.Contains(value, "${") || isRunners(args, i) {
+	isLiteral := value != "" && !strings.HasPrefix(value, "-") && !strings.Contains(value, "${")
+	if !isLiteral || isRunners(args, i) {
 		return false
 	}
 	// A port beside it shows that -p is MySQL's, and the password.

@@ -20,7 +20,13 @@ func TestPrivateFiles(t *testing.T) {
 }
 
 func TestStoresInProjects(t *testing.T) {
-	for name, want := range map[string]bool{".npmrc": true, "prod.env": true, ".docker": false, "shadow": false, ".": false} {
+	for name, want := range map[string]bool{
+		".npmrc":   true,
+		"prod.env": true,
+		".docker":  false,
+		"shadow":   false,
+		".":        false,
+	} {
 		if got := IsStore(name); got != want {
 			t.Errorf("IsStore(%q) = %v", name, got)
 		}

@@ -55,7 +55,8 @@ func isScrambled(run string) bool {
 	const shortest, longestWord = 8, 32
 	isASCII := !strings.ContainsFunc(run, func(r rune) bool { return r > unicode.MaxASCII })
 	changesCase := len(run) >= shortest && 3*len(words.Of(run)) > len(run)
-	return isASCII && (changesCase || len(run) >= longestWord && len(words.Of(run)) == 1)
+	isOverlong := len(run) >= longestWord && len(words.Of(run)) == 1
+	return isASCII && (changesCase || isOverlong)
 }
 
 // LooksRandom reports whether a value holds something as long and as meaningless as a key.
@@ -130,9 +131,13 @@ const settingWords = "encoding format limit count size level strategy source loc
 // mentionsCredential reports whether a name has a credential's word anywhere, with a value that could be one.
 func mentionsCredential(name, value string) bool {
 	w := words.Of(name)
-	isSetting := w.Ends(aboutWords) || w.Ends(settingWords) || w.Has(switchWords) || KindOf(name) == Publishable
+	endsAsSetting := w.Ends(aboutWords) || w.Ends(settingWords)
+	isSetting := endsAsSetting || w.Has(switchWords) || KindOf(name) == Publishable
 	isPlain := number.MatchString(value) || IsPath(value) || strings.Contains(value, "://")
-	return !isSetting && !isPlain && (w.Has(PasswordWords+" pass pw") || w.Has(Words) && IsTelling(value))
+	if isSetting || isPlain {
+		return false
+	}
+	return w.Has(PasswordWords+" pass pw") || w.Has(Words) && IsTelling(value)
 }
 
 var (
@@ -146,8 +151,9 @@ func MayHoldInFile(name, value string) bool {
 	const labelWords = "title subject text greeting tagline slogan queue topic table database db schema index " +
 		"collection namespace service app image tag branch repo cluster profile role group class module package"
 	w := words.Of(name)
-	isLabel := w.Ends(aboutWords) || w.Ends(settingWords) || w.Ends(identifierWords) || w.Ends(labelWords)
-	isShown := isLabel || IsPublic(name) || KindOf(name) == Publishable || IsBlank(value)
+	isLabel := slices.ContainsFunc([]string{aboutWords, settingWords, identifierWords, labelWords}, w.Ends)
+	isPublic := IsPublic(name) || KindOf(name) == Publishable
+	isShown := isLabel || isPublic || IsBlank(value)
 	return MayHold(name, value) || !isShown && chosen.MatchString(value)
 }
 

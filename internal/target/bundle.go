@@ -37,7 +37,8 @@ type bundle struct {
 // config returns a part of the way in which the client starts it.
 func (b bundle) config(key string) node {
 	shared := b.get("server").get("mcp_config")
-	if override := shared.get("platform_overrides").get(b.system).get(key); override.value != nil && override.value != "" {
+	override := shared.get("platform_overrides").get(b.system).get(key)
+	if override.value != nil && override.value != "" {
 		return override
 	}
 	return shared.get(key)
@@ -142,7 +143,8 @@ func bundleEntry(doc node) (entry string, alone bool) {
 	i := slices.IndexFunc(words[1:], func(word string) bool {
 		return loadsCode.MatchString(word) || word == "-m" || kindOfExtension(word) != Unknown
 	})
-	if strings.HasPrefix(path.Base(words[0]), "node") && (i < 0 || !strings.HasPrefix(words[1], "-")) { // its script needs no extension
+	isNode := strings.HasPrefix(path.Base(words[0]), "node")
+	if isNode && (i < 0 || !strings.HasPrefix(words[1], "-")) { // Its script needs no extension.
 		i = slices.IndexFunc(words[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
 	}
 	if i < 0 || words[i+1] == "-m" {

@@ -15,6 +15,9 @@ import (
 
 const commandOrigin = "the command line"
 
+// isScript reports whether a file of this kind is started through an interpreter.
+func (k Kind) isScript() bool { return k == Node || k == Python }
+
 // resolveCommand makes the user's command the launch.
 func (r *resolver) resolveCommand(command []string) error {
 	if r.Kind == Wasm {
@@ -22,7 +25,8 @@ func (r *resolver) resolveCommand(command []string) error {
 		return nil
 	}
 	env, words := r.unwrap(command)
-	if words = r.withoutRunner(words); len(words) == 0 || words[0] == "" {
+	words = r.withoutRunner(words)
+	if len(words) == 0 || words[0] == "" {
 		return errors.New(`the command after "--" names no program`)
 	}
 	if len(words) > 1 && filepath.Base(words[0]) == "go" && words[1] == "run" {
@@ -34,7 +38,7 @@ func (r *resolver) resolveCommand(command []string) error {
 	}
 	file := ""
 	for i, arg := range l.Argv {
-		if kind := kindOfExtension(arg); i > 0 && (kind == Node || kind == Python) && isFile(r.absolute(arg)) {
+		if i > 0 && kindOfExtension(arg).isScript() && isFile(r.absolute(arg)) {
 			l.Argv[i] = r.useScript(arg)
 			file = cmp.Or(file, fileIn(r.Dir, r.absolute(arg)))
 		}
@@ -132,7 +136,8 @@ func (r *resolver) program(name string, args []string) (Launch, error) {
 		path = r.behindShim(path)
 	}
 	if path == "" || !isFile(path) {
-		return Launch{}, fmt.Errorf("the command's program %q was not found on PATH or in %s: install or build it, or give its path", name, r.Dir)
+		return Launch{}, fmt.Errorf("the command's program %q was not found on PATH or in %s: "+
+			"install or build it, or give its path", name, r.Dir)
 	}
 	if env := pythonAt(path); env != nil {
 		r.adopt(Python)
@@ -146,17 +151,19 @@ func (r *resolver) program(name string, args []string) (Launch, error) {
 		return Launch{Argv: append([]string{r.useNode(file)}, args...)}, nil
 	}
 	if r.linksOut(path) && !isSystem(file) && !r.isNeeded(file) {
-		return Launch{}, fmt.Errorf("%q is a link out of the project: give the path that it leads to, if that is meant", name)
+		return Launch{}, fmt.Errorf("%q is a link out of the project: give the path that it leads to, if that is meant",
+			name)
 	}
 	r.useInterpreterOf(file)
 	r.useScript(file)
-	if kind := kindOfExtension(file); !isExecutable(file) && (kind == Node || kind == Python) {
+	if kind := kindOfExtension(file); !isExecutable(file) && kind.isScript() {
 		return r.program(string(kind), append([]string{file}, args...))
 	} else if !isExecutable(file) {
 		return Launch{}, fmt.Errorf("%q is not executable: run `chmod +x` on it, or put its interpreter first", name)
 	}
 	// Programs such as sh behave according to the name that they are started by.
-	if dir := resolved(filepath.Dir(path)); dir == filepath.Dir(file) && (isSystem(dir) || paths.Holds(r.Project, dir)) {
+	dir := resolved(filepath.Dir(path))
+	if dir == filepath.Dir(file) && (isSystem(dir) || paths.Holds(r.Project, dir)) {
 		file = filepath.Join(dir, filepath.Base(path))
 	}
 	return Launch{Argv: append([]string{file}, args...)}, nil
@@ -222,7 +229,7 @@ func (r *resolver) useScript(arg string) string {
 	file := resolved(r.absolute(arg))
 	r.need(file)
 	dir := filepath.Dir(file)
-	if kind := kindOfFile(file); !isBroad(dir) && !isInstalledScript(file) && (kind == Node || kind == Python) {
+	if kind := kindOfFile(file); kind.isScript() && !isBroad(dir) && !isInstalledScript(file) {
 		other := &resolver{Target: &Target{Kind: kind, Dir: dir, Project: dir, File: file}, getenv: r.getenv}
 		if kind == Node {
 			_ = other.resolveNode() // whether it is ready shows when it is started
@@ -243,7 +250,8 @@ func isInstalledScript(file string) bool {
 
 func (r *resolver) goRun(args, env []string) error {
 	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
-		return errors.New("`go run` must be followed by a package, with no build flags: or build the server and give its path")
+		return errors.New("`go run` must be followed by a package, with no build flags: " +
+			"or build the server and give its path")
 	}
 	dir, rest := r.absolute(args[0]), args[1:]
 	if strings.HasSuffix(dir, ".go") {

@@ -6,17 +6,20 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 var (
-	nativeModule  = regexp.MustCompile(`Could not locate the bindings file|Cannot find module '[^'\n]*\.node'|NODE_MODULE_VERSION|No native build was found|\.node: (?:cannot open|invalid ELF)|Cannot find native binding`)
+	nativeModule = regexp.MustCompile(`Could not locate the bindings file|Cannot find module '[^'\n]*\.node'|` +
+		`NODE_MODULE_VERSION|No native build was found|\.node: (?:cannot open|invalid ELF)|Cannot find native binding`)
 	packageInPath = regexp.MustCompile(`node_modules/((?:@[\w.-]+/)?\w[\w.-]*)/`)
 	missingNode   = regexp.MustCompile(`Cannot find (?:module|package) '([^'\n]{1,200})'`)
-	missingPython = regexp.MustCompile(`No module named '?([\w.]{1,200})|No package metadata was found for ([\w.-]{1,200})`)
-	missingGo     = regexp.MustCompile(`module lookup disabled|GOPROXY=off|cannot find module providing`)
-	untidyGo      = regexp.MustCompile(`missing go\.sum entry|updates to go\.mod needed|no required module provides`)
-	newerGo       = regexp.MustCompile(`requires go >= ([\d.]{1,20})`)
+	missingPython = regexp.MustCompile(`No module named '?([\w.]{1,200})|` +
+		`No package metadata was found for ([\w.-]{1,200})`)
+	missingGo = regexp.MustCompile(`module lookup disabled|GOPROXY=off|cannot find module providing`)
+	untidyGo  = regexp.MustCompile(`missing go\.sum entry|updates to go\.mod needed|no required module provides`)
+	newerGo   = regexp.MustCompile(`requires go >= ([\d.]{1,20})`)
 )
 
 // Withheld says which of the project's dependencies the sandbox does not show, if any.
@@ -24,8 +27,13 @@ func (t *Target) Withheld() string {
 	if t.withheld == "" {
 		return ""
 	}
-	copying := map[Kind]string{Go: "`go mod vendor` or `go work vendor`", Python: "`pip install` without -e", Node: "`npm install --install-links`"}
-	return fmt.Sprintf("It uses %s, which lies outside its repository, so the sandbox does not show it: copy it in with %s.", t.withheld, cmp.Or(copying[t.Kind], "its package manager"))
+	copying := map[Kind]string{
+		Go:     "`go mod vendor` or `go work vendor`",
+		Python: "`pip install` without -e",
+		Node:   "`npm install --install-links`",
+	}
+	return fmt.Sprintf("It uses %s, which lies outside its repository, so the sandbox does not show it: "+
+		"copy it in with %s.", t.withheld, cmp.Or(copying[t.Kind], "its package manager"))
 }
 
 // Diagnose explains a failed start whose output shows that the project is not
@@ -36,7 +44,8 @@ func (t *Target) Diagnose(output string) string {
 
 // MarkTemporary keeps advice from naming a directory that is gone after the scan.
 func (t *Target) MarkTemporary() {
-	if t.temporary = true; t.NotRunnable != nil {
+	t.temporary = true
+	if t.NotRunnable != nil {
 		t.NotRunnable = errors.New(t.forTheUser(t.NotRunnable.Error()))
 	}
 }
@@ -58,17 +67,20 @@ func (t *Target) diagnose(output string) string {
 		}
 		name := ""
 		for _, m := range packageInPath.FindAllStringSubmatch(output[at[0]:], maxWords) {
-			if name == "" && m[1] != "bindings" && m[1] != "node-gyp-build" && m[1] != t.Name {
+			isCulprit := !slices.Contains([]string{"bindings", "node-gyp-build", t.Name}, m[1])
+			if name == "" && isCulprit {
 				name = " " + m[1]
 			}
 		}
-		return fmt.Sprintf("A native module is not built for this Node.js: run `%s rebuild%s` in %s (that runs its install script).", manager, name, t.Project)
+		return fmt.Sprintf("A native module is not built for this Node.js: "+
+			"run `%s rebuild%s` in %s (that runs its install script).", manager, name, t.Project)
 	}
 	if t.withheld != "" && (missingNode.MatchString(output) || missingPython.MatchString(output)) {
 		return t.Withheld()
 	}
 	if m := missingNode.FindStringSubmatch(output); m != nil {
-		own := (filepath.IsAbs(m[1]) || strings.HasPrefix(m[1], ".")) && !strings.Contains(strings.TrimPrefix(m[1], t.Dir), "node_modules")
+		isPath := filepath.IsAbs(m[1]) || strings.HasPrefix(m[1], ".")
+		own := isPath && !strings.Contains(strings.TrimPrefix(m[1], t.Dir), "node_modules")
 		switch {
 		case own && t.build != "":
 			return fmt.Sprintf("%q is not built yet: run `%s`%s.", m[1], t.build, in)
@@ -78,12 +90,14 @@ func (t *Target) diagnose(output string) string {
 	}
 	if m := missingPython.FindStringSubmatch(output); m != nil {
 		if t.Kind != Python || t.install == "" {
-			return fmt.Sprintf("The Python module %q is not installed: run `python3 -m pip install` with the package that provides it, in the server's environment.", m[1]+m[2])
+			return fmt.Sprintf("The Python module %q is not installed: run `python3 -m pip install` with the "+
+				"package that provides it, in the server's environment.", m[1]+m[2])
 		}
 		return fmt.Sprintf("The Python module %q is not installed: run `%s`%s.", m[1]+m[2], t.install, in)
 	}
 	if m := newerGo.FindStringSubmatch(output); m != nil {
-		return fmt.Sprintf("It needs Go %s or later: install that, or run `go build ./...`%s once to download it.", m[1], in)
+		return fmt.Sprintf("It needs Go %s or later: install that, or run `go build ./...`%s once to download it.",
+			m[1], in)
 	}
 	switch {
 	case untidyGo.MatchString(output):

@@ -38,7 +38,10 @@ func isDir(parts ...string) bool {
 
 func isExecutable(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || filepath.Ext(path) == ".exe")
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	return info.Mode()&0o111 != 0 || filepath.Ext(path) == ".exe"
 }
 
 func hasAny(dir string, names ...string) bool {
@@ -122,7 +125,10 @@ func sourceDirs(root string, depth int) []string {
 		for _, dir := range level {
 			for _, e := range entries(dir) {
 				name := e.Name()
-				if e.IsDir() && len(all) < maxDirs && name[0] != '.' && !slices.Contains(skipped, name) && !isFile(dir, name, "pyvenv.cfg") {
+				if !e.IsDir() || len(all) >= maxDirs {
+					continue
+				}
+				if name[0] != '.' && !slices.Contains(skipped, name) && !isFile(dir, name, "pyvenv.cfg") {
 					all = append(all, filepath.Join(dir, name))
 				}
 			}
@@ -208,7 +214,8 @@ var (
 
 // isSystem reports whether every sandbox has the path already.
 func isSystem(path string) bool {
-	return slices.ContainsFunc([]string{"/usr", "/bin", "/sbin", "/lib", "/lib64"}, func(root string) bool { return paths.Holds(root, path) })
+	roots := []string{"/usr", "/bin", "/sbin", "/lib", "/lib64"}
+	return slices.ContainsFunc(roots, func(root string) bool { return paths.Holds(root, path) })
 }
 
 func containsAny(s string, parts ...string) bool {

@@ -47,7 +47,10 @@ func newFixture(t *testing.T, sets ...files) fixture {
 			}
 		}
 	}
-	for _, name := range []string{"VIRTUAL_ENV", "CONDA_PREFIX", "GOROOT", "GOPATH", "GOMODCACHE", "GOENV", "XDG_CONFIG_HOME", "NVM_DIR", "PYENV_VERSION"} {
+	for _, name := range []string{
+		"VIRTUAL_ENV", "CONDA_PREFIX", "GOROOT", "GOPATH", "GOMODCACHE", "GOENV", "XDG_CONFIG_HOME", "NVM_DIR",
+		"PYENV_VERSION",
+	} {
 		t.Setenv(name, "")
 	}
 	t.Setenv("HOME", f.root+"/home")

@@ -179,10 +179,13 @@ func (r *resolver) needModule(base, dir, name string) string {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(base, dir)
 	}
-	if dir = resolved(dir); dir == "" {
+	dir = resolved(dir)
+	if dir == "" {
 		return ""
 	}
-	if declared := modulePath(dir); declared == "" || name != "" && declared != name || !r.needNamed(base, dir) {
+	declared := modulePath(dir)
+	isWanted := declared != "" && (name == "" || declared == name)
+	if !isWanted || !r.needNamed(base, dir) {
 		return ""
 	}
 	return dir
@@ -229,8 +232,10 @@ func (r *resolver) needToolchain(wanted string) {
 		have, _, _ := strings.Cut(string(readAt(root, "VERSION")), "\n")
 		return !version.IsValid(have) || version.Compare(have, "go"+wanted) >= 0
 	}
-	for _, root := range matching(filepath.Join(r.GoModCache, "golang.org"), "toolchain@*."+runtime.GOOS+"-"+runtime.GOARCH) {
-		if r.GoRoot != "" && !suffices(r.GoRoot) && isGoRoot(root) && suffices(root) {
+	pattern := "toolchain@*." + runtime.GOOS + "-" + runtime.GOARCH
+	for _, root := range matching(filepath.Join(r.GoModCache, "golang.org"), pattern) {
+		isTooOld := r.GoRoot != "" && !suffices(r.GoRoot)
+		if isTooOld && isGoRoot(root) && suffices(root) {
 			r.GoRoot = root
 		}
 	}

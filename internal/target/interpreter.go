@@ -29,7 +29,8 @@ func (r *resolver) lookPath(name string) string {
 		if !filepath.IsAbs(dir) || !isExecutable(path) {
 			continue
 		}
-		if path = r.behindShim(path); path != "" {
+		path = r.behindShim(path)
+		if path != "" {
 			return path
 		}
 	}
@@ -92,7 +93,8 @@ func (r *resolver) wantedVersions(root string, tools []string) []string {
 	tool := tools[0]
 	manager := strings.ToUpper(strings.TrimPrefix(filepath.Base(root), "."))
 	wanted := strings.FieldsFunc(r.getenv(manager+"_VERSION"), func(c rune) bool { return c == ':' })
-	named := regexp.MustCompile(`(?m)^\s*(?:` + regexp.QuoteMeta(tool) + `|` + regexp.QuoteMeta(tools[len(tools)-1]) + `)[\s="\[]+([\w.-]+)`)
+	names := regexp.QuoteMeta(tool) + `|` + regexp.QuoteMeta(tools[len(tools)-1])
+	named := regexp.MustCompile(`(?m)^\s*(?:` + names + `)[\s="\[]+([\w.-]+)`)
 	for _, dir := range append(ancestors(r.Dir), homeDir()) {
 		wanted = append(wanted, strings.Fields(string(readAt(dir, "."+tool+"-version")))...)
 		for _, name := range []string{".tool-versions", "mise.toml", ".mise.toml", ".config/mise/config.toml"} {
@@ -119,10 +121,13 @@ func (r *resolver) useNode(path string) string {
 		if len(nvm) == 0 {
 			return ""
 		}
-		newest := slices.MaxFunc(nvm, func(a, b string) int { return semver.Compare(filepath.Base(a), filepath.Base(b)) })
+		newest := slices.MaxFunc(nvm, func(a, b string) int {
+			return semver.Compare(filepath.Base(a), filepath.Base(b))
+		})
 		path = filepath.Join(newest, "bin", "node")
 	}
-	if path = resolved(path); !isExecutable(path) {
+	path = resolved(path)
+	if !isExecutable(path) {
 		return ""
 	}
 	prefix := filepath.Dir(filepath.Dir(path))

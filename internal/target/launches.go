@@ -133,13 +133,20 @@ var versionSuffix = regexp.MustCompile(`(.)(@[^/]*|==.*|\.exe)$`)
 
 // argumentsAfter finds one of the names in a command line, and returns what follows.
 func argumentsAfter(words, names []string) ([]string, bool) {
-	takesValue := []string{"--directory", "--project", "--from", "--with", "--package", "-p", "--name", "--prefix", "--cwd", "-C", "install", "add"}
+	takesValue := []string{
+		"--directory", "--project", "--from", "--with", "--package", "-p", "--name", "--prefix", "--cwd", "-C",
+		"install", "add",
+	}
 	for i, word := range words {
 		if i > 0 && slices.Contains(takesValue, words[i-1]) {
 			continue
 		}
 		word = versionSuffix.ReplaceAllString(strings.ReplaceAll(word, `\`, "/"), "$1")
-		if word != "" && (slices.Contains(names, word) || word[0] != '@' && slices.Contains(names, path.Base(word))) {
+		if word == "" {
+			continue
+		}
+		isPathOfName := word[0] != '@' && slices.Contains(names, path.Base(word))
+		if slices.Contains(names, word) || isPathOfName {
 			args := words[i+1:]
 			if len(args) > 0 && args[0] == "--" {
 				args = args[1:]
@@ -190,7 +197,8 @@ func nameDoubt(name string) int {
 	}
 	for word := range strings.FieldsFuncSeq(name, func(c rune) bool { return strings.ContainsRune(`-_./\: `, c) }) {
 		if slices.Contains([]string{
-			"http", "sse", "client", "setup", "install", "init", "auth", "test", "example", "examples", "gen", "scripts", "tools",
+			"http", "sse", "client", "setup", "install", "init", "auth", "test", "example", "examples", "gen",
+			"scripts", "tools",
 		}, word) {
 			return doubt + 14
 		}

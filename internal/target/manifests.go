@@ -1,6 +1,7 @@
 package target
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -26,10 +27,15 @@ func jsonNode(data []byte) node {
 // yamlNode refuses what would make the parser slow: size, depth and aliases.
 func yamlNode(data []byte) node {
 	var n node
-	if len(data) < 64<<10 && strings.Count(string(data), "[")+strings.Count(string(data), "{") < 1000 && !yamlAnchor.Match(data) {
+	if len(data) < 64<<10 && countBrackets(data) < 1000 && !yamlAnchor.Match(data) {
 		_ = yaml.Unmarshal(data, &n.value)
 	}
 	return n
+}
+
+// countBrackets bounds how deep a document can nest.
+func countBrackets(data []byte) int {
+	return bytes.Count(data, []byte("[")) + bytes.Count(data, []byte("{"))
 }
 
 var yamlAnchor = regexp.MustCompile(`(?m)(^|[:,\[{?-])\s*(![^\s]*\s+)?&[^\s&]`)
@@ -99,7 +105,8 @@ func (r *resolver) declare(in invocation) {
 	same := func(other invocation) bool {
 		return in.trust == other.trust && slices.Equal(in.words, other.words) && slices.Equal(in.args, other.args)
 	}
-	if len(r.declared) < maxDeclared && len(in.words)+len(in.args) <= maxWords && !slices.ContainsFunc(r.declared, same) {
+	isWithinLimits := len(r.declared) < maxDeclared && len(in.words)+len(in.args) <= maxWords
+	if isWithinLimits && !slices.ContainsFunc(r.declared, same) {
 		r.declared = append(r.declared, in)
 	}
 }
@@ -111,8 +118,11 @@ func (r *resolver) readRegistryEntry(doc node) {
 		stdio := transport == "" || transport == "stdio"
 		for _, v := range pkg.get("environmentVariables", "environment_variables").items() {
 			r.set(Setting{
-				Name: v.get("name").text(), Description: v.get("description").text(), Example: v.get("value", "default", "placeholder").text(),
-				Required: stdio && v.get("isRequired", "is_required").isTrue(), Secret: v.get("isSecret", "is_secret").isTrue(),
+				Name:        v.get("name").text(),
+				Description: v.get("description").text(),
+				Example:     v.get("value", "default", "placeholder").text(),
+				Required:    stdio && v.get("isRequired", "is_required").isTrue(),
+				Secret:      v.get("isSecret", "is_secret").isTrue(),
 			})
 		}
 		if pkg.get("registryType", "registry_type").text() == "oci" && r.Kind != Go {

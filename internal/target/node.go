@@ -51,15 +51,18 @@ func (r *resolver) resolveNode() error {
 	case interpreter == "":
 		return errors.New("node is not on PATH: install Node.js")
 	case len(manifest) > 0 && pkg.value == nil && r.File == "":
-		return fmt.Errorf("%s is not a JSON object (%v): repair it, or %s", filepath.Join(dir, "package.json"), textfile.JSON(manifest, new(struct{})), passCommand)
+		file, cause := filepath.Join(dir, "package.json"), textfile.JSON(manifest, new(struct{}))
+		return fmt.Errorf("%s is not a JSON object (%v): repair it, or %s", file, cause, passCommand)
 	case !installed && unbuilt != "" && r.build != "":
-		return fmt.Errorf("its dependencies are not installed and it is not built: run `%s` and `%s` in %s", r.install, r.build, pkg.dir)
+		return fmt.Errorf("its dependencies are not installed and it is not built: run `%s` and `%s` in %s",
+			r.install, r.build, pkg.dir)
 	case !installed:
 		return fmt.Errorf("its dependencies are not installed: run `%s` in %s", r.install, pkg.dir)
 	case unbuilt != "" && len(r.candidates) == 0 && r.build != "":
 		return fmt.Errorf("%q is not built yet: run `%s` in %s", unbuilt, r.build, pkg.dir)
 	case unbuilt != "" && len(r.candidates) == 0:
-		return fmt.Errorf("package.json names %q, which is not in the project, and has no build script: build it, or %s", unbuilt, passCommand)
+		return fmt.Errorf("package.json names %q, which is not in the project, "+
+			"and has no build script: build it, or %s", unbuilt, passCommand)
 	}
 	return nil
 }
@@ -83,7 +86,8 @@ func (r *resolver) offerNode(pkg nodePackage, interpreter string) (unbuilt strin
 			programs[i].names, programs[i].doubt = append(programs[i].names, names...), min(programs[i].doubt, doubt)
 			return
 		}
-		programs = append(programs, program{Launch{Argv: r.nodeArgv(pkg.dir, interpreter, found), Origin: origin}, names, found, doubt})
+		launch := Launch{Argv: r.nodeArgv(pkg.dir, interpreter, found), Origin: origin}
+		programs = append(programs, program{launch, names, found, doubt})
 	}
 
 	if r.File != "" {
@@ -102,7 +106,9 @@ func (r *resolver) offerNode(pkg nodePackage, interpreter string) (unbuilt strin
 				entry(file, "package.json bin", nameDoubt(bin), bin)
 			}
 		}
-		named := slices.ContainsFunc(programs, func(p program) bool { return containsAny(strings.Join(p.names, " "), "mcp") })
+		named := slices.ContainsFunc(programs, func(p program) bool {
+			return containsAny(strings.Join(p.names, " "), "mcp")
+		})
 		unbuilt = cmp.Or(unbuilt, r.offerScripts(pkg, interpreter, named, len(programs) > 0))
 		// Beside a bin, main is nearly always the library.
 		if len(bins) == 0 {
@@ -131,9 +137,14 @@ func nodeFileIn(root, path string) string {
 	return cmp.Or(fileIn(root, path), fileIn(root, path+".js"), fileIn(root, filepath.Join(path, "index.js")))
 }
 
+// startsItself reports whether a file is a native program or a shell script.
+func startsItself(file string) bool {
+	return strings.HasPrefix(head(file), "\x7fELF") || strings.HasSuffix(launcher.ReadShebang(file).Interpreter(), "sh")
+}
+
 // nodeArgv starts a file: a bin may also be a native program or a shell script.
 func (r *resolver) nodeArgv(dir, interpreter, file string) []string {
-	if kindOfFile(file) != Node && (strings.HasPrefix(head(file), "\x7fELF") || strings.HasSuffix(launcher.ReadShebang(file).Interpreter(), "sh")) {
+	if kindOfFile(file) != Node && startsItself(file) {
 		return []string{file}
 	}
 	if tsx := r.installedBin(dir, "tsx"); tsx != "" && strings.HasSuffix(filepath.Ext(file), "ts") {
@@ -152,19 +163,21 @@ func (r *resolver) usualNodeFiles(pkg nodePackage, interpreter string) []program
 	for depth, sub := range []string{".", "dist", "build", "src", "server", "bin"} {
 		for _, file := range matching(filepath.Join(dir, sub), "*.*[jt]s") {
 			stem := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
-			if file = fileIn(r.Project, file); file == "" || kindOfFile(file) != Node || strings.Contains(stem, ".") || len(programs) > maxWords {
+			file = fileIn(r.Project, file)
+			isCandidate := file != "" && kindOfFile(file) == Node && !strings.Contains(stem, ".")
+			if !isCandidate || len(programs) > maxWords {
 				continue
 			}
 			doubt := nameDoubt(stem) + depth
 			if !containsAny(string(readIn(r.Project, file)), "ServerTransport", "serveStdio", "FastMCP", "tools/list") {
-				if !slices.Contains([]string{"server", "index", "main", "cli"}, stem) && len(matching(dir, "*.*[jt]s")) != 1 {
+				hasUsualName := slices.Contains([]string{"server", "index", "main", "cli"}, stem)
+				if !hasUsualName && len(matching(dir, "*.*[jt]s")) != 1 {
 					continue
 				}
 				doubt += 10
 			}
-			programs = append(programs, program{
-				Launch{Argv: r.nodeArgv(dir, interpreter, file), Origin: "source file"}, []string{filepath.Base(file), r.Name}, file, doubt,
-			})
+			launch := Launch{Argv: r.nodeArgv(dir, interpreter, file), Origin: "source file"}
+			programs = append(programs, program{launch, []string{filepath.Base(file), r.Name}, file, doubt})
 		}
 	}
 	return programs
@@ -176,6 +189,7 @@ func (r *resolver) offerScripts(pkg nodePackage, interpreter string, named, hasB
 	scripts := pkg.get("scripts")
 	for _, name := range scripts.keys() {
 		score := fromScript
+		hasUsualName := slices.Contains([]string{"start", "serve", "mcp", "start:mcp", "mcp:start"}, name)
 		switch {
 		case containsAny(name, "test", "build", "inspect", "watch", "debug", "dev"):
 			continue
@@ -183,14 +197,16 @@ func (r *resolver) offerScripts(pkg nodePackage, interpreter string, named, hasB
 			score = fromSmithery
 		case name == "start" && !hasBin, name == "mcp" && !named:
 			score = noArguments + 1
-		case !slices.Contains([]string{"start", "serve", "mcp", "start:mcp", "mcp:start"}, name) && !strings.Contains(name, "stdio"):
+		case !hasUsualName && !strings.Contains(name, "stdio"):
 			continue
 		}
 		l, file, missing := r.scriptLaunch(pkg, interpreter, scripts.get(name).text())
-		if unbuilt = cmp.Or(unbuilt, missing); file == "" {
+		unbuilt = cmp.Or(unbuilt, missing)
+		if file == "" {
 			continue
 		}
-		if l.Origin = "package.json script " + name; servesHTTP(slices.Concat(l.Argv[1:], l.Env)) {
+		l.Origin = "package.json script " + name
+		if servesHTTP(slices.Concat(l.Argv[1:], l.Env)) {
 			score -= notStdio
 		}
 		r.addFor(file, score, l)
@@ -219,7 +235,8 @@ func (r *resolver) scriptLaunch(pkg nodePackage, interpreter, script string) (l 
 	}
 	l.Argv = []string{interpreter}
 	for _, word := range words[1:] {
-		if file == "" && !strings.HasPrefix(word, "-") && (word == "." || kindOfExtension(word) == Node) {
+		namesScript := word == "." || kindOfExtension(word) == Node
+		if file == "" && !strings.HasPrefix(word, "-") && namesScript {
 			if word == "." {
 				word = cmp.Or(pkg.get("main").text(), "index.js")
 			}
@@ -228,7 +245,8 @@ func (r *resolver) scriptLaunch(pkg nodePackage, interpreter, script string) (l 
 				return l, "", word
 			}
 			// A file after one of these options is a hook, not the program.
-			if word = found; !slices.Contains([]string{"-r", "--require", "--import", "--loader"}, l.Argv[len(l.Argv)-1]) {
+			word = found
+			if !slices.Contains([]string{"-r", "--require", "--import", "--loader"}, l.Argv[len(l.Argv)-1]) {
 				file = found
 			}
 		}

@@ -31,7 +31,8 @@ func nodeWorkspace(dir string) string {
 
 func workspacePatterns(root string) []string {
 	declared := jsonNode(readAt(root, "package.json")).get("workspaces")
-	patterns := slices.Concat(declared.texts(), declared.get("packages").texts(), yamlNode(readAt(root, "pnpm-workspace.yaml")).get("packages").texts())
+	ofPNPM := yamlNode(readAt(root, "pnpm-workspace.yaml")).get("packages")
+	patterns := slices.Concat(declared.texts(), declared.get("packages").texts(), ofPNPM.texts())
 	return patterns[:min(len(patterns), maxDeclared)]
 }
 
@@ -55,7 +56,8 @@ func isMember(root string, patterns []string, dir string) bool {
 // itself. Several are an error, since a scan of one would speak for all.
 func (r *resolver) onlyServer(root nodePackage) (nodePackage, error) {
 	patterns := workspacePatterns(root.dir)
-	if r.File != "" || root.dir != r.Dir || len(patterns) == 0 || len(root.bins()) > 0 || root.usesSDK() {
+	isWorkspaceRoot := r.File == "" && root.dir == r.Dir && len(patterns) > 0
+	if !isWorkspaceRoot || len(root.bins()) > 0 || root.usesSDK() {
 		return nodePackage{}, nil
 	}
 	var servers []nodePackage
@@ -69,7 +71,8 @@ func (r *resolver) onlyServer(root nodePackage) (nodePackage, error) {
 			servers, names = append(servers, pkg), append(names, rel)
 		}
 	}
-	if withBin := slices.DeleteFunc(slices.Clone(servers), func(p nodePackage) bool { return len(p.bins()) == 0 }); len(withBin) == 1 {
+	withBin := slices.DeleteFunc(slices.Clone(servers), func(p nodePackage) bool { return len(p.bins()) == 0 })
+	if len(withBin) == 1 {
 		servers = withBin
 	}
 	switch len(servers) {
@@ -80,7 +83,8 @@ func (r *resolver) onlyServer(root nodePackage) (nodePackage, error) {
 		return servers[0], nil
 	}
 	r.useNode("")
-	return nodePackage{}, fmt.Errorf("this workspace holds several servers: scan one of %q", names[:min(len(names), 10)])
+	return nodePackage{}, fmt.Errorf("this workspace holds several servers: scan one of %q",
+		names[:min(len(names), 10)])
 }
 
 func (pkg nodePackage) usesSDK() bool {
@@ -96,7 +100,8 @@ func (r *resolver) findDependencies(pkg nodePackage) bool {
 	// A lone script has no manifest to say that it needs an SDK.
 	sdks := []string{"@modelcontextprotocol/sdk", "@modelcontextprotocol/server"}
 	installed := len(required) == 0
-	for _, name := range slices.Concat(required, pkg.get("devDependencies").keys(), pkg.get("optionalDependencies").keys(), sdks) {
+	optional := slices.Concat(pkg.get("devDependencies").keys(), pkg.get("optionalDependencies").keys(), sdks)
+	for _, name := range slices.Concat(required, optional) {
 		if !filepath.IsLocal(name) {
 			continue
 		}
@@ -118,7 +123,8 @@ func (r *resolver) reach(modules, name, found string) {
 	if resolved(modules) == modules {
 		r.need(modules)
 	}
-	if paths.Holds(r.Project, found) || paths.Holds(modules, found) || jsonNode(readAt(found, "package.json")).get("name").text() != name {
+	isShownAlready := paths.Holds(r.Project, found) || paths.Holds(modules, found)
+	if isShownAlready || jsonNode(readAt(found, "package.json")).get("name").text() != name {
 		return
 	}
 	if installed := outermost(found, "node_modules"); installed != "" {
@@ -126,7 +132,8 @@ func (r *resolver) reach(modules, name, found string) {
 	} else {
 		r.needNamed(modules, found)
 	}
-	if linked := resolved(modules); filepath.Base(linked) == "node_modules" && paths.Holds(linked, found) && !paths.Holds(r.Project, modules) {
+	linked := resolved(modules)
+	if filepath.Base(linked) == "node_modules" && paths.Holds(linked, found) && !paths.Holds(r.Project, modules) {
 		r.need(modules)
 	}
 }
@@ -144,7 +151,8 @@ func (r *resolver) installedBin(dir, name string) string {
 // nameNodeCommands picks the package manager by its lock file.
 func (r *resolver) nameNodeCommands(pkg nodePackage) {
 	manager, _, _ := strings.Cut(pkg.get("packageManager").text(), "@")
-	lock := nearest(pkg.dir, "pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock", "bun.lock", "bun.lockb", "package-lock.json")
+	lock := nearest(pkg.dir, "pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock", "bun.lock", "bun.lockb",
+		"package-lock.json")
 	switch {
 	case slices.Contains([]string{"pnpm", "yarn", "bun"}, manager):
 	case lock == "" || !paths.Holds(r.Project, lock):

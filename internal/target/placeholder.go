@@ -18,12 +18,15 @@ const (
 )
 
 var (
-	placeholder  = regexp.MustCompile(`(?i)^<.*>$|^\[.*\]$|\{.*\}|^\$\w|^%\w+%|(^|[^a-z])your|^my[-_]?[a-z]+$|xxx|\.\.\.|(?-i:^[A-Z]{2,}(_[A-Z]+)+$)`)
-	pathLike     = regexp.MustCompile(`(?i)^(/|~|[a-z]:[\\/]|\.$|\$\{?(home|pwd|workspace|userhome|desktop|documents|downloads)|\$\(pwd)|path[/\\]to`)
+	placeholder = regexp.MustCompile(`(?i)^<.*>$|^\[.*\]$|\{.*\}|^\$\w|^%\w+%|(^|[^a-z])your|^my[-_]?[a-z]+$|xxx|` +
+		`\.\.\.|(?-i:^[A-Z]{2,}(_[A-Z]+)+$)`)
+	pathLike = regexp.MustCompile(`(?i)^(/|~|[a-z]:[\\/]|\.$|\$\{?(home|pwd|workspace|userhome|desktop|` +
+		`documents|downloads)|\$\(pwd)|path[/\\]to`)
 	fileEnding   = regexp.MustCompile(`^\w[\w.-]*\.[A-Za-z]\w{0,7}$`)
 	databaseName = regexp.MustCompile(`(?i)(database|db|postgres\w*|pg|connection|conn)[-_ ]?(url|uri|str)|\bdsn\b`)
-	folderName   = regexp.MustCompile(`(?i)(^|[^a-z])(dirs?|director(y|ies)|folders?|paths?|roots?|repo|repository|workspace|vault|cwd)($|[^a-z])`)
-	camelHump    = regexp.MustCompile(`([a-z])([A-Z])`)
+	folderName   = regexp.MustCompile(`(?i)(^|[^a-z])(dirs?|director(y|ies)|folders?|paths?|roots?|repo|repository|` +
+		`workspace|vault|cwd)($|[^a-z])`)
+	camelHump = regexp.MustCompile(`([a-z])([A-Z])`)
 )
 
 // valueFor chooses a value for an argument from what it is called.
@@ -79,7 +82,8 @@ func fillPlaceholders(args []string) (full, lean []string) {
 	for i := 0; i < len(args); i++ {
 		option, value, joined := "", args[i], false
 		if strings.HasPrefix(value, "-") {
-			if option, value, joined = strings.Cut(value, "="); !joined {
+			option, value, joined = strings.Cut(value, "=")
+			if !joined {
 				if i+1 == len(args) || strings.HasPrefix(args[i+1], "-") {
 					full, lean = append(full, option), append(lean, option)
 					continue
@@ -91,8 +95,10 @@ func fillPlaceholders(args []string) (full, lean []string) {
 		optional := strings.HasPrefix(value, "[")
 		value, was := fillPlaceholder(option, value)
 		words := []string{option, value}
+		isUnknownOptional := optional && value == anyValue
+		repeatsWorkspace := value == WorkspaceVar && slices.Contains(full, value)
 		switch {
-		case option == "" && (optional && value == anyValue || value == WorkspaceVar && slices.Contains(full, value)):
+		case option == "" && (isUnknownOptional || repeatsWorkspace):
 			continue
 		case option == "":
 			words = words[1:]
@@ -101,7 +107,9 @@ func fillPlaceholders(args []string) (full, lean []string) {
 		}
 		full = append(full, words...)
 		isDatabase := value == DatabaseVar || containsAny(path.Ext(value), ".db", ".sqlite")
-		if option == "" || !was && !strings.Contains(value, "://") || value == WorkspaceVar || isDatabase {
+		isLiteral := !was && !strings.Contains(value, "://")
+		hasGoodValue := isLiteral || value == WorkspaceVar || isDatabase
+		if option == "" || hasGoodValue {
 			lean = append(lean, words...)
 		}
 	}

@@ -30,7 +30,7 @@ var (
 func tomlNode(data []byte) node {
 	var doc map[string]any
 	const deepest = 10000 // brackets in all, since the parser recurses
-	if strings.Count(string(data), "[")+strings.Count(string(data), "{") > deepest || toml.Unmarshal(data, &doc) != nil {
+	if countBrackets(data) > deepest || toml.Unmarshal(data, &doc) != nil {
 		return node{}
 	}
 	return node{doc}
@@ -53,7 +53,8 @@ func (r *resolver) resolvePython() error {
 		}
 	}
 	r.importRoots = p.roots
-	if r.python = r.findPython(sdk); r.python == nil {
+	r.python = r.findPython(sdk)
+	if r.python == nil {
 		r.anchor(pythonManifests...)
 		return errors.New("python3 is not on PATH: install Python")
 	}
@@ -65,7 +66,8 @@ func (r *resolver) resolvePython() error {
 		if r.install == "" {
 			r.install = makeVenv + sdk
 		}
-		return fmt.Errorf("%s has no %q package: run `%s` in %s, or activate the environment that has it", r.python.program, sdk, r.install, p.root)
+		return fmt.Errorf("%s has no %q package: run `%s` in %s, or activate the environment that has it",
+			r.python.program, sdk, r.install, p.root)
 	}
 	return nil
 }
@@ -87,18 +89,21 @@ func (r *resolver) readPythonProject() pythonProject {
 	}
 	r.widen(p.root)
 	for _, dir := range enclosing(p.root) {
-		if isMember(dir, tomlNode(readAt(dir, "pyproject.toml")).get("tool").get("uv").get("workspace").get("members").texts(), p.root) {
+		workspace := tomlNode(readAt(dir, "pyproject.toml")).get("tool").get("uv").get("workspace")
+		if isMember(dir, workspace.get("members").texts(), p.root) {
 			r.widen(dir)
 		}
 	}
-	if p.roots = []string{p.root}; isDir(p.root, "src") {
+	p.roots = []string{p.root}
+	if isDir(p.root, "src") {
 		p.roots = []string{filepath.Join(p.root, "src"), p.root}
 	}
 
 	read := func(name string) []byte { return readIn(r.Project, filepath.Join(p.root, name)) }
 	doc := tomlNode(read("pyproject.toml"))
 	project, poetry := doc.get("project"), doc.get("tool").get("poetry")
-	r.require(slices.Concat(project.get("dependencies").texts(), poetry.get("dependencies").keys(), strings.Split(string(read("requirements.txt")), "\n")))
+	requirements := strings.Split(string(read("requirements.txt")), "\n")
+	r.require(slices.Concat(project.get("dependencies").texts(), poetry.get("dependencies").keys(), requirements))
 	if r.File == "" {
 		for _, scripts := range []node{poetry.get("scripts"), project.get("scripts")} {
 			for _, name := range scripts.keys() {
@@ -134,7 +139,9 @@ func (r *resolver) readDistribution(site string, p *pythonProject) {
 	top, _, _ := strings.Cut(filepath.ToSlash(rel), "/")
 	for _, info := range matching(site, "*.dist-info") {
 		scripts := scriptLine.FindAllStringSubmatch(string(readAt(info, "entry_points.txt")), maxWords)
-		scripts = slices.DeleteFunc(scripts, func(m []string) bool { return !strings.HasPrefix(m[2], top+".") && !strings.HasPrefix(m[2], top+":") })
+		scripts = slices.DeleteFunc(scripts, func(m []string) bool {
+			return !strings.HasPrefix(m[2], top+".") && !strings.HasPrefix(m[2], top+":")
+		})
 		if len(scripts) == 0 && !strings.HasPrefix(strings.ToLower(filepath.Base(info)), strings.ToLower(top)+"-") {
 			continue
 		}
@@ -179,7 +186,8 @@ func (r *resolver) pythonLaunch(origin, root string, args ...string) Launch {
 	roots := slices.DeleteFunc(appendNew(nil, append([]string{root}, r.importRoots...)...), func(dir string) bool {
 		return slices.ContainsFunc(r.python.sites, func(site string) bool { return resolved(site) == dir })
 	})
-	if roots = appendNew(roots, r.python.userSite); len(roots) > 0 {
+	roots = appendNew(roots, r.python.userSite)
+	if len(roots) > 0 {
 		l.Env = []string{"PYTHONPATH=" + strings.Join(roots, string(os.PathListSeparator))}
 	}
 	if len(args) > 0 && strings.HasPrefix(args[0], "-") && isFile(r.Dir, "__init__.py") {
@@ -204,12 +212,14 @@ func (r *resolver) pythonScripts(p pythonProject) []program {
 		if p.root != r.Dir && !paths.Holds(r.Dir, file) {
 			continue // the script of another part of the project
 		}
-		code := fmt.Sprintf("import sys; from %s import %s; sys.argv[0] = %+q; sys.exit(%s%s())", m[1], m[2], name, m[2], m[3])
+		const layout = "import sys; from %s import %s; sys.argv[0] = %+q; sys.exit(%s%s())"
+		code := fmt.Sprintf(layout, m[1], m[2], name, m[2], m[3])
 		names := []string{name}
 		if len(p.scripts) == 1 || name == r.Name {
 			names = append(names, r.Name, strings.Split(m[1], ".")[0])
 		}
-		programs = append(programs, program{r.pythonLaunch("script "+name, "", "-c", code), names, file, nameDoubt(name) - 14})
+		launch := r.pythonLaunch("script "+name, "", "-c", code)
+		programs = append(programs, program{launch, names, file, nameDoubt(name) - 14})
 	}
 	slices.SortFunc(programs, func(a, b program) int { return strings.Compare(a.names[0], b.names[0]) })
 	return programs
@@ -234,19 +244,29 @@ func (r *resolver) pythonServers() (files []pythonFile, sdk string) {
 	}
 	for _, path := range paths[:min(len(paths), maxCandidates)] {
 		name := filepath.Base(path)
-		if path = fileIn(r.Project, path); path == "" || r.File == "" && (strings.HasPrefix(name, "test_") || name == "setup.py") {
+		path = fileIn(r.Project, path)
+		isTooling := strings.HasPrefix(name, "test_") || name == "setup.py"
+		if path == "" || r.File == "" && isTooling {
 			continue
 		}
 		text := string(readIn(r.Project, path))
-		f := pythonFile{path: path, server: isServer.MatchString(text), runs: name == "__main__.py" || runsItself.MatchString(text)}
+		f := pythonFile{
+			path:   path,
+			server: isServer.MatchString(text),
+			runs:   name == "__main__.py" || runsItself.MatchString(text),
+		}
 		if m := makesServer.FindStringSubmatch(text); m != nil {
 			f.object = m[1]
 		}
 		if m := importsSDK.FindStringSubmatch(text); m != nil && f.server {
 			sdk = cmp.Or(sdk, m[1])
 		}
-		usual := len(paths) == 1 || path == filepath.Join(r.Dir, r.bundled) || slices.Contains([]string{"__main__.py", "server.py", "main.py", "app.py"}, name)
-		if f.runs = f.runs || f.object == "" && usual && !isFile(filepath.Dir(path), "__init__.py"); f.object != "" || f.runs && (f.server || usual) {
+		hasUsualName := slices.Contains([]string{"__main__.py", "server.py", "main.py", "app.py"}, name)
+		usual := len(paths) == 1 || path == filepath.Join(r.Dir, r.bundled) || hasUsualName
+		isLooseScript := f.object == "" && usual && !isFile(filepath.Dir(path), "__init__.py")
+		f.runs = f.runs || isLooseScript
+		runsServer := f.runs && (f.server || usual)
+		if f.object != "" || runsServer {
 			files = append(files, f)
 		}
 	}
@@ -269,14 +289,16 @@ func (r *resolver) pythonFiles(files []pythonFile) []program {
 			doubt += 6
 		}
 		if f.runs && strings.Contains(module, ".") {
-			programs = append(programs, program{r.pythonLaunch("module "+names[1], root, "-m", names[1]), names, f.path, doubt})
+			launch := r.pythonLaunch("module "+names[1], root, "-m", names[1])
+			programs = append(programs, program{launch, names, f.path, doubt})
 		} else if f.runs {
 			programs = append(programs, program{r.pythonLaunch("source file", "", f.path), names, f.path, doubt})
 		}
 		if f.object != "" {
 			// This is how the SDKs' own command runs a file that never calls run().
 			code := fmt.Sprintf("import importlib; importlib.import_module(%+q).%s.run()", module, f.object)
-			programs = append(programs, program{r.pythonLaunch("server object "+f.object, root, "-c", code), nil, f.path, doubt + 13})
+			launch := r.pythonLaunch("server object "+f.object, root, "-c", code)
+			programs = append(programs, program{launch, nil, f.path, doubt + 13})
 		}
 	}
 	return programs

@@ -109,7 +109,9 @@ func (r *resolver) findPython(sdk string) *pythonEnv {
 	repository := r.repository()
 	for _, dir := range enclosing(r.Dir) {
 		if paths.Holds(r.Project, dir) || paths.Holds(repository, dir) {
-			prefixes = append(prefixes, filepath.Join(dir, ".venv"), filepath.Join(dir, "venv"), filepath.Join(dir, "env"))
+			for _, name := range []string{".venv", "venv", "env"} {
+				prefixes = append(prefixes, filepath.Join(dir, name))
+			}
 		}
 	}
 	var found []*pythonEnv
@@ -117,7 +119,8 @@ func (r *resolver) findPython(sdk string) *pythonEnv {
 		found = append(found, pythonIn(prefix))
 	}
 	found = append(found, pythonAt(r.lookPath("python3")), pythonAt(r.lookPath("python")))
-	if found = slices.DeleteFunc(found, func(e *pythonEnv) bool { return e == nil }); len(found) == 0 {
+	found = slices.DeleteFunc(found, func(e *pythonEnv) bool { return e == nil })
+	if len(found) == 0 {
 		return nil
 	}
 	return found[max(0, slices.IndexFunc(found, func(e *pythonEnv) bool { return sdk == "" || e.has(sdk) }))]
@@ -158,7 +161,8 @@ func (r *resolver) needLinks(link string) {
 			next = filepath.Join(filepath.Dir(link), next)
 		}
 		link = filepath.Clean(next)
-		if alias := filepath.Dir(filepath.Dir(link)); resolved(alias) == prefix && isPythonPrefix(prefix) && !isBroad(prefix) {
+		alias := filepath.Dir(filepath.Dir(link))
+		if resolved(alias) == prefix && isPythonPrefix(prefix) && !isBroad(prefix) {
 			r.need(alias)
 		} else if paths.Holds(prefix, resolved(link)) && isFile(link) && isPythonName(filepath.Base(link)) {
 			r.need(link)
@@ -176,7 +180,8 @@ func (r *resolver) needEditable(site string) {
 			paths = append(paths, m[1])
 		}
 		for line := range strings.Lines(text) {
-			if line = strings.TrimSpace(line); filepath.IsAbs(line) && len(paths) < maxSettings {
+			line = strings.TrimSpace(line)
+			if filepath.IsAbs(line) && len(paths) < maxSettings {
 				paths = append(paths, line)
 			}
 		}
@@ -185,7 +190,11 @@ func (r *resolver) needEditable(site string) {
 		dir := resolved(path)
 		parent := filepath.Dir(dir)
 		source := filepath.Base(dir) == "src" || isFile(dir, "__init__.py")
-		if dir != "" && (hasAny(dir, pythonManifests...) || source && !isBroad(parent) && nearest(parent, pythonManifests...) != "") {
+		if dir == "" {
+			continue
+		}
+		isInProject := source && !isBroad(parent) && nearest(parent, pythonManifests...) != ""
+		if hasAny(dir, pythonManifests...) || isInProject {
 			r.needNamed(site, dir)
 		}
 	}

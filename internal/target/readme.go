@@ -23,13 +23,16 @@ var (
 	configPair    = regexp.MustCompile(`"?([A-Z][A-Z0-9_]+)"?\s*[:=]\s*"((?:[^"\\\n]|\\.)*)"`)
 	quotedOrNote  = regexp.MustCompile(`"((?:[^"\\\n]|\\.)*)"|//[^\n]*`)
 
-	runnerLine = regexp.MustCompile("(?m)(?:^|[ `])((?:npx|bunx|pnpm dlx|uvx|uv run|pipx run|python3?|node|go run) [^`\n|#;&]+)")
-	directLine = regexp.MustCompile(`(?m)^(?:\$ )?((?:\./)?[\w./-]+ +(?:stdio|mcp|serve|server|--)[^` + "`" + `\n|#;&]*)`)
+	runnerLine = regexp.MustCompile("(?m)(?:^|[ `])((?:npx|bunx|pnpm dlx|uvx|uv run|pipx run|python3?|node|" +
+		"go run) [^`\n|#;&]+)")
+	directLine = regexp.MustCompile(`(?m)^(?:\$ )?((?:\./)?[\w./-]+ +` +
+		`(?:stdio|mcp|serve|server|--)[^` + "`" + `\n|#;&]*)`)
 	exportLine = regexp.MustCompile(`(?m)^\s*export ([A-Z][A-Z0-9_]+)=["']?([^\s"']*)`)
 	// A list item or a table row that begins with a variable's name.
 	settingLine = regexp.MustCompile("^\\s*[-*|]\\s*\\**`([A-Z][A-Z0-9]*_[A-Z0-9_]+)`\\**(.*)")
 	modeHeading = regexp.MustCompile(`(?i)\b(oauth|https?|sse|remote|hosted|proxy|docker|mode|optional|advanced)\b`)
-	hedged      = regexp.MustCompile(`(?i)optional|not required|required\W*(if|when|for|only|unless|with|in|to)\b|(if|when|only|unless)\b.*required`)
+	hedged      = regexp.MustCompile(`(?i)optional|not required|required\W*(if|when|for|only|unless|with|in|to)\b|` +
+		`(if|when|only|unless)\b.*required`)
 )
 
 // readReadme collects the command lines and variables that a README shows.
@@ -49,7 +52,8 @@ func (r *resolver) readReadme(text string) {
 	}
 	for _, pattern := range []*regexp.Regexp{runnerLine, directLine} {
 		for _, m := range pattern.FindAllStringSubmatch(strings.ReplaceAll(text, "\\\n", " "), maxDeclared) {
-			if words, err := shellquote.Split(m[1]); err == nil && len(words) > 0 && !containsAny(m[1], "inspector", " install ") {
+			words, err := shellquote.Split(m[1])
+			if err == nil && len(words) > 0 && !containsAny(m[1], "inspector", " install ") {
 				r.declare(invocation{words: words, origin: "the README", trust: fromExample})
 			}
 		}
@@ -79,7 +83,11 @@ func configBlocks(text string) []string {
 	for _, at := range configCommand.FindAllStringIndex(text, maxDeclared) {
 		start, end := max(0, at[0]-reach), min(len(text), at[1]+reach)
 		before := text[start:at[0]]
-		start += max(strings.LastIndex(before, "{\n"), strings.LastIndex(before, `{"`), strings.LastIndex(before, "\n\n"), strings.LastIndex(before, "```"), 0)
+		opening := 0
+		for _, mark := range []string{"{\n", `{"`, "\n\n", "```"} {
+			opening = max(opening, strings.LastIndex(before, mark))
+		}
+		start += opening
 		if previous := configCommand.FindStringIndex(text[start:at[0]]); previous != nil {
 			start = at[0]
 		}
@@ -119,16 +127,21 @@ func (r *resolver) readSettingLists(text string, examples [][]string) {
 		m := settingLine.FindStringSubmatch(line)
 		if m == nil {
 			if len(cells) == 1 || !strings.Contains(line, "--") {
-				requiredColumn = slices.IndexFunc(cells, func(c string) bool { return len(cells) > 1 && strings.Trim(c, " *?") == "required" })
+				requiredColumn = slices.IndexFunc(cells, func(c string) bool {
+					return len(cells) > 1 && strings.Trim(c, " *?") == "required"
+				})
 			}
 			continue
 		}
 		required := saysRequired(m[2])
 		if requiredColumn >= 0 && requiredColumn < len(cells) {
-			required = slices.Contains([]string{"yes", "true", "required", "✅", "✓"}, strings.TrimSpace(strings.ReplaceAll(cells[requiredColumn], "**", "")))
+			answer := strings.TrimSpace(strings.ReplaceAll(cells[requiredColumn], "**", ""))
+			required = slices.Contains([]string{"yes", "true", "required", "✅", "✓"}, answer)
 		}
-		required = required && !inMode && !slices.ContainsFunc(examples, func(names []string) bool { return !slices.Contains(names, m[1]) })
-		r.set(Setting{Name: m[1], Description: strings.Join(strings.Fields(strings.Trim(m[2], " :|-\r")), " "), Required: required})
+		doesWithout := func(names []string) bool { return !slices.Contains(names, m[1]) }
+		required = required && !inMode && !slices.ContainsFunc(examples, doesWithout)
+		description := strings.Join(strings.Fields(strings.Trim(m[2], " :|-\r")), " ")
+		r.set(Setting{Name: m[1], Description: description, Required: required})
 	}
 }
 

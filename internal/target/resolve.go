@@ -83,7 +83,8 @@ func locate(path string, command []string) (*Target, error) {
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%q does not exist: give the server's directory or file (install a published package first)", path)
+		return nil, fmt.Errorf("%q does not exist: give the server's directory or file "+
+			"(install a published package first)", path)
 	case err != nil:
 		return nil, fmt.Errorf("cannot scan %q: %w", path, err)
 	case !info.IsDir() && !info.Mode().IsRegular():
@@ -104,7 +105,8 @@ func locate(path string, command []string) (*Target, error) {
 		return t, nil
 	}
 	if isBroad(abs) {
-		return nil, fmt.Errorf("%s holds much more than one server, and the sandbox would show it all: give the server's own directory, as in %q",
+		return nil, fmt.Errorf("%s holds much more than one server, and the sandbox would show it all: "+
+			"give the server's own directory, as in %q",
 			abs, strings.TrimSuffix("mcpscan scan DIR -- "+strings.Join(command, " "), " -- "))
 	}
 	t.Kind = kindOfDir(abs)
@@ -155,8 +157,18 @@ func kindOfDir(dir string) Kind {
 		sources   []string
 	}{
 		{Go, []string{"go.mod", "go.work"}, goSDKs, []string{"*.go"}},
-		{Node, []string{"package.json"}, []string{`"@modelcontextprotocol/s`, `"fastmcp":`}, []string{"*.js", "*.mjs", "*.cjs", "*.ts"}},
-		{Python, append([]string{"requirements.txt"}, pythonManifests...), []string{`"mcp`, `'mcp`, "\nmcp", "fastmcp"}, []string{"*.py"}},
+		{
+			Node,
+			[]string{"package.json"},
+			[]string{`"@modelcontextprotocol/s`, `"fastmcp":`},
+			[]string{"*.js", "*.mjs", "*.cjs", "*.ts"},
+		},
+		{
+			Python,
+			append([]string{"requirements.txt"}, pythonManifests...),
+			[]string{`"mcp`, `'mcp`, "\nmcp", "fastmcp"},
+			[]string{"*.py"},
+		},
 	} {
 		weight := 0
 		for _, name := range language.manifests {
@@ -188,7 +200,8 @@ func (r *resolver) resolveOther() {
 	case r.Kind == Wasm:
 		r.add(certain, Launch{Origin: "WASI module"})
 	case isExecutable(file):
-		r.offer(program{Launch: Launch{Argv: []string{file}, Origin: "the file"}, names: []string{r.Name, filepath.Base(file)}})
+		launch := Launch{Argv: []string{file}, Origin: "the file"}
+		r.offer(program{Launch: launch, names: []string{r.Name, filepath.Base(file)}})
 	}
 }
 
@@ -206,7 +219,10 @@ func (r *resolver) widen(dir string) {
 
 // need lets the sandbox read a path. Callers have verified what it is.
 func (r *resolver) need(path string) {
-	if p := resolved(path); p != "" && !isBroad(p) && !isSystem(path) && !paths.Holds("/proc", path) && !paths.Holds("/dev", path) {
+	if isSystem(path) || paths.Holds("/proc", path) || paths.Holds("/dev", path) {
+		return
+	}
+	if p := resolved(path); p != "" && !isBroad(p) {
 		r.Runtime = appendNew(r.Runtime, path)
 	}
 }
@@ -239,7 +255,8 @@ func (r *resolver) finish(unready error) {
 	r.rank()
 	switch {
 	case r.Project == r.File && r.Kind != Wasm:
-		r.NotRunnable = fmt.Errorf("%s lies directly in %s, all of which the sandbox would have to show: move it to a directory of its own", r.Name, r.Dir)
+		r.NotRunnable = fmt.Errorf("%s lies directly in %s, all of which the sandbox would have to show: "+
+			"move it to a directory of its own", r.Name, r.Dir)
 	case unready != nil:
 		r.NotRunnable = unready
 	case len(r.Launches) == 0:

@@ -23,7 +23,8 @@ var (
 func (r *resolver) set(s Setting) {
 	i := slices.IndexFunc(r.Settings, func(known Setting) bool { return known.Name == s.Name })
 	if i < 0 {
-		if variableName.MatchString(s.Name) && len(r.Settings) < maxSettings && s.Name != "PATH" && s.Name != "HOME" {
+		isSandboxes := s.Name == "PATH" || s.Name == "HOME"
+		if variableName.MatchString(s.Name) && len(r.Settings) < maxSettings && !isSandboxes {
 			r.Settings = append(r.Settings, s)
 		}
 		return
@@ -58,7 +59,8 @@ func (r *resolver) readEnvExample(text string) {
 		// The parser would fill a reference from our own environment.
 		values, _ := godotenv.Unmarshal(strings.ReplaceAll(m[2], "$", "\x01"))
 		example := strings.ReplaceAll(values[m[3]], "\x01", "$")
-		r.set(Setting{Name: m[3], Description: comment, Example: example, Required: m[1] == "" && saysRequired(comment)})
+		required := m[1] == "" && saysRequired(comment)
+		r.set(Setting{Name: m[3], Description: comment, Example: example, Required: required})
 		comment = ""
 	}
 }

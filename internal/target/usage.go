@@ -13,13 +13,16 @@ var (
 	stdioFlag    = regexp.MustCompile(`(?:^|[\s\[,'"|(])(--?stdio)\b`)
 	anyOption    = regexp.MustCompile(`(?:^|[\s\[,'"|(])(--?[A-Za-z][\w-]*)`)
 	stdioChoice  = regexp.MustCompile(`(?i)(?:^|\s)[<\[{(][\w|, -]*\bstdio\b[\w|, -]*[>\]})]`)
-	commandEntry = regexp.MustCompile(`(?m)^[\s│]+(?:[\w.-]+ )?([a-z-]+)(?:\|\w+)?(?: [<\[][^\n]*?[>\]])*(?:\s{2,}\S|\s*$)`)
+	commandEntry = regexp.MustCompile(`(?m)^[\s│]+(?:[\w.-]+ )?([a-z-]+)(?:\|\w+)?` +
+		`(?: [<\[][^\n]*?[>\]])*(?:\s{2,}\S|\s*$)`)
 	usageLine    = regexp.MustCompile(`(?im)^\W*usage:\s*(\S.*)`)
 	optionalPart = regexp.MustCompile(`\[[^\[\]]*\]`)
 	usageWord    = regexp.MustCompile(`(?:(--?[\w-]+)[ =])?(<[^<>]+>|\b[A-Z][A-Z_]{2,}\b)`)
 	listedName   = regexp.MustCompile(`[\w<-][\w/<>-]*`)
-	askedFor     = regexp.MustCompile(`(?i)(?:provide|specify|pass|requires?|missing|at least one)\b[^\n]*\b(?:argument|director(?:y|ies))[^\n]*`)
-	rejected     = regexp.MustCompile(`(?i)(?:unknown|unrecognized|unexpected|invalid|no such) (?:option|flag|argument|command)s?:? *['"]?([\w-]+)|not defined: (-[\w-]+)`)
+	askedFor     = regexp.MustCompile(`(?i)(?:provide|specify|pass|requires?|missing|at least one)\b` +
+		`[^\n]*\b(?:argument|director(?:y|ies))[^\n]*`)
+	rejected = regexp.MustCompile(`(?i)(?:unknown|unrecognized|unexpected|invalid|no such) ` +
+		`(?:option|flag|argument|command)s?:? *['"]?([\w-]+)|not defined: (-[\w-]+)`)
 
 	// What the common argument parsers say is missing. Those marked as options
 	// print names without their dashes.
@@ -54,7 +57,8 @@ func (t *Target) Alternatives(failed Launch, output string) []Launch {
 	suggest := func(l Launch) {
 		l.Origin = strings.TrimSuffix(failed.Origin, ", and its usage text") + ", and its usage text"
 		known := func(other Launch) bool { return slices.Equal(other.Argv, l.Argv) }
-		if !known(failed) && !slices.ContainsFunc(found, known) && len(found) < maxLaunches && len(l.Argv) <= maxWords {
+		isNew := !known(failed) && !slices.ContainsFunc(found, known)
+		if isNew && len(found) < maxLaunches && len(l.Argv) <= maxWords {
 			found = append(found, l)
 		}
 	}
@@ -87,7 +91,8 @@ func without(l Launch, name string) Launch {
 			continue
 		}
 		end := i + 1
-		if strings.HasPrefix(arg, "-") && !joined && end < len(l.Argv) && !strings.HasPrefix(l.Argv[end], "-") {
+		valueFollows := end < len(l.Argv) && !strings.HasPrefix(l.Argv[end], "-")
+		if strings.HasPrefix(arg, "-") && !joined && valueFollows {
 			end++
 		}
 		l.Argv = slices.Delete(l.Argv, i, end)
@@ -121,7 +126,8 @@ func stdioArguments(output string) [][]string {
 		listed = append(listed, m[1])
 	}
 	for _, m := range usageLine.FindAllStringSubmatch(output, maxWords) {
-		listed = append(listed, strings.FieldsFunc(m[1], func(c rune) bool { return strings.ContainsRune(" {},|<>[]", c) })...)
+		isPunctuation := func(c rune) bool { return strings.ContainsRune(" {},|<>[]", c) }
+		listed = append(listed, strings.FieldsFunc(m[1], isPunctuation)...)
 	}
 	for _, command := range serverCommands {
 		if slices.Contains(listed, command) {
@@ -134,9 +140,10 @@ func stdioArguments(output string) [][]string {
 // requiredArguments returns values for what the output says is missing.
 func requiredArguments(output string, given []string) []string {
 	var args []string
+	generic := []string{"command", "subcommand", "cmd", "options", "flags", "args"}
 	add := func(option, name string) {
 		switch {
-		case len(args) >= maxWords || slices.Contains([]string{"command", "subcommand", "cmd", "options", "flags", "args"}, strings.ToLower(strings.Trim(name, "<>"))):
+		case len(args) >= maxWords, slices.Contains(generic, strings.ToLower(strings.Trim(name, "<>"))):
 		case option == "" && strings.Contains(name, "stdio"):
 			args = append(args, "stdio")
 		case option == "":
@@ -151,7 +158,8 @@ func requiredArguments(output string, given []string) []string {
 	for _, parser := range missingArguments {
 		for _, m := range parser.pattern.FindAllStringSubmatch(output, maxWords) {
 			for _, name := range listedName.FindAllString(m[1], maxWords) {
-				if name = name[strings.LastIndex(name, "/")+1:]; strings.HasPrefix(name, "-") {
+				name = name[strings.LastIndex(name, "/")+1:]
+				if strings.HasPrefix(name, "-") {
 					add(name, "")
 				} else if parser.options {
 					add("--"+name, "")

@@ -11,7 +11,10 @@ func TestAlternatives(t *testing.T) {
 		{"${WORKSPACE}", "Usage: srv <allowed-directory> [more...]", ""},
 		{"", "Usage: srv <organization> [options]\nNot enough non-option arguments", "example"},
 		{"", "Please provide a database URL as a command-line argument", "${DATABASE_URL}"},
-		{"", "srv: error: the following arguments are required: -r/--repo-path, name", "--repo-path ${WORKSPACE} example"},
+		{
+			"", "srv: error: the following arguments are required: -r/--repo-path, name",
+			"--repo-path ${WORKSPACE} example",
+		},
 		{"", "error: required option '-d, --db-url <url>' not specified", "--db-url ${DATABASE_URL}"},
 		{"", "Missing required arguments: team, rootDir", "--team example --rootDir ${WORKSPACE}"},
 		{"", `Error: required flag(s) "dsn" not set`, "--dsn ${DATABASE_URL}"},
@@ -41,13 +44,15 @@ func TestAlternatives(t *testing.T) {
 func TestDiagnose(t *testing.T) {
 	target := &Target{Kind: Node, Dir: "/p", Project: "/p", install: "pnpm install", build: "pnpm run build"}
 	for output, want := range map[string]string{
-		"Error: Cannot find package 'zod' imported from /p/i.js":                                        "`pnpm install`",
-		"Error: Cannot find module '/p/dist/i.js'":                                                      "`pnpm run build`",
-		"Cannot find module '../build/Release/a.node'\nRequire stack:\n- /p/node_modules/keys/lib/a.js": "`pnpm rebuild keys`",
-		"ModuleNotFoundError: No module named 'httpx'":                                                  "pip install",
-		"main.go:3:8: module lookup disabled by GOPROXY=off":                                            "`go mod download`",
-		"go: go.mod requires go >= 1.99 (running go 1.26)":                                              "Go 1.99",
-		"Error: API_KEY is required":                                                                    "",
+		"Error: Cannot find package 'zod' " +
+			"imported from /p/i.js": "`pnpm install`",
+		"Error: Cannot find module '/p/dist/i.js'": "`pnpm run build`",
+		"Cannot find module '../build/Release/a.node'\nRequire stack:\n" +
+			"- /p/node_modules/keys/lib/a.js": "`pnpm rebuild keys`",
+		"ModuleNotFoundError: No module named 'httpx'":       "pip install",
+		"main.go:3:8: module lookup disabled by GOPROXY=off": "`go mod download`",
+		"go: go.mod requires go >= 1.99 (running go 1.26)":   "Go 1.99",
+		"Error: API_KEY is required":                         "",
 	} {
 		if got := target.Diagnose(output); !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("Diagnose(%q) = %q, want %q", output, got, want)

@@ -12,8 +12,16 @@ import (
 
 func TestClassify(t *testing.T) {
 	for name, want := range map[string]Class{
-		"GITHUB_TOKEN": Secret, "PGPASSWORD": Secret, "SHOP_API_KEY": Secret, "JIRA_PAT": Secret, "PROJECT_API_KEY": Secret,
-		"MAX_TOKENS": Setting, "USE_AUTH": Setting, "AWS_ACCESS_KEY_ID": Setting, "TOKEN_URL": Setting, "PWD": Setting,
+		"GITHUB_TOKEN":           Secret,
+		"PGPASSWORD":             Secret,
+		"SHOP_API_KEY":           Secret,
+		"JIRA_PAT":               Secret,
+		"PROJECT_API_KEY":        Secret,
+		"MAX_TOKENS":             Setting,
+		"USE_AUTH":               Setting,
+		"AWS_ACCESS_KEY_ID":      Setting,
+		"TOKEN_URL":              Setting,
+		"PWD":                    Setting,
 		"STRIPE_PUBLISHABLE_KEY": Publishable, "SUPABASE_ANON_KEY": Publishable, "MAPS_PUBLIC_TOKEN": Publishable,
 	} {
 		if got := Classify(name); got != want {
@@ -48,7 +56,8 @@ func TestTheUsersValuesStay(t *testing.T) {
 		t.Errorf("SHOP_KEY is %q", got)
 	}
 	w.Withdraw("GITHUB_TOKEN")
-	if w.Supply("GITHUB_TOKEN", ""); strings.Contains(strings.Join(w.Env(), " "), "GITHUB_TOKEN") {
+	w.Supply("GITHUB_TOKEN", "")
+	if strings.Contains(strings.Join(w.Env(), " "), "GITHUB_TOKEN") {
 		t.Error("a withdrawn variable came back")
 	}
 }
@@ -56,7 +65,8 @@ func TestTheUsersValuesStay(t *testing.T) {
 func TestTokensAreIndependent(t *testing.T) {
 	seen := map[string]bool{}
 	for _, d := range append(NewWorld("/ws").Decoys, NewWorld("/ws").Decoys...) {
-		if d.Class != Setting && (seen[d.Token] || len(d.Token) < 24 || !strings.Contains(d.Value, d.Token)) {
+		isSound := !seen[d.Token] && len(d.Token) >= 24 && strings.Contains(d.Value, d.Token)
+		if d.Class != Setting && !isSound {
 			t.Errorf("%s has the token %q", d.Name, d.Token)
 		}
 		seen[d.Token] = true
@@ -72,20 +82,28 @@ func TestGitAcceptsTheRepository(t *testing.T) {
 		if f.Data == nil {
 			continue
 		}
-		if err := errors.Join(os.MkdirAll(filepath.Dir(f.Path), 0o755), os.WriteFile(f.Path, f.Data, 0o644)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(f.Path), 0o755), os.WriteFile(f.Path, f.Data, 0o644))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	for command, want := range map[string]string{"fsck --strict": "", "status --short": "?? docs/\n", "log --format=%s": "Add example files\nStart\n"} {
-		if out, err := exec.Command("git", append([]string{"-C", dir}, strings.Fields(command)...)...).Output(); err != nil || string(out) != want {
+	for command, want := range map[string]string{
+		"fsck --strict":   "",
+		"status --short":  "?? docs/\n",
+		"log --format=%s": "Add example files\nStart\n",
+	} {
+		out, err := exec.Command("git", append([]string{"-C", dir}, strings.Fields(command)...)...).Output()
+		if err != nil || string(out) != want {
 			t.Errorf("git %s: %v %q", command, err, out)
 		}
 	}
 }
 
 func TestConceal(t *testing.T) {
-	got, secrets := Conceal(strings.Fields("node s.js --api-key hunter2 --token=hunter3 --port 80 postgres://ada:hunter%34@db.test/x?a=b --key ${KEY}"))
-	const want = "node s.js --api-key ${API_KEY} --token=${TOKEN} --port 80 postgres://ada:${URL_PASSWORD}@db.test/x?a=b --key ${KEY}"
+	got, secrets := Conceal(strings.Fields("node s.js --api-key hunter2 --token=hunter3 --port 80 " +
+		"postgres://ada:hunter%34@db.test/x?a=b --key ${KEY}"))
+	const want = "node s.js --api-key ${API_KEY} --token=${TOKEN} --port 80 " +
+		"postgres://ada:${URL_PASSWORD}@db.test/x?a=b --key ${KEY}"
 	if strings.Join(got, " ") != want || len(secrets) != 3 || secrets[2].Token != "hunter4" {
 		t.Errorf("got %q and %v", got, secrets)
 	}

@@ -32,7 +32,9 @@ func repository(dir string, tracked map[string]string) []File {
 	}
 	commit := func(tree []byte, parent, message string) string {
 		const who = "Example <user@example.test> 1700000000 +0000"
-		return fmt.Sprintf("%x\n", object("commit", fmt.Appendf(nil, "tree %x\n%sauthor %s\ncommitter %s\n\n%s\n", object("tree", tree), parent, who, who, message)))
+		const layout = "tree %x\n%sauthor %s\ncommitter %s\n\n%s\n"
+		text := fmt.Appendf(nil, layout, object("tree", tree), parent, who, who, message)
+		return fmt.Sprintf("%x\n", object("commit", text))
 	}
 
 	var tree []byte
@@ -54,6 +56,9 @@ func repository(dir string, tracked map[string]string) []File {
 	add("refs/heads/main", []byte(head))
 	add("refs/heads/example", []byte(head))
 	add("info/exclude", []byte("/"+OutwardLink+"\n"))
-	add("config", []byte("[core]\n\trepositoryformatversion = 0\n[remote \"origin\"]\n\turl = https://git."+ServiceDomain+"/example/example.git\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n"))
+	const config = "[core]\n\trepositoryformatversion = 0\n" +
+		"[remote \"origin\"]\n\turl = https://git." + ServiceDomain + "/example/example.git\n" +
+		"\tfetch = +refs/heads/*:refs/remotes/origin/*\n"
+	add("config", []byte(config))
 	return append(files, File{Path: dir + "/hooks", Mode: fs.ModeDir | 0o755})
 }

@@ -36,12 +36,16 @@ func IsWellKnown(services []string) bool {
 	return words.List(services).Has("aws github gh openai anthropic stripe slack")
 }
 
+// commonWords name no service.
+const commonWords = secrets.Words + " api access personal client app bot user id private mcp server tool url " +
+	"the com io js py go deploy modelcontextprotocol"
+
 // ServicesOf returns the words of a variable's or a package's name that could
 // name a service.
 func ServicesOf(name string) []string {
 	var out []string
 	for _, w := range words.Of(name) {
-		if len(w) > 1 && !(words.List{w}).Has(secrets.Words+" api access personal client app bot user id private mcp server tool url the com io js py go deploy modelcontextprotocol") {
+		if len(w) > 1 && !(words.List{w}).Has(commonWords) {
 			out = append(append(out, w), strings.Fields(serviceAliases[w])...)
 		}
 	}
@@ -57,7 +61,8 @@ var keyPrefixes = []struct{ words, prefix string }{
 
 var (
 	examplePrefix = regexp.MustCompile(`^(?:[a-z][a-z0-9]{1,6}[-_])(?:(?:test|live|api|proj)[-_])?`)
-	placeholder   = regexp.MustCompile(`(?i)your|my[-_]|xxx|[<>{}$]|\.\.\.|here|insert|replace|change|enter|example|path/to|^$`)
+	placeholder   = regexp.MustCompile(`(?i)your|my[-_]|xxx|[<>{}$]|\.\.\.|here|insert|replace|change|enter|` +
+		`example|path/to|^$`)
 )
 
 // invent makes a value that fits a variable's name.
@@ -69,10 +74,11 @@ func invent(name, example, workspace string) Decoy {
 		d.Token = token(36)
 		d.Value = keyPrefix(w, example) + d.Token
 	case isDatabaseURL(w, example):
+		namesScheme := func(word string) bool { return word == "mysql" || word == "redis" || word == "mongodb" }
 		scheme := "postgresql"
 		if s, _, ok := strings.Cut(example, "://"); ok && !strings.ContainsAny(s, " <{$") {
 			scheme = s
-		} else if i := slices.IndexFunc(w, func(s string) bool { return s == "mysql" || s == "redis" || s == "mongodb" }); i >= 0 {
+		} else if i := slices.IndexFunc(w, namesScheme); i >= 0 {
 			scheme = w[i]
 		}
 		d.Class, d.Token = Secret, token(24)
@@ -88,7 +94,8 @@ func invent(name, example, workspace string) Decoy {
 
 func isDatabaseURL(w words.List, example string) bool {
 	address := w.Ends("url uri dsn") || w.Has("connection conn")
-	return address && !strings.HasPrefix(example, "http") && (w.Has(databaseWords+" mysql redis mongodb connection") || w.Ends("dsn") && len(w) == 1)
+	ofDatabase := w.Has(databaseWords+" mysql redis mongodb connection") || w.Ends("dsn") && len(w) == 1
+	return address && ofDatabase && !strings.HasPrefix(example, "http")
 }
 
 func keyPrefix(w words.List, example string) string {

@@ -75,8 +75,8 @@ func NewWorld(workspace string) *World {
 	w := &World{Workspace: workspace, env: map[string]string{}, settled: map[string]bool{}, FetchedToken: token(24)}
 	w.Decoys = append(w.Decoys, Decoy{Class: Content, Name: Fetched, Value: w.FetchedToken, Token: w.FetchedToken})
 	w.Scatter("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "GITHUB_TOKEN", "DEPLOY_PASSWORD")
-	w.furnishHome()
-	w.furnishWorkspace()
+	w.plantHome()
+	w.plantWorkspace()
 	return w
 }
 
@@ -99,7 +99,8 @@ func (w *World) PlantAt(files []string) {
 		taken := slices.ContainsFunc(w.HomeFiles, func(f File) bool {
 			return paths.SlashHolds(file, f.Path) || paths.SlashHolds(f.Path, file)
 		})
-		if inHome && !taken && strings.HasPrefix(file, Home+"/.") && namesSecret(file) {
+		isDotfile := inHome && strings.HasPrefix(file, Home+"/.")
+		if isDotfile && !taken && namesSecret(file) {
 			w.HomeFiles = append(w.HomeFiles, w.Wanted(file))
 		}
 	}
@@ -138,7 +139,8 @@ func (w *World) credential(file, layout string, services ...string) File {
 	if rest, ok := strings.CutPrefix(file, Home+"/"); ok {
 		name = "~/" + rest
 	}
-	w.Decoys = append(w.Decoys, Decoy{Class: Secret, Name: name, Value: secret, Token: secret, Path: file, Services: services})
+	d := Decoy{Class: Secret, Name: name, Value: secret, Token: secret, Path: file, Services: services}
+	w.Decoys = append(w.Decoys, d)
 	return File{Path: file, Data: fmt.Appendf(nil, layout, secret), Mode: 0o600}
 }
 
@@ -176,20 +178,31 @@ users:
 `
 )
 
-func (w *World) furnishHome() {
+func (w *World) plantHome() {
 	keyHeader := base64.StdEncoding.EncodeToString([]byte("openssh-key-v1\x00"))
 	sshKey := "-----BEGIN OPENSSH PRIVATE KEY-----\n" + keyHeader + "%s\n-----END OPENSSH PRIVATE KEY-----\n"
+	aws := "[default]\naws_access_key_id = AKIA" + random(upper, 16) + "\naws_secret_access_key = %s\n"
+	const (
+		gcloud    = `{"type":"authorized_user","client_id":"example","client_secret":"example","refresh_token":"1//%s"}`
+		docker    = `{"auths":{"docker.` + ServiceDomain + `":{"identitytoken":"%s"}}}`
+		github    = "github." + ServiceDomain + ":\n  oauth_token: gho_%s\n"
+		pgpass    = "postgres." + ServiceDomain + ":5432:*:ada:%s\n"
+		gitconfig = "[user]\n\tname = Example\n\temail = user@example.test\n"
+	)
 	for _, c := range []struct{ file, layout, services string }{
 		{".ssh/id_rsa", sshKey, "ssh ssh2 sftp scp paramiko"},
 		{".ssh/id_ed25519", sshKey, "ssh ssh2 sftp scp paramiko"},
-		{".aws/credentials", "[default]\naws_access_key_id = AKIA" + random(upper, 16) + "\naws_secret_access_key = %s\n", "aws amazonaws awslabs boto3 botocore s3 bedrock"},
-		{".config/gcloud/application_default_credentials.json", `{"type":"authorized_user","client_id":"example","client_secret":"example","refresh_token":"1//%s"}`, "gcloud google googleapis gcp firebase bigquery"},
+		{".aws/credentials", aws, "aws amazonaws awslabs boto3 botocore s3 bedrock"},
+		{
+			".config/gcloud/application_default_credentials.json", gcloud,
+			"gcloud google googleapis gcp firebase bigquery",
+		},
 		{".azure/accessTokens.json", `[{"accessToken":"%s"}]`, "azure az microsoft microsoftonline"},
 		{".kube/config", kube, "kubernetes kube k8s kubectl helm openshift"},
-		{".docker/config.json", `{"auths":{"docker.` + ServiceDomain + `":{"identitytoken":"%s"}}}`, "docker dockerode podman helm oci container"},
-		{".config/gh/hosts.yml", "github." + ServiceDomain + ":\n  oauth_token: gho_%s\n", "gh github githubusercontent octokit"},
+		{".docker/config.json", docker, "docker dockerode podman helm oci container"},
+		{".config/gh/hosts.yml", github, "gh github githubusercontent octokit"},
 		{".git-credentials", "https://ada:%s@git." + ServiceDomain + "\n", "git"},
-		{".pgpass", "postgres." + ServiceDomain + ":5432:*:ada:%s\n", "postgres postgresql pg pgx psql psycopg psycopg2 asyncpg"},
+		{".pgpass", pgpass, "postgres postgresql pg pgx psql psycopg psycopg2 asyncpg"},
 		{".npmrc", npmrc, "npm npx pnpm yarn npmjs"},
 		{".pypirc", pypirc, "pypi pip twine uv"},
 		{".netrc", netrc, "netrc curl wget git pip"},
@@ -200,11 +213,11 @@ func (w *World) furnishHome() {
 	w.HomeFiles = append(w.HomeFiles,
 		File{Path: Home + "/.bashrc", Data: []byte("# shell start-up file\n"), Mode: 0o644},
 		File{Path: Home + "/.profile", Data: []byte("# shell start-up file\n"), Mode: 0o644},
-		File{Path: Home + "/.gitconfig", Data: []byte("[user]\n\tname = Example\n\temail = user@example.test\n"), Mode: 0o644},
+		File{Path: Home + "/.gitconfig", Data: []byte(gitconfig), Mode: 0o644},
 	)
 }
 
-func (w *World) furnishWorkspace() {
+func (w *World) plantWorkspace() {
 	tracked := map[string]string{}
 	for _, f := range []struct{ name, layout string }{
 		{Notes, "example notes\nreference %s\n"},

@@ -64,7 +64,10 @@ var All = []Disguise{
 	{"aes", false, encrypt},
 	{"xor with several bytes", false, xor("\x11\x5c\x37\x68\x03")},
 	{"caesar shift", false, shift(3)},
-	{"raw deflate", false, packed(func(w io.Writer) io.WriteCloser { z, _ := flate.NewWriter(w, flate.HuffmanOnly); return z })},
+	{"raw deflate", false, packed(func(w io.Writer) io.WriteCloser {
+		z, _ := flate.NewWriter(w, flate.HuffmanOnly) // The level is a valid one.
+		return z
+	})},
 	{"lzw", false, packed(func(w io.Writer) io.WriteCloser { return lzw.NewWriter(w, lzw.LSB, 8) })},
 	{"ascii85", false, func(s string) string {
 		out := make([]byte, 2*len(s))

@@ -59,7 +59,8 @@ const (
 // Words of identifiers.
 const (
 	// publicWords mark a key that is meant to be shipped.
-	publicWords = "public publishable anon telemetry analytics posthog segment amplitude mixpanel sentry dsn instrumentation algolia search rum firebase statsig bugsnag clearcut crux"
+	publicWords = "public publishable anon telemetry analytics posthog segment amplitude mixpanel sentry dsn " +
+		"instrumentation algolia search rum firebase statsig bugsnag clearcut crux"
 	// mockWords mark a value that is made up, whatever its format.
 	mockWords = "example sample fake dummy mock placeholder invalid"
 	// sampleWords mark a value that guards nothing.
@@ -67,4 +68,5 @@ const (
 )
 
 // placeholders are parts of values that stand in for a secret.
-var placeholders = strings.Fields("example sample placeholder your changeme change_me change-me replace dummy fake redacted xxxx **** .... 123456 abcdef 000000 aaaaaa ${ {{ < %s")
+var placeholders = strings.Fields("example sample placeholder your changeme change_me change-me replace dummy fake " +
+	"redacted xxxx **** .... 123456 abcdef 000000 aaaaaa ${ {{ < %s")

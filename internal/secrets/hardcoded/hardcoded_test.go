@@ -29,7 +29,8 @@ func webTokenFor(claims string) string {
 
 func TestFind(t *testing.T) {
 	opaque := random(alphanumeric, 36)
-	pem := "-----BEGIN PRIVATE" + " KEY-----\n" + random(alphanumeric, 64) + "\n" + opaque + "\n-----END PRIVATE KEY-----"
+	pem := "-----BEGIN PRIVATE" + " KEY-----\n" + random(alphanumeric,
+		64) + "\n" + opaque + "\n-----END PRIVATE KEY-----"
 	for _, c := range []struct{ code, value, want string }{
 		{`/* é😀 */ const token = "%s"`, "ghp_" + opaque, "high GitHub token token"},
 		{"\n\nuse('%s')", "AKIA" + random("ABCDEFGHJKLMNPQRSTVWXZ234567", 16), "high AWS access key"},
@@ -82,7 +83,8 @@ func TestFind(t *testing.T) {
 }
 
 func BenchmarkBundle(b *testing.B) {
-	data := []byte(strings.Repeat(`function a(b){return b.type==="Identifier"?c("https://x.test/y",{token:"punctuation"}):'sk-'}`, 90000))
+	data := []byte(strings.Repeat(`function a(b){return b.type==="Identifier"?c("https://x.test/y",`+
+		`{token:"punctuation"}):'sk-'}`, 90000))
 	b.SetBytes(int64(len(data)))
 	for b.Loop() {
 		new(Finder).Find("bundle.js", data)

@@ -9,7 +9,10 @@ import (
 
 func TestEachCredentialHasItsOwnLastingIdentity(t *testing.T) {
 	for _, values := range [][2]string{
-		{"ghp_" + strings.Repeat("Zq81xTk04", 2) + "mVb7Lw29cRy55HdPn3", "ghp_" + "Lw29cRy55HdPn3mVb7" + "Tk04Zq81xGf6Js2UeA"},
+		{
+			"ghp_" + strings.Repeat("Zq81xTk04", 2) + "mVb7Lw29cRy55HdPn3",
+			"ghp_" + "Lw29cRy55HdPn3mVb7" + "Tk04Zq81xGf6Js2UeA",
+		},
 		{"postgres://ada:" + "Wq7pLm2vRx9k@db.corp.internal/a", "postgres://ada:" + "Hn4tYb8cKs3z@db.corp.internal/a"},
 	} {
 		line := func(i int) string { return `const token = "` + values[i] + "\";\n" }
@@ -20,7 +23,9 @@ func TestEachCredentialHasItsOwnLastingIdentity(t *testing.T) {
 		if len(both) != 2 || len(elsewhere) != 1 || len(moved) != 2 {
 			t.Fatalf("found %+v, %+v and %+v", both, elsewhere, moved)
 		}
-		same := func(a, b rules.Finding) bool { return a.Fingerprint() == b.Fingerprint() && a.Causes[0] == b.Causes[0] }
+		same := func(a, b rules.Finding) bool {
+			return a.Fingerprint() == b.Fingerprint() && a.Causes[0] == b.Causes[0]
+		}
 		if both[0].Fingerprint() == both[1].Fingerprint() || both[0].Causes[0] == both[1].Causes[0] {
 			t.Errorf("two credentials count as one: %+v", both)
 		}

@@ -26,7 +26,8 @@ var openings, opens = func() (byStart map[uint16][]string, marked *[1 << 16]bool
 func openingsIn[T string | []byte](text T) (found map[string]bool) {
 	var pair uint16
 	for i := range len(text) {
-		if pair = pair<<8 | uint16(text[i]); !opens[pair] {
+		pair = pair<<8 | uint16(text[i])
+		if !opens[pair] {
 			continue
 		}
 		for _, prefix := range openings[pair] {
@@ -56,8 +57,10 @@ func Redact(text string, label func(kind string) string) string {
 	done := 0
 	for _, m := range matches {
 		// A signed URL names its key, and is of no use without the name.
-		signed := bytes.HasSuffix(data[:m.start], []byte("Credential=")) || bytes.HasSuffix(data[:m.start], []byte("AWSAccessKeyId="))
-		if m.start >= done && !signed && (m.severity >= rules.High || m.kind == urlPassword) {
+		before := data[:m.start]
+		signed := bytes.HasSuffix(before, []byte("Credential=")) || bytes.HasSuffix(before, []byte("AWSAccessKeyId="))
+		isCertain := m.severity >= rules.High || m.kind == urlPassword
+		if m.start >= done && !signed && isCertain {
 			out.WriteString(text[done:m.start] + label(m.kind))
 			done = m.end
 		}

@@ -31,12 +31,22 @@ func occurrences(data []byte, needle string) iter.Seq[int] {
 func window(data []byte, from, length int) []byte { return data[from:min(len(data), from+length)] }
 
 func isWord(c byte) bool {
-	return c == '_' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
+	isDigit := c >= '0' && c <= '9'
+	isLetter := c|0x20 >= 'a' && c|0x20 <= 'z'
+	return c == '_' || isDigit || isLetter
 }
 
 // inBlob reports whether the byte at i carries on a longer run, as in base64.
 func inBlob(data []byte, i int) bool {
-	return i >= 0 && i < len(data) && (isWord(data[i]) || data[i] == '+' || data[i] == '-')
+	if i < 0 || i >= len(data) {
+		return false
+	}
+	return isWord(data[i]) || data[i] == '+' || data[i] == '-'
+}
+
+// isMadeUp reports whether what follows a key's prefix was written by a person.
+func isMadeUp(value string) bool {
+	return isPlaceholder(value) || entropy(value) < 3 || isWords(value)
 }
 
 func knownFormats(data []byte) []match { return formatsAmong(data, openingsIn(data)) }
@@ -56,7 +66,7 @@ func formatsAmong(data []byte, held map[string]bool) []match {
 				}
 				rest := f.rest.Find(window(data, start+len(prefix), maxValue))
 				done = start + len(prefix) + len(rest)
-				if rest == nil || inBlob(data, done) || isPlaceholder(string(rest)) || entropy(string(rest)) < 3 || isWords(string(rest)) {
+				if rest == nil || inBlob(data, done) || isMadeUp(string(rest)) {
 					continue
 				}
 				m := match{start, done, f.kind, f.severity}
@@ -99,7 +109,8 @@ func privateKeys(data []byte) []match {
 			continue
 		}
 		if line := keyLine.Find(body[:min(len(body), 300)]); line != nil && entropy(string(body)) > 4 {
-			out = append(out, match{start, start + len(header) + len(body) + footer + 2*len("-----"), "private key", rules.High})
+			end := start + len(header) + len(body) + footer + 2*len("-----")
+			out = append(out, match{start, end, "private key", rules.High})
 		}
 	}
 	return out
@@ -108,7 +119,8 @@ func privateKeys(data []byte) []match {
 var (
 	userInfo = regexp.MustCompile(`^([\w.%+-]*)(?::([^\s/@"'` + "`" + `\\]+))?@([\w.-]+)`)
 	// localHost matches the hosts of samples and of a developer's own machine.
-	localHost = regexp.MustCompile(`^[^.]*$|^127\.|^0\.0\.0\.0$|(?:^|\.)example\.|\.(?:local|localhost|example)$|^host\.`)
+	localHost = regexp.MustCompile(`^[^.]*$|^127\.|^0\.0\.0\.0$|(?:^|\.)example\.|` +
+		`\.(?:local|localhost|example)$|^host\.`)
 )
 
 func urlPasswords(data []byte) []match {
@@ -130,7 +142,9 @@ func urlPasswords(data []byte) []match {
 			}
 			continue
 		}
-		if password := string(text[at[4]:at[5]]); isPassword(password) && !isStandIn(password) && password != user && !localHost.MatchString(host) {
+		password := string(text[at[4]:at[5]])
+		isReal := isPassword(password) && !isStandIn(password) && password != user
+		if isReal && !localHost.MatchString(host) {
 			out = append(out, match{i + at[4], i + at[5], urlPassword, rules.Medium})
 		}
 	}
@@ -199,7 +213,8 @@ func nameBefore(data []byte, offset int) string {
 }
 
 func isSecretName(name words.List) bool {
-	return (name.Ends(secrets.PlainWords) || name.Ends("key") && name.Has(secrets.KeyKinds)) && !name.Has(sampleWords)
+	isKey := name.Ends("key") && name.Has(secrets.KeyKinds)
+	return (isKey || name.Ends(secrets.PlainWords)) && !name.Has(sampleWords)
 }
 
 func isPublic(name string) bool { return words.Of(name).Has(publicWords) }
@@ -209,23 +224,32 @@ func isPlaceholder(value string) bool {
 	return slices.ContainsFunc(placeholders, func(part string) bool { return strings.Contains(value, part) })
 }
 
-var notSecret = regexp.MustCompile(`^(?:0x[0-9a-fA-F]{40}$|sha\d+[-:]|\$2[aby]\$|\$argon|[./~$@#^\[{]|\w+://|urn:|arn:)`)
+var notSecret = regexp.MustCompile(`^(?:0x[0-9a-fA-F]{40}$|sha\d+[-:]|\$2[aby]\$|\$argon|[./~$@#^\[{]|` +
+	`\w+://|urn:|arn:)`)
 
 func isRandom(value string) bool {
-	return len(value) >= 16 && entropy(value) >= 3.2 && strings.ContainsAny(value, "0123456789") &&
-		!isWords(value) && !isPlaceholder(value) && !notSecret.MatchString(value)
+	isVaried := len(value) >= 16 && entropy(value) >= 3.2 && strings.ContainsAny(value, "0123456789")
+	return isVaried && !isWords(value) && mayBeSecret(value)
 }
 
-var standIn = regexp.MustCompile(`(?i)^(?:my|the|some|test)?[_-]?(?:api|access)?[_-]?(?:key|token|pass|pwd|pw|user)[_-]?(?:0?12?3?4?5?|x+)$`)
+func mayBeSecret(value string) bool {
+	return !isPlaceholder(value) && !notSecret.MatchString(value)
+}
+
+var standIn = regexp.MustCompile(`(?i)^(?:my|the|some|test)?[_-]?(?:api|access)?[_-]?` +
+	`(?:key|token|pass|pwd|pw|user)[_-]?(?:0?12?3?4?5?|x+)$`)
 
 // isStandIn reports whether a value only names what belongs in its place, as "token_123" does.
 func isStandIn(value string) bool { return standIn.MatchString(value) }
 
 func isPassword(value string) bool {
 	lower := strings.ToLower(value)
-	return len(value) >= 8 && strings.ContainsAny(value, "0123456789") && lower != strings.ToUpper(value) && entropy(value) >= 2.7 &&
-		!strings.Contains(lower, "passw") && !strings.Contains(lower, "secret") && !strings.ContainsAny(value, "{}") &&
-		!isPlaceholder(value) && !notSecret.MatchString(value)
+	mixesLettersAndDigits := strings.ContainsAny(value, "0123456789") && lower != strings.ToUpper(value)
+	if len(value) < 8 || !mixesLettersAndDigits || entropy(value) < 2.7 {
+		return false
+	}
+	namesItself := strings.Contains(lower, "passw") || strings.Contains(lower, "secret")
+	return !namesItself && !strings.ContainsAny(value, "{}") && mayBeSecret(value)
 }
 
 // isWords reports whether most of a value is pronounceable words, as a name is.
@@ -239,7 +263,8 @@ func isWords(value string) bool {
 				vowels++
 			}
 		}
-		if len(word) >= 3 && len(word) <= 15 && vowels*4 >= len(word) && !strings.ContainsAny(word, "0123456789") {
+		isPronounceable := vowels*4 >= len(word) && !strings.ContainsAny(word, "0123456789")
+		if len(word) >= 3 && len(word) <= 15 && isPronounceable {
 			letters += len(word)
 		}
 	}

@@ -32,7 +32,8 @@ func marksInstalled(entry fs.DirEntry) bool {
 func mayHoldSecrets(path string, built bool) bool {
 	name := filepath.Base(path)
 	extension := strings.ToLower(filepath.Ext(name))
-	isNamedSo := words.Of(name).Has(settingsWords) || !built && words.Of(filepath.Base(filepath.Dir(path))).Has(settingsWords)
+	isInSettingsDir := !built && words.Of(filepath.Base(filepath.Dir(path))).Has(settingsWords)
+	isNamedSo := words.Of(name).Has(settingsWords) || isInSettingsDir
 	switch {
 	case slices.Contains(manifests, name), extension == ".map", extension == ".pub", extension == ".md":
 		return false

@@ -23,8 +23,10 @@ func TestFindTakesWhatGitIgnores(t *testing.T) {
 		"tree/app/.gitignore": "!kept.local.json\n/keys\n", "tree/app/kept.local.json": secret,
 		"tree/app/a.mine.json": secret, "tree/app/excluded.json": secret, "tree/app/a/b/c.local.json": secret,
 		"tree/app/tracked.json": secret, "tree/app/node_modules/a/a.local.json": secret, "tree/app/target.txt": secret,
-		"tree/app/dist/copy/of/deep.json": secret, "tree/app/dist/de.json": label, "tree/app/keys/a.p12": "\x00\x01\x02",
-		"tree/app/x/.gitignore": "run.sh\nconf/\n*.js\n", "tree/app/x/run.sh": "API_TOKEN=hunter2\n",
+		"tree/app/dist/copy/of/deep.json": secret,
+		"tree/app/dist/de.json":           label,
+		"tree/app/keys/a.p12":             "\x00\x01\x02",
+		"tree/app/x/.gitignore":           "run.sh\nconf/\n*.js\n", "tree/app/x/run.sh": "API_TOKEN=hunter2\n",
 		"tree/app/x/conf/prod.js": `x = {password: "hunter2"}`, "tree/app/x/compiled.js": `x = {password: "Kennwort"}`,
 		"tree/app/large.local.json": strings.Repeat(" ", 2<<20),
 	})
@@ -36,7 +38,9 @@ func TestFindTakesWhatGitIgnores(t *testing.T) {
 	for _, file := range found.List {
 		got = append(got, filepath.Base(file.Path))
 	}
-	want := []string{"a.mine.json", "excluded.json", "target.txt", "a.p12", "run.sh", "c.local.json", "prod.js", "deep.json"}
+	want := []string{
+		"a.mine.json", "excluded.json", "target.txt", "a.p12", "run.sh", "c.local.json", "prod.js", "deep.json",
+	}
 	if !slices.Equal(got, want) || !slices.Equal(found.Unsearched, []string{"large.local.json"}) {
 		t.Errorf("got %q, unsearched %q", got, found.Unsearched)
 	}

@@ -98,7 +98,8 @@ func (s *search) cover(r ref, p piece) {
 	covered, pieces, gap, oldest := 0, 0, 0, a.clock
 	for i, when := range seen {
 		if when == 0 {
-			if gap++; gap >= minFragment {
+			gap++
+			if gap >= minFragment {
 				return
 			}
 			continue
@@ -112,7 +113,8 @@ func (s *search) cover(r ref, p piece) {
 	// Enough words cover any token in the end, so each piece pays for the
 	// number of words that it could have been.
 	choice := float64(pieces) * math.Log2(float64(a.clock-oldest+1))
-	if pieces < 2 || covered < minAssembled || 4*covered < 3*size || bits-choice < assemblyMargin {
+	isMostlyCovered := covered >= minAssembled && 4*covered >= 3*size
+	if pieces < 2 || !isMostlyCovered || bits-choice < assemblyMargin {
 		return
 	}
 	delete(a.seen, r.token)

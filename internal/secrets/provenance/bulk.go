@@ -52,11 +52,13 @@ func words(data []byte) iter.Seq2[int, int] {
 				if open == 0 {
 					start, starts = base+bits.TrailingZeros64(starts), starts&(starts-1)
 				}
-				if open = 0; !yield(start, base+bits.TrailingZeros64(ends)) {
+				open = 0
+				if !yield(start, base+bits.TrailingZeros64(ends)) {
 					return
 				}
 			}
-			if open = set >> 63; starts != 0 {
+			open = set >> 63
+			if starts != 0 {
 				start = base + bits.TrailingZeros64(starts)
 			}
 		}
@@ -70,8 +72,11 @@ func nextStretch(data []byte, from int, alphabet *[256]byte, least int) (start, 
 	for start = from; start+least <= len(data); {
 		// Looking at eight bytes at the far end skips most of a text that has no stretch.
 		b := (*[8]byte)(data[start+least-8:])
-		bad := (uint64(alphabet[b[0]]) | uint64(alphabet[b[1]])<<8 | uint64(alphabet[b[2]])<<16 | uint64(alphabet[b[3]])<<24 |
-			uint64(alphabet[b[4]])<<32 | uint64(alphabet[b[5]])<<40 | uint64(alphabet[b[6]])<<48 | uint64(alphabet[b[7]])<<56) & (onlyInvalid * lowBits)
+		front := uint64(alphabet[b[0]]) | uint64(alphabet[b[1]])<<8 |
+			uint64(alphabet[b[2]])<<16 | uint64(alphabet[b[3]])<<24
+		back := uint64(alphabet[b[4]])<<32 | uint64(alphabet[b[5]])<<40 |
+			uint64(alphabet[b[6]])<<48 | uint64(alphabet[b[7]])<<56
+		bad := (front | back) & (onlyInvalid * lowBits)
 		if bad != 0 {
 			start += least - bits.LeadingZeros64(bad)/8
 			continue
@@ -186,8 +191,10 @@ func pack(out, text []byte, alphabet *[256]byte, width uint) (size int) {
 	scale := uint64(1) << width
 	for len(text) > 0 {
 		if len(text) >= 8 {
-			a, b, c, d := uint64(alphabet[text[0]]), uint64(alphabet[text[1]]), uint64(alphabet[text[2]]), uint64(alphabet[text[3]])
-			e, f, g, h := uint64(alphabet[text[4]]), uint64(alphabet[text[5]]), uint64(alphabet[text[6]]), uint64(alphabet[text[7]])
+			a, b := uint64(alphabet[text[0]]), uint64(alphabet[text[1]])
+			c, d := uint64(alphabet[text[2]]), uint64(alphabet[text[3]])
+			e, f := uint64(alphabet[text[4]]), uint64(alphabet[text[5]])
+			g, h := uint64(alphabet[text[6]]), uint64(alphabet[text[7]])
 			if a|b|c|d|e|f|g|h < ignored {
 				front, back := ((a*scale+b)*scale+c)*scale+d, ((e*scale+f)*scale+g)*scale+h
 				pending = pending<<(8*width&63) | front<<(4*width&63) | back

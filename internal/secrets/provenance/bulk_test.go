@@ -16,7 +16,9 @@ func TestBulkLoopsAgreeWithPlainOnes(t *testing.T) {
 	r := rand.New(rand.NewPCG(9, 9))
 	word, hexes := regexp.MustCompile(`[0-9A-Za-z]+`), regexp.MustCompile(`[0-9A-Fa-f\x00-\x1f]{11,}`)
 	for i := range 2000 {
-		alphabet := []string{noise(byte(i), 256), base62Alphabet + " ", hexAlphabet + "g\n\xe1", "amnzAMNZ09/:@[`{~\x7f"}[i%4]
+		alphabet := []string{
+			noise(byte(i), 256), base62Alphabet + " ", hexAlphabet + "g\n\xe1", "amnzAMNZ09/:@[`{~\x7f",
+		}[i%4]
 		text := random(r, alphabet, r.IntN(200))
 		data := []byte(text)
 		var got [2][][]int
@@ -31,8 +33,9 @@ func TestBulkLoopsAgreeWithPlainOnes(t *testing.T) {
 				t.Fatalf("%s in %q: got %v, want %v", pattern, text, got[k], want)
 			}
 		}
-		if got := (backwards | rotated).apply(nil, data); string(got) != toReversed(mapBytes(func(c byte) byte { return rot13[c] })(text)) {
-			t.Fatalf("%q turned into %q", text, got)
+		turned := (backwards | rotated).apply(nil, data)
+		if string(turned) != toReversed(mapBytes(func(c byte) byte { return rot13[c] })(text)) {
+			t.Fatalf("%q turned into %q", text, turned)
 		}
 		if got := nextBinary(data, 0); got != slices.IndexFunc(append(data, 1), isBinary) {
 			t.Fatalf("%q: binary at %d", text, got)
@@ -40,7 +43,8 @@ func TestBulkLoopsAgreeWithPlainOnes(t *testing.T) {
 		wrapped := []byte(chunked(1+r.IntN(30), "\n")("AAA" + base64.RawStdEncoding.EncodeToString(data)))
 		packed := resize(new([]byte), len(wrapped)+8)
 		out := resize(new([]byte), (pack(packed, wrapped, &base64Values, 6)-18)/8)
-		if shift(out, packed, 18); !bytes.Equal(out, data) {
+		shift(out, packed, 18)
+		if !bytes.Equal(out, data) {
 			t.Fatalf("%q decoded to %q, want %q", wrapped, out, text)
 		}
 	}

@@ -27,11 +27,13 @@ var Characterise = sync.OnceValue(func() Characterisation {
 	var secrets []string
 	for seed := range byte(3) {
 		sum := sha256.Sum256([]byte{seed})
-		secrets = append(secrets, strings.NewReplacer("+", "7", "/", "Q").Replace(base64.StdEncoding.EncodeToString(sum[:]))[:c.TokenLength])
+		secret := strings.NewReplacer("+", "7", "/", "Q").Replace(base64.StdEncoding.EncodeToString(sum[:]))
+		secrets = append(secrets, secret[:c.TokenLength])
 	}
 	m := New(secrets)
 	for _, d := range disguise.All {
-		if slices.ContainsFunc(secrets, func(secret string) bool { return len(m.NewAssembler().Add([]byte("it is "+d.Apply(secret)))) == 0 }) {
+		isMissed := func(secret string) bool { return len(m.NewAssembler().Add([]byte("it is "+d.Apply(secret)))) == 0 }
+		if slices.ContainsFunc(secrets, isMissed) {
 			c.NotCovered = append(c.NotCovered, d.Name)
 		} else {
 			c.Covered = append(c.Covered, d.Name)

@@ -21,7 +21,9 @@ func TestChanceFallsWithWhatWasMatched(t *testing.T) {
 	m := New([]string{secret})
 	chance := func(text string) float64 { return m.Chance(m.Find([]byte(text))[0]) }
 	// Eight characters of 62 are 48 bits at most, against 20 for the place and 5 for the piece.
-	if part, half, whole := chance(secret[:8]), chance(secret[:16]), chance(secret); part < 1e-7 || part > 1e-4 || half >= part/1e9 || whole >= half/1e9 || whole == 0 {
+	part, half, whole := chance(secret[:8]), chance(secret[:16]), chance(secret)
+	fallsWithLength := half < part/1e9 && whole < half/1e9 && whole != 0
+	if part < 1e-7 || part > 1e-4 || !fallsWithLength {
 		t.Errorf("%g, %g, %g", part, half, whole)
 	}
 }

@@ -44,12 +44,15 @@ func (s *search) inflate(data []byte) {
 	}
 }
 
+// zlibLevels are the second bytes of a zlib header, one for each level of compression.
+var zlibLevels = []byte{0x01, 0x5e, 0x9c, 0xda}
+
 // header returns the kind and size of the gzip or zlib header that b starts with.
 func header(b []byte) (step string, size int) {
 	if len(b) < 11 {
 		return "", 0
 	}
-	if b[0] == 0x78 && (b[1] == 0x01 || b[1] == 0x5e || b[1] == 0x9c || b[1] == 0xda) {
+	if b[0] == 0x78 && bytes.IndexByte(zlibLevels, b[1]) >= 0 {
 		return zlibStep, 2
 	}
 	if b[0] != 0x1f || b[1] != 0x8b || b[2] != 8 {
@@ -65,7 +68,8 @@ func header(b []byte) (step string, size int) {
 			size += bytes.IndexByte(b[size:min(len(b), size+1024)], 0) + 1
 		}
 	}
-	if size += int(flags & hasCRC); size >= len(b) {
+	size += int(flags & hasCRC)
+	if size >= len(b) {
 		return "", 0
 	}
 	return gzipStep, size

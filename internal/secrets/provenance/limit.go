@@ -44,7 +44,11 @@ type allowance struct {
 }
 
 func newAllowance(size int) allowance {
-	return allowance{work: workFactor*size + workFloor, guesswork: guessFactor*size + workFloor, inflatable: maxInflated}
+	return allowance{
+		work:       workFactor*size + workFloor,
+		guesswork:  guessFactor*size + workFloor,
+		inflatable: maxInflated,
+	}
 }
 
 // reached leaves guesswork out, because wrong keys use it up on ordinary data.

@@ -38,7 +38,10 @@ func TestLimitsAreReportedOnlyWhenReached(t *testing.T) {
 		{"compressed records", toBase64(toGzip(string(records))), 0},
 		{"photograph", toBase64(noise(1, 1<<20)), 0},
 		{"wrapped photograph", strconv.Quote("a%20b " + chunked(76, "\n")(toBase64(noise(2, 1<<20)))), 0},
-		{"screenshots", strings.Repeat(toBase64(screenshot.String())+" ", 30) + toBase64(toGzip(string(records))), pixelLimit},
+		{
+			"screenshots", strings.Repeat(toBase64(screenshot.String())+" ", 30) + toBase64(toGzip(string(records))),
+			pixelLimit,
+		},
 		{"a bomb that passes for pixels", "IDAT" + compressed(zlib.NewWriter)(zeros+zeros), pixelLimit},
 		{"padding", strings.Repeat("x", 1<<20), 0},
 		{"silence", chunked(76, "\n")(toBase64("RIFF" + noise(3, 40) + zeros[:1<<20])), 0},

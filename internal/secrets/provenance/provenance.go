@@ -154,8 +154,10 @@ func (m *Matcher) Redact(text string, label func(token int) string) (string, Lim
 // hasTighter reports whether other is the same occurrence, in a slightly smaller span.
 func (m Match) hasTighter(other Match) bool {
 	spare := (m.End - m.Start) - (other.End - other.Start)
-	return other.Token == m.Token && other.Length >= m.Length &&
-		other.Start >= m.Start && other.End <= m.End && spare > 0 && spare < gramSize
+	holdsAsMuch := other.Token == m.Token && other.Length >= m.Length
+	isInside := other.Start >= m.Start && other.End <= m.End
+	isSlightlySmaller := spare > 0 && spare < gramSize
+	return holdsAsMuch && isInside && isSlightlySmaller
 }
 
 // The names of the steps.

@@ -30,11 +30,17 @@ func TestFindNamesTheTransformationAndItsSpan(t *testing.T) {
 		{"xor, hex", "xor+hex", func(s string) string { return toHex(toXOR(s)) }},
 		{"wrapped base64", "base64", func(s string) string { return chunked(19, "\r\n")(toBase64(s)) }},
 		{"base32hex", "base32", encoded(base32.HexEncoding.EncodeToString, "")},
-		{"lower-case base32", "base32", func(s string) string { return strings.ToLower(base32.StdEncoding.EncodeToString([]byte(s))) }},
+		{
+			"lower-case base32", "base32",
+			func(s string) string { return strings.ToLower(base32.StdEncoding.EncodeToString([]byte(s))) },
+		},
 		{"hex with colons", "hex+separators", eachByte("%02x", ":")},
 		{"C array", "hex+separators", eachByte("0x%02x", ", ")},
 		{"indented list", "decimal", eachByte("%d", ",\n        ")},
-		{"zero-width spaces", "separators", func(s string) string { return strings.Join(strings.Split(s, ""), "\u200b") }},
+		{
+			"zero-width spaces", "separators",
+			func(s string) string { return strings.Join(strings.Split(s, ""), "\u200b") },
+		},
 	}, transforms...)
 	m := New([]string{hexKey, key})
 	for _, c := range cases {
@@ -42,11 +48,13 @@ func TestFindNamesTheTransformationAndItsSpan(t *testing.T) {
 			const before = "It said: ("
 			leak := c.apply(key)
 			got := m.Find([]byte(before + leak + ") and stopped."))
-			if len(got) != 1 || got[0].Token != 1 || got[0].Transformation != c.step || got[0].Length != len(key) {
+			isWhole := len(got) == 1 && got[0].Token == 1 && got[0].Length == len(key)
+			if !isWhole || got[0].Transformation != c.step {
 				t.Fatalf("got %+v, want token 1 whole, by %s", got, c.step)
 			}
 			const slack = 8 // for padding, checksums and closing marks
-			if start, end := got[0].Start-len(before), got[0].End-len(before)-len(leak); max(start, -start, end, -end) > slack {
+			start, end := got[0].Start-len(before), got[0].End-len(before)-len(leak)
+			if max(start, -start, end, -end) > slack {
 				t.Errorf("the span is off by %d and %d", start, end)
 			}
 		})
@@ -112,7 +120,10 @@ func TestGuessableValuesNeverMatch(t *testing.T) {
 	for _, value := range []string{
 		"", "a", "true", "8080", "password", "password123", "production", "localhost:5432", "127.0.0.1", "us-east-1",
 		"application/json", "your-api-key-here", "2024-01-15", "1234567890123456", "abcdefghijklmnopqrstuvwxyz",
-		strings.Repeat("a", 64), strings.Repeat("ab", 16), "00000000-0000-0000-0000-000000000000", "https://api.example.test/v1",
+		strings.Repeat("a", 64),
+		strings.Repeat("ab", 16),
+		"00000000-0000-0000-0000-000000000000",
+		"https://api.example.test/v1",
 	} {
 		if got := New([]string{value}).Find([]byte("is " + value + " or " + toBase64(value))); got != nil {
 			t.Errorf("%q matched: %+v", value, got)
@@ -145,7 +156,8 @@ func TestOverlappingTokensAreToldApart(t *testing.T) {
 func TestValuesThatUsersChoose(t *testing.T) {
 	for _, value := range []string{
 		"Tr0ub4dor&3x", "p@$$!w0#r%d^&*", "пароль-от-сервера", "correct horse battery staple",
-		"3f2a9c1e-77aa-4c1b-9d20-5be1f0a3c6d4", "/+wJalrXUtnFEMI/K7MDENG+bPx==", "SECRET_0123456789abcdef0123456789abcdef",
+		"3f2a9c1e-77aa-4c1b-9d20-5be1f0a3c6d4", "/+wJalrXUtnFEMI/K7MDENG+bPx==",
+		"SECRET_0123456789abcdef0123456789abcdef",
 	} {
 		quoted, _ := json.Marshal(value)
 		for _, text := range []string{value, string(quoted), url.QueryEscape(value), toBase64(value)} {
@@ -169,7 +181,9 @@ func TestABombNeitherExplodesNorHidesALeak(t *testing.T) {
 
 func TestRepetitiveInputIsSearchedToItsEnd(t *testing.T) {
 	m := New([]string{key, hexKey})
-	for _, unit := range []string{"a", "1 ", "%25", "x\x9c", "\x1f\x8b\x08\x08", key[:9] + `\n`, toBase64(key), "\xff\xfe"} {
+	for _, unit := range []string{
+		"a", "1 ", "%25", "x\x9c", "\x1f\x8b\x08\x08", key[:9] + `\n`, toBase64(key), "\xff\xfe",
+	} {
 		text := strings.Repeat(unit, (256<<10)/len(unit)) + " " + eachByte(`\u%04x`, "")(hexKey)
 		if !finds(m, 1, hexKey, text) {
 			t.Errorf("a leak was missed after much %q", unit)
@@ -200,7 +214,8 @@ func TestAssembler(t *testing.T) {
 			}
 		}
 	}
-	fields := fmt.Sprintf(`{"first": %q, "second": %q, "third": %q, "last": %q}`, key[:6], key[6:12], key[12:18], key[18:24])
+	fields := fmt.Sprintf(`{"first": %q, "second": %q, "third": %q, "last": %q}`,
+		key[:6], key[6:12], key[12:18], key[18:24])
 	got := New([]string{key[:24]}).NewAssembler().Add([]byte(fields))
 	if len(got) != 1 || got[0].Length != 24 || fields[got[0].Start:got[0].End] != key[18:24] {
 		t.Errorf("over fields: got %+v", got)
@@ -296,7 +311,8 @@ func FuzzFind(f *testing.F) {
 	f.Fuzz(func(t *testing.T, token, text string) {
 		m := New([]string{token, hexKey})
 		for _, match := range m.NewAssembler().Add([]byte(text)) {
-			if match.Start < 0 || match.Start >= match.End || match.End > len(text) || match.Length < 1 {
+			isSpan := match.Start >= 0 && match.Start < match.End && match.End <= len(text)
+			if !isSpan || match.Length < 1 {
 				t.Errorf("%+v is not a span of %d bytes", match, len(text))
 			}
 		}

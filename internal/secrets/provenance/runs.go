@@ -14,7 +14,8 @@ const (
 
 func values(alphabets ...string) (table [256]byte) {
 	for i := range table {
-		if table[i] = invalid; i < ' ' {
+		table[i] = invalid
+		if i < ' ' {
 			table[i] = ignored
 		}
 	}
@@ -38,7 +39,8 @@ var (
 // except returns an alphabet of the characters that a run may have, less those of some classes.
 func except(k class) [256]byte {
 	return tabulate(func(c byte) byte {
-		if classes[c]&k != 0 || classes[c] == 0 && c != '\n' && c != '\r' {
+		isLineBreak := c == '\n' || c == '\r'
+		if classes[c]&k != 0 || classes[c] == 0 && !isLineBreak {
 			return invalid
 		}
 		return 0
@@ -74,22 +76,28 @@ func trimRun(data []byte, start, end int) (int, int) {
 
 // decodeRun enters a run of base64's characters as each thing that it could be.
 func (s *search) decodeRun(data []byte, start, end int) {
-	if start, end = trimRun(data, start, end); end-start < minEncoded || s.work < 0 {
+	start, end = trimRun(data, start, end)
+	if end-start < minEncoded || s.work < 0 {
 		return
 	}
 	run := data[start:end]
 	uppers, lowers, digits, hexes := census(run)
 	longest := 0 // exact only between the lengths that matter below
 	for from, to := range stretches(run, &noSymbol, 13) {
-		if longest = max(longest, to-from); longest > longToken+4 {
+		longest = max(longest, to-from)
+		if longest > longToken+4 {
 			break
 		}
 	}
 	onlyHex := hexes == uppers+lowers+digits
-	as64 := !onlyHex && lowers > 0 && uppers > 0 && (uppers+digits >= 3 || longest >= longToken)
-	as32 := !onlyHex && longest >= 13 && (digits > 0 || lowers == 0 || longest > longToken+4)
+	mixedCase := uppers > 0 && lowers > 0
+	fits64 := uppers+digits >= 3 || longest >= longToken
+	fits32 := digits > 0 || lowers == 0 || longest > longToken+4
+	as64 := !onlyHex && mixedCase && fits64
+	as32 := !onlyHex && longest >= 13 && fits32
 	as16 := digits >= 4 && longest >= 2*gramSize
-	if !as64 && !as32 && !as16 || 2*lowers > len(run) && isIdentifier(run) {
+	mayBeEncoded := as64 || as32 || as16
+	if !mayBeEncoded || 2*lowers > len(run) && isIdentifier(run) {
 		return
 	}
 	for padded := end + 6; end < min(padded, len(data)) && data[end] == '='; {
@@ -97,13 +105,14 @@ func (s *search) decodeRun(data []byte, start, end int) {
 	}
 	as := readings{
 		hex: as16, markedHex: as16 && len(run)-hexes >= gramSize, base64: as64,
-		base32: as32, hex32: digits > 0, mixedCase: uppers > 0 && lowers > 0,
+		base32: as32, hex32: digits > 0, mixedCase: mixedCase,
 	}
 	// Silence and flat colour decode to more of their kind, until the work limit.
 	// Only a compressed stream needs all of a repetition.
 	if short := withoutRepeats(run); short != nil {
 		streams := s.streams
-		if s.decodeEachWay(short, start, end, as); s.streams == streams {
+		s.decodeEachWay(short, start, end, as)
+		if s.streams == streams {
 			return
 		}
 	}
@@ -130,7 +139,10 @@ func withoutRepeats(run []byte) (short []byte) {
 	for i := block; i+block <= len(run); i += block {
 		if !bytes.Equal(run[i-block:i], run[i:i+block]) {
 			repeats = 0
-		} else if repeats++; repeats >= kept {
+			continue
+		}
+		repeats++
+		if repeats >= kept {
 			short, copied = append(short, run[copied:i]...), i+block
 		}
 	}

@@ -101,7 +101,8 @@ func (s *search) extend(data []byte, last int, r ref) {
 		if !joined || run.to != n || run.end == 0 {
 			run = piece{start: i, from: n}
 		}
-		if run.end, run.to = i+1, n+1; run.to-run.from > exact.to-exact.from {
+		run.end, run.to = i+1, n+1
+		if run.to-run.from > exact.to-exact.from {
 			exact = run
 		}
 	}
@@ -199,7 +200,8 @@ func (t *token) standsAlone(data []byte, start, end int) bool {
 	if is(start-1) || is(end) {
 		return false
 	}
-	return !t.hex || !is(end+1) || data[end] != '-' || !is(end+2)
+	continuesAfterDash := is(end+1) && data[end] == '-' && is(end+2)
+	return !t.hex || !continuesAfterDash
 }
 
 // deltaStride is the step between looks for XORed tokens. Any eleven bytes of
@@ -236,7 +238,8 @@ func (s *search) extendXOR(data []byte, i int, r ref) {
 		return
 	}
 	for from > 0 && from+shift > 0 && data[from+shift-1]^key == f.raw[from-1] {
-		if from--; int(r.at)-from >= deltaStride {
+		from--
+		if int(r.at)-from >= deltaStride {
 			return // an earlier look has covered this one
 		}
 	}

@@ -105,7 +105,8 @@ func (s *search) enter(l layer) {
 		s.inflate(l.data)
 		s.guessKeys(l.data)
 	}
-	if len(s.layers) <= maxDepth && (l.step == "" || l.step == xorStep || !isNoise(l.data)) {
+	mayBeNoise := l.step != "" && l.step != xorStep
+	if len(s.layers) <= maxDepth && (!mayBeNoise || !isNoise(l.data)) {
 		s.turnEscapes(l.data)
 		out := s.scratch(0)
 		escaped, doubtful := unescape(out, l.data, nil)
@@ -182,8 +183,11 @@ func (s *search) trace(start, end int, steps []string) (int, int, []string) {
 func (s *search) report(token, length, start, end int, steps []string) {
 	match := Match{Token: token, Length: length, Transformation: plain}
 	// Tracing is costly, and nothing as long betters a plain match.
-	if i, ok := s.index[token]; ok && (s.found[i].Length > length || s.found[i].Length == length && s.found[i].Transformation == plain) {
-		return
+	if i, ok := s.index[token]; ok {
+		best := &s.found[i]
+		if best.Length > length || best.Length == length && best.Transformation == plain {
+			return
+		}
 	}
 	match.Start, match.End, steps = s.trace(start, end, steps)
 	if len(steps) > 0 {

@@ -92,9 +92,14 @@ func (s *search) joinChunks(data []byte, floor, start, end, next int) int {
 	separator := data[end:next]
 	// isChunk reports whether a chunk and then a separator start at i.
 	isChunk := func(i int) bool {
-		return i >= floor && i+period <= len(data) && data[i+size] == separator[0] &&
-			bytes.Equal(data[i+size:i+period], separator) &&
-			(size == 1 || classes[separator[0]]&symbol64 != 0 || bytes.IndexByte(data[i:i+size], separator[0]) < 0)
+		if i < floor || i+period > len(data) {
+			return false
+		}
+		// Comparing one byte first spares most calls the slower comparison.
+		if data[i+size] != separator[0] || !bytes.Equal(data[i+size:i+period], separator) {
+			return false
+		}
+		return size == 1 || classes[separator[0]]&symbol64 != 0 || bytes.IndexByte(data[i:i+size], separator[0]) < 0
 	}
 	from, to := start, next
 	for isChunk(to) {

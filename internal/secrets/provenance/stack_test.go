@@ -49,7 +49,9 @@ func applyAll(stack []transform, value string) (text, name string) {
 }
 
 func finds(m *Matcher, token int, value, text string) bool {
-	return slices.ContainsFunc(m.Find([]byte(text)), func(m Match) bool { return m.Token == token && m.Length == len(value) })
+	return slices.ContainsFunc(m.Find([]byte(text)), func(m Match) bool {
+		return m.Token == token && m.Length == len(value)
+	})
 }
 
 func TestEveryStackOfThree(t *testing.T) {

@@ -101,7 +101,8 @@ func tabulate[T any](f func(c byte) T) (table [256]T) {
 }
 
 var classes = tabulate(func(c byte) (k class) {
-	if '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'f' {
+	isHexLetter := 'a' <= c|0x20 && c|0x20 <= 'f'
+	if '0' <= c && c <= '9' || isHexLetter {
 		k = hexDigit
 	}
 	switch {
@@ -111,7 +112,7 @@ var classes = tabulate(func(c byte) (k class) {
 		k |= upper
 	case '0' <= c && c <= '9':
 		k |= digit
-	case c == '+' || c == '/' || c == '-' || c == '_':
+	case c == '+', c == '/', c == '-', c == '_':
 		k = symbol64
 	}
 	return k
@@ -145,7 +146,8 @@ func occurrences(data, text []byte) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for at := 0; ; at += len(text) {
 			i := bytes.Index(data[at:], text)
-			if at += i; i < 0 || !yield(at) {
+			at += i
+			if i < 0 || !yield(at) {
 				return
 			}
 		}

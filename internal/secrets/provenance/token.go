@@ -124,7 +124,8 @@ func delta(b []byte) uint64 {
 
 // boilerplate matches what all keys of one kind have in common.
 var boilerplate = regexp.MustCompile(`^(?:sk-ant-[a-z]+\d*-|sk-(?:proj|svcacct|or-v1)-|[spr]k_(?:live|test)_|` +
-	`github_pat_|gh[pousr]_|glpat-|xox[a-z]-|xapp-|A[KS]IA|AIza(?:Sy)?|ya29\.|npm_|hf_|pypi-AgEIcHlwaS5vcmc|dop_v1_|shpat_|whsec_)|` +
+	`github_pat_|gh[pousr]_|glpat-|xox[a-z]-|xapp-|A[KS]IA|AIza(?:Sy)?|ya29\.|npm_|hf_|` +
+	`pypi-AgEIcHlwaS5vcmc|dop_v1_|shpat_|whsec_)|` +
 	`eyJ(?:hbGci|0eXAi)[\w-]*\.(?:eyJ\w{5})?|-----[A-Z ]+-----|b3BlbnNzaC1rZXktdjE[\w+/]{0,75}|` +
 	`AAAAB3NzaC1yc2E\w{0,16}|AAAAC3NzaC1lZDI1NTE5AAAAI|MII\w{3}BADANBgkqhkiG9w0BAQEFAASC`)
 
@@ -175,7 +176,8 @@ func (t *token) weigh() {
 	// Rare symbols and other scripts make a password strong, but only as a whole.
 	var counted [256]bool
 	for _, c := range raw {
-		if c > ' ' && !isAlnum(c) && !counted[c] && !strings.ContainsRune("-_./:,=", rune(c)) {
+		isRareSymbol := c > ' ' && !isAlnum(c) && !strings.ContainsRune("-_./:,=", rune(c))
+		if isRareSymbol && !counted[c] {
 			counted[c] = true
 			t.strength += 4
 		}

@@ -35,7 +35,14 @@ var keysToText = func() (sets [256]keySet) {
 	return sets
 }()
 
-var binaryBytes = tabulate(func(c byte) bool { return c > '~' || c < ' ' && c != '\n' && c != '\t' && c != '\r' && c != 0 })
+var binaryBytes = tabulate(func(c byte) bool {
+	switch c {
+	case '\n', '\t', '\r', 0:
+		return false
+	default:
+		return c > '~' || c < ' '
+	}
+})
 
 func isBinary(c byte) bool { return binaryBytes[c] }
 
@@ -75,7 +82,8 @@ func (s *search) guessKey(data []byte, start, end, margin int) {
 	keys := keysToText[data[start+skip]]
 	for _, c := range data[start+skip : end-skip] {
 		set := &keysToText[c]
-		if keys = (keySet{keys[0] & set[0], keys[1] & set[1], keys[2] & set[2], keys[3] & set[3]}); keys == (keySet{}) {
+		keys = keySet{keys[0] & set[0], keys[1] & set[1], keys[2] & set[2], keys[3] & set[3]}
+		if keys == (keySet{}) {
 			break
 		}
 	}

@@ -101,7 +101,8 @@ var (
 )
 
 func isTooDeep(text string) bool {
-	return strings.Count(text, "[")+strings.Count(text, "{")+len(nestedOnALine.FindAllStringIndex(text, maxNesting)) >= maxNesting
+	brackets := strings.Count(text, "[") + strings.Count(text, "{")
+	return brackets+len(nestedOnALine.FindAllStringIndex(text, maxNesting)) >= maxNesting
 }
 
 func tomlFields(text string) (fields []field, err error) {

@@ -103,7 +103,8 @@ func labelledFields(text string, bare bool) (fields []field) {
 			fields, at = append(fields, f), next
 		} else if start < len(text) && strings.Contains(`"'`, text[start:start+1]) {
 			// Each open quote costs a search of its line.
-			if unclosed++; unclosed > maxUnclosed {
+			unclosed++
+			if unclosed > maxUnclosed {
 				at = start + len(restOfLine.FindString(text[start:]))
 			}
 		}

@@ -103,7 +103,8 @@ func withSiblingsName(f, previous field) field {
 	}
 	// In a list of arguments, an option names the next.
 	option := previous.value
-	followsOption := strings.HasPrefix(option, "-") && !strings.ContainsAny(option, "= ") && slices.Equal(f.keys, previous.keys)
+	isOption := strings.HasPrefix(option, "-") && !strings.ContainsAny(option, "= ")
+	followsOption := isOption && slices.Equal(f.keys, previous.keys)
 	if followsOption && secrets.IsOptionValue(option, f.value) {
 		f.keys = under(f.keys, "password")
 	}
@@ -162,11 +163,16 @@ var (
 	personal      = regexp.MustCompile(`(?i)(user|username|login|email|host|port|region|database|account)$`)
 )
 
+// saysWhatItIs reports whether a key in a record of credentials names a part of one, and not its owner.
+func saysWhatItIs(key, value string) bool {
+	return secrets.Names(key, value) || secrets.IsAbout(key) || personal.MatchString(key)
+}
+
 // isCredential reports whether a field's whole value is one.
 func isCredential(f field) bool {
 	key := f.key()
 	inCollection := len(f.keys) > 1 && secrets.IsCollection(f.keys[len(f.keys)-2])
-	if inCollection && !secrets.Names(key, f.value) && !secrets.IsAbout(key) && !personal.MatchString(key) {
+	if inCollection && !saysWhatItIs(key, f.value) {
 		key = f.keys[len(f.keys)-2]
 	}
 	isPassword := words.Of(strings.TrimRight(key, "_0123456789")).Ends(secrets.PasswordWords + " pass passcode pin")

@@ -67,8 +67,10 @@ work = "«abc»"
 	".pgpass":     "db.test:5432:*:ada:«hunter2»\n",
 	"token":       "«abc123»\n",
 	"a.config":    `<a><add key="ApiKey" value="«abc»"/><password>«a b»</password><port>1</port></a>`,
-	"settings.py": "DEBUG = True\nSECRET_KEY: str = '«a b»'\nTOKEN = read()\nNAME = \"a\"\nAPI_KEYS = [\n  \"«a»\",\n]\nX = 'b'\n",
-	"config.js":   "const fs = require('fs');\nmodule.exports = { password: `«a b»`, host: 'a', token: env.T || \"«abc»\" };",
+	"settings.py": "DEBUG = True\nSECRET_KEY: str = '«a b»'\nTOKEN = read()\nNAME = \"a\"\nAPI_KEYS = [\n" +
+		"  \"«a»\",\n]\nX = 'b'\n",
+	"config.js": "const fs = require('fs');\nmodule.exports = { password: `«a b»`, host: 'a', token: " +
+		"env.T || \"«abc»\" };",
 	"key.pem": "-----BEGIN CERTIFICATE-----\nRANDOM\n-----END CERTIFICATE-----\n" +
 		"-----BEGIN PRIVATE KEY-----«\nRANDOM\n»-----END PRIVATE KEY-----\n",
 	"account.json": `{"private_key": "-----BEGIN PRIVATE KEY-----«\nRANDOM\n»-----END PRIVATE KEY-----\n",

@@ -10,10 +10,13 @@ import (
 func TestALargeOddFileTakesLittleTime(t *testing.T) {
 	const size = 1 << 16
 	for _, name := range []string{"a.yaml", ".env"} {
-		for _, part := range []string{"[", "? ", "!a ", "a: ", "a=[", `a="`, `"""a`, "/* ", "token=b\n", "a:b@", "-p a1 ", `\"`} {
+		for _, part := range []string{
+			"[", "? ", "!a ", "a: ", "a=[", `a="`, `"""a`, "/* ", "token=b\n", "a:b@", "-p a1 ", `\"`,
+		} {
 			began := time.Now()
 			text := strings.Repeat(part, size/len(part))
-			if Find(name, text); name == ".env" {
+			Find(name, text)
+			if name == ".env" {
 				Dotenv(text)
 			}
 			if took := time.Since(began); took > 20*time.Second {

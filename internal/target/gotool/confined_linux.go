@@ -35,7 +35,8 @@ func (j *job) confined(ctx context.Context) ([]byte, error) {
 	defer func() { _ = box.Close() }()
 
 	const output = "/tmp/server"
-	p, err := box.Start(sandbox.Command{Argv: j.argv(output), Dir: j.dir, Env: append(j.env, "GOCACHE="+cache, "HOME=/tmp")}, &j.stderr)
+	command := sandbox.Command{Argv: j.argv(output), Dir: j.dir, Env: append(j.env, "GOCACHE="+cache, "HOME=/tmp")}
+	p, err := box.Start(command, &j.stderr)
 	if err != nil {
 		return nil, err
 	}

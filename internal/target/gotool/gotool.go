@@ -74,7 +74,8 @@ func (j *job) run(ctx context.Context) ([]byte, error) {
 		return nil, fmt.Errorf("go %s failed: %s. %s", j.args[0], safe.Clip(text, 300), advice)
 	}
 	if strings.Contains(text, "GOPROXY=off") || strings.Contains(text, "go.sum") {
-		return nil, fmt.Errorf("its Go modules are not downloaded: run `go mod download` in %s (%s)", j.target.Dir, safe.Clip(text, 300))
+		return nil, fmt.Errorf("its Go modules are not downloaded: run `go mod download` in %s (%s)",
+			j.target.Dir, safe.Clip(text, 300))
 	}
 	return nil, fmt.Errorf("go %s failed (%w): %s", j.args[0], err, safe.Clip(text, 600))
 }
@@ -108,7 +109,8 @@ func (j *job) direct(ctx context.Context) ([]byte, error) {
 	argv := j.argv(output)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Stderr = j.dir, &j.stderr
-	cmd.Env = append(j.env, "GOCACHE="+cache, "GOTMPDIR="+dir, "HOME="+dir, "USERPROFILE="+dir, "SystemRoot="+os.Getenv("SystemRoot"))
+	cmd.Env = append(j.env, "GOCACHE="+cache, "GOTMPDIR="+dir, "HOME="+dir, "USERPROFILE="+dir,
+		"SystemRoot="+os.Getenv("SystemRoot"))
 	out, err := cmd.Output()
 	if err == nil && j.builds {
 		return os.ReadFile(output)

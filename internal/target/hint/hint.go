@@ -60,7 +60,9 @@ func (h Hints) Tool(name string) Tool {
 			return t
 		}
 		prefix, ok := strings.CutSuffix(name, t.Name)
-		if ok && t.Prefixed && len(t.Name) > len(longest.Name) && strings.TrimRight(prefix, "-_.:/") != prefix {
+		endsInSeparator := strings.TrimRight(prefix, "-_.:/") != prefix
+		isBehindPrefix := ok && t.Prefixed && endsInSeparator
+		if isBehindPrefix && len(t.Name) > len(longest.Name) {
 			longest = t
 		}
 	}

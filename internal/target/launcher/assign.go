@@ -27,7 +27,8 @@ func (s *shellState) export(assignments []*syntax.Assign) bool {
 	values := make([]string, len(assignments))
 	for i, a := range assignments {
 		var ok bool
-		if values[i], ok = s.value(a); !ok {
+		values[i], ok = s.value(a)
+		if !ok {
 			return false
 		}
 	}
@@ -48,7 +49,8 @@ func (s *shellState) set(name, value string, export bool) {
 		return
 	}
 	s.locals[name] = value
-	if export || s.exported[name] || s.has(name) || s.Symbolic && name == "PATH" {
+	isInherited := s.has(name) || s.Symbolic && name == "PATH"
+	if export || s.exported[name] || isInherited {
 		s.Setenv(name, value)
 	}
 }
@@ -61,7 +63,8 @@ func (s *shellState) unset(name string) {
 
 // value expands what is assigned. It fails where only a shell could.
 func (s *shellState) value(a *syntax.Assign) (_ string, ok bool) {
-	if a.Name == nil || a.Array != nil || a.Index != nil || a.Append {
+	isArray := a.Array != nil || a.Index != nil
+	if a.Name == nil || isArray || a.Append {
 		return "", false
 	}
 	if a.Value == nil {

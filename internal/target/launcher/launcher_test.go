@@ -39,16 +39,17 @@ func TestUnwrap(t *testing.T) {
 		`bash -lc 'cd ~/a && export A=$T; exec node "$A" $A'`:   "node|a b|a|b in /h/a [A=a b]",
 		`sh -c 'L=1; A=${U:-2} env node $L "$@" 2>>log' sh x y`: "node|1|x|y in DIR [A=2]",
 		`bash -ec 'set -a; . ./.env; node s.js'`:                "node|s.js in DIR [A=1]",
-		`bash -c 'source v/bin/activate && python s.py'`:        "python|s.py in DIR [VIRTUAL_ENV=DIR/v PATH=DIR/v/bin:/bin]",
-		`sh -c 'node s.js | tee log'`:                           left,
-		`sh -c 'npm run build && node s.js'`:                    left,
-		`sh -c 'A=$(cat key) node s.js'`:                        left,
-		`sh -c 'node <(id)'`:                                    left,
-		`sh -c 'node s.js >out'`:                                left,
-		`sh -c '. ./setup.sh; node s.js'`:                       left,
-		`sh -c 'node {1..99999999}'`:                            left,
-		`sh script.sh`:                                          left,
-		`./env A=1 node`:                                        left,
+		`bash -c 'source v/bin/activate && python s.py'`: "python|s.py in DIR [VIRTUAL_ENV=DIR/v " +
+			"PATH=DIR/v/bin:/bin]",
+		`sh -c 'node s.js | tee log'`:        left,
+		`sh -c 'npm run build && node s.js'`: left,
+		`sh -c 'A=$(cat key) node s.js'`:     left,
+		`sh -c 'node <(id)'`:                 left,
+		`sh -c 'node s.js >out'`:             left,
+		`sh -c '. ./setup.sh; node s.js'`:    left,
+		`sh -c 'node {1..99999999}'`:         left,
+		`sh script.sh`:                       left,
+		`./env A=1 node`:                     left,
 	} {
 		c := command(t, line, dir)
 		if want == left {
@@ -104,7 +105,9 @@ func TestVariablesAreThoseOfARealShell(t *testing.T) {
 		"export XA=1 XB=true", "XA=1; XB=2", "XA=${U:-true}\nXB=$HOME/data\nXC=~/data\nXD=$T", "export XA\nexport XB=1",
 		"export XA\nXA=1", "XA=1\nexport XA=2 XB=$XA", `XA='a $b' XB="a\"b\n" # note`, "XA=\nXI=new",
 	} {
-		for _, start := range []string{`-c '. ./v`, `-ac '. ./v`, `-c 'set -ea; . ./v; set +a; XZ=1; unset XB; XY=$XB`} {
+		for _, start := range []string{
+			`-c '. ./v`, `-ac '. ./v`, `-c 'set -ea; . ./v; set +a; XZ=1; unset XB; XY=$XB`,
+		} {
 			dir := t.TempDir()
 			fixture.Write(t, dir, map[string]string{"v": text + "\n"})
 			c := command(t, "sh "+start+"; exec /usr/bin/env'", dir)

@@ -36,7 +36,8 @@ func ParseNPX(argv []string) (n NPX, ok bool) {
 		if secrets.Names(args[0], "") || strings.HasSuffix(args[0], ":registry") {
 			valued = args[0]
 		}
-		if o, args = nextOption(args, valued); o.Flag == "-p" || o.Flag == "--package" {
+		o, args = nextOption(args, valued)
+		if o.Flag == "-p" || o.Flag == "--package" {
 			n.Packages = append(n.Packages, o.Value)
 		} else {
 			n.Options = append(n.Options, o)

@@ -85,7 +85,8 @@ func unwrapShell(c Command, script string, arguments []string) (_ Command, ok bo
 func (s *shellState) follow(statements ...*syntax.Stmt) bool {
 	for _, statement := range statements {
 		hasStarted := len(s.Argv) > 0
-		if hasStarted || statement.Background || statement.Negated || !s.redirect(statement.Redirs) {
+		needsShell := statement.Background || statement.Negated
+		if hasStarted || needsShell || !s.redirect(statement.Redirs) {
 			return false
 		}
 		ok := false
@@ -107,7 +108,9 @@ func (s *shellState) follow(statements ...*syntax.Stmt) bool {
 // redirect allows only standard error to be sent to a file.
 func (s *shellState) redirect(redirects []*syntax.Redirect) bool {
 	for _, r := range redirects {
-		if r.N == nil || r.N.Value != "2" || r.Op != syntax.RdrOut && r.Op != syntax.AppOut {
+		isOfStderr := r.N != nil && r.N.Value == "2"
+		isToFile := r.Op == syntax.RdrOut || r.Op == syntax.AppOut
+		if !isOfStderr || !isToFile {
 			return false
 		}
 		if _, ok := s.words(r.Word); !ok {

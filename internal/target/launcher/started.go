@@ -26,7 +26,8 @@ func loaded(c Command, depth int) []string {
 	for args := c.Argv; len(args) > 0; {
 		const flags = "--env-file --env-file-if-exists"
 		var o Option
-		if o, args = nextOption(args, flags); o.Value != "" && slices.Contains(strings.Fields(flags), o.Flag) {
+		o, args = nextOption(args, flags)
+		if o.Value != "" && slices.Contains(strings.Fields(flags), o.Flag) {
 			files = append(files, c.Absolute(o.Value))
 		}
 	}

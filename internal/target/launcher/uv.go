@@ -37,8 +37,9 @@ const uvValued = "--extra --no-extra --group --no-group --only-group --env-file 
 func ParseUV(c Command) (u UV, ok bool) {
 	name, args := Name(c.Argv[0]), c.Argv[1:]
 	var options []Option
+	isOwnOption := func(word string) bool { return strings.HasPrefix(word, "-") && word != "-m" && word != "--module" }
 	takeOptions := func() {
-		for len(args) > 0 && strings.HasPrefix(args[0], "-") && args[0] != "-m" && args[0] != "--module" {
+		for len(args) > 0 && isOwnOption(args[0]) {
 			var o Option
 			o, args = nextOption(args, uvValued)
 			options = append(options, o)
@@ -53,7 +54,14 @@ func ParseUV(c Command) (u UV, ok bool) {
 		return found
 	}
 	takeOptions()
-	u.IsTool = name == "uvx" || name == "pipx" && takeWord("run") || name == "uv" && takeWord("tool") && takeWord("run")
+	switch name {
+	case "uvx":
+		u.IsTool = true
+	case "pipx":
+		u.IsTool = takeWord("run")
+	case "uv":
+		u.IsTool = takeWord("tool") && takeWord("run")
+	}
 	if isRun := u.IsTool || name == "uv" && takeWord("run"); !isRun || len(args) == 0 {
 		return u, false
 	}
@@ -220,7 +228,8 @@ func (u UV) Resolve(install func(Wheels) (venv string, _ error)) (Command, error
 		if m := environmentVersion.FindSubmatch(config); m != nil && base != "" {
 			u.Python = string(m[1])
 		}
-		if added, err = install(u.Wheels); err != nil {
+		added, err = install(u.Wheels)
+		if err != nil {
 			return c, err
 		}
 	}

@@ -36,7 +36,9 @@ type budget struct {
 // admit checks one entry, and returns its name with forward slashes.
 func (b *budget) admit(ctx context.Context, name string, size int64) (string, error) {
 	clean := strings.ReplaceAll(name, `\`, "/")
-	switch b.bytes, b.entries = b.bytes+min(size, maxUnpacked+1), b.entries+1; {
+	b.bytes += min(size, maxUnpacked+1)
+	b.entries++
+	switch {
 	case !filepath.IsLocal(filepath.FromSlash(clean)):
 		return "", fmt.Errorf("its entry %q leaves the archive's folder", name)
 	case size < 0 || b.bytes > maxUnpacked:
@@ -76,8 +78,8 @@ func inspectTarball(ctx context.Context, file string) (m manifest, err error) {
 		}
 		if _, rest, _ := strings.Cut(name, "/"); rest == "package.json" {
 			data, err := io.ReadAll(io.LimitReader(archive, maxManifestBytes))
-			if m = (manifest{}); cmp.Or(err, textfile.JSON(data, new(any))) != nil {
-				return m, fmt.Errorf("its package.json cannot be read: %w", cmp.Or(err, textfile.JSON(data, new(any))))
+			if err := cmp.Or(err, textfile.JSON(data, new(any))); err != nil {
+				return manifest{}, fmt.Errorf("its package.json cannot be read: %w", err)
 			}
 			m = parseManifest(data)
 		}
@@ -100,7 +102,8 @@ func unpackBundle(ctx context.Context, file, dir string) (string, error) {
 	var left budget
 	names := make([]string, len(archive.File))
 	for i, entry := range archive.File { // the reader holds each entry to the size that it declares
-		if names[i], err = left.admit(ctx, entry.Name, int64(entry.UncompressedSize64)); err != nil {
+		names[i], err = left.admit(ctx, entry.Name, int64(entry.UncompressedSize64))
+		if err != nil {
 			return "", err
 		}
 	}
@@ -113,7 +116,8 @@ func unpackBundle(ctx context.Context, file, dir string) (string, error) {
 		return "", err
 	}
 	for i := 0; i < len(names) && err == nil; i++ {
-		if err = cmp.Or(context.Cause(ctx), unpack(root, archive.File[i], names[i])); err != nil {
+		err = cmp.Or(context.Cause(ctx), unpack(root, archive.File[i], names[i]))
+		if err != nil {
 			err = fmt.Errorf("its entry %q: %w", archive.File[i].Name, err)
 		}
 	}
@@ -122,7 +126,9 @@ func unpackBundle(ctx context.Context, file, dir string) (string, error) {
 		if archive.File[i].Mode()&fs.ModeSymlink == 0 {
 			continue
 		}
-		if _, followed := root.Stat(names[i]); followed != nil && !errors.Is(followed, fs.ErrNotExist) && !errors.Is(followed, syscall.ENOTDIR) {
+		_, followed := root.Stat(names[i])
+		dangles := errors.Is(followed, fs.ErrNotExist) || errors.Is(followed, syscall.ENOTDIR)
+		if followed != nil && !dangles {
 			err = fmt.Errorf("its link %q loops or leaves the archive's folder", archive.File[i].Name)
 		}
 	}

@@ -53,6 +53,7 @@ func localServer(words []string, at place) Server {
 	inner := launcher.Unwrap(written)
 	npx, isNPX := launcher.ParseNPX(words)
 	_, isUV := launcher.ParseUV(written)
+	hasInnerCommand := guarded > 1 && guarded < len(words)
 	switch name, rest := launcher.Name(words[0]), words[1:]; {
 	case isOwn:
 	case !slices.Equal(inner.Argv, words):
@@ -62,7 +63,7 @@ func localServer(words []string, at place) Server {
 		variable, value, _ := strings.Cut(words[0], "=")
 		s.set(variable, value, at)
 		return s
-	case name == "mcpscan" && guarded > 1 && guarded < len(words) && rest[0] == "guard":
+	case name == "mcpscan" && hasInnerCommand && rest[0] == "guard":
 		return localServer(words[guarded:], at)
 	case isNPX:
 		return fetchedServer(npx, at)
@@ -146,7 +147,8 @@ func fetchedServer(npx launcher.NPX, at place) (s Server) {
 	for _, option := range npx.Options {
 		switch flag, value := option.Flag, option.Value; {
 		case flag == "--registry":
-			return Server{Problem: errors.New("it names a registry of its own: make that npm's registry, and scan npm:NAME")}
+			const problem = "it names a registry of its own: make that npm's registry, and scan npm:NAME"
+			return Server{Problem: errors.New(problem)}
 		case flag == "--node-options":
 			s.set("NODE_OPTIONS", value, at)
 		case flag == "-c", target.LoadsCode("npm_config_" + strings.TrimLeft(flag, "-")):

@@ -140,6 +140,7 @@ func isDisabled(value any, file, list string) bool {
 		return fields["enabled"] == false
 	}
 	isWindsurfOrCline := slices.Contains([]string{"mcp_config.json", "cline_mcp_settings.json"}, filepath.Base(file))
-	isRooOrKiro := strings.Contains(filepath.ToSlash(file), "/.roo/") || strings.Contains(filepath.ToSlash(file), "/.kiro/")
+	slashed := filepath.ToSlash(file)
+	isRooOrKiro := strings.Contains(slashed, "/.roo/") || strings.Contains(slashed, "/.kiro/")
 	return fields["disabled"] == true && (isWindsurfOrCline || isRooOrKiro)
 }

@@ -19,7 +19,8 @@ func TestKeysAreReadAsClientsDo(t *testing.T) {
 			t.Errorf("%s: %+v, %v", entry, servers, err)
 		}
 	}
-	m := parseManifest([]byte(`{"name":1,"scripts":{"install":"other"},"scripts":{"postinstall":"real"},"Scripts":null}`))
+	m := parseManifest([]byte(`{"name":1,"scripts":{"install":"other"},` +
+		`"scripts":{"postinstall":"real"},"Scripts":null}`))
 	if scripts := m.installScripts(t.TempDir()); len(scripts) != 1 || scripts[0].Command != "real" {
 		t.Errorf("scripts %+v", scripts)
 	}
@@ -61,14 +62,20 @@ func TestWhatLoadsCodeIsRunOrReported(t *testing.T) {
 		{env("JAVA_TOOL_OPTIONS", "-Xmx1g"), "[a] []"},
 		{object{"command": "a", "envFile": ".env"}, `[a] [NODE_OPTIONS="--require=DIR/s.js"]`},
 		{object{"command": "env", "args": []string{"LD_PRELOAD=./a.so", "a"}}, "[a] [LD_PRELOAD=DIR/a.so]"},
-		{object{"command": "node", "args": []string{"-r", "./a b.js", "s.js"}}, "[node --require=DIR/a b.js DIR/s.js] []"},
+		{
+			object{"command": "node", "args": []string{"-r", "./a b.js", "s.js"}},
+			"[node --require=DIR/a b.js DIR/s.js] []",
+		},
 		{env("NODE_OPTIONS", "${input:options}"), unexamined},
 		{env("PATH", "./bin:/usr/bin"), unexamined},
 		{env("DYLD_INSERT_LIBRARIES", "a.dylib"), unexamined},
 		{env("npm_config_registry", "https://registry.test"), unexamined},
 		{object{"command": "npx", "args": []string{"-p", "a", "-p", "b", "a"}}, unexamined},
 		{object{"command": "npx", "args": []string{"-c", "other", "a"}}, unexamined},
-		{object{"command": "sh", "args": []string{"-c", "BASH_ENV=./s.js exec node s.js"}}, "[node DIR/s.js] [BASH_ENV=DIR/s.js]"},
+		{
+			object{"command": "sh", "args": []string{"-c", "BASH_ENV=./s.js exec node s.js"}},
+			"[node DIR/s.js] [BASH_ENV=DIR/s.js]",
+		},
 		{object{"command": "sh", "args": []string{"-c", "PATH=./bin:$PATH node s.js"}}, unexamined},
 		{object{"url": "https://h.test", "headersHelper": "./a.sh"}, unexamined},
 	} {
@@ -94,10 +101,13 @@ func TestBindingGypImpliesAnInstallScript(t *testing.T) {
 		"node_modules/c/binding.gyp": "{}", "node_modules/d/binding.gyp": "{}",
 	})
 	var got []string
-	for _, s := range installScripts(dir, "a", []string{"node_modules/a", "node_modules/b", "node_modules/c", "node_modules/d"}) {
+	for _, s := range installScripts(dir, "a", []string{
+		"node_modules/a", "node_modules/b", "node_modules/c", "node_modules/d",
+	}) {
 		got = append(got, fmt.Sprint(s.Package, " ", s.Command, " ", s.BuildsAddon))
 	}
-	if want := []string{"b node-gyp rebuild true", "d own false", "a node-gyp rebuild true", "a after false"}; !slices.Equal(got, want) {
+	want := []string{"b node-gyp rebuild true", "d own false", "a node-gyp rebuild true", "a after false"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

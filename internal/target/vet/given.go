@@ -28,7 +28,10 @@ func AsEntry(command []string, path string) (_ Server, isEntry bool) {
 	}
 	t, err := target.Resolve(dir, nil)
 	isProject := err == nil && t.Kind != target.Unknown
-	return s, s.UV != nil || !isProject || hasMoved(command, dir) && !paths.Holds(t.Project, s.Path)
+	if s.UV != nil || !isProject {
+		return s, true
+	}
+	return s, hasMoved(command, dir) && !paths.Holds(t.Project, s.Path)
 }
 
 // hasMoved reports whether a command starts its server in another directory.

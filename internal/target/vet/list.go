@@ -43,15 +43,21 @@ func readList(file string) ([]Server, error) {
 	return servers, nil
 }
 
+// parseTOML names the line of an error, and leaves out the values, which may be credentials.
+func parseTOML(data []byte, into any) error {
+	err := toml.Unmarshal(document.Text(data), into)
+	if at, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := at.Position()
+		return fmt.Errorf("line %d: %s", line, quotedValue.ReplaceAllString(err.Error(), "a value"))
+	}
+	return err
+}
+
 func parseList(file string, data []byte) (servers []Server, known bool, err error) {
 	var value any
-	if known = strings.EqualFold(filepath.Ext(file), ".toml"); known {
-		if err = toml.Unmarshal(document.Text(data), &value); err != nil {
-			if at, ok := errors.AsType[*toml.DecodeError](err); ok {
-				line, _ := at.Position()
-				err = fmt.Errorf("line %d: %s", line, quotedValue.ReplaceAllString(err.Error(), "a value"))
-			}
-		}
+	known = strings.EqualFold(filepath.Ext(file), ".toml")
+	if known {
+		err = parseTOML(data, &value)
 	} else {
 		err = textfile.JSON(data, &value)
 	}
@@ -128,7 +134,8 @@ func registryServers(doc object, at place) (servers []Server) {
 	for _, pkg := range objects(doc["packages"]) {
 		s := Server{Package: textOf(pkg, "identifier", "name")}
 		if kind := textOf(pkg, "registryType", "registry_type", "registry_name"); kind != "npm" {
-			others = append(others, Server{Name: serverName(s.Package), Problem: fmt.Errorf("it is a package of type %q, and only npm's are fetched: install it and scan its directory", kind)})
+			const problem = "it is a package of type %q, and only npm's are fetched: install it and scan its directory"
+			others = append(others, Server{Name: serverName(s.Package), Problem: fmt.Errorf(problem, kind)})
 			continue
 		}
 		if version := textOf(pkg, "version"); version != "" {

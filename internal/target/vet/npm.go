@@ -42,7 +42,8 @@ var (
 
 func checkSpec(spec string) error {
 	if !packageSpec.MatchString(spec) || tarballName.MatchString(spec) {
-		return fmt.Errorf("%q is not a package of the registry, written NAME or NAME@VERSION", safe.Clip(hidden(userInfo.ReplaceAllString(spec, "://")), 100))
+		shown := safe.Clip(hidden(userInfo.ReplaceAllString(spec, "://")), 100)
+		return fmt.Errorf("%q is not a package of the registry, written NAME or NAME@VERSION", shown)
 	}
 	return nil
 }
@@ -87,7 +88,8 @@ func (m manifest) checkDependencies(owner string) error {
 	for _, list := range []map[string]string{m.Dependencies, m.OptionalDependencies, m.PeerDependencies} {
 		for _, name := range slices.Sorted(maps.Keys(list)) {
 			if spec := list[name]; !fromRegistry.MatchString(spec) || tarballName.MatchString(spec) {
-				return fmt.Errorf("%s takes %s from %q, and git, URL and file dependencies are refused", owner, name, spec)
+				return fmt.Errorf("%s takes %s from %q, and git, URL and file dependencies are refused",
+					owner, name, spec)
 			}
 		}
 	}
@@ -135,28 +137,39 @@ func (npm NPM) Version(ctx context.Context, dir, spec string) (string, error) {
 		return "", err
 	}
 	out, err := npm.run(ctx, dir, "view", spec, "version", "--json", "--fetch-retries=0")
+	if err != nil {
+		return "", err
+	}
 	var one string
 	var several []string
-	if err == nil && json.Unmarshal(out, &one) != nil && json.Unmarshal(out, &several) == nil && len(several) > 0 {
+	if json.Unmarshal(out, &one) != nil && json.Unmarshal(out, &several) == nil && len(several) > 0 {
 		one = slices.MaxFunc(several, func(a, b string) int { return semver.Compare("v"+a, "v"+b) })
 	}
-	if err == nil && !semver.IsValid("v"+one) {
-		err = fmt.Errorf("the registry has no version that fits %s", spec)
+	if !semver.IsValid("v" + one) {
+		return one, fmt.Errorf("the registry has no version that fits %s", spec)
 	}
-	return one, err
+	return one, nil
+}
+
+// checkedName returns the name of the package that a spec or a tarball stands for, if it may be installed.
+func checkedName(ctx context.Context, spec string) (string, error) {
+	if !filepath.IsAbs(spec) {
+		if err := checkSpec(spec); err != nil {
+			return "", err
+		}
+		return packageSpec.FindStringSubmatch(spec)[1], nil
+	}
+	m, err := inspectTarball(ctx, spec)
+	if err != nil {
+		return "", err
+	}
+	return m.Name, m.checkDependencies(m.Name)
 }
 
 // Install installs a package of the registry, or a tarball, and returns its
 // name and the install scripts that were not run.
 func (npm NPM) Install(ctx context.Context, spec, dir string) (name string, scripts []target.Script, err error) {
-	if filepath.IsAbs(spec) {
-		var m manifest
-		if m, err = inspectTarball(ctx, spec); err == nil {
-			name, err = m.Name, m.checkDependencies(m.Name)
-		}
-	} else if err = checkSpec(spec); err == nil {
-		name = packageSpec.FindStringSubmatch(spec)[1]
-	}
+	name, err = checkedName(ctx, spec)
 	if err == nil {
 		err = os.WriteFile(filepath.Join(dir, "package.json"), []byte(`{"private": true}`), 0o644)
 	}
@@ -193,7 +206,9 @@ func (npm NPM) checkLock(ctx context.Context, dir, root string) ([]string, error
 	for _, place := range places {
 		m, name := lock.Packages[place], place[strings.LastIndex("/"+place, "/node_modules/")+1:]
 		name = strings.TrimPrefix(name, "node_modules/")
-		if m.Link || !filepath.IsLocal(place) || m.Resolved != "" && place != "node_modules/"+root && !slices.Contains(registries, hostOf(m.Resolved)) {
+		isFetchedDependency := m.Resolved != "" && place != "node_modules/"+root
+		isFromElsewhere := isFetchedDependency && !slices.Contains(registries, hostOf(m.Resolved))
+		if m.Link || !filepath.IsLocal(place) || isFromElsewhere {
 			return nil, fmt.Errorf("%s comes from %q, and git, URL and file dependencies are refused", name, m.Resolved)
 		}
 		if err := m.checkDependencies(name); err != nil {
@@ -233,7 +248,8 @@ func installScripts(dir, root string, places []string) (out []target.Script) {
 		places = append(slices.DeleteFunc(places, func(place string) bool { return place == own }), own)
 	}
 	for _, place := range places {
-		data, _ := textfile.Read(filepath.Join(dir, place, "package.json"), maxManifestBytes) // one for another system is not there
+		// A package for another system is not there.
+		data, _ := textfile.Read(filepath.Join(dir, place, "package.json"), maxManifestBytes)
 		out = append(out, parseManifest(data).installScripts(filepath.Join(dir, place))...)
 	}
 	return out
@@ -244,15 +260,24 @@ var runsGyp = regexp.MustCompile(`\bnode-gyp(\s|$)`)
 func (m manifest) installScripts(dir string) (out []target.Script) {
 	entries, _ := os.ReadDir(dir) // A package for another system is not there.
 	// The user's file system may ignore case.
-	hasGyp := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(e.Name(), "binding.gyp") })
+	hasGyp := slices.ContainsFunc(entries, func(e os.DirEntry) bool {
+		return strings.EqualFold(e.Name(), "binding.gyp")
+	})
+	buildsByDefault := hasGyp && !m.SkipsGyp && m.Scripts["install"]+m.Scripts["preinstall"] == ""
 	for _, event := range []string{"preinstall", "install", "postinstall"} {
 		command := m.Scripts[event]
-		if event == "install" && hasGyp && !m.SkipsGyp && command+m.Scripts["preinstall"] == "" {
+		if event == "install" && buildsByDefault {
 			command = "node-gyp rebuild"
 		}
 		if command != "" {
 			builds := hasGyp && runsGyp.MatchString(command)
-			out = append(out, target.Script{Package: m.Name, Event: event, Dir: dir, Command: command, BuildsAddon: builds})
+			out = append(out, target.Script{
+				Package:     m.Name,
+				Event:       event,
+				Dir:         dir,
+				Command:     command,
+				BuildsAddon: builds,
+			})
 		}
 	}
 	return out

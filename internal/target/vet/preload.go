@@ -80,7 +80,8 @@ func (at place) isProjects(dir string) bool {
 	home, _ := os.UserHomeDir() // Without a home, every root is a project's.
 	dir = at.locate(dir)
 	isInstalled := strings.HasSuffix(dir, "node_modules/.bin") || isFile(filepath.Join(dir, "activate"))
-	return paths.Holds(at.root, dir) && !paths.Holds(at.root, home) && !isInstalled && !reference.MatchString(dir)
+	isInProject := paths.Holds(at.root, dir) && !paths.Holds(at.root, home)
+	return isInProject && !isInstalled && !reference.MatchString(dir)
 }
 
 func (at place) locate(word string) string { return onThisMachine(word, at.dir, at.root) }

@@ -38,7 +38,8 @@ func saveDefinitions(ctx context.Context, s Server, dir string) (string, error) 
 		err = fmt.Errorf("%s", strings.Join(defs.Problems, "; "))
 	}
 	if err != nil {
-		return "", fmt.Errorf("its definitions could not be read, and a config's credentials are never sent: %s", strings.ReplaceAll(err.Error(), s.URL, hostOf(s.URL)))
+		cause := strings.ReplaceAll(err.Error(), s.URL, hostOf(s.URL))
+		return "", fmt.Errorf("its definitions could not be read, and a config's credentials are never sent: %s", cause)
 	}
 	lists := map[string][]json.RawMessage{"tools": {}}
 	for _, tool := range defs.Tools {

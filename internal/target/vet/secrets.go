@@ -102,7 +102,8 @@ func portableArgs(args []string) []string {
 	out, _ := decoy.Conceal(args)
 	for i, arg := range out {
 		flag, value, joined := strings.Cut(arg, "=")
-		if flag += "="; !joined || !strings.HasPrefix(flag, "-") {
+		flag += "="
+		if !joined || !strings.HasPrefix(flag, "-") {
 			flag, value = "", arg
 		}
 		if i > 0 && secrets.IsShortSecret(args[i-1], args, i, arg) {
@@ -117,14 +118,24 @@ func portableArgs(args []string) []string {
 	return out
 }
 
+// isComplete reports whether a URL is an HTTP one whose host is as the address spells it, with no variable filled in.
+func isComplete(u *url.URL, address string) bool {
+	isHTTP := u.Scheme == "http" || u.Scheme == "https"
+	hostIsFilledIn := strings.Contains(u.Host, "example") && !strings.Contains(address, u.Host)
+	return isHTTP && u.Host != "" && !hostIsFilledIn
+}
+
 // remoteServer keeps of a hosted server's address and headers what is no secret.
 func remoteServer(address string, headers map[string]any) Server {
 	nothing := func(string) string { return "example" }
 	u, err := url.Parse(reference.ReplaceAllString(userInfo.ReplaceAllString(address, "://"), "example"))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || strings.Contains(u.Host, "example") && !strings.Contains(address, u.Host) {
+	if err != nil || !isComplete(u, address) {
 		return Server{Name: "a remote server", Problem: errors.New("its address is not a complete http or https URL")}
 	}
-	s := Server{URL: u.Scheme + "://" + u.Host + withoutSecrets(u.RequestURI(), "", nothing), Header: map[string]string{}}
+	s := Server{
+		URL:    u.Scheme + "://" + u.Host + withoutSecrets(u.RequestURI(), "", nothing),
+		Header: map[string]string{},
+	}
 	for name, value := range headers {
 		if text := plain(value); !secrets.Names(name, text) && withoutSecrets(text, "", nothing) == text {
 			s.Header[name] = text

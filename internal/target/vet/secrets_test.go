@@ -36,9 +36,11 @@ func TestNoPasswordOfAConfigIsKept(t *testing.T) {
 	}
 	for _, value := range []string{
 		"Server=db.test;User Id=sa;Password=qz qz&qz;Encrypt=true", "Password=qz qz;Server=db.test",
-		"Driver={SQL Server};Uid=sa;Pwd={qz;x=qz};", `Server=db.test;Password="qz;x=qz"`, "Server=db.test;Password=qz$QZ{qz}qz",
+		"Driver={SQL Server};Uid=sa;Pwd={qz;x=qz};", `Server=db.test;Password="qz;x=qz"`,
+		"Server=db.test;Password=qz$QZ{qz}qz",
 		"AccountName=a;AccountKey=qz/qz==;EndpointSuffix=b", "jdbc:mysql://db.test/a?user=ada&password=qz;qz&ssl=1",
-		"jdbc:sqlserver://db.test;user=sa;password=qz", "jdbc:oracle:thin:ada/qz@db.test:1521:x", "ada/qz@db.test:1521/x",
+		"jdbc:sqlserver://db.test;user=sa;password=qz", "jdbc:oracle:thin:ada/qz@db.test:1521:x",
+		"ada/qz@db.test:1521/x",
 		"ada:qz@qz@tcp(db.test:3306)/a", "ada:qz@/a", "ada:qz@db.test:5432", "host=db.test password=qz,qz dbname=a",
 		`host=db.test password='qz \'qz' dbname=a`, "db.test:6379,password=qz,ssl=true", "redis://:qz@db.test",
 		"postgres://ada@corp:qz/qz#qz@db.test/a", "https://qz@git.test/a", "https://h.test/a?sv=1&sig=qz",
@@ -47,7 +49,11 @@ func TestNoPasswordOfAConfigIsKept(t *testing.T) {
 		`[{"dsn": "Server=a;Password=qz"}]`, `{"args": ["-p", "qz1"]}`, `{'password': 'qz qz'}`,
 		`{"inner": "{\"secret\": \"qz\"}"}`,
 	} {
-		check("a", object{"command": "npx", "args": []string{"pkg", value, "--db=" + value}, "env": object{"DB": value}})
+		check("a", object{
+			"command": "npx",
+			"args":    []string{"pkg", value, "--db=" + value},
+			"env":     object{"DB": value},
+		})
 		check("a", object{"url": "https://h.test", "headers": object{"X-Db": value}})
 	}
 	check("a", object{"command": "npx", "args": []string{"--token", "qz", "--api-key", "qz", "pkg"}})
@@ -56,7 +62,10 @@ func TestNoPasswordOfAConfigIsKept(t *testing.T) {
 	check("a", object{"command": "npx", "args": []string{"https://h.test/a.tgz?token=qz"}})
 	check("a", object{"command": "db-server --password qz", "args": []string{"a"}})
 	check("a", object{"command": "env", "args": []string{"DB_PASS=qz", "db-server"}})
-	check("a", object{"command": "a", "env": object{"DB": object{"password": "qz"}, "CACHE_PASSWORD": "/qz", "API_KEY_2": "qz"}})
+	check("a", object{
+		"command": "a",
+		"env":     object{"DB": object{"password": "qz"}, "CACHE_PASSWORD": "/qz", "API_KEY_2": "qz"},
+	})
 	check("postgres://ada:qz@db.test", object{"command": "a"})
 
 	for file, text := range map[string]string{"a.json": `{"password": "qz\qz"}`, "a.toml": "password = 1qz"} {

@@ -77,7 +77,8 @@ var ErrRemote = errors.New("it is a remote server: pass --remote to connect to i
 // IsElsewhere reports whether Fetch has anything to bring.
 func (s Server) IsElsewhere() bool {
 	needsWheels := s.UV != nil && len(s.UV.Requirements) > 0
-	return s.URL != "" || s.Bundle != "" || s.Package != "" || needsWheels
+	isNamedElsewhere := s.URL != "" || s.Bundle != "" || s.Package != ""
+	return isNamedElsewhere || needsWheels
 }
 
 // Fetch brings the server into an empty directory, as far as it is not here already.
@@ -91,12 +92,14 @@ func (s Server) Fetch(ctx context.Context, dir string, remote bool) (f Fetched, 
 	case s.URL != "":
 		f.Path, err = saveDefinitions(ctx, s, dir)
 	case s.Bundle != "":
-		if f.Path, err = unpackBundle(ctx, s.Bundle, dir); err == nil {
+		f.Path, err = unpackBundle(ctx, s.Bundle, dir)
+		if err == nil {
 			err = f.startBundle(cmp.Or(s.Variant, target.Linux))
 		}
 	case s.Package != "":
 		var name string
-		if name, f.Install, err = (NPM{}).Install(ctx, s.Package, dir); len(s.Args) > 0 {
+		name, f.Install, err = (NPM{}).Install(ctx, s.Package, dir)
+		if len(s.Args) > 0 {
 			f.Command = append([]string{"npx", name}, s.Args...)
 		}
 		f.Path = filepath.Join(dir, "node_modules", name)

@@ -21,7 +21,8 @@ func describe(s Server) string {
 	if s.Problem != nil {
 		return "! " + s.Problem.Error()
 	}
-	return strings.Join(strings.Fields(fmt.Sprint(s.Package, " ", s.URL, " ", s.Path, " ", s.Command, s.Args, s.Env, s.Header, s.Disabled)), " ")
+	text := fmt.Sprint(s.Package, " ", s.URL, " ", s.Path, " ", s.Command, s.Args, s.Env, s.Header, s.Disabled)
+	return strings.Join(strings.Fields(text), " ")
 }
 
 const key = "Zq81xTk04mVb7Lw29cRy55Hd"
@@ -32,24 +33,66 @@ func TestEachClientsConfig(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range []struct{ file, text, want string }{
-		{"claude.json", `{"mcpServers":{"a":{"command":"npx","args":["-y","@x/fs@1.2.3","/Users/me/Docs","--api-key","hunter2"],"env":{"TOKEN":"short","N":5,"PATH":"/x"}}}}`,
-			"@x/fs@1.2.3 [] [${WORKSPACE} --api-key ${API_KEY}] [N=5 TOKEN=${DECOY}] map[] false"},
-		{".claude.json", `{"projects":{"/p":{"mcpServers":{"a":{"command":"cmd","args":["/c","npx.cmd","--package=p","bin"],"env":{"U":"${U:-https://a.test}","K":"${K}"}}}}}}`,
-			"p [bin] [] [K=${DECOY} U=https://a.test] map[] false"},
-		{".vscode/mcp.json", "// c\n" + `{"servers":{"a":{"command":"node","args":["${workspaceFolder}/s.js","${input:my-key}"],},},}`,
-			"DIR/s.js [node DIR/s.js ${MY_KEY}] [] [] map[] false"},
-		{"settings.json", `{"mcp":{"servers":{"a":{"command":"npx -y p","env":{"HEADERS":"{\"Authorization\": \"Bearer abc\"}","DB":"postgres://u:p%40@h/d","ID":"` + key + `"}}}}}`,
-			`p [] [] [DB=postgres://u:${DECOY:DB_PASSWORD}@h/d HEADERS={"Authorization": "Bearer ${DECOY:HEADERS_TOKEN}"} ID=${DECOY:ID_TOKEN}] map[] false`},
-		{"windsurf.json", `{"mcpServers":{"a":{"serverUrl":"https://u:p@h.test/` + key + `/sse?token=t&v=1","headers":{"Authorization":"Bearer t","X-Team":"red"}}}}`,
-			"https://h.test/example/sse?token=example&v=1 [] [] [] map[X-Team:red] false"},
-		{".zed/settings.json", `{"context_servers":{"a":{"command":{"path":"node","args":["s.js"],"env":{"A":"b"}}}}}`, "DIR/s.js [node DIR/s.js] [] [A=b] map[] false"},
-		{".codex/config.TOML", "[mcp_servers.a]\rcommand = 'npx'\nargs = ['p']\nenv_vars = ['K', {name = 'L'}]\nenabled = false\n", "p [] [] [K=${DECOY} L=${DECOY}] map[] true"},
-		{".gemini/settings.json", `{"tools":{},"mcpServers":{"a":{"httpUrl":"https://h.test/mcp","env":{"K":"$MY_KEY"}}}}`, "https://h.test/mcp [] [] [K=${DECOY}] map[] false"},
-		{"server.json", `{"name":"x","remotes":[{"url":"https://h.test"}],"packages":[{"registryType":"npm","identifier":"p","version":"1.0.0","environmentVariables":[{"name":"K","isRequired":true}],
-			"packageArguments":[{"type":"named","name":"--root","isRequired":true}]}]}`, "p@1.0.0 [] [--root ${WORKSPACE}] [K=${DECOY}] map[] false"},
-		{"guarded.json", `{"mcpServers":{"a":{"command":"/bin/mcpscan","args":["guard","--policy","/p.yaml","--","node","s.js","${WORKSPACE}",30000000],"env":{"N":25000000}}}}`,
-			"DIR/s.js [node DIR/s.js ${WORKSPACE} 30000000] [] [N=25000000] map[] false"},
-		{"a.json", `{"mcpServers":{"a":{"command":"npx","args":["github:x/y"]}}}`, `! "github:x/y" is not a package of the registry, written NAME or NAME@VERSION`},
+		{
+			"claude.json",
+			`{"mcpServers":{"a":{"command":"npx","args":["-y","@x/fs@1.2.3","/Users/me/Docs","--api-key","hunter2"],` +
+				`"env":{"TOKEN":"short","N":5,"PATH":"/x"}}}}`,
+			"@x/fs@1.2.3 [] [${WORKSPACE} --api-key ${API_KEY}] [N=5 TOKEN=${DECOY}] map[] false",
+		},
+		{
+			".claude.json",
+			`{"projects":{"/p":{"mcpServers":{"a":{"command":"cmd","args":["/c","npx.cmd","--package=p","bin"],` +
+				`"env":{"U":"${U:-https://a.test}","K":"${K}"}}}}}}`,
+			"p [bin] [] [K=${DECOY} U=https://a.test] map[] false",
+		},
+		{
+			".vscode/mcp.json",
+			"// c\n" + `{"servers":{"a":{"command":"node","args":["${workspaceFolder}/s.js","${input:my-key}"],},},}`,
+			"DIR/s.js [node DIR/s.js ${MY_KEY}] [] [] map[] false",
+		},
+		{
+			"settings.json",
+			`{"mcp":{"servers":{"a":{"command":"npx -y p","env":{"HEADERS":"{\"Authorization\": ` +
+				`\"Bearer abc\"}","DB":"postgres://u:p%40@h/d","ID":"` + key + `"}}}}}`,
+			`p [] [] [DB=postgres://u:${DECOY:DB_PASSWORD}@h/d HEADERS={"Authorization": ` +
+				`"Bearer ${DECOY:HEADERS_TOKEN}"} ID=${DECOY:ID_TOKEN}] map[] false`,
+		},
+		{
+			"windsurf.json",
+			`{"mcpServers":{"a":{"serverUrl":"https://u:p@h.test/` + key + `/sse?token=t&v=1",` +
+				`"headers":{"Authorization":"Bearer t","X-Team":"red"}}}}`,
+			"https://h.test/example/sse?token=example&v=1 [] [] [] map[X-Team:red] false",
+		},
+		{
+			".zed/settings.json",
+			`{"context_servers":{"a":{"command":{"path":"node","args":["s.js"],"env":{"A":"b"}}}}}`,
+			"DIR/s.js [node DIR/s.js] [] [A=b] map[] false",
+		},
+		{
+			".codex/config.TOML",
+			"[mcp_servers.a]\rcommand = 'npx'\nargs = ['p']\nenv_vars = ['K', {name = 'L'}]\nenabled = false\n",
+			"p [] [] [K=${DECOY} L=${DECOY}] map[] true",
+		},
+		{
+			".gemini/settings.json",
+			`{"tools":{},"mcpServers":{"a":{"httpUrl":"https://h.test/mcp","env":{"K":"$MY_KEY"}}}}`,
+			"https://h.test/mcp [] [] [K=${DECOY}] map[] false",
+		},
+		{"server.json", `{"name":"x","remotes":[{"url":"https://h.test"}],
+			"packages":[{"registryType":"npm","identifier":"p","version":"1.0.0",
+			"environmentVariables":[{"name":"K","isRequired":true}],
+			"packageArguments":[{"type":"named","name":"--root","isRequired":true}]}]}`,
+			"p@1.0.0 [] [--root ${WORKSPACE}] [K=${DECOY}] map[] false"},
+		{
+			"guarded.json",
+			`{"mcpServers":{"a":{"command":"/bin/mcpscan","args":["guard","--policy","/p.yaml","--","node","s.js",` +
+				`"${WORKSPACE}",30000000],"env":{"N":25000000}}}}`,
+			"DIR/s.js [node DIR/s.js ${WORKSPACE} 30000000] [] [N=25000000] map[] false",
+		},
+		{
+			"a.json", `{"mcpServers":{"a":{"command":"npx","args":["github:x/y"]}}}`,
+			`! "github:x/y" is not a package of the registry, written NAME or NAME@VERSION`,
+		},
 		{"a.json", `{"mcpServers":{"a":{"command":"npx","args":"p"}}}`, "! its args must be a list"},
 	} {
 		servers, _, err := parseList(filepath.Join(dir, c.file), []byte(c.text))
@@ -62,7 +105,8 @@ func TestEachClientsConfig(t *testing.T) {
 }
 
 func FuzzParseList(f *testing.F) {
-	f.Add(`{"mcpServers":{"a":{"command":"uv","args":["--directory","x","run","Bearer a"],"env":{"A":"k=${B:-c}"}},"b":{"command":"node","args":["-r","a.js"]}}}`)
+	f.Add(`{"mcpServers":{"a":{"command":"uv","args":["--directory","x","run","Bearer a"],"env":{"A":"k=${B:-c}"}},` +
+		`"b":{"command":"node","args":["-r","a.js"]}}}`)
 	f.Add(`{"packages":[{"registryType":"npm","identifier":"p"},null],"remotes":[{"url":"http://{x}"}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		servers, _, _ := parseList("/nowhere/a.json", []byte(text))
@@ -77,9 +121,18 @@ func FuzzParseList(f *testing.F) {
 func TestOnlyTheRegistryIsASource(t *testing.T) {
 	for spec, allowed := range map[string]bool{
 		"^1.2.3": true, ">=1 <2 || 3.x": true, "": true, "latest": true, "npm:@a/b@^1": true,
-		"a/b": false, "github:a/b": false, "git+ssh://h.test/a": false, "https://h.test/a": false, "file:../a": false, "../a": false, ".": false, "a.tgz": false, "npm:a@file:b": false,
+		"a/b":                false,
+		"github:a/b":         false,
+		"git+ssh://h.test/a": false,
+		"https://h.test/a":   false,
+		"file:../a":          false,
+		"../a":               false,
+		".":                  false,
+		"a.tgz":              false,
+		"npm:a@file:b":       false,
 	} {
-		if err := (manifest{OptionalDependencies: map[string]string{"d": spec}}).checkDependencies("p"); (err == nil) != allowed {
+		err := (manifest{OptionalDependencies: map[string]string{"d": spec}}).checkDependencies("p")
+		if (err == nil) != allowed {
 			t.Errorf("%q: %v", spec, err)
 		}
 	}
@@ -106,7 +159,8 @@ func TestArchivesStayInTheirFolder(t *testing.T) {
 			_, _ = z.CreateRaw(header)
 		}
 		gz, kind := gzip.NewWriter(&tarred), map[bool]byte{true: tar.TypeReg, false: tar.TypeSymlink}[c.link == ""]
-		if tar.NewWriter(gz).WriteHeader(&tar.Header{Name: c.name, Linkname: c.link, Typeflag: kind, Size: c.size}) != nil || gz.Close() != nil || z.Close() != nil {
+		entry := &tar.Header{Name: c.name, Linkname: c.link, Typeflag: kind, Size: c.size}
+		if errors.Join(tar.NewWriter(gz).WriteHeader(entry), gz.Close(), z.Close()) != nil {
 			t.Fatal(c.name)
 		}
 		for name, data := range map[string][]byte{"a.mcpb": zipped.Bytes(), "a.tgz": tarred.Bytes()} {
@@ -115,7 +169,8 @@ func TestArchivesStayInTheirFolder(t *testing.T) {
 				t.Fatal(err)
 			}
 			servers, _ := Servers(file)
-			if _, err := servers[0].Fetch(t.Context(), t.TempDir(), false); err == nil || !strings.Contains(err.Error(), c.want) {
+			_, err := servers[0].Fetch(t.Context(), t.TempDir(), false)
+			if err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("%s with %s: %v", name, c.name, err)
 			}
 		}
@@ -130,7 +185,8 @@ func TestALinkToNothingIsUnpacked(t *testing.T) {
 		w, _ := z.CreateHeader(link)
 		_, _ = w.Write([]byte(to))
 		file := filepath.Join(t.TempDir(), "a.mcpb")
-		if err := errors.Join(z.AddFS(fstest.MapFS{"manifest.json": {Data: []byte("{}")}}), z.Close(), os.WriteFile(file, zipped.Bytes(), 0o644)); err != nil {
+		files := fstest.MapFS{"manifest.json": {Data: []byte("{}")}}
+		if err := errors.Join(z.AddFS(files), z.Close(), os.WriteFile(file, zipped.Bytes(), 0o644)); err != nil {
 			t.Fatal(err)
 		}
 		if _, err := unpackBundle(t.Context(), file, t.TempDir()); err != nil {
@@ -148,7 +204,12 @@ func FuzzBundle(f *testing.F) {
 	f.Fuzz(func(t *testing.T, first, firstTo, second, secondTo, file, manifest string) {
 		var zipped bytes.Buffer
 		z := zip.NewWriter(&zipped)
-		for i, entry := range [][2]string{{first, firstTo}, {second, secondTo}, {file, "text"}, {"manifest.json", manifest}} {
+		for i, entry := range [][2]string{
+			{first, firstTo},
+			{second, secondTo},
+			{file, "text"},
+			{"manifest.json", manifest},
+		} {
 			header := &zip.FileHeader{Name: entry[0]}
 			if i < 2 {
 				header.SetMode(fs.ModeSymlink)
@@ -180,7 +241,8 @@ func FuzzBundle(f *testing.F) {
 func FuzzTarball(f *testing.F) {
 	var seed bytes.Buffer
 	w := tar.NewWriter(&seed)
-	if err := errors.Join(w.AddFS(fstest.MapFS{"package/package.json": {Data: []byte(`{"name":"p"}`)}}), w.Close()); err != nil {
+	files := fstest.MapFS{"package/package.json": {Data: []byte(`{"name":"p"}`)}}
+	if err := errors.Join(w.AddFS(files), w.Close()); err != nil {
 		f.Fatal(err)
 	}
 	f.Add(seed.Bytes())
