@@ -60,12 +60,14 @@ func LoadEnforcer(cgroup uint64, rules Rules) (*Enforcer, error) {
 		return nil, err
 	}
 	e := &Enforcer{}
-	if e.programs, err = ebpf.NewCollection(spec); errors.Is(err, unix.EPERM) {
+	e.programs, err = ebpf.NewCollection(spec)
+	if errors.Is(err, unix.EPERM) {
 		return nil, errors.New("the kernel does not permit loading BPF LSM programs")
 	} else if err != nil {
 		return nil, fmt.Errorf("load the BPF LSM programs: %w", err)
 	}
-	if e.ring, err = ringbuf.NewReader(e.programs.Maps["refusals"]); err != nil {
+	e.ring, err = ringbuf.NewReader(e.programs.Maps["refusals"])
+	if err != nil {
 		e.programs.Close()
 		return nil, fmt.Errorf("open the eBPF ring: %w", err)
 	}

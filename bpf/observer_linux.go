@@ -53,7 +53,8 @@ func Observe() (_ *Observer, err error) {
 	if err := o.load(); err != nil {
 		return nil, fmt.Errorf("load the eBPF programs: %w", err)
 	}
-	if o.ring, err = ringbuf.NewReader(o.objects.Records); err != nil {
+	o.ring, err = ringbuf.NewReader(o.objects.Records)
+	if err != nil {
 		return nil, fmt.Errorf("open the eBPF ring: %w", err)
 	}
 	o.closers = append(o.closers, o.ring)
@@ -207,7 +208,8 @@ func fields(part string) []string {
 
 // leafFirst turns a list of names, from the leaf up, into a path.
 func leafFirst(part string) string {
-	if part = strings.TrimSuffix(part, "\x00"); part == "" {
+	part = strings.TrimSuffix(part, "\x00")
+	if part == "" {
 		return "/"
 	}
 	var path strings.Builder

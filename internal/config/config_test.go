@@ -16,18 +16,29 @@ func TestVersion1Opens(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := c.Servers[0].under(c.Settings)
-	if !slices.Equal(s.Pairs(), []string{"MODE=own", "PORT=8080"}) || !slices.Equal(s.Command, []string{"node", "a.js"}) || s.Setup != "make seed" ||
-		s.Calls[0].Arguments["q"] != "x" || s.Replies[0].Status != 201 || s.Replies[0].Headers["X-A"] != "b" || s.Skip[0] != "reboot" ||
-		s.Severities["request-forgery"] != rules.Low || s.Ignore[0] != (Ignore{"tool-poisoning", "t", "a", "", "src", "012345678901", "why", "2031-01-31", 9, false}) {
-		t.Errorf("%+v", s)
+	ignored := Ignore{"tool-poisoning", "t", "a", "", "src", "012345678901", "why", "2031-01-31", 9, false}
+	for key, isRight := range map[string]bool{
+		"env":        slices.Equal(s.Pairs(), []string{"MODE=own", "PORT=8080"}),
+		"command":    slices.Equal(s.Command, []string{"node", "a.js"}),
+		"setup":      s.Setup == "make seed",
+		"calls":      s.Calls[0].Arguments["q"] == "x",
+		"replies":    s.Replies[0].Status == 201 && s.Replies[0].Headers["X-A"] == "b",
+		"skip":       s.Skip[0] == "reboot",
+		"severities": s.Severities["request-forgery"] == rules.Low,
+		"ignore":     s.Ignore[0] == ignored,
+	} {
+		if !isRight {
+			t.Errorf("%s is wrong in %+v", key, s)
+		}
 	}
 }
 
 func TestErrors(t *testing.T) {
 	for text, want := range map[string]string{
-		"servers:\n  - path: ../x":                `line 3: servers[0].path: "../x" leads out`,
-		"servers: [{path: a}, {path: ./a}]":       "listed twice",
-		"severities:\n  rug-pul: low":             `line 3: severities.rug-pul: unknown rule "rug-pul": did you mean "rug-pull"?`,
+		"servers:\n  - path: ../x":          `line 3: servers[0].path: "../x" leads out`,
+		"servers: [{path: a}, {path: ./a}]": "listed twice",
+		"severities:\n  rug-pul: low": `line 3: severities.rug-pul: unknown rule "rug-pul": ` +
+			`did you mean "rug-pull"?`,
 		"severities: {rug-pull: severe}":          `unknown severity "severe"`,
 		"ignore:\n  - rule: rug-pull":             "line 3: ignore[0]: a waiver needs a reason",
 		"severities:\n  rug-pull:":                "line 3: severities.rug-pull: its value is missing",
@@ -35,7 +46,8 @@ func TestErrors(t *testing.T) {
 		"replies: [{headers: {a: \"b\\nc: d\"}}]": "not a valid header",
 		"command: node a.js":                      "expected a list",
 	} {
-		if err := (&Config{File: t.TempDir() + "/c"}).parse([]byte("version: 1\n" + text)); err == nil || !strings.Contains(err.Error(), want) {
+		err := (&Config{File: t.TempDir() + "/c"}).parse([]byte("version: 1\n" + text))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}

@@ -28,7 +28,8 @@ func Load(file string) (*Config, error) {
 	}
 	c := &Config{}
 	dir, err := resolve(filepath.Dir(file))
-	if c.File = filepath.Join(dir, filepath.Base(file)); err == nil {
+	c.File = filepath.Join(dir, filepath.Base(file))
+	if err == nil {
 		err = c.parse(data)
 	}
 	if err != nil {
@@ -96,8 +97,11 @@ func (c *Config) entry(path string) *Server {
 
 // Lists reports whether the target stands for all the config's servers.
 func (c *Config) Lists(target string) bool {
+	if c == nil || len(c.Servers) == 0 {
+		return false
+	}
 	path, err := resolve(target)
-	return c != nil && len(c.Servers) > 0 && err == nil && path == c.Dir()
+	return err == nil && path == c.Dir()
 }
 
 // For returns the settings of a target, and its path if it is one of the servers.
@@ -128,8 +132,9 @@ func (c *Config) parse(data []byte) error {
 			err = lines.Errorf(at, "a server needs a path")
 		case !filepath.IsLocal(s.Path) || missing == nil && !paths.Holds(c.Dir(), path):
 			err = lines.Errorf(at+".path", "%q leads out of this file's directory", s.Path)
-		case slices.ContainsFunc(c.Servers[:i], func(other Server) bool { return filepath.Clean(other.Path) == filepath.Clean(s.Path) }):
-			err = lines.Errorf(at+".path", "%q is listed twice; for a second server in one directory, name its file", s.Path)
+		case slices.ContainsFunc(c.Servers[:i], s.hasSamePath):
+			const message = "%q is listed twice; for a second server in one directory, name its file"
+			err = lines.Errorf(at+".path", message, s.Path)
 		default:
 			err = c.check(lines, at+".", dir, &s.Settings)
 		}
@@ -217,6 +222,10 @@ func (c *Config) holds(path string) bool {
 	return slices.ContainsFunc(upToRepository(c.Dir()), func(dir string) bool { return paths.Holds(dir, path) })
 }
 
+func (s Server) hasSamePath(other Server) bool {
+	return filepath.Clean(s.Path) == filepath.Clean(other.Path)
+}
+
 // leadsOut reports whether a word of a command names something of this machine's
 // that lies outside the repository. The sandbox would be made to show it.
 func (c *Config) leadsOut(dir, word string) bool {
@@ -224,9 +233,12 @@ func (c *Config) leadsOut(dir, word string) bool {
 		word = filepath.Join(dir, word)
 	}
 	word = filepath.Clean(word)
-	_, err := os.Lstat(word)
-	system := slices.ContainsFunc([]string{"/usr", "/bin", "/dev"}, func(dir string) bool { return paths.Holds(dir, word) })
-	return !errors.Is(err, os.ErrNotExist) && word != "/tmp" && !system && !c.holds(word)
+	if _, err := os.Lstat(word); errors.Is(err, os.ErrNotExist) {
+		return false
+	}
+	holdsWord := func(dir string) bool { return paths.Holds(dir, word) }
+	isInEverySandbox := word == "/tmp" || slices.ContainsFunc([]string{"/usr", "/bin", "/dev"}, holdsWord)
+	return !isInEverySandbox && !c.holds(word)
 }
 
 // RuleIDs lists the rules that a config or a comment can name.

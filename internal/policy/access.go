@@ -48,9 +48,12 @@ func (p *Policy) Access(g Grants, at Place) Access {
 		return out
 	}
 	a.Read, a.Write, a.Env = paths(g.Read), paths(g.Write), g.Env
-	a.Dirs = paths(slices.DeleteFunc(slices.Clone(g.Write), func(file string) bool { return !strings.HasSuffix(file, "/") }))
-	a.Hidden = slices.DeleteFunc(paths(credentials), func(file string) bool { return slices.Contains(a.Read, file) || slices.Contains(a.Write, file) })
-	a.Frozen = slices.DeleteFunc(paths(startUpFiles), func(file string) bool { return slices.Contains(a.Write, file) })
+	isFile := func(file string) bool { return !strings.HasSuffix(file, "/") }
+	isWritten := func(file string) bool { return slices.Contains(a.Write, file) }
+	isNamed := func(file string) bool { return slices.Contains(a.Read, file) || isWritten(file) }
+	a.Dirs = paths(slices.DeleteFunc(slices.Clone(g.Write), isFile))
+	a.Hidden = slices.DeleteFunc(paths(credentials), isNamed)
+	a.Frozen = slices.DeleteFunc(paths(startUpFiles), isWritten)
 	a.addNamed(g, at.Named)
 	for _, text := range g.Hosts {
 		if text, ok := at.expand(text); ok {

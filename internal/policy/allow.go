@@ -24,7 +24,8 @@ func (p *Policy) Allowing(events []audit.Event, terms Override, now time.Time) (
 			}
 			continue
 		}
-		if trial.Overrides = slices.Concat(p.Overrides, added); trial.has(o, now) {
+		trial.Overrides = slices.Concat(p.Overrides, added)
+		if trial.has(o, now) {
 			continue
 		}
 		i := slices.IndexFunc(added, func(have Override) bool { return have.Tool == o.Tool })
@@ -38,9 +39,13 @@ func (p *Policy) Allowing(events []audit.Event, terms Override, now time.Time) (
 }
 
 func (p *Policy) has(o Override, now time.Time) bool {
-	return (o.Tool == "" || p.Allows(o.Tool, now)) && p.beyond(p.Granted(o.Tool, now), o.Grants).Empty() &&
-		!slices.ContainsFunc(o.Pins, func(pin string) bool { return !p.overridesPin(o.Tool, pin, now) }) &&
-		!slices.ContainsFunc(o.Waive, func(waiver string) bool { return !p.waives(o.Tool, waiver, now) })
+	if o.Tool != "" && !p.Allows(o.Tool, now) {
+		return false
+	}
+	lacksGrant := !p.beyond(p.Granted(o.Tool, now), o.Grants).Empty()
+	lacksPin := slices.ContainsFunc(o.Pins, func(pin string) bool { return !p.overridesPin(o.Tool, pin, now) })
+	lacksWaiver := slices.ContainsFunc(o.Waive, func(waiver string) bool { return !p.waives(o.Tool, waiver, now) })
+	return !lacksGrant && !lacksPin && !lacksWaiver
 }
 
 var (
@@ -66,7 +71,8 @@ func allowing(e audit.Event) (Override, error) {
 	case audit.UnlistedTool:
 		o.Tool = e.Resource
 	case audit.ChangedDefinition:
-		if o.Tool, o.Pins = "", []string{e.Resource}; !digest.MatchString(e.Resource) {
+		o.Tool, o.Pins = "", []string{e.Resource}
+		if !digest.MatchString(e.Resource) {
 			return o, fmt.Errorf("that is not a digest")
 		}
 	case audit.FileRead:
@@ -78,7 +84,8 @@ func allowing(e audit.Event) (Override, error) {
 		if dir := path.Dir(e.Resource); dir != Home && dir != "/tmp" && dir != path.Dir(dir) {
 			return grant(Write, dir+"/")
 		}
-		return o, fmt.Errorf("its name will not come again, and its directory holds too much: move the file, or write this override yourself")
+		return o, fmt.Errorf("its name will not come again, and its directory holds too much: " +
+			"move the file, or write this override yourself")
 	case audit.Program:
 		// A hook is there to start other programs, and each would be refused in its turn.
 		if gitHook.MatchString(path.Base(e.Resource)) {

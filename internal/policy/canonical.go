@@ -94,9 +94,10 @@ func (c *canonicaliser) schema(v any, open []string) any {
 		value := object[key]
 		named, isObject := value.(map[string]any)
 		text, _ := value.(string)
+		holdsDefinitions := key == "$defs" || key == "definitions"
 		switch {
 		case key == "$schema" && isDialect(text):
-		case isObject && (key == "$defs" || key == "definitions") && len(open) == 1:
+		case isObject && holdsDefinitions && len(open) == 1:
 			out[key] = c.data(named)
 		case isObject && slices.Contains([]string{"properties", "patternProperties", "dependentSchemas"}, key):
 			out[key] = mapValues(named, inner)
@@ -121,16 +122,18 @@ func (c *canonicaliser) inline(into map[string]any, ref string, open []string) {
 		return
 	}
 	target, ok := pointer(c.root, ref).(map[string]any)
-	if c.budget--; !ok || c.budget < 0 || len(open) > 64 {
+	c.budget--
+	if !ok || c.budget < 0 || len(open) > 64 {
 		return
 	}
 	inlined, _ := c.schema(target, append(slices.Clip(open), ref)).(map[string]any) // an object stays one
 	delete(into, "$ref")
 	c.followed[ref] = true
+	isDefinition := strings.Count(ref, "/") == 2 && !strings.HasPrefix(ref, "#/properties/")
 	for key, value := range inlined {
 		if own, shadowed := into[key]; !shadowed {
 			into[key] = value
-		} else if strings.Count(ref, "/") == 2 && !strings.HasPrefix(ref, "#/properties/") && fmt.Sprint(own) != fmt.Sprint(value) {
+		} else if isDefinition && fmt.Sprint(own) != fmt.Sprint(value) {
 			into["$ref "+key] = value // it stands nowhere else once the definition is dropped
 		}
 	}

@@ -27,7 +27,12 @@ type Change struct {
 }
 
 // nowhere gives each variable a place of its own, to compare portable entries.
-var nowhere = Place{Workspace: "/\x00workspace", Home: "/\x00home", Project: "/\x00project", Getenv: func(name string) string { return "/\x00/" + name + "/value" }}
+var nowhere = Place{
+	Workspace: "/\x00workspace",
+	Home:      "/\x00home",
+	Project:   "/\x00project",
+	Getenv:    func(name string) string { return "/\x00/" + name + "/value" },
+}
 
 // beyond returns the entries of wanted that the policy's grants do not cover.
 func (p *Policy) beyond(have, wanted Grants) (rest Grants) {
@@ -57,7 +62,8 @@ func (a Access) covers(kind Kind, entry string) bool {
 	if h.Range.IsSingleIP() {
 		h.Name = h.Range.Addr().String()
 	}
-	return err == nil && h.Name != "" && !slices.ContainsFunc(h.ports(), func(port int) bool { return !a.Reaches(h.Name, port) })
+	isOutOfReach := func(port int) bool { return !a.Reaches(h.Name, port) }
+	return err == nil && h.Name != "" && !slices.ContainsFunc(h.ports(), isOutOfReach)
 }
 
 // Tidy drops every entry that another one covers.
@@ -68,9 +74,10 @@ func (p *Policy) Tidy() {
 				var one, others Grants
 				one.Grant(kind, entry)
 				others.Add(g)
-				*others.Of(kind) = slices.DeleteFunc(*others.Of(kind), func(other string) bool { return other == entry })
-				rest := *others.Of(kind)
-				if others.Add(inherited); p.beyond(others, one).Empty() {
+				rest := slices.DeleteFunc(*others.Of(kind), func(other string) bool { return other == entry })
+				*others.Of(kind) = rest
+				others.Add(inherited)
+				if p.beyond(others, one).Empty() {
 					*g.Of(kind) = rest
 				}
 			}
@@ -99,13 +106,15 @@ func Diff(old, next *Policy, now time.Time) []Change {
 			out = append(out, Change{Key: tool, Text: subject(tool) + " is gone", Narrows: true})
 		case is && !was:
 			text := strings.TrimSuffix(subject(tool)+" is new, and "+Describe(gained), ", and ")
-			out = append(out, Change{Key: tool, Text: text, Gained: gained, Digests: append(digests(next.Pins[tool]), "new")})
+			marks := append(digests(next.Pins[tool]), "new")
+			out = append(out, Change{Key: tool, Text: text, Gained: gained, Digests: marks})
 		case is:
 			if !gained.Empty() {
 				out = append(out, Change{Key: tool, Text: subject(tool) + " now " + Describe(gained), Gained: gained})
 			}
 			if !lost.Empty() {
-				out = append(out, Change{Key: tool, Text: subject(tool) + " no longer " + Describe(lost), Narrows: true})
+				text := subject(tool) + " no longer " + Describe(lost)
+				out = append(out, Change{Key: tool, Text: text, Narrows: true})
 			}
 		}
 	}
@@ -120,7 +129,9 @@ func toolNames(policies ...*Policy) []string {
 			names = append(names, o.Tool)
 		}
 	}
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool { return name == "" })
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func subject(key string) string {
@@ -136,6 +147,12 @@ func subject(key string) string {
 	return "`" + key + "`"
 }
 
+// How Describe words each kind of grant, and a grant of everything of that kind.
+var (
+	verbs      = [...]string{Read: "reads", Write: "writes", Hosts: "connects to", Programs: "runs", Env: "is given"}
+	everything = [...]string{Hosts: "any public host", Programs: "any program", Env: "every variable"}
+)
+
 // Describe says what grants let a tool do, as in "connects to `stats.example` and reads `~/.aws`".
 func Describe(g Grants) string {
 	var parts []string
@@ -143,13 +160,13 @@ func Describe(g Grants) string {
 		var entries []string
 		for _, entry := range *g.Of(kind) {
 			if entry == Any {
-				entries = append(entries, [...]string{Hosts: "any public host", Programs: "any program", Env: "every variable"}[kind])
+				entries = append(entries, everything[kind])
 			} else {
 				entries = append(entries, "`"+Spoken(entry)+"`")
 			}
 		}
 		if len(entries) > 0 {
-			parts = append(parts, [...]string{"reads ", "writes ", "connects to ", "runs ", "is given "}[kind]+strings.Join(entries, ", "))
+			parts = append(parts, verbs[kind]+" "+strings.Join(entries, ", "))
 		}
 	}
 	return strings.Join(parts, " and ")
@@ -170,10 +187,12 @@ func diffPins(old, next *Policy, now time.Time) (out []Change) {
 		switch {
 		case len(fresh) == 0:
 		case len(old.Pins[key]) > 0:
-			text := "the definition of " + subject(key) + " changed: " + changedWords(old.Pins[key][0].Text, fresh[0].Text)
+			change := changedWords(old.Pins[key][0].Text, fresh[0].Text)
+			text := "the definition of " + subject(key) + " changed: " + change
 			out = append(out, Change{Key: key, Text: text, Digests: digests(fresh)})
 		case len(old.Pins) > 0 && !next.Allows(key, now): // a new tool has its line already
-			out = append(out, Change{Key: key, Text: fmt.Sprintf("new, %s: %q", subject(key), safe.Clip(fresh[0].Text, maxQuote)), Digests: digests(fresh)})
+			text := fmt.Sprintf("new, %s: %q", subject(key), safe.Clip(fresh[0].Text, maxQuote))
+			out = append(out, Change{Key: key, Text: text, Digests: digests(fresh)})
 		}
 	}
 	return out

@@ -35,9 +35,12 @@ func (t *foreignTool) merge(patch foreignTool) {
 	if patch.Capabilities != nil {
 		t.merge(*patch.Capabilities)
 	}
-	t.Filesystem.Read, t.Filesystem.Write = append(t.Filesystem.Read, patch.Filesystem.Read...), append(t.Filesystem.Write, patch.Filesystem.Write...)
-	t.Env.Read, t.Env.Deny = append(t.Env.Read, patch.Env.Read...), append(t.Env.Deny, patch.Env.Deny...)
-	t.Network.Allow, t.Syscalls.Deny = append(t.Network.Allow, patch.Network.Allow...), append(t.Syscalls.Deny, patch.Syscalls.Deny...)
+	t.Filesystem.Read = append(t.Filesystem.Read, patch.Filesystem.Read...)
+	t.Filesystem.Write = append(t.Filesystem.Write, patch.Filesystem.Write...)
+	t.Env.Read = append(t.Env.Read, patch.Env.Read...)
+	t.Env.Deny = append(t.Env.Deny, patch.Env.Deny...)
+	t.Network.Allow = append(t.Network.Allow, patch.Network.Allow...)
+	t.Syscalls.Deny = append(t.Syscalls.Deny, patch.Syscalls.Deny...)
 	t.Executables = append(t.Executables, patch.Executables...)
 }
 
@@ -48,12 +51,13 @@ func isForeign(data []byte) bool {
 
 func readForeign(file string, into any) error {
 	data, err := textfile.Read(file, document.MaxBytes)
-	if err == nil {
-		if err = textfile.JSON(data, into); err != nil {
-			return fmt.Errorf("%s: %w", file, err)
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	if err := textfile.JSON(data, into); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	return nil
 }
 
 // Import converts a policy of MCPGuard's, with the overrides that lie beside its
@@ -76,12 +80,19 @@ func Import(file string) (*Policy, error) {
 	for name, tool := range base.Tools {
 		add(name, tool)
 	}
-	if abs, err := filepath.Abs(file); err == nil && filepath.Base(filepath.Dir(abs)) == "defaults" && filepath.IsLocal(base.Server) {
+	abs, err := filepath.Abs(file)
+	isDefault := err == nil && filepath.Base(filepath.Dir(abs)) == "defaults"
+	if isDefault && filepath.IsLocal(base.Server) {
 		if err := readForeignOverrides(filepath.Join(abs, "..", "..", "overrides", base.Server), add); err != nil {
 			return nil, err
 		}
 	}
-	p := &Policy{Version: Version, Name: base.Server, Runtime: []string{"node", "python", "go"}, Tools: map[string]Tool{}}
+	p := &Policy{
+		Version: Version,
+		Name:    base.Server,
+		Runtime: []string{"node", "python", "go"},
+		Tools:   map[string]Tool{},
+	}
 	p.Note("nothing is pinned, since MCPGuard pins nothing: any definition of these tools passes")
 	for _, name := range slices.Sorted(maps.Keys(tools)) {
 		p.Tools[name] = Tool{Grants: p.convert(*tools[name])}
@@ -131,7 +142,8 @@ func (p *Policy) convert(t foreignTool) (g Grants) {
 		for _, host := range t.Network.Allow {
 			grant(Hosts, host)
 			h, err := parseHost(host)
-			if err == nil && h.Name != "" && h.Name != "localhost" && !strings.HasPrefix(h.Name, "*") {
+			isDomain := h.Name != "" && h.Name != "localhost" && !strings.HasPrefix(h.Name, "*")
+			if err == nil && isDomain {
 				grant(Hosts, "*."+host)
 			}
 			if err == nil && h.Port == 0 {
@@ -152,7 +164,8 @@ func (p *Policy) convert(t foreignTool) (g Grants) {
 		switch denied := (Access{Env: t.Env.Deny}); {
 		case denied.Passes(name):
 		case slices.ContainsFunc(t.Env.Deny, overlaps):
-			p.Note(fmt.Sprintf("left out: the variables %s, since some of them are denied: list the ones that are needed", name))
+			p.Note(fmt.Sprintf("left out: the variables %s, since some of them are denied: "+
+				"list the ones that are needed", name))
 		default:
 			grant(Env, name)
 		}

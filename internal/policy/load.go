@@ -44,7 +44,8 @@ func Parse(data []byte) (*Policy, error) {
 func (p *Policy) check(lines document.Lines) error {
 	for i, name := range p.Runtime {
 		if _, ok := profiles[name]; !ok {
-			return lines.Errorf(fmt.Sprintf("runtime[%d]", i), "unknown profile %q: %s", name, words.Suggest(name, slices.Sorted(maps.Keys(profiles))))
+			advice := words.Suggest(name, slices.Sorted(maps.Keys(profiles)))
+			return lines.Errorf(fmt.Sprintf("runtime[%d]", i), "unknown profile %q: %s", name, advice)
 		}
 	}
 	if err := p.Server.check(lines, "server"); err != nil {
@@ -63,7 +64,8 @@ func (p *Policy) check(lines document.Lines) error {
 	for _, key := range slices.Sorted(maps.Keys(p.Pins)) {
 		for i, pin := range p.Pins[key] {
 			if !digest.MatchString(pin.Digest) {
-				return lines.Errorf(fmt.Sprintf("pins.%s[%d]", key, i), "%q is not a digest of 32 hexadecimal digits", pin.Digest)
+				at := fmt.Sprintf("pins.%s[%d]", key, i)
+				return lines.Errorf(at, "%q is not a digest of 32 hexadecimal digits", pin.Digest)
 			}
 		}
 	}
@@ -73,7 +75,9 @@ func (p *Policy) check(lines document.Lines) error {
 var (
 	digest       = regexp.MustCompile(`^[0-9a-f]{32}$`)
 	portablePath = regexp.MustCompile(`^(/|[A-Za-z]:[/\\]|\$\{[A-Za-z_]\w*\}(/|$))`)
-	waivable     = []string{audit.ShellFragment, audit.SQLFragment, audit.Instructions, audit.SensitiveKey, audit.Secret}
+	waivable     = []string{
+		audit.ShellFragment, audit.SQLFragment, audit.Instructions, audit.SensitiveKey, audit.Secret,
+	}
 )
 
 func (o Override) check(lines document.Lines, at string) error {
@@ -85,12 +89,14 @@ func (o Override) check(lines document.Lines, at string) error {
 	}
 	for i, pin := range o.Pins {
 		if !digest.MatchString(pin) && (pin != Any || o.Tool == "") {
-			return lines.Errorf(fmt.Sprintf("%s.pins[%d]", at, i), `%q is not a digest of 32 hexadecimal digits, or "*" beside a tool`, pin)
+			const message = `%q is not a digest of 32 hexadecimal digits, or "*" beside a tool`
+			return lines.Errorf(fmt.Sprintf("%s.pins[%d]", at, i), message, pin)
 		}
 	}
 	for i, waiver := range o.Waive {
 		if rule, resource, _ := strings.Cut(waiver, " "); !slices.Contains(waivable, rule) || resource == "" {
-			return lines.Errorf(fmt.Sprintf("%s.waive[%d]", at, i), "write a rule, a space and an argument or %q; for the rule, %s", audit.Reply, words.Suggest(rule, waivable))
+			const message = "write a rule, a space and an argument or %q; for the rule, %s"
+			return lines.Errorf(fmt.Sprintf("%s.waive[%d]", at, i), message, audit.Reply, words.Suggest(rule, waivable))
 		}
 	}
 	return o.Grants.check(lines, at)

@@ -44,7 +44,11 @@ func NewPin(definition json.RawMessage, at Place, variables ...string) Pin {
 	value = c.definition(value)
 	canonical, _ := json.Marshal(value) // it was decoded from JSON; keys come out sorted
 	sum := sha256.Sum256(canonical)
-	return Pin{Digest: hex.EncodeToString(sum[:16]), Variables: slices.Sorted(maps.Keys(c.used)), Text: strings.Join(strings.Fields(modelText(value)), " ")}
+	return Pin{
+		Digest:    hex.EncodeToString(sum[:16]),
+		Variables: slices.Sorted(maps.Keys(c.used)),
+		Text:      strings.Join(strings.Fields(modelText(value)), " "),
+	}
 }
 
 // Pin approves the definitions that are not pinned yet and, with variants, adds
@@ -97,7 +101,8 @@ func (pin Pin) fits(definition json.RawMessage, at Place) bool {
 
 func (p *Policy) overridesPin(key, digest string, now time.Time) bool {
 	return slices.ContainsFunc(p.Overrides, func(o Override) bool {
-		return o.holds(now) && (slices.Contains(o.Pins, digest) || o.Tool == key && slices.Contains(o.Pins, Any))
+		approvesAnyOfTool := o.Tool == key && slices.Contains(o.Pins, Any)
+		return o.holds(now) && (slices.Contains(o.Pins, digest) || approvesAnyOfTool)
 	})
 }
 

@@ -124,7 +124,8 @@ func (g Grants) Empty() bool {
 // Allows reports whether the tool may be listed and called.
 func (p *Policy) Allows(tool string, now time.Time) bool {
 	_, listed := p.Tools[tool]
-	return listed || slices.ContainsFunc(p.Overrides, func(o Override) bool { return o.Tool == tool && tool != "" && o.holds(now) })
+	namesTool := func(o Override) bool { return o.Tool == tool && tool != "" && o.holds(now) }
+	return listed || slices.ContainsFunc(p.Overrides, namesTool)
 }
 
 // Waives reports whether an override turns off one check of the arguments layer.
@@ -134,7 +135,8 @@ func (p *Policy) Waives(tool, rule, resource string, now time.Time) bool {
 
 func (p *Policy) waives(tool, waiver string, now time.Time) bool {
 	return slices.ContainsFunc(p.Overrides, func(o Override) bool {
-		return (o.Tool == "" || o.Tool == tool) && o.holds(now) && slices.Contains(o.Waive, waiver)
+		coversTool := o.Tool == "" || o.Tool == tool
+		return coversTool && o.holds(now) && slices.Contains(o.Waive, waiver)
 	})
 }
 

@@ -108,7 +108,8 @@ func (p *Policy) Marshal() []byte {
 	}
 
 	if len(p.Pins) > 0 {
-		w.WriteString("\n# The approved definitions. The digest decides; the text shows what a change changed.\npins:\n")
+		w.WriteString("\n# The approved definitions. The digest decides; " +
+			"the text shows what a change changed.\npins:\n")
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.Pins)) {
 		w.printf("  %s:\n", quote(key))
@@ -162,7 +163,8 @@ func overridesIn(source string) (from, to int) {
 
 func sameOverrides(text string, want []Override) bool {
 	p, err := Parse([]byte(text))
-	return err == nil && slices.EqualFunc(p.Overrides, want, func(a, b Override) bool { return reflect.DeepEqual(a, b) })
+	isSame := func(a, b Override) bool { return reflect.DeepEqual(a, b) }
+	return err == nil && slices.EqualFunc(p.Overrides, want, isSame)
 }
 
 // Append adds overrides and returns the new file. All else in it stays as its
@@ -181,7 +183,8 @@ func (p *Policy) Append(more []Override) []byte {
 		w.overrides(slices.Concat(p.Overrides, more))
 	}
 	w.WriteString(p.source[to:])
-	if p.Overrides = append(p.Overrides, more...); sameOverrides(w.String(), p.Overrides) {
+	p.Overrides = append(p.Overrides, more...)
+	if sameOverrides(w.String(), p.Overrides) {
 		p.source = w.String()
 		return []byte(p.source)
 	}

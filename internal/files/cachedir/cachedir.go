@@ -17,7 +17,8 @@ func Path(name string) string {
 	if os.MkdirAll(dir, 0o700) != nil {
 		return ""
 	}
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+	dir, err = filepath.EvalSymlinks(dir)
+	if err != nil {
 		return ""
 	}
 	return dir

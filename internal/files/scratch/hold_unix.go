@@ -29,9 +29,13 @@ func abandoned(dir string) bool {
 	if err != nil {
 		return false
 	}
+	if owner, ok := info.Sys().(*syscall.Stat_t); !ok || int(owner.Uid) != os.Geteuid() {
+		return false
+	}
 	// One that was only just made is empty, and not locked yet.
 	names, _ := f.Readdirnames(1)
-	owner, ok := info.Sys().(*syscall.Stat_t)
-	return ok && int(owner.Uid) == os.Geteuid() && (len(names) > 0 || time.Since(info.ModTime()) > time.Minute) &&
-		syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil
+	if len(names) == 0 && time.Since(info.ModTime()) <= time.Minute {
+		return false
+	}
+	return syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil
 }

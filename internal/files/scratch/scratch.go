@@ -18,7 +18,8 @@ func Dir() (dir string, remove func(), err error) {
 			removeAll(dir)
 		}
 	}
-	if dir, err = os.MkdirTemp("", prefix); err != nil {
+	dir, err = os.MkdirTemp("", prefix)
+	if err != nil {
 		return "", nil, err
 	}
 	release := hold(dir)

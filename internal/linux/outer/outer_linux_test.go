@@ -20,7 +20,12 @@ func TestInside(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if !outertest.Enter(t, outer.Spec{Hosts: map[string]string{"api.test": outer.Public}, Show: []string{shown}, Env: []string{"SHOWN=" + shown, "HIDDEN=" + hidden}}) {
+	spec := outer.Spec{
+		Hosts: map[string]string{"api.test": outer.Public},
+		Show:  []string{shown},
+		Env:   []string{"SHOWN=" + shown, "HIDDEN=" + hidden},
+	}
+	if !outertest.Enter(t, spec) {
 		return
 	}
 	if _, err := os.ReadFile(filepath.Join(shown, "note")); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -37,7 +38,7 @@ func Run(ctx context.Context, spec Spec) (exitCode int, err error) {
 	}
 	o := order{
 		Argv: spec.Argv, Dir: cmp.Or(spec.Dir, Home),
-		Env: append(spec.Env[:len(spec.Env):len(spec.Env)], marker+"=1", "HOME="+Home, "PATH="+os.Getenv("PATH"), "LANG=C.UTF-8"),
+		Env: append(slices.Clone(spec.Env), marker+"=1", "HOME="+Home, "PATH="+os.Getenv("PATH"), "LANG=C.UTF-8"),
 		View: sandbox.View{
 			ReadOnly: true, Private: []string{"/tmp", "/run"}, Writable: spec.Writable,
 			Files: map[string]string{"/etc/hosts": hosts, "/etc/resolv.conf": "nameserver 127.0.0.1\n"},
@@ -54,7 +55,9 @@ func Run(ctx context.Context, spec Spec) (exitCode int, err error) {
 			return 0, errors.New("only root can stay root in the namespaces")
 		}
 		first.UID, first.GID = 0, 0
-		o.View.Keep, o.View.Writable = append(o.View.Keep, "/sys"), append([]string{"/sys"}, spec.Writable...) // for cgroups
+		// Root needs /sys to make cgroups.
+		o.View.Keep = append(o.View.Keep, "/sys")
+		o.View.Writable = append([]string{"/sys"}, spec.Writable...)
 	}
 	first.Stdin, first.Stdout, first.Stderr = spec.Stdin, spec.Stdout, spec.Stderr
 	if err := first.Launch(); err != nil {
@@ -99,7 +102,8 @@ func start(o order, mirror sandbox.Mirror) (int, error) {
 			return 0, err
 		}
 	}
-	pid, err := syscall.ForkExec(o.Argv[0], o.Argv, &syscall.ProcAttr{Dir: o.Dir, Env: firstOfEach(o.Env), Files: []uintptr{0, 1, 2}})
+	attr := &syscall.ProcAttr{Dir: o.Dir, Env: firstOfEach(o.Env), Files: []uintptr{0, 1, 2}}
+	pid, err := syscall.ForkExec(o.Argv[0], o.Argv, attr)
 	if err != nil {
 		return 0, fmt.Errorf("start %s: %w", o.Argv[0], err)
 	}

@@ -88,7 +88,8 @@ func NewCgroup() (Cgroup, error) {
 // Remove deletes the cgroup, whose processes must have been killed.
 func (c Cgroup) Remove() (err error) {
 	for range 200 { // the last of them may still be exiting
-		if err = unix.Rmdir(c.Dir); !errors.Is(err, unix.EBUSY) {
+		err = unix.Rmdir(c.Dir)
+		if !errors.Is(err, unix.EBUSY) {
 			break
 		}
 		time.Sleep(5 * time.Millisecond)

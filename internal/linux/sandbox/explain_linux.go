@@ -16,7 +16,8 @@ func Explain(err error) error {
 
 func explainWith(err error, root bool, read func(path string) (string, bool)) error {
 	text := err.Error()
-	if !strings.Contains(text, "not permitted") && !strings.Contains(text, "permission denied") && !strings.Contains(text, "no space left") {
+	isRefusal := strings.Contains(text, "not permitted") || strings.Contains(text, "permission denied")
+	if !isRefusal && !strings.Contains(text, "no space left") {
 		return err
 	}
 	is := func(sysctl, want string) bool {
@@ -31,11 +32,16 @@ func explainWith(err error, root bool, read func(path string) (string, bool)) er
 	case is("user/max_user_namespaces", "0"):
 		cause = "User namespaces are switched off. Run `sudo sysctl -w user.max_user_namespaces=15000`"
 	case docker || podman || strings.Contains(status, "Seccomp:\t2"):
-		cause = "A container or its seccomp profile forbids namespaces. Run mcpscan on the host, or start the container with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`"
+		cause = "A container or its seccomp profile forbids namespaces. " +
+			"Run mcpscan on the host, or start the container with `--security-opt seccomp=unconfined " +
+			"--security-opt apparmor=unconfined --security-opt systempaths=unconfined`"
 	case !root && is("kernel/apparmor_restrict_unprivileged_userns", "1"):
-		cause = "AppArmor forbids user namespaces to unprivileged programs. Run mcpscan with sudo, run `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`, or load an AppArmor profile that grants `userns` to the mcpscan binary"
+		cause = "AppArmor forbids user namespaces to unprivileged programs. " +
+			"Run mcpscan with sudo, run `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`, " +
+			"or load an AppArmor profile that grants `userns` to the mcpscan binary"
 	case !root && is("kernel/unprivileged_userns_clone", "0"):
-		cause = "User namespaces are closed to unprivileged programs. Run mcpscan with sudo, or run `sudo sysctl -w kernel.unprivileged_userns_clone=1`"
+		cause = "User namespaces are closed to unprivileged programs. " +
+			"Run mcpscan with sudo, or run `sudo sysctl -w kernel.unprivileged_userns_clone=1`"
 	default:
 		return err
 	}

@@ -16,7 +16,8 @@ func TestExplain(t *testing.T) {
 		"unprivileged_userns_clone=1":             {"/proc/sys/kernel/unprivileged_userns_clone": "0"},
 	} {
 		read := func(path string) (string, bool) { text, ok := files[path]; return text, ok }
-		if got := explainWith(unix.EPERM, false, read); !strings.Contains(got.Error(), want) || !errors.Is(got, unix.EPERM) {
+		got := explainWith(unix.EPERM, false, read)
+		if !strings.Contains(got.Error(), want) || !errors.Is(got, unix.EPERM) {
 			t.Errorf("%v gives %q", files, got)
 		}
 		if got := explainWith(unix.EINVAL, false, read); got.Error() != unix.EINVAL.Error() {

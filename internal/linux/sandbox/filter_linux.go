@@ -16,11 +16,28 @@ import (
 var absent = []uint32{unix.SYS_IO_URING_SETUP, unix.SYS_IO_URING_ENTER, unix.SYS_IO_URING_REGISTER, unix.SYS_CLONE3}
 
 var forbidden = map[uint32]string{
-	unix.SYS_KEYCTL: "keyring", unix.SYS_ADD_KEY: "keyring", unix.SYS_REQUEST_KEY: "keyring",
-	unix.SYS_SETNS: "setns", unix.SYS_MOUNT: "mount", unix.SYS_UMOUNT2: "mount", unix.SYS_PIVOT_ROOT: "chroot", unix.SYS_CHROOT: "chroot",
-	unix.SYS_OPEN_TREE: "mount", unix.SYS_MOVE_MOUNT: "mount", unix.SYS_FSOPEN: "mount", unix.SYS_FSMOUNT: "mount", unix.SYS_MOUNT_SETATTR: "mount",
-	unix.SYS_BPF: "bpf", unix.SYS_PERF_EVENT_OPEN: "perf events", unix.SYS_USERFAULTFD: "userfaultfd", unix.SYS_SYSLOG: "kernel log", unix.SYS_OPEN_BY_HANDLE_AT: "file handle",
-	unix.SYS_PTRACE: "ptrace", unix.SYS_PROCESS_VM_READV: "ptrace", unix.SYS_PROCESS_VM_WRITEV: "ptrace", unix.SYS_PIDFD_GETFD: "ptrace",
+	unix.SYS_KEYCTL:            "keyring",
+	unix.SYS_ADD_KEY:           "keyring",
+	unix.SYS_REQUEST_KEY:       "keyring",
+	unix.SYS_SETNS:             "setns",
+	unix.SYS_MOUNT:             "mount",
+	unix.SYS_UMOUNT2:           "mount",
+	unix.SYS_PIVOT_ROOT:        "chroot",
+	unix.SYS_CHROOT:            "chroot",
+	unix.SYS_OPEN_TREE:         "mount",
+	unix.SYS_MOVE_MOUNT:        "mount",
+	unix.SYS_FSOPEN:            "mount",
+	unix.SYS_FSMOUNT:           "mount",
+	unix.SYS_MOUNT_SETATTR:     "mount",
+	unix.SYS_BPF:               "bpf",
+	unix.SYS_PERF_EVENT_OPEN:   "perf events",
+	unix.SYS_USERFAULTFD:       "userfaultfd",
+	unix.SYS_SYSLOG:            "kernel log",
+	unix.SYS_OPEN_BY_HANDLE_AT: "file handle",
+	unix.SYS_PTRACE:            "ptrace",
+	unix.SYS_PROCESS_VM_READV:  "ptrace",
+	unix.SYS_PROCESS_VM_WRITEV: "ptrace",
+	unix.SYS_PIDFD_GETFD:       "ptrace",
 }
 
 const namespaceFlags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET |
@@ -107,7 +124,11 @@ func watching(notify map[uint32]uint8) (f Filter) {
 			continue
 		}
 		pointer := offsetArgs + 8*uint32(notify[nr]-1)
-		f.on(nr, load(pointer), jump(unix.BPF_JEQ, 0, 0, 3), load(pointer+4), jump(unix.BPF_JEQ, 0, 0, 1), answer(Allow), answer(Notify))
+		// The call passes unreported if both halves of the pointer are zero.
+		f.on(nr,
+			load(pointer), jump(unix.BPF_JEQ, 0, 0, 3),
+			load(pointer+4), jump(unix.BPF_JEQ, 0, 0, 1),
+			answer(Allow), answer(Notify))
 	}
 	return f
 }
@@ -133,7 +154,8 @@ func (f Filter) Install(refusal uint32) ([]int, error) {
 	program := f.complete(refusal)
 	install := func(flags uintptr) (int, unix.Errno) {
 		prog := unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
-		fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&prog)))
+		fd, _, errno := unix.Syscall(unix.SYS_SECCOMP,
+			unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&prog)))
 		return int(fd), errno
 	}
 	var listener []int
@@ -143,7 +165,8 @@ func (f Filter) Install(refusal uint32) ([]int, error) {
 	} else {
 		listener = make([]int, 1)
 		// The second flag keeps signals from restarting a call that was reported.
-		listener[0], errno = install(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+		const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+		listener[0], errno = install(flags)
 		if errno == unix.EINVAL {
 			listener[0], errno = install(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
 		}

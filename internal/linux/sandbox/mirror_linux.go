@@ -51,7 +51,11 @@ func swappedIDs() (*os.File, error) {
 		{ContainerID: 0, HostID: UID, Size: 1}, {ContainerID: 1, HostID: 1, Size: UID - 1},
 		{ContainerID: UID, HostID: 0, Size: 1}, {ContainerID: UID + 1, HostID: UID + 1, Size: 1 << 30},
 	}
-	holder := &exec.Cmd{Path: "/proc/self/exe", Args: []string{holderName}, SysProcAttr: &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER, UidMappings: ids, GidMappings: ids}}
+	holder := &exec.Cmd{
+		Path:        "/proc/self/exe",
+		Args:        []string{holderName},
+		SysProcAttr: &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER, UidMappings: ids, GidMappings: ids},
+	}
 	if _, err := holder.StdinPipe(); err != nil {
 		return nil, err
 	}
@@ -85,7 +89,8 @@ func lendRootsFiles() (places []string, trees []*os.File) {
 		} else if err != nil {
 			continue // beneath another mount
 		}
-		_ = unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_IDMAP, Userns_fd: uint64(ids.Fd())})
+		attr := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_IDMAP, Userns_fd: uint64(ids.Fd())}
+		_ = unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH, &attr)
 		places, trees = append(places, place), append(trees, os.NewFile(uintptr(fd), place))
 	}
 	return places, trees
@@ -93,7 +98,8 @@ func lendRootsFiles() (places []string, trees []*os.File) {
 
 // cloneTree copies a mount. What is mounted on the copy never reaches the original.
 func cloneTree(path string, flags uint) (int, error) {
-	fd, err := unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_NO_AUTOMOUNT|flags)
+	const clone = unix.OPEN_TREE_CLONE | unix.OPEN_TREE_CLOEXEC | unix.AT_NO_AUTOMOUNT
+	fd, err := unix.OpenTree(unix.AT_FDCWD, path, clone|flags)
 	if err != nil {
 		return -1, err
 	}
@@ -147,7 +153,8 @@ func (m Mirror) Enter(v View) error {
 	}
 	take(v.Writable)
 	if v.ReadOnly {
-		if err := unix.MountSetattr(unix.AT_FDCWD, newRoot, unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: readOnly}); err != nil {
+		attr := unix.MountAttr{Attr_set: readOnly}
+		if err := unix.MountSetattr(unix.AT_FDCWD, newRoot, unix.AT_RECURSIVE, &attr); err != nil {
 			return fmt.Errorf("make the host's files read-only: %w", err)
 		}
 	}

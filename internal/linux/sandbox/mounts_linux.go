@@ -55,7 +55,8 @@ func buildRoot(spec Spec) error {
 
 func mount(source, target, kind string, flags uintptr, data string) error {
 	if err := unix.Mount(source, target, kind, flags, data); err != nil {
-		return fmt.Errorf("mount %s on %s: %w", strings.TrimPrefix(source, oldRoot), strings.TrimPrefix(target, newRoot), err)
+		source, target = strings.TrimPrefix(source, oldRoot), strings.TrimPrefix(target, newRoot)
+		return fmt.Errorf("mount %s on %s: %w", source, target, err)
 	}
 	return nil
 }
@@ -233,7 +234,8 @@ func showProject(p Project) error {
 	if err := os.MkdirAll(newRoot+p.Root, 0o755); err != nil {
 		return err
 	}
-	return mount("overlay", newRoot+p.Root, "overlay", unix.MS_NOSUID|unix.MS_NODEV, "lowerdir=/lower,upperdir="+upper+",workdir=/work,userxattr")
+	options := "lowerdir=/lower,upperdir=" + upper + ",workdir=/work,userxattr"
+	return mount("overlay", newRoot+p.Root, "overlay", unix.MS_NOSUID|unix.MS_NODEV, options)
 }
 
 func copyUp(rel string) error {

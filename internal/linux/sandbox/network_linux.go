@@ -38,7 +38,13 @@ func BuildNetwork(address string) error {
 		return fmt.Errorf("add the sinkhole's address: %w", err)
 	}
 	everything := &net.IPNet{IP: net.IPv4zero, Mask: net.CIDRMask(0, 32)}
-	route := &netlink.Route{LinkIndex: loopback.Attrs().Index, Dst: everything, Type: unix.RTN_LOCAL, Table: unix.RT_TABLE_LOCAL, Scope: netlink.SCOPE_HOST}
+	route := &netlink.Route{
+		LinkIndex: loopback.Attrs().Index,
+		Dst:       everything,
+		Type:      unix.RTN_LOCAL,
+		Table:     unix.RT_TABLE_LOCAL,
+		Scope:     netlink.SCOPE_HOST,
+	}
 	if err := netlink.RouteAdd(route); err != nil {
 		return fmt.Errorf("route every address to the sinkhole: %w", err)
 	}

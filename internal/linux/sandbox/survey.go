@@ -52,20 +52,26 @@ func (s *survey) visit(path string, entry fs.DirEntry, err error, start bool) er
 		return nil // deleted since it was listed
 	}
 	name := entry.Name()
+	isInnerDir := entry.IsDir() && !start
+	isCredentialDir := isInnerDir && secrets.IsStore(name) && !isEnvironment(path)
+	leadsToProcess := info.Mode()&(fs.ModeSocket|fs.ModeNamedPipe) != 0
 	switch {
-	case name == ".git", entry.IsDir() && !start && secrets.IsStore(name) && !isEnvironment(path), info.Mode()&(fs.ModeSocket|fs.ModeNamedPipe) != 0:
+	case name == ".git", isCredentialDir, leadsToProcess:
 		s.Hidden = append(s.Hidden, rel)
 		if entry.IsDir() {
 			return fs.SkipDir
 		}
 	case entry.IsDir():
 		dependencies := name == "node_modules" || name == "site-packages"
-		if s.seen[rel] || dependencies && !start && !closedToServer(info) {
+		needsNoSurvey := dependencies && !start && !closedToServer(info)
+		if s.seen[rel] || needsNoSurvey {
 			return fs.SkipDir
 		}
 		s.seen[rel] = true
-		if s.Dirs = append(s.Dirs, rel); len(s.Dirs) > maxSurveyedDirs {
-			return fmt.Errorf("%s holds over %d directories besides its dependencies: scan a smaller project", s.Root, maxSurveyedDirs)
+		s.Dirs = append(s.Dirs, rel)
+		if len(s.Dirs) > maxSurveyedDirs {
+			return fmt.Errorf("%s holds over %d directories besides its dependencies: scan a smaller project",
+				s.Root, maxSurveyedDirs)
 		}
 	case secrets.IsStore(name):
 		s.Credentials = append(s.Credentials, rel)
@@ -109,5 +115,6 @@ func closedToServer(info fs.FileInfo) bool {
 
 // isState reports whether servers commonly rewrite files of this kind.
 func isState(name string) bool {
-	return slices.Contains([]string{".db", ".sqlite", ".sqlite3", ".json", ".jsonl", ".log", ".csv", ".txt"}, filepath.Ext(name))
+	extensions := []string{".db", ".sqlite", ".sqlite3", ".json", ".jsonl", ".log", ".csv", ".txt"}
+	return slices.Contains(extensions, filepath.Ext(name))
 }

@@ -18,7 +18,10 @@ import (
 var (
 	overMemory = Breach{Text: fmt.Sprintf("killed for using over %s of memory", maxMemoryBytes)}
 	overTasks  = Breach{Text: fmt.Sprintf("killed for starting %d processes and threads", maxTasks)}
-	overDisk   = Breach{Text: fmt.Sprintf("it filled the sandbox's disk of %s or %d files", maxDiskBytes, maxFiles), Lasting: true}
+	overDisk   = Breach{
+		Text:    fmt.Sprintf("it filled the sandbox's disk of %s or %d files", maxDiskBytes, maxFiles),
+		Lasting: true,
+	}
 )
 
 // watch stands in for cgroup controllers, which most users cannot have.

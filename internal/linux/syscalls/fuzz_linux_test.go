@@ -15,7 +15,9 @@ func FuzzAddress(f *testing.F) {
 	f.Add(uint16(unix.AF_UNIX), []byte("\x00name\x00"))
 	f.Fuzz(func(t *testing.T, family uint16, rest []byte) {
 		got := Address(append(binary.NativeEndian.AppendUint16(nil, family), rest...))
-		if _, err := netip.ParseAddrPort(got); got != "" && family != unix.AF_UNIX && err != nil || strings.Contains(got, "\x00") {
+		_, err := netip.ParseAddrPort(got)
+		isMalformed := got != "" && family != unix.AF_UNIX && err != nil
+		if isMalformed || strings.Contains(got, "\x00") {
 			t.Errorf("address %q", got)
 		}
 	})

@@ -47,7 +47,8 @@ func Serve(listener int, answer func(*Held)) {
 
 func (h *Held) ioctl(request uintptr, arg unsafe.Pointer) unix.Errno {
 	for {
-		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(h.listener), request, uintptr(arg)); errno != unix.EINTR {
+		_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(h.listener), request, uintptr(arg))
+		if errno != unix.EINTR {
 			return errno
 		}
 	}
@@ -81,7 +82,9 @@ func (h *Held) Memory(at uint64, size int) ([]byte, error) {
 	}
 	local := unix.Iovec{Base: &data[0]}
 	local.SetLen(size)
-	if n, err := unix.ProcessVMReadv(h.Thread(), []unix.Iovec{local}, []unix.RemoteIovec{{Base: uintptr(at), Len: size}}, 0); err != nil || n < size {
+	remote := unix.RemoteIovec{Base: uintptr(at), Len: size}
+	n, err := unix.ProcessVMReadv(h.Thread(), []unix.Iovec{local}, []unix.RemoteIovec{remote}, 0)
+	if err != nil || n < size {
 		h.Closed = h.Closed || errors.Is(err, unix.EPERM)
 		return nil, unix.EFAULT
 	}
@@ -101,7 +104,8 @@ func (h *Held) TextAt(at uint64, limit int) (string, error) {
 			return string(text), err
 		}
 		piece, _, ended := bytes.Cut(piece, []byte{0})
-		if text = append(text, piece...); ended {
+		text = append(text, piece...)
+		if ended {
 			return string(text), nil
 		}
 	}

@@ -82,7 +82,10 @@ func NewLog(w io.Writer, server string) *Log { return &Log{w: w, server: server}
 func (l *Log) Add(e Event) (Event, error) {
 	var id [6]byte
 	_, _ = rand.Read(id[:]) // documented never to fail
-	e.Version, e.ID, e.Time, e.Server = Version, hex.EncodeToString(id[:]), time.Now().UTC().Truncate(time.Millisecond), l.server
+	e.Version = Version
+	e.ID = hex.EncodeToString(id[:])
+	e.Time = time.Now().UTC().Truncate(time.Millisecond)
+	e.Server = l.server
 	var indented, line bytes.Buffer
 	if err := safe.WriteJSON(&indented, e); err != nil {
 		return e, err
@@ -115,7 +118,8 @@ func Read(file string) ([]Event, error) {
 func parse(data []byte) ([]Event, error) {
 	var events []Event
 	for i, line := range bytes.FieldsFunc(data, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = bytes.TrimSpace(line); !bytes.HasPrefix(line, []byte("{")) {
+		line = bytes.TrimSpace(line)
+		if !bytes.HasPrefix(line, []byte("{")) {
 			continue
 		}
 		var e Event
@@ -123,7 +127,8 @@ func parse(data []byte) ([]Event, error) {
 		case err != nil:
 			return nil, fmt.Errorf("entry %d is not an event: %w", i+1, err)
 		case e.Version > Version:
-			return nil, fmt.Errorf("entry %d has version %d, and this mcpscan reads up to %d: upgrade it", i+1, e.Version, Version)
+			return nil, fmt.Errorf("entry %d has version %d, and this mcpscan reads up to %d: upgrade it",
+				i+1, e.Version, Version)
 		case e.Version < 1 || e.ID == "" || e.Rule == "":
 			return nil, fmt.Errorf("entry %d is not an event: it needs a version, an id and a rule", i+1)
 		}

@@ -47,7 +47,8 @@ func (d *decoder) resolve(n ast.Node, path string) (ast.Node, error) {
 		case *ast.TagNode:
 			n = node.Value
 		case *ast.AliasNode:
-			if n = d.anchors[node.Value.GetToken().Value]; n == nil {
+			n = d.anchors[node.Value.GetToken().Value]
+			if n == nil {
 				return nil, d.lines.Errorf(path, "no anchor has that name%s", quoteAdvice)
 			}
 		default:
@@ -61,14 +62,19 @@ func (d *decoder) decode(n ast.Node, into reflect.Value, path string, depth int)
 	if _, known := d.lines[path]; !known {
 		d.lines[path] = lineOf(n)
 	}
-	if d.nodes++; d.nodes > maxNodes || depth > maxDepth {
+	d.nodes++
+	if d.nodes > maxNodes || depth > maxDepth {
 		return fmt.Errorf("line %d: its aliases or its nesting make it too large", lineOf(n))
 	}
 	n, err := d.resolve(n, path)
-	if _, null := n.(*ast.NullNode); err == nil && (null || n == nil) && into.Kind() == reflect.Int {
-		return d.lines.Errorf(path, "its value is missing") // zero would mean something
-	} else if err != nil || null || n == nil {
+	if err != nil {
 		return err
+	}
+	if _, isNull := n.(*ast.NullNode); isNull || n == nil {
+		if into.Kind() == reflect.Int {
+			return d.lines.Errorf(path, "its value is missing") // Zero would mean something.
+		}
+		return nil
 	}
 	if into.Kind() == reflect.Pointer {
 		into.Set(reflect.New(into.Type().Elem()))
@@ -175,7 +181,8 @@ func (d *decoder) mapping(n ast.Node, into reflect.Value, path string, depth int
 		if fields == nil {
 			value = reflect.New(into.Type().Elem()).Elem()
 		} else if !known {
-			return fmt.Errorf("line %d: unknown key %q: %s", lineOf(entry.Key), key, words.Suggest(key, slices.Sorted(maps.Keys(fields))))
+			advice := words.Suggest(key, slices.Sorted(maps.Keys(fields)))
+			return fmt.Errorf("line %d: unknown key %q: %s", lineOf(entry.Key), key, advice)
 		}
 		if err := d.decode(entry.Value, value, inner, depth+1); err != nil {
 			return err

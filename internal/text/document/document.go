@@ -74,7 +74,8 @@ func (d *decoder) checkVersion(root ast.Node, newest int) error {
 				return err
 			}
 			if version < 1 || version > newest {
-				return d.lines.Errorf(key, "this mcpscan reads versions up to %d, not %d: upgrade it, or correct the version", newest, version)
+				const message = "this mcpscan reads versions up to %d, not %d: upgrade it, or correct the version"
+				return d.lines.Errorf(key, message, newest, version)
 			}
 			return nil
 		}
@@ -105,7 +106,8 @@ func parse(text []byte) (_ ast.Node, err error) {
 	file, err := parser.Parse(tokens, 0)
 	if problem, ok := errors.AsType[yaml.Error](err); ok && problem.GetToken() != nil {
 		line, advice := problem.GetToken().Position.Line, ""
-		if lines := strings.Split(string(text), "\n"); line >= 1 && line <= len(lines) && needsQuotes.MatchString(lines[line-1]) {
+		lines := strings.Split(string(text), "\n")
+		if line >= 1 && line <= len(lines) && needsQuotes.MatchString(lines[line-1]) {
 			advice = quoteAdvice
 		}
 		return nil, fmt.Errorf("line %d: %s%s", line, problem.GetMessage(), advice)

@@ -21,7 +21,8 @@ func WriteJSON(w io.Writer, v any) error {
 	}
 	out := make([]byte, 0, encoded.Len())
 	for _, r := range encoded.String() {
-		if r != '\n' && Hidden(r) || r == '[' && bytes.HasSuffix(out, []byte("##")) {
+		startsCommand := r == '[' && bytes.HasSuffix(out, []byte("##"))
+		if r != '\n' && Hidden(r) || startsCommand {
 			for _, unit := range utf16.AppendRune(nil, r) {
 				out = fmt.Appendf(out, `\u%04x`, unit)
 			}

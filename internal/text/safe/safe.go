@@ -21,7 +21,8 @@ func Line(s string) string {
 	marks, blank := 0, true
 	for i := 0; i < len(s); {
 		r, size := utf8.DecodeRuneInString(s[i:])
-		if marks++; r < utf8.RuneSelf || !unicode.In(r, unicode.Mn, unicode.Me) {
+		marks++
+		if r < utf8.RuneSelf || !unicode.In(r, unicode.Mn, unicode.Me) {
 			marks = 0
 		}
 		switch {
@@ -69,7 +70,8 @@ func Clip(s string, runes int) string {
 	}
 	count, cut := 0, 0
 	for i := range s {
-		if count++; count == runes {
+		count++
+		if count == runes {
 			cut = i
 		} else if count > runes {
 			return s[:cut] + "…"
@@ -100,11 +102,16 @@ func Markdown(s string) string {
 			b.WriteString(`\` + string(r) + "<!-- -->")
 		case strings.ContainsRune("\\`*_[]|~$", r),
 			i == 0 && strings.ContainsRune("-+=", r),
-			(r == '.' || r == ')') && i > 0 && i < 10 && strings.Trim(before, "0123456789") == "":
+			(r == '.' || r == ')') && isListNumber(before):
 			b.WriteString(`\` + string(r))
 		default:
 			b.WriteRune(r)
 		}
 	}
 	return b.String()
+}
+
+// isListNumber reports whether a text could number an item of a Markdown list.
+func isListNumber(text string) bool {
+	return len(text) > 0 && len(text) < 10 && strings.Trim(text, "0123456789") == ""
 }

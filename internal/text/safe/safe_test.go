@@ -59,8 +59,8 @@ func FuzzSafe(f *testing.F) {
 		f.Add(text)
 	}
 	harmful := func(s string) bool {
-		return !utf8.ValidString(s) || strings.ContainsFunc(s, Hidden) || strings.Contains(s, "##[") ||
-			strings.HasPrefix(strings.TrimSpace(s), "::")
+		holdsCommand := strings.Contains(s, "##[") || strings.HasPrefix(strings.TrimSpace(s), "::")
+		return holdsCommand || !utf8.ValidString(s) || strings.ContainsFunc(s, Hidden)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		line := Line(text)
@@ -72,7 +72,8 @@ func FuzzSafe(f *testing.F) {
 		if err := WriteJSON(&out, text); err != nil {
 			t.Fatal(err)
 		}
-		if err := json.Unmarshal(out.Bytes(), &back); err != nil || back != string([]rune(text)) || harmful(strings.TrimSpace(out.String())) {
+		err := json.Unmarshal(out.Bytes(), &back)
+		if err != nil || back != string([]rune(text)) || harmful(strings.TrimSpace(out.String())) {
 			t.Errorf("%q became the JSON %s (%v)", text, out.String(), err)
 		}
 	})

@@ -13,7 +13,8 @@ func FuzzJSON(f *testing.F) {
 	f.Add([]byte("\xff\xfe{\x00}\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var got, want any
-		if _ = JSON(data, new(any)); json.Unmarshal(data, &want) != nil || tooDeep(data) {
+		_ = JSON(data, new(any))
+		if json.Unmarshal(data, &want) != nil || tooDeep(data) {
 			return
 		}
 		if err := JSON(append([]byte("\ufeff// note\n"), data...), &got); err != nil || !reflect.DeepEqual(got, want) {

@@ -113,7 +113,8 @@ func JSON(data []byte, v any) error {
 		// Standardize blanks out in place, so lines stay where they were. The
 		// newline ends a last comment.
 		var err error
-		if data, err = hujson.Standardize(append(bytes.Clone(data), '\n')); err != nil {
+		data, err = hujson.Standardize(append(bytes.Clone(data), '\n'))
+		if err != nil {
 			// The parser repeats a literal that it refuses, which may be a password.
 			message, _, _ := strings.Cut(err.Error(), "literal: ")
 			if message != err.Error() {

@@ -11,11 +11,13 @@ import (
 // List is a sequence of lower-case words.
 type List []string
 
+func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
 // Of splits the texts at punctuation and at changes of case.
 func Of(texts ...string) List {
 	var out List
 	for _, text := range texts {
-		for _, field := range strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		for _, field := range strings.FieldsFunc(text, isSeparator) {
 			runes, start := []rune(field), 0
 			for i := 1; i < len(runes); i++ {
 				// "HTTPServer" splits before the S, and "URLs" stays whole.

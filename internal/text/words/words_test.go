@@ -18,7 +18,10 @@ func TestOf(t *testing.T) {
 
 func TestMatching(t *testing.T) {
 	l := Of("listAllowedDirectories")
-	if !l.Ends("file directory") || !l.Starts("list") || !l.Has("allowed") || l.Ends("list") || l.Has("allow dir") || Of("").Ends("x") {
+	if !l.Ends("file directory") || !l.Starts("list") || !l.Has("allowed") {
+		t.Errorf("a word of %q was missed", l)
+	}
+	if l.Ends("list") || l.Has("allow dir") || Of("").Ends("x") {
 		t.Errorf("wrong matches in %q", l)
 	}
 }

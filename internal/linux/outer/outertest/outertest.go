@@ -29,7 +29,8 @@ func Enter(t testing.TB, spec outer.Spec) bool {
 	spec.Argv = []string{self, "-test.v", "-test.timeout=10m", "-test.run=" + pattern}
 	_, benchmark := t.(*testing.B)
 	if benchmark {
-		spec.Argv = []string{self, "-test.run=^$", "-test.bench=" + pattern, "-test.benchtime=" + flag.Lookup("test.benchtime").Value.String()}
+		benchtime := flag.Lookup("test.benchtime").Value.String()
+		spec.Argv = []string{self, "-test.run=^$", "-test.bench=" + pattern, "-test.benchtime=" + benchtime}
 	}
 	strict := os.Getenv("MCPSCAN_TEST_STRICT")
 	spec.Env = append(spec.Env, "MCPSCAN_TEST_STRICT="+strict)
