@@ -3,6 +3,7 @@ package audit
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/hex"
 	"encoding/json"
@@ -109,6 +110,9 @@ func Read(file string) ([]Event, error) {
 		return nil, err
 	}
 	events, err := parse(data)
+	if len(events) == 0 {
+		err = cmp.Or(textfile.CheckNoNUL(data), err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}

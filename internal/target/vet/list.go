@@ -45,7 +45,11 @@ func readList(file string) ([]Server, error) {
 
 // parseTOML names the line of an error, and leaves out the values, which may be credentials.
 func parseTOML(data []byte, into any) error {
-	err := toml.Unmarshal(document.Text(data), into)
+	text := document.Text(data)
+	if err := textfile.CheckNoNUL(text); err != nil {
+		return err
+	}
+	err := toml.Unmarshal(text, into)
 	if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := at.Position()
 		return fmt.Errorf("line %d: %s", line, quotedValue.ReplaceAllString(err.Error(), "a value"))

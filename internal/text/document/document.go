@@ -94,6 +94,9 @@ func parse(text []byte) (_ ast.Node, err error) {
 			err = fmt.Errorf("it is not valid YAML: %v", cause)
 		}
 	}()
+	if err := textfile.CheckNoNUL(text); err != nil {
+		return nil, err
+	}
 	if startsAsJSON.Match(text) && textfile.JSON(text, new(any)) == nil {
 		// Comments become blanks, so lines stay where they were.
 		text, _ = hujson.Standardize(append(bytes.Clone(text), '\n'))

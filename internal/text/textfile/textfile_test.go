@@ -13,7 +13,7 @@ func TestRead(t *testing.T) {
 	path := filepath.Join(dir, "f")
 	for data, want := range map[string]string{
 		"": "", "aé": "aé", "\xef\xbb\xbfaé": "aé", "\xff\xfea\x00\xe9\x00": "aé", "\xfe\xff\x00a\x00\xe9": "aé",
-		"{\x00}\x00": "{}", "\x00{\x00}": "{}", "\x00asm\x01\x00": "\x00asm\x01\x00",
+		"{\x00}\x00": "{\x00}\x00", "a\xe9": "a\xe9", "\x00asm\x01\x00": "\x00asm\x01\x00",
 	} {
 		if err := os.WriteFile(path, []byte(data), 0o600); err != nil {
 			t.Fatal(err)
@@ -36,6 +36,7 @@ func TestJSON(t *testing.T) {
 		t.Errorf("got %v, %v", v, err)
 	}
 	for data, want := range map[string]string{
+		"{\x00}\x00":               "save it as UTF-8",
 		"{\n\n\"A\" 1}":            "line 3",
 		"// note\n{\"A\":\n\"x\"}": "line 3",
 		strings.Repeat("[", 1<<24): "nested",
