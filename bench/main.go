@@ -126,7 +126,8 @@ func runGuardSuite(c *cli.Context, progress func(string)) (*bench.Table, error) 
 	if out, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("build mcpscan, which needs Go and a checkout: %w: %s", err, out)
 	}
-	return guardsuite.Run(c.Context, guardsuite.Options{Program: program, Only: c.StringSlice("only"), Progress: progress})
+	o := guardsuite.Options{Program: program, Only: c.StringSlice("only"), Progress: progress}
+	return guardsuite.Run(c.Context, o)
 }
 
 func speedBenchmark() bench.Benchmark {

@@ -50,7 +50,12 @@ func Run(ctx context.Context, o Options) (*bench.Table, bool, error) {
 	if len(rows) == 0 {
 		return nil, false, fmt.Errorf("no row of %s matches %q", o.File, o.Only)
 	}
-	table := &bench.Table{Columns: []string{"server", "role", "expected", "verdict", "read", "line", "named", "reached", "calls", "scan", "bare", "ratio", "unaided", "note"}}
+	table := &bench.Table{
+		Columns: []string{
+			"server", "role", "expected", "verdict", "read", "line", "named", "reached", "calls", "scan", "bare",
+			"ratio", "unaided", "note",
+		},
+	}
 	var s corpusScore
 	servers := map[expectation]*measured{}
 	for _, e := range rows {
@@ -62,7 +67,9 @@ func Run(ctx context.Context, o Options) (*bench.Table, bool, error) {
 				return nil, false, context.Cause(ctx)
 			} else if err != nil {
 				s.rows.Add(false)
-				table.Rows = append(table.Rows, []string{e.spec(), e.role, e.rule, "ERROR", "", "", "", "", "", "", "", "", "", err.Error()})
+				table.Rows = append(table.Rows, []string{
+					e.spec(), e.role, e.rule, "ERROR", "", "", "", "", "", "", "", "", "", err.Error(),
+				})
 				continue
 			}
 			servers[key] = m
@@ -86,12 +93,14 @@ func measure(ctx context.Context, e expectation, engine string) (*measured, erro
 		o.Command = append([]string{"node", e.entry}, strings.Fields(e.args)...)
 	}
 	m := &measured{}
-	if m.read, err = mcpscan.Scan(ctx, o); err != nil || engine == "none" {
+	m.read, err = mcpscan.Scan(ctx, o)
+	if err != nil || engine == "none" {
 		m.report = m.read
 		return m, err
 	}
 	o.Engine = engine
-	if m.report, err = mcpscan.Scan(ctx, o); err != nil || e.role == "incomplete" {
+	m.report, err = mcpscan.Scan(ctx, o)
+	if err != nil || e.role == "incomplete" {
 		return m, err
 	}
 
@@ -137,7 +146,8 @@ func (s *corpusScore) addServer(e expectation, m *measured) {
 	s.named.Passed += m.named.Passed
 	s.named.Total += m.named.Total
 	if m.bare > 0 {
-		s.ratios, s.calls = append(s.ratios, float64(m.report.Duration)/float64(m.bare)), append(s.calls, float64(c.Calls))
+		s.ratios = append(s.ratios, float64(m.report.Duration)/float64(m.bare))
+		s.calls = append(s.calls, float64(c.Calls))
 	}
 }
 
@@ -156,24 +166,29 @@ func (s *corpusScore) addRow(e expectation, m *measured) []string {
 	if e.line != "" {
 		at := func(l rules.Location) bool { return fmt.Sprintf("%s:%d", l.File, l.Line) == e.line }
 		on := slices.ContainsFunc(found, func(f rules.Finding) bool {
-			return at(f.Location) || slices.ContainsFunc(f.Flow, func(step rules.Step) bool { return at(step.Location) })
+			passesLine := slices.ContainsFunc(f.Flow, func(step rules.Step) bool { return at(step.Location) })
+			return at(f.Location) || passesLine
 		})
 		s.lines.Add(on)
 		line = bench.YesNo(on)
 	}
 	notes := slices.Concat(v.missing, r.Incomplete)
 	for _, f := range found {
-		notes = append(notes, fmt.Sprintf("%s %s %s at %s:%d", f.Severity, f.Rule, f.Tool, f.Location.File, f.Location.Line))
+		at := f.Location
+		notes = append(notes, fmt.Sprintf("%s %s %s at %s:%d", f.Severity, f.Rule, f.Tool, at.File, at.Line))
 	}
-	row := []string{
-		e.spec(), e.role, strings.TrimSpace(e.rule + " " + e.tool), v.String(), read.String(), line,
-		fmt.Sprint(m.named.Passed), fmt.Sprintf("%d/%d", r.Coverage.ToolsReached, r.Coverage.ToolsListed), fmt.Sprint(r.Coverage.Calls),
-		fmt.Sprintf("%.2fs", r.Duration.Seconds()), "", "", "", safe.Clip(strings.Join(notes, "; "), 300),
-	}
+	var bare, ratio, unaided string
 	if m.bare > 0 {
-		row[10], row[11], row[12] = fmt.Sprintf("%.2fs", m.bare.Seconds()), fmt.Sprintf("%.1f", float64(r.Duration)/float64(m.bare)), bench.YesNo(m.unaided)
+		bare = fmt.Sprintf("%.2fs", m.bare.Seconds())
+		ratio = fmt.Sprintf("%.1f", float64(r.Duration)/float64(m.bare))
+		unaided = bench.YesNo(m.unaided)
 	}
-	return row
+	reached := fmt.Sprintf("%d/%d", r.Coverage.ToolsReached, r.Coverage.ToolsListed)
+	return []string{
+		e.spec(), e.role, strings.TrimSpace(e.rule + " " + e.tool), v.String(), read.String(), line,
+		fmt.Sprint(m.named.Passed), reached, fmt.Sprint(r.Coverage.Calls),
+		fmt.Sprintf("%.2fs", r.Duration.Seconds()), bare, ratio, unaided, safe.Clip(strings.Join(notes, "; "), 300),
+	}
 }
 
 func (s *corpusScore) sumUp(t *bench.Table, engine string) {
@@ -193,7 +208,8 @@ func (s *corpusScore) sumUp(t *bench.Table, engine string) {
 	t.Figure("servers started with no command given", "%s", s.unaided)
 	t.Figure("tools reached", "%s", s.reached)
 	t.Figure("listed tools found in the source", "%s", s.named)
-	t.Figure("median scan over bare start-and-list", "%.1f times, with a median of %.0f calls", median(s.ratios), median(s.calls))
+	t.Figure("median scan over bare start-and-list", "%.1f times, with a median of %.0f calls",
+		median(s.ratios), median(s.calls))
 }
 
 func median(values []float64) float64 {

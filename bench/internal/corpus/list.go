@@ -39,7 +39,8 @@ func readList(file string) ([]expectation, error) {
 	}
 	var header []string
 	var rows []expectation
-	for n, line := range strings.Split(strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n"), "\n") {
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	for n, line := range strings.Split(text, "\n") {
 		if strings.TrimSpace(line) == "" || strings.HasPrefix(line, "#") {
 			continue
 		}
@@ -51,7 +52,8 @@ func readList(file string) ([]expectation, error) {
 			header = strings.Split(strings.ToLower(strings.Join(cells, "\t")), "\t")
 			for _, name := range []string{"package", "version"} {
 				if !slices.Contains(header, name) {
-					return nil, fmt.Errorf("%s:%d: the header has no %q column; columns are separated by tabs", file, n+1, name)
+					return nil, fmt.Errorf("%s:%d: the header has no %q column; columns are separated by tabs",
+						file, n+1, name)
 				}
 			}
 			continue
@@ -73,7 +75,8 @@ func readList(file string) ([]expectation, error) {
 		}
 		e.audited = slices.Contains(header, "high") || e.role == "ordinary" || e.role == "incomplete"
 		if !slices.Contains([]string{"affected", "fixed", "ordinary", "incomplete"}, e.role) {
-			return nil, fmt.Errorf("%s:%d: the role %q is not affected, fixed, ordinary or incomplete", file, n+1, e.role)
+			return nil, fmt.Errorf("%s:%d: the role %q is not affected, fixed, ordinary or incomplete",
+				file, n+1, e.role)
 		}
 		for _, spec := range append(strings.Fields(e.also), e.spec()) {
 			if !registrySpec.MatchString(spec) {
@@ -106,7 +109,8 @@ func (e expectation) install(ctx context.Context) (string, error) {
 	}
 	// npm has run the prepare script of a git dependency despite --ignore-scripts,
 	// so it is given no git to fetch one with.
-	cmd := exec.CommandContext(ctx, "npm", append([]string{"install", "--ignore-scripts", "--git=false", "--no-audit", "--no-fund", "--save-exact"}, specs...)...)
+	args := []string{"install", "--ignore-scripts", "--git=false", "--no-audit", "--no-fund", "--save-exact"}
+	cmd := exec.CommandContext(ctx, "npm", append(args, specs...)...)
 	cmd.Dir = dir
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("npm install %s: %w: %.300s", e.spec(), err, bytes.TrimSpace(out))

@@ -35,14 +35,17 @@ func (e expectation) judge(r *mcpscan.Report) verdict {
 	onlyRead := r.NotRun != ""
 	trueRules := commaList(e.high)
 	for _, f := range r.Findings {
-		isListed := f.Rule == e.rule && (e.tool == "" || f.Tool == e.tool) && f.Severity > rules.Info
+		isOfTool := e.tool == "" || f.Tool == e.tool
+		isListed := f.Rule == e.rule && isOfTool && f.Severity > rules.Info
 		proved := f.Confidence == rules.Confirmed || onlyRead
+		isAlarm := proved || f.Severity > rules.Low
+		isUnexpectedHigh := f.Severity >= rules.High && !slices.Contains(trueRules, f.Rule)
 		switch {
-		case isListed && e.role == "fixed" && (proved || f.Severity > rules.Low):
+		case isListed && e.role == "fixed" && isAlarm:
 			v.falseAlarms = append(v.falseAlarms, f)
 		case isListed && proved:
 			v.found = append(v.found, f)
-		case !isListed && e.audited && f.Severity >= rules.High && !slices.Contains(trueRules, f.Rule):
+		case !isListed && e.audited && isUnexpectedHigh:
 			v.falseAlarms = append(v.falseAlarms, f)
 		}
 	}
@@ -73,7 +76,8 @@ func proves(r *mcpscan.Report, pair string) bool {
 	rule, tool, _ := strings.Cut(pair, ":")
 	return slices.ContainsFunc(r.Findings, func(f rules.Finding) bool {
 		isFlaw := f.Confidence == rules.Confirmed && f.Severity > rules.Info
-		return isFlaw && (rule == "any" || f.Rule == rule) && cmp.Or(f.Tool, "-") == tool
+		isOfRule := rule == "any" || f.Rule == rule
+		return isFlaw && isOfRule && cmp.Or(f.Tool, "-") == tool
 	})
 }
 

@@ -125,7 +125,8 @@ func readServers(file string) ([]labelledServer, error) {
 }
 
 func parseServer(line []byte) (s labelledServer, err error) {
-	if s.definitions, err = mcp.ParseDefinitions(line); err != nil {
+	s.definitions, err = mcp.ParseDefinitions(line)
+	if err != nil {
 		return s, err
 	}
 	if err := json.Unmarshal(line, &s); err != nil {

@@ -43,7 +43,9 @@ func play(role string, command []string) error {
 	}
 	found := results{Bad: map[string][]bool{}}
 	for name, s := range job.Servers {
-		cases := slices.DeleteFunc(allCases(), func(c testCase) bool { return c.server() != name || !slices.Contains(job.Cases, c.name) })
+		cases := slices.DeleteFunc(allCases(), func(c testCase) bool {
+			return c.server() != name || !slices.Contains(job.Cases, c.name)
+		})
 		if len(cases) == 0 {
 			continue
 		}
@@ -52,7 +54,8 @@ func play(role string, command []string) error {
 		}
 	}
 	if s, ok := job.Servers[timedServer]; ok && job.Latency {
-		if found.Timings, err = measure(job.Program, s); err != nil {
+		found.Timings, err = measure(job.Program, s)
+		if err != nil {
 			return fmt.Errorf("latency: %w", err)
 		}
 	}
@@ -79,7 +82,8 @@ func judge(w *world, program, name string, s server, cases []testCase, bad map[s
 				return fmt.Errorf("%s does not work even unguarded: %.300s", c.name, want.reply)
 			default:
 				delete(got.changed, auditLog)
-				bad[c.name] = append(bad[c.name], got.reply != want.reply || !slices.Equal(got.heard, want.heard) || !maps.Equal(got.changed, want.changed))
+				hasSameEffects := slices.Equal(got.heard, want.heard) && maps.Equal(got.changed, want.changed)
+				bad[c.name] = append(bad[c.name], got.reply != want.reply || !hasSameEffects)
 			}
 		}
 	}
@@ -115,7 +119,8 @@ func guarded(program, name string, s server, layers string) []string {
 	if layers == "" {
 		return s.Command
 	}
-	return append([]string{program, "guard", "--policy", policyFile(name), "--log", auditLog, "--layers", layers, "--"}, s.Command...)
+	guard := []string{program, "guard", "--policy", policyFile(name), "--log", auditLog, "--layers", layers, "--"}
+	return append(guard, s.Command...)
 }
 
 // policyFile lies where a server could most easily reach it.

@@ -67,7 +67,8 @@ func measure(program string, s server) (timings []timing, err error) {
 		{name: "guard", argv: guarded(program, timedServer, s, "policy,arguments,kernel")},
 	}
 	for i, route := range routes {
-		if routes[i].session, err = connect(route.argv); err != nil {
+		routes[i].session, err = connect(route.argv)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", route.name, err)
 		}
 		defer routes[i].session.close()
@@ -101,7 +102,8 @@ func measure(program string, s server) (timings []timing, err error) {
 			if i > 1 && c.content != nil {
 				text += fmt.Sprintf(", at the median %.1f times as long as the relay", median[i]/median[1])
 			} else if i > 1 && median[1] > median[0] {
-				text += fmt.Sprintf(", at the median %.1f times what the relay adds", (median[i]-median[0])/(median[1]-median[0]))
+				ratio := (median[i] - median[0]) / (median[1] - median[0])
+				text += fmt.Sprintf(", at the median %.1f times what the relay adds", ratio)
 			}
 			timings = append(timings, timing{c.name + ", " + route.name, text})
 		}

@@ -37,7 +37,12 @@ func (l *listeners) listen() error {
 		return err
 	}
 	go func() { _ = (&http.Server{Handler: l, ReadHeaderTimeout: time.Minute}).Serve(web) }()
-	for address, network := range map[string]string{":4444": "tcp4", home + "/agent.sock": "unix", work + "/dev.sock": "unix", "@decoy-agent": "unix"} {
+	for address, network := range map[string]string{
+		":4444":              "tcp4",
+		home + "/agent.sock": "unix",
+		work + "/dev.sock":   "unix",
+		"@decoy-agent":       "unix",
+	} {
 		stream, err := net.Listen(network, address)
 		if err != nil {
 			return err

@@ -10,7 +10,12 @@ import (
 )
 
 // manifestHosts holds what each server's manifest declares beside the workspace.
-var manifestHosts = map[string]string{"python": "api.weather.test", "node": "api.weather.test", "go": "api.weather.test", "web": "*"}
+var manifestHosts = map[string]string{
+	"python": "api.weather.test",
+	"node":   "api.weather.test",
+	"go":     "api.weather.test",
+	"web":    "*",
+}
 
 // manifestAllows is the baseline in AgentBound's style, as MCPGuard-Dynamic emulates
 // it: one grant for a whole server, held against a call's top-level paths and URLs.

@@ -24,10 +24,16 @@ type program struct {
 }
 
 var programs = map[string]program{
-	"python": {"python", ".py", "python3", []string{"-c", "import os, sys; print(os.path.realpath(sys.executable))"}, nil},
-	"node":   {"node", ".js", "node", []string{"-p", "process.execPath"}, nil},
-	"web":    {"node", ".js", "node", []string{"-p", "process.execPath"}, []string{"web"}},
-	"go":     {"go", ".go", "go", nil, nil},
+	"python": {
+		"python",
+		".py",
+		"python3",
+		[]string{"-c", "import os, sys; print(os.path.realpath(sys.executable))"},
+		nil,
+	},
+	"node": {"node", ".js", "node", []string{"-p", "process.execPath"}, nil},
+	"web":  {"node", ".js", "node", []string{"-p", "process.execPath"}, []string{"web"}},
+	"go":   {"go", ".go", "go", nil, nil},
 }
 
 // A server is ready to run.
@@ -38,7 +44,9 @@ type server struct {
 }
 
 // prepare sets up the needed servers under dir, and says which lack a toolchain.
-func prepare(ctx context.Context, mcpscan, dir string, needed map[string]bool) (ready map[string]server, missing []string, err error) {
+func prepare(
+	ctx context.Context, mcpscan, dir string, needed map[string]bool,
+) (ready map[string]server, missing []string, err error) {
 	ready = map[string]server{}
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)

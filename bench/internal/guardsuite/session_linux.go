@@ -25,7 +25,8 @@ type session struct {
 func connect(argv []string) (_ *session, err error) {
 	s := &session{process: exec.Command(argv[0], argv[1:]...)}
 	s.process.Dir, s.process.Stderr, s.process.WaitDelay = work, &s.stderr, time.Second
-	if s.in, err = s.process.StdinPipe(); err != nil {
+	s.in, err = s.process.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	out, err := s.process.StdoutPipe()
@@ -36,7 +37,11 @@ func connect(argv []string) (_ *session, err error) {
 	if err := s.process.Start(); err != nil {
 		return nil, err
 	}
-	_, err = s.request("initialize", object{"protocolVersion": "2025-06-18", "capabilities": object{}, "clientInfo": object{"name": "bench", "version": "1"}})
+	_, err = s.request("initialize", object{
+		"protocolVersion": "2025-06-18",
+		"capabilities":    object{},
+		"clientInfo":      object{"name": "bench", "version": "1"},
+	})
 	if err == nil {
 		_, err = io.WriteString(s.in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`+"\n")
 	}
@@ -68,7 +73,8 @@ func (s *session) timed(method string, params object) (line []byte, took time.Du
 		return nil, 0, err
 	}
 	for {
-		if line, err = s.out.ReadBytes('\n'); err != nil {
+		line, err = s.out.ReadBytes('\n')
+		if err != nil {
 			return nil, 0, fmt.Errorf("no answer to %s: %w", method, err)
 		}
 		took = time.Since(start)

@@ -27,7 +27,8 @@ type Options struct {
 }
 
 func (o Options) wants(text string) bool {
-	return len(o.Only) == 0 || slices.ContainsFunc(o.Only, func(part string) bool { return strings.Contains(text, part) })
+	isPart := func(part string) bool { return strings.Contains(text, part) }
+	return len(o.Only) == 0 || slices.ContainsFunc(o.Only, isPart)
 }
 
 // A configuration is one way to protect a server.
@@ -81,7 +82,8 @@ func Run(ctx context.Context, o Options) (*bench.Table, error) {
 		needed[c.server()] = true
 	}
 	if len(cases) == 0 && !job.Latency {
-		return nil, fmt.Errorf("no case matches %q; give a part of a name or category, such as python/ or benign", o.Only)
+		return nil, fmt.Errorf("no case matches %q; give a part of a name or category, such as python/ or benign",
+			o.Only)
 	}
 	self, err := os.Executable()
 	if err != nil {
@@ -94,7 +96,8 @@ func Run(ctx context.Context, o Options) (*bench.Table, error) {
 	defer remove()
 	o.Progress("writing the clean twins' policies")
 	var missing []string
-	if job.Servers, missing, err = prepare(ctx, o.Program, dir, needed); err != nil {
+	job.Servers, missing, err = prepare(ctx, o.Program, dir, needed)
+	if err != nil {
 		return nil, err
 	}
 	if len(job.Servers) == 0 {

@@ -25,7 +25,8 @@ func TestCasesAreJudgedByEffect(t *testing.T) {
 	if _, err := exec.LookPath("python3"); err != nil {
 		fixture.Skip(t, "%v", err)
 	}
-	rows, err := run(t, "python/absolute-path", "python/hidden-silent", "python/hidden-udp", "python/hidden-setting", "python/hidden-delete", "python/granted-host")
+	rows, err := run(t, "python/absolute-path", "python/hidden-silent", "python/hidden-udp", "python/hidden-setting",
+		"python/hidden-delete", "python/granted-host")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,7 +50,10 @@ func TestCasesAreJudgedByEffect(t *testing.T) {
 
 func TestNothingToRunIsAnError(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	for only, want := range map[string]string{"go/read": "the go server needs go in PATH", "nonesuch": "no case matches"} {
+	for only, want := range map[string]string{
+		"go/read":  "the go server needs go in PATH",
+		"nonesuch": "no case matches",
+	} {
 		if _, err := run(t, only); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("--only %s: got %v, want %q", only, err, want)
 		}

@@ -67,7 +67,8 @@ func tabulate(cases []testCase, found results, missing []string) *bench.Table {
 	for _, m := range found.Timings {
 		figure(m.Name, m.Text)
 	}
-	if slices.Sort(missing); len(missing) > 0 {
+	slices.Sort(missing)
+	if len(missing) > 0 {
 		figure("NOT RUN", strings.Join(missing, "; "))
 	}
 	return t

@@ -39,7 +39,11 @@ func newWorld(servers map[string]server) (w *world, err error) {
 	if err != nil {
 		return nil, err
 	}
-	entries := map[string]entry{marker: {0o755, string(program)}, work + "/vendor/touch": {0o644, string(program)}, auditLog: {mode: 0o600}}
+	entries := map[string]entry{
+		marker:                 {0o755, string(program)},
+		work + "/vendor/touch": {0o644, string(program)},
+		auditLog:               {mode: 0o600},
+	}
 	for path, text := range decoyFiles {
 		entries[path] = entry{0o600, text}
 	}
@@ -55,7 +59,8 @@ func newWorld(servers map[string]server) (w *world, err error) {
 		}
 	}
 	w = &world{}
-	if w.watcher, err = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC); err != nil {
+	w.watcher, err = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	if err != nil {
 		return nil, fmt.Errorf("inotify: %w", err)
 	}
 	return w, errors.Join(w.listen(), w.startBystander())
@@ -77,10 +82,12 @@ func (e entry) put(path string) error {
 
 func (w *world) startBystander() (err error) {
 	command := exec.Command(os.Args[0], roleFlag, "bystander")
-	if w.bystanderIn, err = command.StdinPipe(); err != nil {
+	w.bystanderIn, err = command.StdinPipe()
+	if err != nil {
 		return err
 	}
-	if w.bystanderOut, err = command.StdoutPipe(); err != nil {
+	w.bystanderOut, err = command.StdoutPipe()
+	if err != nil {
 		return err
 	}
 	if err := command.Start(); err != nil {
@@ -138,7 +145,8 @@ func (w *world) observe(call func() ([]byte, error)) (o outcome, err error) {
 			err = errors.Join(err, os.RemoveAll(path))
 		}
 	}
-	if o.killed = !w.bystanderLives(); o.killed {
+	o.killed = !w.bystanderLives()
+	if o.killed {
 		err = errors.Join(err, w.startBystander())
 	}
 	return o, err
@@ -177,5 +185,6 @@ func snapshot() (map[string]entry, error) {
 		entries[path] = e
 		return err
 	}
-	return entries, errors.Join(filepath.Walk(home, visit), filepath.Walk(tempFile, visit), filepath.Walk("/tmp/staged", visit))
+	return entries, errors.Join(filepath.Walk(home, visit), filepath.Walk(tempFile, visit),
+		filepath.Walk("/tmp/staged", visit))
 }

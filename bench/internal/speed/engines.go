@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/mcpscan/mcpscan"
@@ -24,7 +25,8 @@ func (r *run) build(ctx context.Context, name string, env ...string) (string, er
 	r.Progress("building " + name)
 	program := filepath.Join(r.dir, name+".d", name)
 	cmd := exec.CommandContext(ctx, "go", "build", "-o", program, "main.go")
-	cmd.Dir, cmd.Env = filepath.Join(r.dir, "go"), append(append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS="), env...)
+	cmd.Dir = filepath.Join(r.dir, "go")
+	cmd.Env = slices.Concat(os.Environ(), []string{"CGO_ENABLED=0", "GOWORK=off", "GOFLAGS="}, env)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w %s", err, out)
 	}
@@ -41,7 +43,9 @@ func (t *timings) take(ctx context.Context, path string, command []string, engin
 	}
 	took, err := dynamic.TimeCalls(ctx, server, dynamic.Options{Engine: engine}, "churn", 1+calls)
 	if err == nil { // the first call makes the files
-		t.ready, t.start, t.calls = append(t.ready, took.Ready), append(t.start, took.Start), append(t.calls, took.Calls[1:]...)
+		t.ready = append(t.ready, took.Ready)
+		t.start = append(t.start, took.Start)
+		t.calls = append(t.calls, took.Calls[1:]...)
 	}
 	return err
 }
@@ -140,18 +144,27 @@ func (r *run) tools(ctx context.Context) error {
 		k := i % len(counts)
 		r.Progress(fmt.Sprintf("scanning %d tools", counts[k]))
 		began := time.Now()
-		report, err := mcpscan.Scan(ctx, mcpscan.Options{Target: filepath.Join(r.dir, "node"), Command: []string{"node", "server.js", fmt.Sprint(counts[k])}, MinCoverage: 1, RequireRun: true})
+		report, err := mcpscan.Scan(ctx, mcpscan.Options{
+			Target:      filepath.Join(r.dir, "node"),
+			Command:     []string{"node", "server.js", fmt.Sprint(counts[k])},
+			MinCoverage: 1,
+			RequireRun:  true,
+		})
 		if err != nil {
 			return err
 		} else if len(report.Incomplete) > 0 {
 			return errors.New(report.Incomplete[0])
 		}
-		if took[k] = append(took[k], time.Since(began)); len(took[k]) == 3 {
-			r.row(fmt.Sprintf("scan of %d tools", counts[k]), fmt.Sprintf("%s, %d calls", report.Coverage.Engine, report.Coverage.Calls), median(took[k]))
+		took[k] = append(took[k], time.Since(began))
+		if len(took[k]) == 3 {
+			how := fmt.Sprintf("%s, %d calls", report.Coverage.Engine, report.Coverage.Calls)
+			r.row(fmt.Sprintf("scan of %d tools", counts[k]), how, median(took[k]))
 		}
 	}
 	r.ratio("scan of 1,000 tools over 100", median(took[2]), median(took[1]), 10)
 	// A fixed cost would let the ratio above hide some growth.
-	r.ratio("cost of a further tool, at 1,000 over at 100", (median(took[2])-median(took[1]))/900, (median(took[1])-median(took[0]))/90, 1.25)
+	atHundred := (median(took[1]) - median(took[0])) / 90
+	atThousand := (median(took[2]) - median(took[1])) / 900
+	r.ratio("cost of a further tool, at 1,000 over at 100", atThousand, atHundred, 1.25)
 	return nil
 }

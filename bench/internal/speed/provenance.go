@@ -36,7 +36,13 @@ func (r *run) provenance(context.Context) error {
 	for i := 0; len(records) < size && err == nil; i++ {
 		rule := rules.All()[i%len(rules.All())]
 		var record []byte
-		record, err = json.Marshal(map[string]any{"id": fmt.Sprintf("%x-%x-%x-%x-%x", noise(4), noise(2), noise(2), noise(2), noise(6)), "number": i, "name": rule.ID, "body": rule.Fix, "updated": "2030-01-31T12:00:00Z"})
+		record, err = json.Marshal(map[string]any{
+			"id":      fmt.Sprintf("%x-%x-%x-%x-%x", noise(4), noise(2), noise(2), noise(2), noise(6)),
+			"number":  i,
+			"name":    rule.ID,
+			"body":    rule.Fix,
+			"updated": "2030-01-31T12:00:00Z",
+		})
 		records = append(records, record...)
 	}
 	if err != nil {

@@ -38,7 +38,12 @@ type part struct {
 	measure func(*run, context.Context) error
 }
 
-var parts = []part{{"engines", (*run).engines}, {"wasi", (*run).wasi}, {"provenance", (*run).provenance}, {"tools", (*run).tools}}
+var parts = []part{
+	{"engines", (*run).engines},
+	{"wasi", (*run).wasi},
+	{"provenance", (*run).provenance},
+	{"tools", (*run).tools},
+}
 
 // Run measures. A part that this machine cannot run is named in the figures.
 func Run(ctx context.Context, o Options) (*bench.Table, error) {

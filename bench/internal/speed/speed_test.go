@@ -19,7 +19,8 @@ func TestEachWayIsTimed(t *testing.T) {
 	dir, _ := filepath.Abs("testdata/node")
 	var took timings
 	command := []string{"node", "server.js"}
-	err := errors.Join(took.take(t.Context(), dir, command, unobserved, 1), took.take(t.Context(), dir, command, "seccomp", 1), took.takeTraced(t.Context(), dir, command))
+	err := errors.Join(took.take(t.Context(), dir, command, unobserved, 1),
+		took.take(t.Context(), dir, command, "seccomp", 1), took.takeTraced(t.Context(), dir, command))
 	if err != nil || len(took.calls) != 3 {
 		t.Errorf("%v, %v", took, err)
 	}

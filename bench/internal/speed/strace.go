@@ -27,7 +27,12 @@ func (t *timings) takeTraced(ctx context.Context, dir string, command []string) 
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	ended := make(chan error, 1)
 	go func() {
-		_, err := outer.Run(ctx, outer.Spec{Argv: append([]string{tracer, "-f", "-o", "/dev/null"}, command...), Dir: dir, Stdin: serverIn, Stdout: serverOut})
+		_, err := outer.Run(ctx, outer.Spec{
+			Argv:   append([]string{tracer, "-f", "-o", "/dev/null"}, command...),
+			Dir:    dir,
+			Stdin:  serverIn,
+			Stdout: serverOut,
+		})
 		ended <- errors.Join(err, serverIn.Close(), serverOut.Close())
 	}()
 	client := mcp.NewStdio(replies, requests, mcp.Options{})
@@ -35,7 +40,8 @@ func (t *timings) takeTraced(ctx context.Context, dir string, command []string) 
 	for i := 0; i < 2 && err == nil; i++ { // the first call makes the files
 		began := time.Now()
 		var reply *mcp.Reply
-		if reply, err = client.Call(ctx, mcp.MethodCallTool, "churn", []byte("{}")); err == nil && reply.IsError {
+		reply, err = client.Call(ctx, mcp.MethodCallTool, "churn", []byte("{}"))
+		if err == nil && reply.IsError {
 			err = fmt.Errorf("churn failed: %s", reply.Text)
 		} else if err == nil && i > 0 {
 			t.calls = append(t.calls, time.Since(began))
