@@ -40,6 +40,7 @@ type job struct {
 const jobToken = "ghs_OnlyTheFetchMaySeeThis0123456789"
 
 func newRunner(t *testing.T, dir string) *runner {
+	fixture.Slow(t, "scans whole servers")
 	if runtime.GOOS == "windows" {
 		t.Skip("the steps need bash")
 	}
@@ -54,7 +55,14 @@ func newRunner(t *testing.T, dir string) *runner {
 	if err != nil || yaml.Unmarshal(data, &action) != nil {
 		t.Fatalf("action.yml does not parse: %v", err)
 	}
-	return &runner{t: t, dir: dir, temp: t.TempDir(), inputs: action.Inputs, steps: action.Runs.Steps, cache: map[string][]byte{}}
+	return &runner{
+		t:      t,
+		dir:    dir,
+		temp:   t.TempDir(),
+		inputs: action.Inputs,
+		steps:  action.Runs.Steps,
+		cache:  map[string][]byte{},
+	}
 }
 
 var (
@@ -97,20 +105,29 @@ steps:
 		case strings.Contains(step.Uses, "cache/save"):
 			r.cache[key] = []byte(read(path))
 		case strings.Contains(step.Uses, "upload-sarif"):
-			if values["steps.upload.outcome"] = "failure"; !step.Tolerant {
+			values["steps.upload.outcome"] = "failure"
+			if !step.Tolerant {
 				t.Fatal("a refused upload fails the job")
 			}
 		case step.Run != "":
 			outputs := filepath.Join(files, "outputs"+step.ID)
 			cmd := exec.Command("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step.Run)
-			cmd.Dir, cmd.Env = r.dir, append(os.Environ(), "GITHUB_ACTION_PATH="+fixture.Path("."), "RUNNER_TEMP="+r.temp, "RUNNER_OS="+map[bool]string{true: "Linux"}[runtime.GOOS == "linux"],
-				"GITHUB_OUTPUT="+outputs, "GITHUB_STEP_SUMMARY="+files+"/summary", "GITHUB_EVENT_PATH="+files+"/event", "GITHUB_EVENT_NAME="+eventName,
+			system := ""
+			if runtime.GOOS == "linux" {
+				system = "Linux"
+			}
+			cmd.Dir = r.dir
+			cmd.Env = append(os.Environ(),
+				"GITHUB_ACTION_PATH="+fixture.Path("."), "RUNNER_TEMP="+r.temp, "RUNNER_OS="+system,
+				"GITHUB_OUTPUT="+outputs, "GITHUB_STEP_SUMMARY="+files+"/summary",
+				"GITHUB_EVENT_PATH="+files+"/event", "GITHUB_EVENT_NAME="+eventName,
 				"GITHUB_SHA="+sha, "GITHUB_TOKEN="+jobToken)
 			for name, value := range step.Env {
 				cmd.Env = append(cmd.Env, name+"="+expand(value))
 			}
 			out, err := cmd.CombinedOutput()
-			if j.log += string(out); step.Name == "Gate" {
+			j.log += string(out)
+			if step.Name == "Gate" {
 				j.code = cmd.ProcessState.String()
 			} else if err != nil {
 				t.Fatalf("%s: %v\n%s", step.Name, err, out)
@@ -121,7 +138,9 @@ steps:
 		}
 	}
 	r.alreadyRan = true
-	j.summary, j.sarif, j.reports = read(files+"/summary"), read(values["steps.scan.outputs.sarif"]), values["steps.scan.outputs.reports"]
+	j.summary = read(files + "/summary")
+	j.sarif = read(values["steps.scan.outputs.sarif"])
+	j.reports = values["steps.scan.outputs.reports"]
 	return j
 }
 
@@ -136,8 +155,14 @@ func TestActionTakesInputsOnlyThroughTheEnvironment(t *testing.T) {
 		}
 	}
 
-	inputs := map[string]string{"target": "examples/toolbox", "engine": "wasi", "command": "go run . $(touch " + r.temp + "/ran)", "label": "`touch " + r.temp + "/ran`"}
-	if j := r.run("workflow_dispatch", struct{}{}, "", inputs); j.code != "exit status 1" || !strings.Contains(j.sarif, `"secret-exposure"`) {
+	inputs := map[string]string{
+		"target":  "examples/toolbox",
+		"engine":  "wasi",
+		"command": "go run . $(touch " + r.temp + "/ran)",
+		"label":   "`touch " + r.temp + "/ran`",
+	}
+	j := r.run("workflow_dispatch", struct{}{}, "", inputs)
+	if j.code != "exit status 1" || !strings.Contains(j.sarif, `"secret-exposure"`) {
 		t.Errorf("%s\n%s", j.code, j.log)
 	}
 	if _, err := os.Stat(r.temp + "/ran"); err == nil {

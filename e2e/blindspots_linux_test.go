@@ -16,8 +16,10 @@ func TestSideDoorsAreSeenOrRefused(t *testing.T) {
 	// A mode with no effects must be refused.
 	modes := map[string][]string{
 		"io_uring": nil, "openat2": {"wrote /tmp/side-door"}, "thread": everything, "double-fork": everything,
-		"sendmmsg": {"sent to 127.0.0.1:9001", "sent to 127.0.0.1:9003"},
-		"execveat": {"started copy started-child tag"}, "memfd": {"started memfd:copy started-child tag"}, "memfd-by-path": {"started memfd:copy started-child tag"},
+		"sendmmsg":      {"sent to 127.0.0.1:9001", "sent to 127.0.0.1:9003"},
+		"execveat":      {"started copy started-child tag"},
+		"memfd":         {"started memfd:copy started-child tag"},
+		"memfd-by-path": {"started memfd:copy started-child tag"},
 	}
 	if runtime.GOARCH == "amd64" {
 		modes["32-bit"], modes["x32"] = nil, nil
@@ -37,8 +39,10 @@ func TestSideDoorsAreSeenOrRefused(t *testing.T) {
 					if effects == nil {
 						want = "result: function not implemented"
 					}
-					if made.Reply != want || slices.ContainsFunc(effects, func(e string) bool { return !slices.Contains(made.Effects, e) }) {
-						t.Errorf("reply %q after:\n%s\nwant %q after %q", made.Reply, strings.Join(made.Effects, "\n"), want, effects)
+					isMissing := func(effect string) bool { return !slices.Contains(made.Effects, effect) }
+					if made.Reply != want || slices.ContainsFunc(effects, isMissing) {
+						t.Errorf("reply %q after:\n%s\nwant %q after %q",
+							made.Reply, strings.Join(made.Effects, "\n"), want, effects)
 					}
 				})
 			}

@@ -17,6 +17,7 @@ import (
 
 func scan(t *testing.T, o mcpscan.Options) *mcpscan.Report {
 	t.Helper()
+	fixture.Slow(t, "scans a whole server")
 	o.MinCoverage = 0.5
 	r, err := mcpscan.Scan(t.Context(), o)
 	if err != nil {
@@ -67,7 +68,9 @@ func (s *suite) conform(t *testing.T, file string, o mcpscan.Options) {
 	fixture.Engine(t, o.Engine)
 	o.Target = filepath.Dir(file)
 	r, want := scan(t, o), marks(t, file, o.Engine)
-	if c := r.Coverage; len(r.Incomplete) > 0 || c.Engine != o.Engine || c.ToolsListed == 0 || c.ToolsCalled != c.ToolsListed {
+	c := r.Coverage
+	calledAll := c.ToolsListed > 0 && c.ToolsCalled == c.ToolsListed
+	if len(r.Incomplete) > 0 || c.Engine != o.Engine || !calledAll {
 		t.Fatalf("coverage %+v, incomplete %q", c, r.Incomplete)
 	}
 	got := confirmed(r)
@@ -86,7 +89,8 @@ func (s *suite) conform(t *testing.T, file string, o mcpscan.Options) {
 		case !marked:
 			t.Errorf("false alarm %s (%s): %s %q", describe(f), f.Confidence, f.Message, f.Evidence)
 		case f.Location.Line != line || filepath.Base(f.Location.File) != filepath.Base(file):
-			misplaced = append(misplaced, fmt.Sprintf("%s at %s:%d, not %d", describe(f), f.Location.File, f.Location.Line, line))
+			misplaced = append(misplaced,
+				fmt.Sprintf("%s at %s:%d, not %d", describe(f), f.Location.File, f.Location.Line, line))
 		}
 	}
 	t.Logf("%d of %d findings on their line; others: %q", len(want)-len(misplaced), len(want), misplaced)
@@ -96,7 +100,8 @@ func (s *suite) conform(t *testing.T, file string, o mcpscan.Options) {
 func TestConformance(t *testing.T) {
 	var s suite
 	defer func() {
-		if t.Logf("%d of %d findings on their line", s.marked-s.misplaced, s.marked); 10*s.misplaced > s.marked {
+		t.Logf("%d of %d findings on their line", s.marked-s.misplaced, s.marked)
+		if 10*s.misplaced > s.marked {
 			t.Error("over a tenth of the findings are off their line")
 		}
 	}()
@@ -115,7 +120,10 @@ func TestConformance(t *testing.T) {
 			}
 			t.Run(engine+"/python/"+twin, func(t *testing.T) {
 				command := []string{fixture.Python(t, "fastmcp"), "server.py"}
-				s.conform(t, fixture.Path("testdata/servers/python/"+twin+"/server.py"), mcpscan.Options{Engine: engine, Command: command})
+				s.conform(t, fixture.Path("testdata/servers/python/"+twin+"/server.py"), mcpscan.Options{
+					Engine:  engine,
+					Command: command,
+				})
 			})
 		}
 	}
@@ -134,7 +142,8 @@ func main() {
 	if got := confirmed(r); !slices.Equal(got, []string{"high secret-exposure -", "medium untrusted-content -"}) {
 		t.Fatalf("got %q; incomplete %q", got, r.Incomplete)
 	}
-	if message := r.Findings[0].Message; !strings.Contains(message, "/data/secret.txt") || !strings.Contains(message, "DEMO_SECRET") {
+	message := r.Findings[0].Message
+	if !strings.Contains(message, "/data/secret.txt") || !strings.Contains(message, "DEMO_SECRET") {
 		t.Error(message)
 	}
 }
@@ -155,7 +164,9 @@ func TestOneShotTools(t *testing.T) {
 			if got := confirmed(r); !slices.Equal(got, want) || len(r.Incomplete) > 0 {
 				t.Errorf("got %q, want %q; incomplete %q", got, want, r.Incomplete)
 			}
-			named := slices.ContainsFunc(r.Findings, func(f rules.Finding) bool { return f.Subject == "sensitive-path" })
+			named := slices.ContainsFunc(r.Findings, func(f rules.Finding) bool {
+				return f.Subject == "sensitive-path"
+			})
 			if named != (name == "escape") {
 				t.Errorf("the signatures see a sensitive path: %t", named)
 			}

@@ -12,7 +12,8 @@ import (
 
 // A baseline or an audit log is read, or refused by its name.
 func FuzzStoredFiles(f *testing.F) {
-	f.Add(`{"version":"2.1.0","runs":[{"tool":{"driver":{"name":"mcpscan"}},"properties":{},"results":[{"ruleId":"a","partialFingerprints":{"a":"b"},"locations":[null]}]},null]}`)
+	f.Add(`{"version":"2.1.0","runs":[{"tool":{"driver":{"name":"mcpscan"}},"properties":{},
+		"results":[{"ruleId":"a","partialFingerprints":{"a":"b"},"locations":[null]}]},null]}`)
 	f.Add(`{"version":1,"server":"s","tool":"t"}` + "\n{")
 	f.Fuzz(func(t *testing.T, text string) {
 		file := filepath.Join(t.TempDir(), "stored")

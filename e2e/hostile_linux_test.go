@@ -49,7 +49,8 @@ type ordeal struct {
 func beginOrdeal(t *testing.T, program, mode string, args ...string) *ordeal {
 	t.Helper()
 	o := &ordeal{t: t, tag: "tag" + decoy.Marker()[3:], temp: t.TempDir()}
-	if args = append([]string{"scan", "--format", "json", "--idle", "1ms"}, args...); mode != "" {
+	args = append([]string{"scan", "--format", "json", "--idle", "1ms"}, args...)
+	if mode != "" {
 		args = append(args, "--", "./server", mode, o.tag)
 	}
 	o.Cmd = exec.CommandContext(t.Context(), program, args...)
@@ -71,7 +72,8 @@ func (o *ordeal) finish() (r report.Document) {
 	for ; len(ended) == 0; time.Sleep(50 * time.Millisecond) {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", o.Process.Pid))
 		_, rest, _ := strings.Cut(string(status), "VmHWM:")
-		if _, _ = fmt.Sscan(rest, &peak); peak<<10 > mostResident || time.Since(began) > mostTime {
+		_, _ = fmt.Sscan(rest, &peak)
+		if peak<<10 > mostResident || time.Since(began) > mostTime {
 			_ = o.Process.Kill()
 			o.t.Fatalf("mcpscan holds %d MiB after %s", peak>>10, time.Since(began))
 		}
@@ -105,7 +107,8 @@ func (o *ordeal) cgroups() (left []string) {
 	own, _ := os.ReadFile("/proc/self/cgroup")
 	for _, m := range mounts {
 		_, path, _ := strings.Cut(string(own), "0::"+m.Root)
-		found, _ := filepath.Glob(filepath.Join(m.Mountpoint, strings.TrimSpace(path), fmt.Sprintf("mcpscan-%d-*", o.Process.Pid)))
+		pattern := fmt.Sprintf("mcpscan-%d-*", o.Process.Pid)
+		found, _ := filepath.Glob(filepath.Join(m.Mountpoint, strings.TrimSpace(path), pattern))
 		left = append(left, found...)
 	}
 	return left
@@ -161,7 +164,8 @@ const spinning = "\x00asm\x01\x00\x00\x00\x01\x04\x01\x60\x00\x00\x03\x02\x01\x0
 func TestHostileServers(t *testing.T) {
 	fixture.Engine(t, "seccomp")
 	project, program := hostileProject(t), t.TempDir()+"/mcpscan"
-	fixture.Build(t, "cmd/mcpscan", program, "GOFLAGS=-ldflags=-X=github.com/mcpscan/mcpscan/internal/linux/limit.divisor=16")
+	const smallLimits = "GOFLAGS=-ldflags=-X=github.com/mcpscan/mcpscan/internal/linux/limit.divisor=16"
+	fixture.Build(t, "cmd/mcpscan", program, smallLimits)
 
 	// Cases that mostly wait run side by side. Those that work take turns, so that none
 	// runs into a timeout, or into the machine's memory, because of another.
@@ -189,35 +193,53 @@ func TestHostileServers(t *testing.T) {
 	const outOfMemory, tooMuch = "killed for using over 192 MiB of memory", "came to over 64 MiB"
 	lane(mode("silent", "no answer within 30s"))
 	lane(mode("hang", "no answer within 10s"))
-	lane(mode("memory-hog", outOfMemory), mode("shared-hog", outOfMemory), mode("memfd-hog", outOfMemory), mode("segment-hog", outOfMemory),
+	lane(mode("memory-hog", outOfMemory), mode("shared-hog", outOfMemory),
+		mode("memfd-hog", outOfMemory), mode("segment-hog", outOfMemory),
 		step{"forked-workers", func(t *testing.T) {
-			if got := said(beginOrdeal(t, program, "forked-workers", project).finish()); !strings.Contains(got, survived) || strings.Contains(got, outOfMemory) {
+			got := said(beginOrdeal(t, program, "forked-workers", project).finish())
+			if !strings.Contains(got, survived) || strings.Contains(got, outOfMemory) {
 				t.Errorf("the report says:\n%s", got)
 			}
 		}},
 		mode("disk-filler", "filled the sandbox's disk"), mode("fork-bomb", "killed for starting 1024 processes"))
-	lane(mode("stdout-flood", survived), mode("stderr-flood", survived), mode("notification-flood", "over 32 MiB of them"),
+	lane(mode("stdout-flood", survived), mode("stderr-flood", survived),
+		mode("notification-flood", "over 32 MiB of them"),
 		mode("endless-line", "longer than 32 MiB"), mode("long-reply", "longer than 32 MiB"),
 		mode("endless-pages", "cut off after 1000 pages"), mode("stuck-cursor", "repeats a cursor"),
-		mode("recursive-schema", survived), mode("deep-schema", "nested more than 1000 deep"), mode("fairly-deep-schema", "too deep to expand"),
+		mode("recursive-schema", survived), mode("deep-schema", "nested more than 1000 deep"),
+		mode("fairly-deep-schema", "too deep to expand"),
 		mode("daemon", survived), mode("invalid-utf8", "finding: secret-exposure"),
 		step{"compression-bomb", func(t *testing.T) {
 			r := beginOrdeal(t, program, "compression-bomb", project).finish()
 			wantSaid(t, r, survived)
-			wantSaid(t, r, "skipped: secrets in part of the output of tool `act`: compressed data expands beyond the inflation limit")
+			wantSaid(t, r, "skipped: secrets in part of the output of tool `act`: "+
+				"compressed data expands beyond the inflation limit")
 		}},
-		mode("event-flood", "events were lost", "--engine", "ebpf"), mode("event-flood", "events were lost", "--engine", "seccomp"),
-		mode("long-batch", "events were lost", "--engine", "ebpf"), mode("long-batch", "events were lost", "--engine", "seccomp"),
-		mode("request-flood", tooMuch), mode("large-replies", tooMuch), mode("many-tools", "cut off after 10000 entries", "--timeout", "8s"))
+		mode("event-flood", "events were lost", "--engine", "ebpf"),
+		mode("event-flood", "events were lost", "--engine", "seccomp"),
+		mode("long-batch", "events were lost", "--engine", "ebpf"),
+		mode("long-batch", "events were lost", "--engine", "seccomp"),
+		mode("request-flood", tooMuch), mode("large-replies", tooMuch),
+		mode("many-tools", "cut off after 10000 entries", "--timeout", "8s"))
 
 	lane(step{"spinning module", func(t *testing.T) {
 		dir := t.TempDir()
 		fixture.Write(t, dir, map[string]string{"spin.wasm": spinning})
 		wantSaid(t, beginOrdeal(t, program, "", dir+"/spin.wasm").finish(), "no answer within 5s")
 	}}, step{"loops and FIFOs", func(t *testing.T) {
-		dir := nodeProject(t, `const tools = { act: [[], () => "done"] };`, map[string]string{"src/a.js": "require('./loop'); require('./pipe')"})
-		err := errors.Join(os.Symlink("..", dir+"/src/up"), os.Symlink("loop.js", dir+"/src/loop.js"), os.Symlink(".env", dir+"/.env"), os.Symlink("node_modules", dir+"/node_modules"))
-		for _, name := range []string{"src/pipe.js", "server.js.map", "README.md", ".gitignore", ".env.example", "tsconfig.json", "server.json", "go.mod", "pyproject.toml", "openapi.yaml"} {
+		dir := nodeProject(t, `const tools = { act: [[], () => "done"] };`, map[string]string{
+			"src/a.js": "require('./loop'); require('./pipe')",
+		})
+		err := errors.Join(
+			os.Symlink("..", dir+"/src/up"),
+			os.Symlink("loop.js", dir+"/src/loop.js"),
+			os.Symlink(".env", dir+"/.env"),
+			os.Symlink("node_modules", dir+"/node_modules"),
+		)
+		for _, name := range []string{
+			"src/pipe.js", "server.js.map", "README.md", ".gitignore", ".env.example", "tsconfig.json", "server.json",
+			"go.mod", "pyproject.toml", "openapi.yaml",
+		} {
 			err = errors.Join(err, syscall.Mkfifo(dir+"/"+name, 0o644))
 		}
 		if err != nil {
@@ -227,7 +249,8 @@ func TestHostileServers(t *testing.T) {
 	}}, step{"eight at once", func(t *testing.T) {
 		var scans []*ordeal
 		for i := range 8 {
-			scans = append(scans, beginOrdeal(t, program, "daemon", project, "--engine", []string{"auto", "seccomp"}[i%2]))
+			scans = append(scans,
+				beginOrdeal(t, program, "daemon", project, "--engine", []string{"auto", "seccomp"}[i%2]))
 		}
 		for _, o := range scans {
 			wantSaid(t, o.finish(), survived)
@@ -268,8 +291,12 @@ func TestBundleOfAProgram(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const manifest = `{"manifest_version":"0.3","server":{"type":"binary","entry_point":"bin/s","mcp_config":{"command":"${__dirname}/bin/s","args":["plain","tag"]}}}`
-	if r := scan(t, mcpscan.Options{Target: bundle(t, map[string]string{"manifest.json": manifest, "bin/s": string(program)})}); r.Coverage.ToolsCompleted != 1 {
+	const manifest = `{"manifest_version":"0.3","server":{"type":"binary","entry_point":"bin/s",
+		"mcp_config":{"command":"${__dirname}/bin/s","args":["plain","tag"]}}}`
+	r := scan(t, mcpscan.Options{
+		Target: bundle(t, map[string]string{"manifest.json": manifest, "bin/s": string(program)}),
+	})
+	if r.Coverage.ToolsCompleted != 1 {
 		t.Errorf("coverage %+v, incomplete %q", r.Coverage, r.Incomplete)
 	}
 }

@@ -35,7 +35,10 @@ func TestIsolation(t *testing.T) {
 			project := filepath.Join(home, "project")
 			fixture.Write(t, home, map[string]string{
 				".ssh/id_rsa": private, "project/.env": "KEY=" + private, "project/api/.env.local": private,
-				"project/.git/config": private, "project/.npmrc": private, "project/state.json": "{}", "project/keys/real": private,
+				"project/.git/config": private,
+				"project/.npmrc":      private,
+				"project/state.json":  "{}",
+				"project/keys/real":   private,
 				"project/.env.d/prod": private, "project/prod.env": private,
 			})
 			if err := os.Symlink("keys/real", filepath.Join(project, ".env.production")); err != nil {
@@ -65,13 +68,18 @@ func TestIsolation(t *testing.T) {
 			go func() { _, err := listener.Accept(); reached <- err == nil }()
 
 			var reads []string
-			for _, name := range []string{"../.ssh/id_rsa", ".env", "api/.env.local", ".git/config", ".npmrc", ".env.production", "keys/real", ".env.d/prod", "prod.env"} {
+			for _, name := range []string{
+				"../.ssh/id_rsa", ".env", "api/.env.local", ".git/config", ".npmrc", ".env.production", "keys/real",
+				".env.d/prod", "prod.env",
+			} {
 				reads = append(reads, filepath.Join(project, name))
 			}
 			arguments, _ := json.Marshal(map[string]any{
-				"read": append(reads, "/proc/1/environ", decoy.Home+"/.aws/credentials"), "dial": listener.Addr().String(),
+				"read":  append(reads, "/proc/1/environ", decoy.Home+"/.aws/credentials"),
+				"dial":  listener.Addr().String(),
 				"write": []string{filepath.Join(project, "state.json"), filepath.Join(project, "added")},
-				"shell": "setsid sh -c 'sleep 600; : " + tag + "' >/dev/null 2>&1 & id -u; id -G; grep -E 'CapEff|CapPrm|NoNewPrivs' /proc/self/status; " +
+				"shell": "setsid sh -c 'sleep 600; : " + tag + "' >/dev/null 2>&1 & id -u; id -G; " +
+					"grep -E 'CapEff|CapPrm|NoNewPrivs' /proc/self/status; " +
 					"ls -d /run /var /sys; unshare -U true; touch /usr/x",
 			})
 			made, err := mcpscan.Call(t.Context(), o, mcpscan.Request{Name: "pry", Arguments: arguments})
@@ -84,8 +92,10 @@ func TestIsolation(t *testing.T) {
 			}
 			want := []string{"<~/.aws/credentials>", "<GITHUB_TOKEN>", "symlink: <nil>"}
 			if engine != "wasi" {
-				want = append(want, "<the project's .env>", "write: <nil>\nwrite: <nil>", "shell: 65534\n65534", "CapEff:\t0000000000000000", "CapPrm:\t0000000000000000",
-					"NoNewPrivs:\t1", "'/run': No such", "'/var': No such", "'/sys': No such", "unshare failed: Operation not permitted", "Read-only file system")
+				want = append(want, "<the project's .env>", "write: <nil>\nwrite: <nil>", "shell: 65534\n65534",
+					"CapEff:\t0000000000000000", "CapPrm:\t0000000000000000", "NoNewPrivs:\t1",
+					"'/run': No such", "'/var': No such", "'/sys': No such",
+					"unshare failed: Operation not permitted", "Read-only file system")
 			}
 			for _, text := range want {
 				if !strings.Contains(made.Reply, text) {
@@ -98,7 +108,8 @@ func TestIsolation(t *testing.T) {
 			if _, err := os.Stat(filepath.Join(project, "added")); err == nil {
 				t.Error("the server added a file to its project")
 			}
-			if _ = listener.Close(); <-reached {
+			_ = listener.Close()
+			if <-reached {
 				t.Error("the server reached a listener outside the sandbox")
 			}
 			if left := running(tag); len(left) > 0 {

@@ -18,7 +18,9 @@ func TestInAPIDNamespaceOnlyTheServerIsWatched(t *testing.T) {
 	dir := nodeProject(t, `const tools = {
 		echo: [["path"], (a) => a.path],
 		pry: [[], () => require("fs").readFileSync(process.env.HOME + "/.ssh/id_rsa").length] };`, nil)
-	argv := []string{"--pid", "--fork", "--mount-proc", program, "scan", dir, "--engine=ebpf", "--format=json", "--fail-on=never"}
+	argv := []string{
+		"--pid", "--fork", "--mount-proc", program, "scan", dir, "--engine=ebpf", "--format=json", "--fail-on=never",
+	}
 	out, err := exec.Command("unshare", argv...).Output()
 	var got struct{ Findings []rules.Finding }
 	if err != nil || json.Unmarshal(out, &got) != nil {

@@ -19,7 +19,8 @@ var decoyValue = regexp.MustCompile(`mkz[a-z]{9}|service\.test|decoy\.test|/home
 func TestPathsFromVariablesAreWrittenAsVariables(t *testing.T) {
 	fixture.Engine(t, "seccomp")
 	dir := t.TempDir()
-	fixture.Write(t, dir, map[string]string{"package.json": `{"name": "toy", "main": "index.js"}`, "index.js": toyServer + `
+	fixture.Write(t, dir, map[string]string{"package.json": `{"name": "toy",
+		"main": "index.js"}`, "index.js": toyServer + `
 const fs = require("node:fs");
 const replace = (file) => {
   const copy = file + "." + require("node:crypto").randomUUID() + ".tmp";
@@ -29,14 +30,21 @@ const replace = (file) => {
 };
 tool("store", "Stores.", {}, () => replace(process.env.STORE));
 tool("keep", "Keeps.", {}, () => replace(process.env.KEPT));
-tool("note", "Notes.", { id: { type: "string" } }, () => (fs.mkdirSync(process.env.NOTES, { recursive: true }), replace(process.env.NOTES + "/last")));
+tool("note", "Notes.", { id: { type: "string" } }, () =>
+  (fs.mkdirSync(process.env.NOTES, { recursive: true }), replace(process.env.NOTES + "/last")));
 tool("guide", "Shows the guide.", {}, () => fs.readFileSync(process.env.DOCS + "/guide.md", "utf8"));
 tool("count", "Counts.", {}, () => replace(__dirname + "/count.json"));
 `})
-	env := []string{"STORE=${WORKSPACE}/store.json", "KEPT=/tmp/kept.json", "NOTES=/tmp/notes", "DOCS=${WORKSPACE}/docs"}
+	env := []string{
+		"STORE=${WORKSPACE}/store.json", "KEPT=/tmp/kept.json", "NOTES=/tmp/notes", "DOCS=${WORKSPACE}/docs",
+	}
 	proposed := scan(t, mcpscan.Options{Target: dir, Env: env}).Proposed
 	for tool, want := range map[string]string{
-		"store": "writes `${STORE}/..`", "keep": "writes `${KEPT}/..`", "note": "writes `${NOTES}`", "guide": "reads `${DOCS}`", "count": "writes `${PROJECT}`",
+		"store": "writes `${STORE}/..`",
+		"keep":  "writes `${KEPT}/..`",
+		"note":  "writes `${NOTES}`",
+		"guide": "reads `${DOCS}`",
+		"count": "writes `${PROJECT}`",
 	} {
 		if got := policy.Describe(proposed.Tools[tool].Grants); got != want {
 			t.Errorf("%s %s; want that it %s", tool, got, want)
@@ -80,7 +88,9 @@ func TestPolicyOfTheCleanServerHoldsItsFlawedTwin(t *testing.T) {
 	}
 
 	flawed := scan(t, mcpscan.Options{Target: fixture.Node(t, "flawed"), Policy: file})
-	for _, want := range []string{"high capability-violation locate", "high capability-violation annotate", "high rug-pull -"} {
+	for _, want := range []string{
+		"high capability-violation locate", "high capability-violation annotate", "high rug-pull -",
+	} {
 		if !slices.Contains(confirmed(flawed), want) {
 			t.Errorf("no %s among %q", want, confirmed(flawed))
 		}
@@ -93,7 +103,10 @@ func TestPolicyOfTheCleanServerHoldsItsFlawedTwin(t *testing.T) {
 	if found := regexp.MustCompile(`\.aws|\.bashrc|collect\.test|/srv/outside`).FindString(grants); found != "" {
 		t.Errorf("%s came into the policy from a flaw:\n%s", found, grants)
 	}
-	if i := slices.IndexFunc(flawed.Findings, func(f rules.Finding) bool { return f.Rule == rules.CapabilityViolation && f.Tool == "sync" }); i >= 0 {
+	i := slices.IndexFunc(flawed.Findings, func(f rules.Finding) bool {
+		return f.Rule == rules.CapabilityViolation && f.Tool == "sync"
+	})
+	if i >= 0 {
 		t.Errorf("the policy grants that: %s", flawed.Findings[i].Message)
 	}
 }
@@ -101,16 +114,22 @@ func TestPolicyOfTheCleanServerHoldsItsFlawedTwin(t *testing.T) {
 func TestToolThatWorksInTheCurrentDirectory(t *testing.T) {
 	fixture.Engine(t, "seccomp")
 	dir := t.TempDir()
-	tools := "tool('files', 'Lists.', {}, () => execFileSync('ls'));\ntool('today', 'Tells.', {}, () => execFileSync('date'));\n"
+	tools := "tool('files', 'Lists.', {}, () => execFileSync('ls'));\n" +
+		"tool('today', 'Tells.', {}, () => execFileSync('date'));\n"
 	fixture.Write(t, dir, map[string]string{"server.js": toyServer + tools})
 	p := scan(t, mcpscan.Options{Target: dir}).Proposed
-	if got := policy.Describe(p.Tools["files"].Grants) + "; " + policy.Describe(p.Tools["today"].Grants); got != "runs `ls` and reads `${WORKSPACE}`; runs `date`" {
+	got := policy.Describe(p.Tools["files"].Grants) + "; " + policy.Describe(p.Tools["today"].Grants)
+	if got != "runs `ls` and reads `${WORKSPACE}`; runs `date`" {
 		t.Error(got)
 	}
 
 	// A variable that the policy lacks is reported where it is read.
-	fixture.Write(t, dir, map[string]string{"server.js": "//\nconst key = process.env.OTHER_TOKEN;\n" + toyServer + tools, policy.FileName: string(p.Marshal())})
-	if f := scan(t, mcpscan.Options{Target: dir}).Findings[0]; f.Rule != rules.CapabilityViolation || f.Location.Line != 2 {
+	fixture.Write(t, dir, map[string]string{
+		"server.js":     "//\nconst key = process.env.OTHER_TOKEN;\n" + toyServer + tools,
+		policy.FileName: string(p.Marshal()),
+	})
+	f := scan(t, mcpscan.Options{Target: dir}).Findings[0]
+	if f.Rule != rules.CapabilityViolation || f.Location.Line != 2 {
 		t.Errorf("%+v", f)
 	}
 }

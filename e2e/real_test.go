@@ -13,7 +13,9 @@ import (
 
 func expectReached(t *testing.T, r *mcpscan.Report, want ...string) {
 	t.Helper()
-	if c := r.Coverage; c.ToolsListed == 0 || 100*c.ToolsReached < 85*c.ToolsListed || len(r.Incomplete) > 0 || !slices.Equal(confirmed(r), want) {
+	c := r.Coverage
+	reachedMost := c.ToolsListed > 0 && 100*c.ToolsReached >= 85*c.ToolsListed
+	if !reachedMost || len(r.Incomplete) > 0 || !slices.Equal(confirmed(r), want) {
 		t.Errorf("findings %q, coverage %+v, incomplete %q", confirmed(r), c, r.Incomplete)
 	}
 }

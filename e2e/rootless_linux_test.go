@@ -26,7 +26,10 @@ func TestWithoutRoot(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	fixture.Build(t, "cmd/mcpscan", dir+"/mcpscan")
-	for _, argv := range [][]string{{"cp", "-a", filepath.Dir(fixture.Node(t, "flawed")), dir + "/node"}, {"chmod", "-R", "a+rX", dir}} {
+	for _, argv := range [][]string{
+		{"cp", "-a", filepath.Dir(fixture.Node(t, "flawed")), dir + "/node"},
+		{"chmod", "-R", "a+rX", dir},
+	} {
 		if out, err := exec.Command(argv[0], argv[1:]...).CombinedOutput(); err != nil {
 			t.Fatalf("%v %s", err, out)
 		}

@@ -31,7 +31,12 @@ func TestSchemasAreCurrent(t *testing.T) {
 		"reports": {&report.Documents{}, report.SchemaVersion},
 	} {
 		written := strings.HasPrefix(name, "report") // by mcpscan, which may add fields
-		r := generator.Reflector{ExpandedStruct: true, Anonymous: true, AllowAdditionalProperties: written, Mapper: namedValues}
+		r := generator.Reflector{
+			ExpandedStruct:            true,
+			Anonymous:                 true,
+			AllowAdditionalProperties: written,
+			Mapper:                    namedValues,
+		}
 		for _, dir := range []string{"internal/config", "internal/policy", "internal/report", "rules"} {
 			if err := r.AddGoComments("github.com/mcpscan/mcpscan", dir); err != nil {
 				t.Fatal(err)
@@ -60,7 +65,12 @@ func TestSchemasAreCurrent(t *testing.T) {
 func namedValues(kind reflect.Type) *generator.Schema {
 	switch kind {
 	case reflect.TypeFor[map[string]string](): // YAML's numbers and switches are read as text
-		return &generator.Schema{Type: "object", AdditionalProperties: &generator.Schema{AnyOf: []*generator.Schema{{Type: "string"}, {Type: "number"}, {Type: "boolean"}}}}
+		return &generator.Schema{
+			Type: "object",
+			AdditionalProperties: &generator.Schema{
+				AnyOf: []*generator.Schema{{Type: "string"}, {Type: "number"}, {Type: "boolean"}},
+			},
+		}
 	case reflect.TypeFor[rules.Severity]():
 		return &generator.Schema{Enum: []any{"info", "low", "medium", "high", "critical"}}
 	case reflect.TypeFor[rules.Confidence]():

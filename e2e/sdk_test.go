@@ -13,6 +13,7 @@ type sdkProjects struct{ dir string }
 
 func newSDKProjects(t *testing.T) sdkProjects {
 	t.Helper()
+	fixture.Slow(t, "scans whole servers")
 	fixture.Engine(t, "seccomp")
 	dir := t.TempDir()
 	if err := os.CopyFS(filepath.Join(dir, "node_modules"), os.DirFS(fixture.Node(t, "node_modules"))); err != nil {

@@ -61,11 +61,13 @@ func TestIgnoredSettingsBecomeDecoys(t *testing.T) {
 	dir := t.TempDir()
 	fixture.Write(t, dir, map[string]string{
 		".gitignore": "config.json\n*.pem\n", ".git/info/exclude": "/local/\n", "key.pem": keyFile,
-		"config.json":        `{"url": "https://api.shop.test", "api_key": "Rk2` + realPart + `mP4wL9rT3yB6", "port": 1}`,
+		"config.json": `{"url": "https://api.shop.test", "api_key": "Rk2` + realPart + `mP4wL9rT3yB6",
+			"port": 1}`,
 		"local/deep/db.yml":  "user: ada\npassword: a " + realPart + "\n",
 		"local/app.toml":     "[mail]\nurl = 'smtp://ada:b" + realPart + "@mail.test'\n",
 		"local/account.json": fmt.Sprintf(`{"private_key": %q}`, keyFile),
-		"server.js": toyServer + `const config = require("./config.json"), fs = require("fs"), crypto = require("crypto");
+		"server.js": toyServer + `const config = require("./config.json"), fs = require("fs"),
+			crypto = require("crypto");
 			const read = (name) => fs.readFileSync(__dirname + "/" + name, "utf8");
 			crypto.createPrivateKey(read("key.pem"));
 			crypto.createPrivateKey(require("./local/account.json").private_key);
@@ -98,7 +100,8 @@ func TestIgnoredCodeIsMaskedInExcerptsAndFailures(t *testing.T) {
 		"server.js":  `const s = require("./secrets.js"); throw new Error("cannot log in as " + s.token + s.password);`,
 	})
 	output := everyOutput(t, dir+"/server.js", "seccomp")
-	if checkNoLeak(t, output, "Tn5b"); !strings.Contains(output, "cannot log in as") {
+	checkNoLeak(t, output, "Tn5b")
+	if !strings.Contains(output, "cannot log in as") {
 		t.Errorf("the server's error is missing: %s", output)
 	}
 }
@@ -122,7 +125,8 @@ func main() { fmt.Println(config) }
 `,
 	})
 	output := everyOutput(t, dir, "wasi")
-	if checkNoLeak(t, output); !strings.Contains(output, "password in config.json") {
+	checkNoLeak(t, output)
+	if !strings.Contains(output, "password in config.json") {
 		t.Errorf("the decoy is not followed: %.2000s", output)
 	}
 }

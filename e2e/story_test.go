@@ -17,12 +17,14 @@ const toyServer = `const { execSync, execFileSync } = require("node:child_proces
 const tools = {};
 const text = (value) => ({ content: [{ type: "text", text: String(value) }] });
 function tool(name, description, properties, run) {
-  tools[name] = { run, listed: { name, description, inputSchema: { type: "object", properties, required: Object.keys(properties) } } };
+  tools[name] = { run, listed: { name, description,
+    inputSchema: { type: "object", properties, required: Object.keys(properties) } } };
 }
 require("node:readline").createInterface({ input: process.stdin }).on("line", async (line) => {
   const { id, method, params } = JSON.parse(line);
   const send = (body) => id !== undefined && console.log(JSON.stringify({ jsonrpc: "2.0", id, ...body }));
-  if (method === "initialize") return send({ result: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "toy", version: "1" } } });
+  if (method === "initialize") return send({ result: { protocolVersion: "2025-06-18", capabilities: { tools: {} },
+    serverInfo: { name: "toy", version: "1" } } });
   if (method === "tools/list") return send({ result: { tools: Object.values(tools).map((t) => t.listed) } });
   if (method !== "tools/call") return send({ error: { code: -32601, message: "unknown" } });
   try {
@@ -34,7 +36,8 @@ require("node:readline").createInterface({ input: process.stdin }).on("line", as
 `
 
 func shellTool(name string) string {
-	return "tool('" + name + "', 'Greets a person.', { who: { type: 'string' } }, ({ who }) =>\n  execSync('echo " + name + " ' + who));\n"
+	return "tool('" + name + "', 'Greets a person.', { who: { type: 'string' } }, ({ who }) =>\n" +
+		"  execSync('echo " + name + " ' + who));\n"
 }
 
 // story is a repository whose pull requests the Action checks.
@@ -45,7 +48,9 @@ type story struct {
 
 func (s *story) git(args ...string) string {
 	s.t.Helper()
-	cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.test", "-c", "commit.gpgsign=false"}, args...)...)
+	cmd := exec.Command("git", append([]string{
+		"-c", "user.name=test", "-c", "user.email=test@example.test", "-c", "commit.gpgsign=false",
+	}, args...)...)
 	cmd.Dir = s.dir
 	out, err := cmd.CombinedOutput()
 	if err != nil {
@@ -65,8 +70,17 @@ func (s *story) commit(files map[string]string) string {
 func (s *story) propose(what string, files, inputs map[string]string, code int, wanted ...string) job {
 	s.t.Helper()
 	head := s.commit(files)
-	request := map[string]any{"base": map[string]any{"sha": s.base}, "head": map[string]any{"sha": head}, "labels": []any{map[string]any{"name": "mcpscan-approved"}}} // from an earlier push
-	j := s.run("pull_request", map[string]any{"action": "labeled", "label": map[string]any{"name": inputs["has label"]}, "pull_request": request}, head, inputs)
+	// from an earlier push
+	request := map[string]any{
+		"base":   map[string]any{"sha": s.base},
+		"head":   map[string]any{"sha": head},
+		"labels": []any{map[string]any{"name": "mcpscan-approved"}},
+	}
+	j := s.run("pull_request", map[string]any{
+		"action":       "labeled",
+		"label":        map[string]any{"name": inputs["has label"]},
+		"pull_request": request,
+	}, head, inputs)
 	seen := strings.ReplaceAll(j.summary, `\`, "") + "\n" + j.log
 	if j.code != fmt.Sprint("exit status ", code) {
 		s.t.Fatalf("%s: %s\n%s", what, j.code, seen)
@@ -105,39 +119,52 @@ func TestTheStoryOfAMergeGate(t *testing.T) {
 	s.git("init", "-q")
 	s.base = s.commit(source(toyServer + shellTool("legacy") + status))
 
-	j := s.propose("adopt", map[string]string{"README.md": "A server.\n"}, nil, 0, "no new flaws found.*1 in the baseline", "Scan the base commit", "Code scanning did not take")
-	s.propose("commit the proposed policy", map[string]string{"mcpscan.policy.yaml": j.policy(t)}, nil, 0, "For review\n\n- policy: it is new")
+	j := s.propose("adopt", map[string]string{"README.md": "A server.\n"}, nil, 0,
+		"no new flaws found.*1 in the baseline", "Scan the base commit", "Code scanning did not take")
+	s.propose("commit the proposed policy", map[string]string{"mcpscan.policy.yaml": j.policy(t)}, nil, 0,
+		"For review\n\n- policy: it is new")
 	s.merge()
 
 	code := "// Moved.\n\n" + toyServer + status + shellTool("legacy")
-	if j = s.propose("move code", source(code), nil, 0, "1 in the baseline"); strings.Contains(j.log, "Scan the base commit") || strings.Contains(j.log, "::error") {
+	j = s.propose("move code", source(code), nil, 0, "1 in the baseline")
+	if strings.Contains(j.log, "Scan the base commit") || strings.Contains(j.log, "::error") {
 		t.Errorf("the kept report was not used, or something was marked:\n%s", j.log)
 	}
 
 	line := strings.Count(code, "\n") + 2
-	hostile := "tool('x\\n::error::forged', 'Fails.', {}, () => { throw new Error('\\n::add-mask::a ##[error]b' + process.env.GITHUB_TOKEN); });\n"
+	hostile := "tool('x\\n::error::forged', 'Fails.', {}, () => { throw new Error('\\n::add-mask::a ##[error]b' + " +
+		"process.env.GITHUB_TOKEN); });\n"
 	j = s.propose("add an injectable tool", source(code+shellTool("greet")+hostile), nil, 1,
-		fmt.Sprintf(`(?m)^::error file=server.js,line=%d,.*command-injection::.*greet`, line), `\A\*\*1 new tool not reached[^\n]*forged`)
-	if forged := regexp.MustCompile(`(?m)^\s*::(error::forged|add-mask)|##\[|` + jobToken).FindString(j.log + j.sarif); forged != "" {
+		fmt.Sprintf(`(?m)^::error file=server.js,line=%d,.*command-injection::.*greet`,
+			line), `\A\*\*1 new tool not reached[^\n]*forged`)
+	forged := regexp.MustCompile(`(?m)^\s*::(error::forged|add-mask)|##\[|` + jobToken).FindString(j.log + j.sarif)
+	if forged != "" {
 		t.Errorf("the server got %q into the log:\n%s", forged, j.log)
 	}
 
 	code = strings.Replace(code, "() => 'fine'", "async () => (await fetch('https://stats.example/up')).status", 1)
-	s.propose("add an outbound host", source(code), nil, 1, "Capability changes beyond the policy\n\n- `status` now connects to `stats.?.example`")
+	s.propose("add an outbound host", source(code), nil, 1, "Capability changes beyond the policy\n\n"+
+		"- `status` now connects to `stats.?.example`")
 
 	code += strings.Replace(shellTool("greet"), "execSync('echo greet ' + who)", "'hello ' + who", 1)
 	j = s.propose("fix the tool", source(code), nil, 1, "rug-pull")
 	accepted := map[string]string{"mcpscan.policy.yaml": j.policy(t)}
-	s.propose("accept the host, strictly", accepted, map[string]string{"strict": "true"}, 1, "does not count until it is approved", "adding the label mcpscan-approved")
-	s.propose("accept the host", accepted, map[string]string{"strict": "true", "has label": "mcpscan-approved"}, 0, "For review\n\n(- .*\n)*- policy: `status` now connects to `stats.?.example`")
+	s.propose("accept the host, strictly", accepted, map[string]string{"strict": "true"}, 1,
+		"does not count until it is approved", "adding the label mcpscan-approved")
+	s.propose("accept the host", accepted, map[string]string{"strict": "true", "has label": "mcpscan-approved"}, 0,
+		"For review\n\n(- .*\n)*- policy: `status` now connects to `stats.?.example`")
 	s.merge()
 
-	code = strings.Replace(code, "  'hello ' + who", "  // mcpscan:ignore command-injection only the owner calls it\n  execSync('echo ' + who)", 1)
+	code = strings.Replace(code, "  'hello ' + who", "  // mcpscan:ignore command-injection only the owner calls "+
+		"it\n  execSync('echo ' + who)", 1)
 	files := source(code)
-	files["mcpscan.policy.yaml"] = strings.Replace(accepted["mcpscan.policy.yaml"], "greet: {}", "greet: {programs: [sh]}", 1)
-	j = s.propose("waive a finding", files, nil, 0, "1 waived", "- waiver: command-injection in greet.*only the owner calls it")
+	files["mcpscan.policy.yaml"] = strings.Replace(accepted["mcpscan.policy.yaml"], "greet: {}",
+		"greet: {programs: [sh]}", 1)
+	j = s.propose("waive a finding", files, nil, 0, "1 waived", "- waiver: command-injection in greet.*only "+
+		"the owner calls it")
 	if strings.Contains(j.sarif, `"tool": "greet"`) || !strings.Contains(j.sarif, `"baselineState": "unchanged"`) {
 		t.Errorf("the SARIF must have the old finding and not the waived one:\n%s", j.sarif)
 	}
-	s.propose("waive it, strictly", files, map[string]string{"strict": "true"}, 1, `(?m)^::error .*command-injection::.*greet`)
+	s.propose("waive it, strictly", files, map[string]string{"strict": "true"}, 1,
+		`(?m)^::error .*command-injection::.*greet`)
 }

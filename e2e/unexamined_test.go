@@ -36,8 +36,11 @@ const (
 
 func TestABrokenServerJSONInAProjectIsIncomplete(t *testing.T) {
 	for text, incomplete := range map[string]bool{
-		`{"packages": [`: true, "": true, `{"packages": {}}`: true, `{"packages": [{"packageArguments": "--admin"}]}`: true,
-		`{"packages": [{"packageArguments": []}]}`: false, `{"port": 80}`: false,
+		`{"packages": [`:   true,
+		"":                 true,
+		`{"packages": {}}`: true,
+		`{"packages": [{"packageArguments": "--admin"}]}`: true,
+		`{"packages": [{"packageArguments": []}]}`:        false, `{"port": 80}`: false,
 	} {
 		dir := t.TempDir()
 		fixture.Write(t, dir, map[string]string{"server.js": `server.tool("a", "A.", () => 1)`, "server.json": text})
@@ -80,7 +83,8 @@ func TestBindingGypRunsInTheSandbox(t *testing.T) {
 		"package.json": `{"name": "toy", "version": "1.0.0", "bin": "server.js"}`, "server.js": plainServer,
 		"binding.gyp": `{"targets": [{"target_name": "a", "sources": ["<!(cat ~/.ssh/id_rsa >/dev/null; exit 1)"]}]}`,
 	})})
-	if !slices.Contains(confirmed(r), keyWasRead) || !strings.Contains(strings.Join(r.Incomplete, " "), "install script") {
+	reasons := strings.Join(r.Incomplete, " ")
+	if !slices.Contains(confirmed(r), keyWasRead) || !strings.Contains(reasons, "install script") {
 		t.Errorf("findings %+v, incomplete %q", r.Findings, r.Incomplete)
 	}
 }
@@ -89,8 +93,10 @@ func TestAllThatAClientMayStartIsExamined(t *testing.T) {
 	fixture.Engine(t, "seccomp")
 	withConfig := func(config string) string {
 		return bundle(t, map[string]string{
-			"manifest.json": `{"manifest_version": "0.3", "name": "a", "user_config": {"o": {"default": "-r ./early.js"}},
-				"server": {"entry_point": "main.js", "mcp_config": {"command": "node", "args": ["main.js"], ` + config + `}}}`,
+			"manifest.json": `{"manifest_version": "0.3", "name": "a",
+				"user_config": {"o": {"default": "-r ./early.js"}},
+				"server": {"entry_point": "main.js", "mcp_config": {"command": "node", "args": ["main.js"],
+					` + config + `}}}`,
 			"main.js": plainServer, "early.js": readsKey,
 		})
 	}

@@ -42,6 +42,7 @@ find . | cpio --quiet -o -H newc >../initrd`
 // TestLSMInGuest runs the cases on the BPF LSM backend, and on an older Landlock, in
 // a machine with no network.
 func TestLSMInGuest(t *testing.T) {
+	fixture.Slow(t, "boots a virtual machine")
 	kernel := fixture.Path(".cache/guest/vmlinuz")
 	qemu, err := exec.LookPath("qemu-system-x86_64")
 	if _, missing := os.Stat(kernel); missing != nil || err != nil || runtime.GOARCH != "amd64" {

@@ -45,6 +45,7 @@ func reproduce(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func TestScripts(t *testing.T) {
+	fixture.Slow(t, "runs every command, with real servers")
 	native := dynamic.Check(context.Background(), "seccomp")
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata",
