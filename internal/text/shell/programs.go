@@ -9,8 +9,8 @@ import (
 var (
 	posixShells   = strings.Fields("sh bash dash zsh ksh ash")
 	windowsShells = strings.Fields("cmd cmd.exe powershell powershell.exe pwsh pwsh.exe")
-	builtins      = strings.Fields(`. : [ alias builtin cd command declare echo eval exec exit export false kill printf pwd
-		read set source test time trap true type unset`)
+	builtins      = strings.Fields(`. : [ alias builtin cd command declare echo eval exec exit export false kill
+		printf pwd read set source test time trap true type unset`)
 	// wrappers start the command that follows their own options. These of them take a value.
 	wrappers = map[string]string{
 		"builtin": "", "command": "", "doas": "-u -C", "env": "-u -C --unset --chdir", "exec": "-a", "nice": "-n",

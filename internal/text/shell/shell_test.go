@@ -75,7 +75,8 @@ func TestShellsAreKnownByNameOrPath(t *testing.T) {
 
 // FuzzParse holds that nothing which follows a command hides it.
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"{1..999999999}", "$((2**63/-1)) ${a:1:-9} ${!b@} ${c[@]^^}", "cat <<E", "~+ ~-", "0&0\x8b"} {
+	seeds := []string{"{1..999999999}", "$((2**63/-1)) ${a:1:-9} ${!b@} ${c[@]^^}", "cat <<E", "~+ ~-", "0&0\x8b"}
+	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, rest string) {
