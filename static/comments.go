@@ -33,7 +33,8 @@ func waiverComments(file files.File) (out []hint.Comment) {
 		for covers < len(lines)-1 && commentOnly.MatchString(lines[covers]) {
 			covers++
 		}
-		out = append(out, hint.Comment{At: rules.Location{File: file.Path, Line: i + 1}, Covers: covers + 1, Text: line[m[2]:m[3]]})
+		at := rules.Location{File: file.Path, Line: i + 1}
+		out = append(out, hint.Comment{At: at, Covers: covers + 1, Text: line[m[2]:m[3]]})
 	}
 	return out
 }

@@ -50,7 +50,8 @@ func needParsers(t testing.TB) {
 }
 
 func flows(result static.Result) []rules.Finding {
-	return slices.DeleteFunc(slices.Clone(result.Findings), func(f rules.Finding) bool { return f.Rule == rules.SignatureMatch })
+	isSignature := func(f rules.Finding) bool { return f.Rule == rules.SignatureMatch }
+	return slices.DeleteFunc(slices.Clone(result.Findings), isSignature)
 }
 
 // verdict sums up the findings as "RULE SEVERITY", joined by commas.

@@ -3,7 +3,6 @@ package static
 import (
 	"bytes"
 	"regexp"
-	"unicode/utf8"
 
 	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static/internal/files"
@@ -18,9 +17,7 @@ func mention(sources []files.File, name string) rules.Location {
 			if at < 0 || name == "" {
 				continue
 			}
-			before := file.Text[:at]
-			line, column := 1+bytes.Count(before, []byte("\n")), 1+utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
-			return rules.Location{File: file.Path, Line: line, Column: column, EndLine: line, EndColumn: column + utf8.RuneCountInString(literal)}
+			return file.Locate(at, literal)
 		}
 	}
 	return rules.Location{}

@@ -32,5 +32,6 @@ func operations(ctx context.Context, reader *files.Reader, sources []files.File)
 
 func usesOpenAPI(file files.File) bool {
 	text := bytes.ToLower(file.Text)
-	return slices.ContainsFunc([]string{"openapi", "swagger", "operationid"}, func(word string) bool { return bytes.Contains(text, []byte(word)) })
+	isMentioned := func(word string) bool { return bytes.Contains(text, []byte(word)) }
+	return slices.ContainsFunc([]string{"openapi", "swagger", "operationid"}, isMentioned)
 }

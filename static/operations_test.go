@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/mcpscan/mcpscan/internal/target"
 )
 
 const (
@@ -40,11 +42,13 @@ func TestToolsFromOpenAPI(t *testing.T) {
 		result := analyze(t, tree{name: c.text, "s.js": "serve(loadOpenAPI())"}.write(t))
 		for _, listed := range []string{"list-notes", "API-list-notes"} {
 			tool := result.Hints.Tool(listed)
-			if got := fmt.Sprintf("%s %d:%d", tool.Description, tool.Definition.Line, tool.Definition.Column); got != c.want {
+			got := fmt.Sprintf("%s %d:%d", tool.Description, tool.Definition.Line, tool.Definition.Column)
+			if got != c.want {
 				t.Errorf("%s: %s is %q, want %q", name, listed, got, c.want)
 			}
 		}
-		if h := result.Hints; len(h.Tools) != 2 || h.Tool("notes").Description != "Adds one." || h.Tool("footnotes").Name != "" {
+		h := result.Hints
+		if len(h.Tools) != 2 || h.Tool("notes").Description != "Adds one." || h.Tool("footnotes").Name != "" {
 			t.Errorf("%s: got %+v", name, h.Tools)
 		}
 		if !strings.Contains(fmt.Sprint(result.Skipped), "data flow of the tools in "+name) {
@@ -60,9 +64,15 @@ func TestUnusedOpenAPI(t *testing.T) {
 	if err := os.Symlink(filepath.Join(outside.Dir, "spec.json"), filepath.Join(linked.Dir, "spec.json")); err != nil {
 		t.Skip("this system makes no links: ", err)
 	}
+	withDocument := func(script string) *target.Target {
+		return tree{
+			"spec.json": jsonDocument,
+			"s.js":      script,
+		}.write(t)
+	}
 	for why, result := range map[string]string{
-		"the code does not use it": analyze(t, tree{"spec.json": jsonDocument, "s.js": "serve()"}.write(t)).Hints.Tool("notes").Name,
-		"the code defines tools":   analyze(t, tree{"spec.json": jsonDocument, "s.js": "s.tool('t', loadOpenAPI)"}.write(t)).Hints.Tool("notes").Name,
+		"the code does not use it": analyze(t, withDocument("serve()")).Hints.Tool("notes").Name,
+		"the code defines tools":   analyze(t, withDocument("s.tool('t', loadOpenAPI)")).Hints.Tool("notes").Name,
 		"it is outside the target": analyze(t, linked).Hints.Tool("notes").Name,
 	} {
 		if result != "" {

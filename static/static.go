@@ -1,4 +1,4 @@
-// Package static reads a server without running it: baseline signatures, the
+// Package static reads a server without running it: signatures, the
 // tools that its source defines, and where their arguments flow.
 package static
 
@@ -13,10 +13,10 @@ import (
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/text/textfile"
 	"github.com/mcpscan/mcpscan/rules"
-	"github.com/mcpscan/mcpscan/static/internal/baseline"
 	"github.com/mcpscan/mcpscan/static/internal/files"
 	"github.com/mcpscan/mcpscan/static/internal/golang"
 	"github.com/mcpscan/mcpscan/static/internal/script"
+	"github.com/mcpscan/mcpscan/static/internal/signatures"
 	"github.com/mcpscan/mcpscan/static/internal/source"
 	"github.com/mcpscan/mcpscan/static/internal/syntax"
 )
@@ -50,32 +50,23 @@ func Analyze(ctx context.Context, t *target.Target) (Result, error) {
 	return result, nil
 }
 
-// Signatures applies the baseline alone to one source file or WebAssembly module.
+// Signatures seeks the signatures alone, in one source file or WebAssembly module.
 func Signatures(name string, data []byte) []rules.Finding {
-	if baseline.IsModule(data) {
-		module, _ := baseline.ParseModule(data) // what precedes any damage still counts
+	if signatures.IsModule(data) {
+		module, _ := signatures.ParseModule(data) // what precedes any damage still counts
 		return module.Signatures(name)
 	}
-	return baseline.Signatures([]files.File{{Path: name, Language: files.LanguageOf(name), Text: textfile.Decode(data)}})
+	file := files.File{Path: name, Language: files.LanguageOf(name), Text: textfile.Decode(data)}
+	return signatures.Find([]files.File{file})
 }
 
 func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 	reader := &files.Reader{Root: t.Dir, LeavesOut: t.LeavesOut}
-	paths := []string{t.File}
-	if t.File == "" {
-		var err error
-		if paths, err = reader.Select(ctx, t.Repository); err != nil {
-			return Result{}, err
-		}
-	} else if _, err := os.Stat(t.File); err != nil {
+	paths, err := sourcePaths(ctx, t, reader)
+	if err != nil {
 		return Result{}, err
 	}
-	// Where several servers in one package define a tool, the entry point's comes first.
-	if i := slices.Index(paths, t.Anchor); i > 0 {
-		paths = slices.Concat(paths[i:i+1], paths[:i], paths[i+1:])
-	}
-	scripts := &script.Project{Reader: reader, FollowImports: t.File != ""}
-	var sources []files.File
+	var sources, scripts []files.File
 	var goFiles []string
 	for _, path := range paths {
 		if ctx.Err() != nil {
@@ -84,56 +75,90 @@ func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 		if file, ok := reader.Read(path); ok && file.Language == files.Go {
 			sources, goFiles = append(sources, file), append(goFiles, path)
 		} else if ok {
-			scripts.Files = append(scripts.Files, file)
+			scripts = append(scripts, file)
 		}
 	}
 
 	var result Result
 	if len(goFiles) > 0 {
-		add(&result, guarded("Go", func() Result { return golang.Analyze(ctx, t, goFiles) }))
+		add(&result, recovering("Go", func() Result { return golang.Analyze(ctx, t, goFiles) }))
 	}
-	if len(scripts.Files) > 0 {
-		part := guarded("scripts", func() Result { return scripts.Analyze(ctx) })
-		if len(part.Hints.Tools)+len(result.Hints.Tools) == 0 && isLauncher(scripts.Files) && t.Project != "" {
-			wider := &script.Project{Reader: &files.Reader{Root: t.Project}, Files: scripts.Files, FollowImports: true, Launcher: t.Dir}
-			if found := guarded("scripts", func() Result { return wider.Analyze(ctx) }); len(found.Hints.Tools) > 0 {
-				part, scripts = found, wider
-				part.Skipped = append(part.Skipped, wider.Reader.Skipped...)
-			}
-		}
-		add(&result, part)
-		sources = append(sources, scripts.Files...)
+	if len(scripts) > 0 {
+		project := &script.Project{Reader: reader, Files: scripts, FollowImports: t.File != ""}
+		sources = append(sources, addScripts(ctx, t, project, &result)...)
 	}
 	if len(result.Hints.Tools) == 0 {
-		add(&result, guarded("OpenAPI documents", func() Result { return operations(ctx, reader, sources) }))
+		add(&result, recovering("OpenAPI documents", func() Result { return operations(ctx, reader, sources) }))
 	}
-	if len(sources) > 0 && len(result.Hints.Tools) == 0 && (syntax.Available || len(scripts.Files) == 0) {
+	allParsed := syntax.Available || len(scripts) == 0
+	if len(sources) > 0 && len(result.Hints.Tools) == 0 && allParsed {
 		result.Skipped = append(result.Skipped, report.Skip{
 			What: "data flow",
-			Why:  "no tool definition was found in the source; the tools may be built from data, or live in a dependency or a native program",
+			Why: "no tool definition was found in the source; " +
+				"the tools may be built from data, or live in a dependency or a native program",
 		})
 	}
+	searchText(sources, &result)
+	result.Skipped = append(result.Skipped, reader.Skipped...)
+	result.FilesRead = len(sources)
+	if len(sources) == 0 {
+		const why = "no Go, JavaScript, TypeScript or Python file was found"
+		result.Skipped = append(result.Skipped, report.Skip{What: "source code", Why: why})
+	}
+	return result, nil
+}
+
+// sourcePaths lists the files to start from.
+func sourcePaths(ctx context.Context, t *target.Target, reader *files.Reader) ([]string, error) {
+	if t.File != "" {
+		_, err := os.Stat(t.File)
+		return []string{t.File}, err
+	}
+	paths, err := reader.Select(ctx, t.Repository)
+	// Where several servers in one package define a tool, the entry point's comes first.
+	if i := slices.Index(paths, t.Anchor); i > 0 {
+		paths = slices.Concat(paths[i:i+1], paths[:i], paths[i+1:])
+	}
+	return paths, err
+}
+
+// addScripts adds what the scripts show to the result, and returns every file that it read.
+// If they only launch a dependency, that is read too.
+func addScripts(ctx context.Context, t *target.Target, project *script.Project, result *Result) []files.File {
+	part := recovering("scripts", func() Result { return project.Analyze(ctx) })
+	hasTools := len(part.Hints.Tools)+len(result.Hints.Tools) > 0
+	if !hasTools && isLauncher(project.Files) && t.Project != "" {
+		wider := &script.Project{
+			Reader: &files.Reader{Root: t.Project}, Files: project.Files, FollowImports: true, Launcher: t.Dir,
+		}
+		if found := recovering("scripts", func() Result { return wider.Analyze(ctx) }); len(found.Hints.Tools) > 0 {
+			part, project = found, wider
+			part.Skipped = append(part.Skipped, wider.Reader.Skipped...)
+		}
+	}
+	add(result, part)
+	return project.Files
+}
+
+// searchText adds what the files show without being parsed.
+func searchText(sources []files.File, result *Result) {
 	var credentials hardcoded.Finder
 	for _, file := range sources {
-		baseline.Hints(&result.Hints, file.Text)
+		signatures.Hints(&result.Hints, file.Text)
 		result.Hints.Comments = append(result.Hints.Comments, waiverComments(file)...)
 		result.Hints.Routes = append(result.Hints.Routes, routes(file.Text)...)
 		result.Findings = append(result.Findings, credentials.Find(file.Path, file.Text)...)
 	}
 	result.Hints.Mention = func(name string) rules.Location { return mention(sources, name) }
-	result.Findings = append(result.Findings, baseline.Signatures(sources)...)
-	result.Skipped = append(result.Skipped, reader.Skipped...)
-	if result.FilesRead = len(sources); len(sources) == 0 {
-		result.Skipped = append(result.Skipped, report.Skip{What: "source code", Why: "no Go, JavaScript, TypeScript or Python file was found"})
-	}
-	return result, nil
+	result.Findings = append(result.Findings, signatures.Find(sources)...)
 }
 
-// guarded keeps a fault that strange code brings out in the analysis from ending the whole scan.
-func guarded(language string, analyze func() Result) (result Result) {
+// recovering keeps a fault that strange code brings out in the analysis from ending the whole scan.
+func recovering(language string, analyze func() Result) (result Result) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			result.Skipped = []report.Skip{{What: "tools and data flow in " + language, Why: fmt.Sprint("the analysis failed, which is a bug in mcpscan: ", fault)}}
+			why := fmt.Sprint("the analysis failed, which is a bug in mcpscan: ", fault)
+			result.Skipped = []report.Skip{{What: "tools and data flow in " + language, Why: why}}
 		}
 	}()
 	return analyze()
@@ -166,10 +191,11 @@ func analyzeModule(_ context.Context, t *target.Target) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	module, damage := baseline.ParseModule(data)
+	module, damage := signatures.ParseModule(data)
 	result := Result{Findings: module.Signatures(t.File), Hints: module.Hints(), FilesRead: 1}
 	if damage != nil {
-		result.Skipped = append(result.Skipped, report.Skip{What: "signatures in part of the module", Why: damage.Error()})
+		skip := report.Skip{What: "signatures in part of the module", Why: damage.Error()}
+		result.Skipped = append(result.Skipped, skip)
 	}
 	return result, nil
 }

@@ -21,8 +21,9 @@ func TestSelection(t *testing.T) {
 	const read, left = "process.env.READ", "process.env.LEFT"
 	for name, files := range map[string]tree{
 		"checkout": {
-			"src/a.ts": read, "src/a.js": left, "src/a.d.ts": left, "src/a.test.ts": left, "dist/a.js": left, "tests/a.js": left,
-			"examples/a.js": left, "node_modules/x/a.js": left, "env/pyvenv.cfg": "", "env/a.js": left, ".gitignore": "/gen/\n", "gen/a.js": left,
+			"src/a.ts": read, "src/a.js": left, "src/a.d.ts": left, "src/a.test.ts": left,
+			"dist/a.js": left, "tests/a.js": left, "examples/a.js": left, "node_modules/x/a.js": left,
+			"env/pyvenv.cfg": "", "env/a.js": left, ".gitignore": "/gen/\n", "gen/a.js": left,
 		},
 		"published":     {"dist/a.js": read, ".gitignore": "dist"},
 		"ignored whole": {"a.js": read, ".gitignore": "*"},
@@ -37,7 +38,11 @@ func TestSelection(t *testing.T) {
 func TestLinksOutAreNotRead(t *testing.T) {
 	outside := tree{"a.js": "process.env.LEFT"}.write(t)
 	project := tree{"s.js": "import './a.js'; import './d/a.js'"}.write(t)
-	if err := errors.Join(os.Symlink(filepath.Join(outside.Dir, "a.js"), filepath.Join(project.Dir, "a.js")), os.Symlink(outside.Dir, filepath.Join(project.Dir, "d"))); err != nil {
+	err := errors.Join(
+		os.Symlink(filepath.Join(outside.Dir, "a.js"), filepath.Join(project.Dir, "a.js")),
+		os.Symlink(outside.Dir, filepath.Join(project.Dir, "d")),
+	)
+	if err != nil {
 		t.Skip("cannot make symbolic links:", err)
 	}
 	for _, project.File = range []string{"", filepath.Join(project.Dir, "s.js")} {
@@ -71,7 +76,10 @@ func TestLauncherIsFollowedIntoItsDependency(t *testing.T) {
 func TestSignatures(t *testing.T) {
 	found := static.Signatures("a.py", []byte("x = 1\né = os.environ\nos.environ"))
 	want := rules.Location{File: "a.py", Line: 2, Column: 5, EndLine: 2, EndColumn: 15}
-	if len(found) != 1 || found[0].Subject != "environment-read" || found[0].Location != want || found[0].Confidence != rules.Possible {
+	if len(found) != 1 {
+		t.Fatalf("got %+v, want one finding", found)
+	}
+	if f := found[0]; f.Subject != "environment-read" || f.Location != want || f.Confidence != rules.Possible {
 		t.Errorf("got %+v", found)
 	}
 }
@@ -79,7 +87,9 @@ func TestSignatures(t *testing.T) {
 func TestModule(t *testing.T) {
 	section := func(id byte, body string) string { return string([]byte{id, byte(len(body))}) + body }
 	const data = "xGITHUB_TOKENAPI_KEYyes/bin/sh"
-	module := "\x00asm\x01\x00\x00\x00" + section(2, "\x01\x01w\x09path_open\x00\x00") + section(11, "\x01\x00\x41\x00\x0b"+string(rune(len(data)))+data)
+	imports := section(2, "\x01\x01w\x09path_open\x00\x00")
+	segments := section(11, "\x01\x00\x41\x00\x0b"+string(rune(len(data)))+data)
+	module := "\x00asm\x01\x00\x00\x00" + imports + segments
 	project := tree{"m.wasm": module, "cut.wasm": module[:len(module)-3]}.write(t)
 	project.Kind, project.File = target.Wasm, filepath.Join(project.Dir, "m.wasm")
 	result := analyze(t, project)
@@ -87,7 +97,8 @@ func TestModule(t *testing.T) {
 	for _, f := range result.Findings {
 		subjects = append(subjects, f.Subject)
 	}
-	if !slices.Equal(subjects, []string{"file-read", "shell"}) || !slices.Equal(result.Hints.Env, []string{"GITHUB_TOKEN", "API_KEY"}) {
+	wantSubjects, wantVariables := []string{"file-read", "shell"}, []string{"GITHUB_TOKEN", "API_KEY"}
+	if !slices.Equal(subjects, wantSubjects) || !slices.Equal(result.Hints.Env, wantVariables) {
 		t.Errorf("signatures %q, variables %q", subjects, result.Hints.Env)
 	}
 	project.File = filepath.Join(project.Dir, "cut.wasm")
@@ -105,8 +116,12 @@ func TestTroubleIsReportedAndTheRestGoesOn(t *testing.T) {
 	for name, c := range map[string]struct{ file, text, why string }{
 		"syntax error": {"b.js", "function ( { ]", "did not parse"},
 		"deep script":  {"b.js", "x = " + strings.Repeat("[", 10000) + strings.Repeat("]", 10000), "nested too deeply"},
-		"deep Python":  {"b.py", "x = " + strings.Repeat("(", 10000) + "1" + strings.Repeat(")", 10000), "nested too deeply"},
-		"doubling":     {"b.js", doubling.String() + "s.tool('u', {}, (a) => f0(a.x))", "too intricate"},
+		"deep Python": {
+			"b.py",
+			"x = " + strings.Repeat("(", 10000) + "1" + strings.Repeat(")", 10000),
+			"nested too deeply",
+		},
+		"doubling": {"b.js", doubling.String() + "s.tool('u', {}, (a) => f0(a.x))", "too intricate"},
 	} {
 		result := analyze(t, tree{"a.js": "s.tool('t', {}, (a) => eval(a.x))", c.file: c.text}.write(t))
 		if verdict(result) != code || !strings.Contains(fmt.Sprint(result.Skipped), c.why) {
@@ -128,7 +143,8 @@ func TestErrors(t *testing.T) {
 	if _, err := static.Analyze(ctx, tree{"a.js": ""}.write(t)); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled scan gave %v", err)
 	}
-	if _, err := static.Analyze(t.Context(), &target.Target{Dir: filepath.Join(t.TempDir(), "none")}); !errors.Is(err, os.ErrNotExist) {
+	missing := &target.Target{Dir: filepath.Join(t.TempDir(), "none")}
+	if _, err := static.Analyze(t.Context(), missing); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("a missing directory gave %v", err)
 	}
 }

@@ -13,12 +13,14 @@ func TestUnregisteredStyles(t *testing.T) {
 	const (
 		body   = `(a) { exec("ls " + a.x + a.n) }`
 		shape  = `{ x: z.string(), n: z.number() }`
-		module = styleImports + `export const description = "Lists.", parameters = z.object(` + shape + `); export function handler` + body + "\n"
+		module = styleImports + `export const description = "Lists.", parameters = z.object(` + shape + `);
+			export function handler` + body + "\n"
 	)
 	for name, files := range map[string]tree{
 		"module": {"tools/a.js": module + `export const method = "risky"`},
 		"CommonJS module": {"tools/a.js": `const { exec } = require("child_process");
-			exports.name = "risky"; exports.description = "Lists."; exports.inputSchema = { type: "object" }; exports.run = (a) => exec("ls " + a.x)`},
+			exports.name = "risky"; exports.description = "Lists."; exports.inputSchema = { type: "object" };
+			exports.run = (a) => exec("ls " + a.x)`},
 		"module named like a test": {
 			"tools/run_unit_test.js": module + `export const name = "risky"`,
 			"tools/util.js":          ``,
@@ -31,14 +33,19 @@ func TestUnregisteredStyles(t *testing.T) {
 		},
 		"module beside a registered tool": {
 			"tools/a.js": module + `export const name = "risky"`,
-			"s.js":       `s.tool("calm", () => 1); for (const t of await loadAll()) s.registerTool(t.name, {}, t.handler)`,
+			"s.js": `s.tool("calm", () => 1);
+				for (const t of await loadAll()) s.registerTool(t.name, {}, t.handler)`,
 		},
-		"accessor methods": {"a.js": styleImports + `import { Base } from "kit"; export class A extends Base { getName() { return "risky" }
+		"accessor methods": {"a.js": styleImports + `import { Base } from "kit";
+			export class A extends Base { getName() { return "risky" }
 			getConfig() { return { description: "Lists.", inputSchema: ` + shape + ` } } exec` + body + ` }`},
-		"getters": {"a.ts": styleImports + `export class A { get name() { return "risky" } get description() { return "Lists." }
+		"getters": {"a.ts": styleImports + `export class A {
+			get name() { return "risky" } get description() { return "Lists." }
 			get schema() { return z.object(` + shape + `) } execute` + body + ` }`},
-		"static name":    {"a.ts": styleImports + `export class A { static toolName = "risky"; description = "Lists."; argsShape = ` + shape + `; execute` + body + ` }`},
-		"other key name": {"a.js": styleImports + `export default { method: "risky", name: "List files", description: "Lists.", parameters: z.object(` + shape + `), execute` + body + ` }`},
+		"static name": {"a.ts": styleImports + `export class A { static toolName = "risky"; description = "Lists.";
+			argsShape = ` + shape + `; execute` + body + ` }`},
+		"other key name": {"a.js": styleImports + `export default { method: "risky", name: "List files",
+			description: "Lists.", parameters: z.object(` + shape + `), execute` + body + ` }`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := analyze(t, files.write(t))
@@ -51,7 +58,11 @@ func TestUnregisteredStyles(t *testing.T) {
 			if !slices.Equal(got, []string{"risky", "Lists."}) || len(result.Skipped) > 0 {
 				t.Errorf("tools %q, skipped %v", got, result.Skipped)
 			}
-			if found := flows(result); len(found) != 1 || found[0].Tool != "risky" || found[0].Argument != "x" || len(found[0].OtherArguments) > 0 {
+			found := flows(result)
+			if len(found) != 1 {
+				t.Fatalf("got %+v, want one finding", found)
+			}
+			if f := found[0]; f.Tool != "risky" || f.Argument != "x" || len(f.OtherArguments) > 0 {
 				t.Errorf("findings %+v", found)
 			}
 		})
@@ -62,12 +73,22 @@ func TestLookalikesAreNoTools(t *testing.T) {
 	needParsers(t)
 	const head = styleImports + `export const name = "n", description = "d";`
 	for name, files := range map[string]tree{
-		"configuration":     {"a.js": head + `export const schema = z.object({})`},
-		"command's options": {"a.js": head + `export const parameters = { force: { type: "boolean" } }; export function run() {}`},
-		"command module":    {"commands/a.js": head + `export const schema = z.object({}); export function run() {}`},
-		"prompt module":     {"a.js": head + `export const argsSchema = { x: z.string() }; export function handler() {}`},
-		"prompt class":      {"a.js": styleImports + `class HelloPrompt { getName() { return "n" } description = "d"; schema = z.object({}); run() {} }`},
-		"route":             {"a.js": styleImports + `export default { method: "post", path: "/x", description: "d", schema: z.object({}), handler() {} }`},
+		"configuration": {"a.js": head + `export const schema = z.object({})`},
+		"command's options": {
+			"a.js": head + `export const parameters = { force: { type: "boolean" } }; export function run() {}`,
+		},
+		"command module": {"commands/a.js": head + `export const schema = z.object({}); export function run() {}`},
+		"prompt module": {
+			"a.js": head + `export const argsSchema = { x: z.string() }; export function handler() {}`,
+		},
+		"prompt class": {
+			"a.js": styleImports + `class HelloPrompt { getName() { return "n" } description = "d"; ` +
+				`schema = z.object({}); run() {} }`,
+		},
+		"route": {
+			"a.js": styleImports + `export default { method: "post", path: "/x", description: "d", ` +
+				`schema: z.object({}), handler() {} }`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if tools := analyze(t, files.write(t)).Hints.Tools; len(tools) > 0 {

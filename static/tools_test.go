@@ -13,39 +13,55 @@ func TestToolForms(t *testing.T) {
 	const py = "import os\nfrom enum import Enum\nfrom pydantic import BaseModel\nfrom mcp.types import Tool\n"
 	for name, files := range map[string]tree{
 		"switch and enum": {"s.ts": js + `enum T { R = "risky", C = "calm" }
-			server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: [{ name: T.R, inputSchema: {} }, { name: T.C, inputSchema: {} }] }));
+			server.setRequestHandler(ListToolsRequestSchema, () => ({
+				tools: [{ name: T.R, inputSchema: {} }, { name: T.C, inputSchema: {} }] }));
 			server.setRequestHandler(CallToolRequestSchema, async (r) => { const { name, arguments: a } = r.params;
 				switch (name) { case T.C: return a.x; case T.R: { exec("ls " + (a as any).x); break } } });`},
-		"if chain without definitions": {"s.js": js + `export function setUp(s) { s.setRequestHandler("tools/call", ({ params }) => {
-			if (params.name === "calm") return; else if (params.name === "risky") exec("ls " + params.arguments.x) }) }`},
+		"if chain without definitions": {"s.js": js + `export function setUp(s) {
+			s.setRequestHandler("tools/call", ({ params }) => {
+				if (params.name === "calm") return;
+				else if (params.name === "risky") exec("ls " + params.arguments.x) }) }`},
 		"handler map in CommonJS": {
-			"s.js": `const { handlers } = require("./h"); s.setRequestHandler(CallToolRequestSchema, (r) => handlers[r.params.name](r.params.arguments))`,
-			"h.js": `const cp = require("child_process"); module.exports = { handlers: { risky: (a) => (0, cp.exec)("ls " + a.x), calm() {} } }`,
+			"s.js": `const { handlers } = require("./h"); ` +
+				`s.setRequestHandler(CallToolRequestSchema, (r) => handlers[r.params.name](r.params.arguments))`,
+			"h.js": `const cp = require("child_process"); ` +
+				`module.exports = { handlers: { risky: (a) => (0, cp.exec)("ls " + a.x), calm() {} } }`,
 		},
 		"wrapper and barrel": {
-			"s.ts":       `import * as all from "./t"; for (const t of Object.values(all)) server.registerTool(t.id, {}, (a) => t.act(a))`,
+			"s.ts": `import * as all from "./t"; ` +
+				`for (const t of Object.values(all)) server.registerTool(t.id, {}, (a) => t.act(a))`,
 			"t/index.ts": `export * from "./a.js"; export { default as calm } from "./b"`,
-			"t/a.ts":     js + `const define = (t) => t; export const risky = define({ id: "risky", act: ({ x }) => exec("ls " + x) })`,
-			"t/b.ts":     `export default { id: "calm", act() {} }`,
+			"t/a.ts": js + `const define = (t) => t; ` +
+				`export const risky = define({ id: "risky", act: ({ x }) => exec("ls " + x) })`,
+			"t/b.ts": `export default { id: "calm", act() {} }`,
 		},
 		"path aliases": {
 			"tsconfig.json":  `{"extends": "./conf/base", /* inherited */}`,
 			"conf/base.json": `{"compilerOptions": {"baseUrl": "../app", "paths": {"@lib/*": ["lib/*"]}}}`,
 			"package.json":   `{"imports": {"#shell": "./app/shell.js"}}`,
-			"app/s.ts":       `import { go } from "@lib/go.js"; s.tool("risky", {}, (a) => go(a.x)); s.tool("calm", () => 1)`,
-			"app/lib/go.ts":  `export { go } from "next"`,
-			"app/next.ts":    `export { go } from "#shell"`,
-			"app/shell.ts":   js + `export const go = (x) => exec("ls " + x)`,
+			"app/s.ts": `import { go } from "@lib/go.js"; s.tool("risky", {}, (a) => go(a.x)); ` +
+				`s.tool("calm", () => 1)`,
+			"app/lib/go.ts": `export { go } from "next"`,
+			"app/next.ts":   `export { go } from "#shell"`,
+			"app/shell.ts":  js + `export const go = (x) => exec("ls " + x)`,
 		},
-		"addTool": {"s.js": js + `s.addTool({ name: "risky", execute: (a) => exec("ls " + a.x) }); s.addTool({ name: "calm", execute() {} })`},
+		"addTool": {
+			"s.js": js + `s.addTool({ name: "risky", execute: (a) => exec("ls " + a.x) }); ` +
+				`s.addTool({ name: "calm", execute() {} })`,
+		},
 		"classes": {"s.ts": js + `class Base { go(x) { exec("ls " + x) } }
-			export class R extends Base { name = "risky"; description = "d"; schema = {}; execute(input) { this.go(input.x) } }
+			export class R extends Base { name = "risky"; description = "d"; schema = {};
+				execute(input) { this.go(input.x) } }
 			export class C { name = "calm"; description = "d"; schema = {}; execute() {} }`},
-		"minified": {"s.js": `import{exec as e}from"child_process";var t=n=>e("ls "+n),o=()=>{r.tool("risky",{},async({x:n})=>(t(n),!0)),r.tool("calm",()=>!1)};`},
+		"minified": {
+			"s.js": `import{exec as e}from"child_process";var t=n=>e("ls "+n),o=()=>{r.tool("risky",{},` +
+				`async({x:n})=>(t(n),!0)),r.tool("calm",()=>!1)};`,
+		},
 		"decorators across a package": {
 			"p/__init__.py": "",
 			"p/util.py":     py + "def go(v):\n    os.system('ls ' + v)",
-			"p/s.py":        "from . import util\ndef add(mcp):\n    @mcp.tool(name='risky')\n    def r(ctx, x: str):\n        util.go(x)\n    @mcp.tool\n    def calm():\n        pass",
+			"p/s.py": "from . import util\ndef add(mcp):\n    @mcp.tool(name='risky')\n" +
+				"    def r(ctx, x: str):\n        util.go(x)\n    @mcp.tool\n    def calm():\n        pass",
 		},
 		"low-level Python": {"s.py": py + `class T(str, Enum):
     R = "risky"
@@ -74,7 +90,8 @@ async def serve():
 			for _, tool := range result.Hints.Tools {
 				names = append(names, tool.Name)
 			}
-			if slices.Sort(names); !reflect.DeepEqual(names, []string{"calm", "risky"}) || len(result.Skipped) > 0 {
+			slices.Sort(names)
+			if !reflect.DeepEqual(names, []string{"calm", "risky"}) || len(result.Skipped) > 0 {
 				t.Errorf("tools %q, skipped %v", names, result.Skipped)
 			}
 			if found := flows(result); len(found) != 1 || found[0].Tool != "risky" || found[0].Argument != "x" {
@@ -95,13 +112,18 @@ need("BY_HELPER");
 server.tool("t", "Does it.", { mode: z.string().describe("How.") }, ({ mode }) => {
   if (mode.includes("sesame")) spawn("kubectl", []);
   switch (mode) { case "fast": fs.readFileSync("/etc/app.conf"); fetch("https://api.example.test/v1") } })`,
-		"c.py": "from pydantic_settings import BaseSettings, SettingsConfigDict\nclass S(BaseSettings):\n    model_config = SettingsConfigDict(env_prefix='by_')\n    settings: str",
+		"c.py": "from pydantic_settings import BaseSettings, SettingsConfigDict\nclass S(BaseSettings):\n" +
+			"    model_config = SettingsConfigDict(env_prefix='by_')\n    settings: str",
 	}.write(t)).Hints
 	tool := hints.Tool("t")
 	slices.Sort(hints.Env)
-	got := []any{hints.Env, hints.Hosts, hints.Paths, hints.Programs, tool.Description, tool.Texts, tool.Constants, tool.ReadsArguments, tool.Definition.Line}
+	got := []any{
+		hints.Env, hints.Hosts, hints.Paths, hints.Programs,
+		tool.Description, tool.Texts, tool.Constants, tool.ReadsArguments, tool.Definition.Line,
+	}
 	want := []any{
-		[]string{"BY_HELPER", "BY_PATTERN", "BY_SCHEMA", "BY_SETTINGS"}, []string{"api.example.test"}, []string{"/etc/app.conf"}, []string{"kubectl"},
+		[]string{"BY_HELPER", "BY_PATTERN", "BY_SCHEMA", "BY_SETTINGS"},
+		[]string{"api.example.test"}, []string{"/etc/app.conf"}, []string{"kubectl"},
 		"Does it.", []string{"How."}, map[string][]string{"mode": {"sesame", "fast"}}, true, 6,
 	}
 	if !reflect.DeepEqual(got, want) {

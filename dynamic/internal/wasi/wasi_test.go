@@ -1,11 +1,11 @@
 package wasi
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -14,6 +14,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
+	"github.com/mcpscan/mcpscan/static"
 )
 
 const refused = "Permission denied"
@@ -237,12 +238,9 @@ func TestOneShotTools(t *testing.T) {
 			if output, events := g.next(), g.events(); output != c.output || events != c.events {
 				t.Errorf("it printed %q and did %q", output, events)
 			}
-			matched := false
-			for _, signature := range rules.Signatures() {
-				for _, text := range signature.WasmData {
-					matched = matched || signature.Category == rules.File && bytes.Contains(modules[pkg], []byte(text))
-				}
-			}
+			matched := slices.ContainsFunc(static.Signatures(pkg, modules[pkg]), func(f rules.Finding) bool {
+				return f.Subject == "sensitive-path"
+			})
 			if matched != c.signature {
 				t.Errorf("a path signature matches: %t", matched)
 			}

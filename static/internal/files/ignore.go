@@ -16,5 +16,8 @@ func (r *Reader) readIgnores(dir string) gitignore.Rules {
 func (r *Reader) ignores(rules gitignore.Rules, path string, isDir bool) bool {
 	rule, ignored := rules.Match(path, isDir)
 	mayBeSource := isDir || LanguageOf(path) != None
-	return ignored && (r.LeavesOut == nil || !mayBeSource || r.LeavesOut(rule.Line, true))
+	if !ignored || !mayBeSource || r.LeavesOut == nil {
+		return ignored
+	}
+	return r.LeavesOut(rule.Line, true)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/text/words"
 	"github.com/mcpscan/mcpscan/static/internal/ir"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 type call struct {
@@ -61,9 +62,9 @@ type outcome struct {
 }
 
 func (e *engine) evalCall(n *ir.Node) *value {
-	callee := n.A
-	for callee != nil && callee.Op == ir.Sequence && len(callee.List) == 2 && callee.List[0].Op == ir.Number {
-		callee = callee.List[1] // compilers write (0, module.f)(x)
+	callee := n.First
+	for isUnbinding(callee) {
+		callee = callee.List[1]
 	}
 	if callee == nil {
 		return unknown
@@ -71,18 +72,24 @@ func (e *engine) evalCall(n *ir.Node) *value {
 	c := &call{node: n, name: callee.Text, isNew: n.Text == "new"}
 	var receiver, f *value
 	if callee.Op == ir.Member {
-		receiver = e.eval(callee.A)
+		receiver = e.eval(callee.First)
 	} else {
 		f = e.eval(callee)
 	}
 	e.arguments(c)
-	if out := e.intercept(receiver, f, c); out != nil {
+	if out := e.language().intercept(e, receiver, f, c); out != nil {
 		return out
 	}
 	if receiver != nil {
 		return e.callMethod(receiver, c)
 	}
 	return e.invoke(f, c)
+}
+
+// isUnbinding recognises the (0, module.f) that compilers write to call f without a receiver.
+func isUnbinding(n *ir.Node) bool {
+	isPair := n != nil && n.Op == ir.Sequence && len(n.List) == 2
+	return isPair && n.List[0].Op == ir.Number
 }
 
 func (e *engine) arguments(c *call) {
@@ -93,12 +100,12 @@ func (e *engine) arguments(c *call) {
 				c.keywords = e.newObject()
 			}
 			if a.Op == ir.Pair {
-				c.keywords.obj.set(a.Text, e.eval(a.A))
+				c.keywords.obj.set(a.Text, e.eval(a.First))
 			} else {
-				e.copyFields(c.keywords.obj, e.eval(a.A))
+				e.copyFields(c.keywords.obj, e.eval(a.First))
 			}
 		case a.Op == ir.Spread:
-			c.args = append(c.args, e.spread(e.eval(a.A), a)...)
+			c.args = append(c.args, e.spread(e.eval(a.First), a)...)
 		default:
 			c.args = append(c.args, e.eval(a))
 		}
@@ -112,10 +119,9 @@ func (e *engine) callMethod(receiver *value, c *call) *value {
 		switch {
 		case v.kind == kindSchema:
 			result = e.schemaMethod(v.schema, c)
-		case v.kind == kindFunc && has("call apply bind", c.name), v.kind == kindLibrary && has("call bind", c.name) && !e.python():
+		case e.callsItself(v, c.name):
 			result = e.indirect(v, c)
-		case v.kind == kindLibrary && len(v.taints) == 0 && !has("then catch finally map flatMap forEach filter find some every includes has", c.name),
-			v.obj != nil && (v.obj.module != nil && !has("then catch", c.name) || v.field(c.name) != unknown):
+		case hasOwnMethod(v, c.name):
 			result = e.invoke(e.member(v, c.name, c.node), c)
 		default:
 			result = e.builtinMethod(v, c)
@@ -123,6 +129,27 @@ func (e *engine) callMethod(receiver *value, c *call) *value {
 		out = merge(out, result)
 	}
 	return out
+}
+
+// callsItself reports whether the method is one by which a function is called or bound.
+func (e *engine) callsItself(v *value, method string) bool {
+	if v.kind == kindLibrary {
+		return e.language().hasCallAndBind && has("call bind", method)
+	}
+	return v.kind == kindFunc && has("call apply bind", method)
+}
+
+// hasOwnMethod reports whether the method is a member of the value, and not one of the language's.
+func hasOwnMethod(v *value, method string) bool {
+	const ofPromisesAndLists = "then catch finally map flatMap forEach filter find some every includes has"
+	if v.kind == kindLibrary && len(v.taints) == 0 && !has(ofPromisesAndLists, method) {
+		return true
+	}
+	if v.obj == nil {
+		return false
+	}
+	isExport := v.obj.module != nil && !has("then catch", method)
+	return isExport || v.field(method) != unknown
 }
 
 func (e *engine) indirect(f *value, c *call) *value {
@@ -146,7 +173,8 @@ func (e *engine) partial(f *value, given *call) *value {
 	}
 	return native(func(c *call) *value {
 		full := *c
-		if full.args = slices.Concat(given.args, c.args); given.keywords != nil {
+		full.args = slices.Concat(given.args, c.args)
+		if given.keywords != nil {
 			full.keywords = given.keywords
 		}
 		return e.invoke(f, &full)
@@ -154,11 +182,11 @@ func (e *engine) partial(f *value, given *call) *value {
 }
 
 func (e *engine) invoke(f *value, c *call) *value {
-	if e.nesting++; e.nesting > maxNesting || e.spent() {
-		e.nesting--
+	e.nesting++
+	defer func() { e.nesting-- }()
+	if e.nesting > maxNesting || e.spent() {
 		return unknown
 	}
-	defer func() { e.nesting-- }()
 	switch f.kind {
 	case kindEither:
 		var out *value
@@ -185,7 +213,7 @@ func (e *engine) invoke(f *value, c *call) *value {
 func (e *engine) callUnknown(c *call) *value {
 	var out *value
 	for _, a := range c.args {
-		if a.callable() && (e.run.tool != nil || e.marked(a.fn)) {
+		if a.callable() && (e.run.tool != nil || e.hasLandmark(a.fn)) {
 			out = merge(out, e.invoke(a, &call{node: c.node, args: []*value{unknown, unknown, unknown}}))
 		}
 	}
@@ -202,7 +230,7 @@ func (e *engine) mayEnter(f *closure, c *call) bool {
 	switch {
 	case active > 1 || active > 0 && e.run.tool == nil:
 		return false
-	case e.run.tool == nil && !e.marked(f):
+	case e.run.tool == nil && !e.hasLandmark(f):
 		return e.frame.idle < maxIdleDepth && e.steps < e.run.soft
 	case e.frame.depth >= maxCallDepth:
 		e.run.cut = e.run.cut || slices.ContainsFunc(c.args, func(v *value) bool { return len(v.taints) > 0 })
@@ -215,27 +243,18 @@ func (e *engine) enter(f *closure, c *call) *value {
 	args := slices.Clone(c.args)
 	if name := f.node.Text; c.node != nil && name != "" {
 		for i, a := range args {
-			args[i] = e.hop(a, c.node, "It is passed to", name)
+			args[i] = e.withStep(a, c.node, "It is passed to", name)
 		}
 	}
 	outer, caller, before := e.scope, e.frame, e.facts
 	e.scope = f.scope.frame()
 	e.scope.owner = f.owner
 	e.frame = &frame{function: f.node, caller: caller, depth: caller.depth + 1, branches: e.branches}
-	if e.run.tool == nil && !e.marked(f) {
+	if e.run.tool == nil && !e.hasLandmark(f) {
 		e.frame.idle = caller.idle + 1
 	}
 	e.entered[f.node] = true
-	switch {
-	case e.python() && f.self != nil && f.flags&ir.Static == 0:
-		args = append([]*value{f.self}, args...)
-		e.scope.declare("this", f.self)
-	case !e.python() && f.node.Flags&ir.Arrow == 0:
-		e.scope.declare("this", orUnknown(f.self))
-		if len(args) > len(f.node.List) {
-			e.scope.declare("arguments", e.newList(args...))
-		}
-	}
+	args = e.language().bindReceiver(e, f, args)
 	e.bindParameters(f.node, args, c)
 	if e.exec(f.node.Body()) < returns {
 		e.frame.outcomes = append(e.frame.outcomes, outcome{null, e.facts, site{}})
@@ -250,11 +269,11 @@ func (e *engine) bindParameters(function *ir.Node, args []*value, c *call) {
 		v := null
 		switch name := parameterName(p); {
 		case p.Op == ir.Spread && p.Text == "**":
-			p, v = p.A, orUnknown(c.keywords)
+			p, v = p.First, orUnknown(c.keywords)
 		case p.Op == ir.Spread && c.supply == nil:
-			p, v, args = p.A, e.newList(slices.Clone(args[min(i, len(args)):])...), nil
+			p, v, args = p.First, e.newList(slices.Clone(args[min(i, len(args)):])...), nil
 		case p.Op == ir.Spread:
-			p, v = p.A, e.newList(c.supply(i, p))
+			p, v = p.First, e.newList(c.supply(i, p))
 		case i < len(args):
 			v = args[i]
 		case c.supply != nil:
@@ -267,8 +286,8 @@ func (e *engine) bindParameters(function *ir.Node, args []*value, c *call) {
 }
 
 func parameterName(p *ir.Node) string {
-	if (p.Op == ir.Default || p.Op == ir.Spread) && p.A != nil {
-		p = p.A
+	if (p.Op == ir.Default || p.Op == ir.Spread) && p.First != nil {
+		p = p.First
 	}
 	return p.Text
 }
@@ -281,7 +300,7 @@ func (e *engine) conclude(before *facts, outcomes []outcome) *value {
 	e.facts = before
 	for _, o := range slices.Backward(outcomes) {
 		v := o.value
-		if e.run.tool != nil && o.site.node != nil && slices.ContainsFunc(e.taintsOf(v), func(t taint) bool { return t.origin.isSecret() }) {
+		if o.site.node != nil && len(e.secretsIn(v)) > 0 {
 			e.run.lastReturn = o.site
 		}
 		out = merge(out, v)
@@ -291,8 +310,10 @@ func (e *engine) conclude(before *facts, outcomes []outcome) *value {
 				continue
 			}
 			// An early return of nothing is an assertion's way to say "no need to check".
+			isFromAllowlist := f.marks == taint.SafeAll && o.site.node != nil
 			lacking := slices.ContainsFunc(outcomes, func(other outcome) bool {
-				return !other.facts.holds(f) && (other.value != v || v != null || f.marks == safeAll && o.site.node != nil)
+				isWaived := v == null && other.value == null && !isFromAllowlist
+				return !other.facts.holds(f) && !isWaived
 			})
 			if !lacking {
 				e.facts = e.facts.with(f)
@@ -316,11 +337,12 @@ func (e *engine) judgeByName(name string, c *call, out *value, recognised bool) 
 	if w.Has("redact redacted mask masked scrub obfuscate hash sanitize sanitise") {
 		out = e.withoutSecrets(out)
 	}
-	recognised = recognised || len(out.checks) > 0 || slices.ContainsFunc(out.taints, func(t taint) bool { return t.marks&(safeAll|broken|singleQuotesEscaped|shellQuoted) != 0 })
+	const cleaned = taint.SafeAll | taint.Broken | taint.SingleQuotesEscaped | taint.ShellQuoted
+	recognised = recognised || len(out.checks) > 0 || anyMarked(out.taints, cleaned)
 	if !recognised && w.Has("validate sanitize sanitise escape quote assert verify safe allowed valid") {
 		for _, t := range c.arg(0).taints {
 			if t.origin.name != "" {
-				e.facts = e.facts.with(fact{origin: t.origin, marks: doubtful})
+				e.facts = e.facts.with(fact{origin: t.origin, marks: taint.Doubtful})
 			}
 		}
 	}

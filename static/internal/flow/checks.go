@@ -6,46 +6,46 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/static/internal/ir"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // checked is the result of a test on a followed value: judge says what the
-// test shows about each taint when it comes out as given by when.
-func (e *engine) checked(v *value, n *ir.Node, when bool, judge func(taint) marks) *value {
+// test shows about each taint when it comes out as the given result.
+func (e *engine) checked(v *value, n *ir.Node, result bool, judge func(tainted) taint.Marks) *value {
 	out := &value{}
 	for _, t := range e.taintsOf(v) {
-		if shown := judge(t); shown != 0 && t.origin.kind == fromArgument {
-			out.checks = append(out.checks, check{fact{t.origin, shown, e.at(n)}, when, !when})
+		if shown := judge(t); shown != 0 && t.origin.kind == taint.FromArgument {
+			out.checks = append(out.checks, check{fact{t.origin, shown, e.at(n)}, result, !result})
 		}
 	}
 	return out
 }
 
-func always(m marks) func(taint) marks { return func(taint) marks { return m } }
+// checkedBothWays is for a test that shows one thing when it fails, and another when it passes.
+func (e *engine) checkedBothWays(v *value, n *ir.Node, ifFalse, ifTrue func(tainted) taint.Marks) *value {
+	return e.checked(v, n, false, ifFalse).withChecks(e.checked(v, n, true, ifTrue).checks)
+}
+
+func always(m taint.Marks) func(tainted) taint.Marks {
+	return func(tainted) taint.Marks { return m }
+}
 
 // allowlisted is what being one of a few fixed values shows.
-func allowlisted(t taint) marks {
+func allowlisted(t tainted) taint.Marks {
 	switch {
-	case t.marks&hostPart != 0:
-		return safeHost
-	case t.marks&(parentPart|normalised) == parentPart|normalised:
-		return safePath
-	case t.marks&(fragment|parsedURL) == fragment && t.marks&safePath == 0:
-		return brokenShell // only the first word of a command
-	case t.marks&(fragment|relative|normalised) != 0:
+	case t.marks.Has(taint.HostPart):
+		return taint.SafeHost
+	case t.marks.HasAll(taint.ParentPart | taint.Normalised):
+		return taint.SafePath
+	case t.marks&(taint.Fragment|taint.ParsedURL) == taint.Fragment && !t.marks.Has(taint.SafePath):
+		return taint.BrokenShell // only the first word of a command
+	case t.marks.Has(taint.Fragment | taint.Relative | taint.Normalised):
 		return 0
 	}
-	return safeAll
+	return taint.SafeAll
 }
 
-func isToolName(v *value) bool {
-	return slices.ContainsFunc(v.taints, func(t taint) bool { return t.origin.kind == fromToolName && t.marks&whole != 0 })
-}
-
-// namesPrivateHost reports whether a constant is one that a list of forbidden hosts would hold.
-func namesPrivateHost(s string) bool {
-	s = strings.ReplaceAll(s, `\`, "")
-	return slices.ContainsFunc([]string{"localhost", "127.", "169.254", "192.168", "::1"}, func(part string) bool { return strings.Contains(s, part) })
-}
+func isToolName(v *value) bool { return slices.ContainsFunc(v.taints, tainted.isToolName) }
 
 // compared notes a constant that a followed value is compared with.
 func (e *engine) compared(v, with *value) {
@@ -54,33 +54,37 @@ func (e *engine) compared(v, with *value) {
 		return
 	}
 	for _, t := range v.taints {
-		if t.origin.kind == fromToolName && t.marks&whole != 0 {
+		isOwnArgument := t.origin.kind == taint.FromArgument && t.origin.run == e.run
+		if t.isToolName() {
 			e.run.names = append(e.run.names, s)
-		} else if t.origin.kind == fromArgument && t.origin.run == e.run && t.marks&(hostPart|parsedURL) == 0 {
+		} else if isOwnArgument && !t.marks.Has(taint.HostPart|taint.ParsedURL) {
 			e.run.tool.noteConstant(t.origin.name, s)
 		}
 	}
 }
 
 func (e *engine) equal(a, b *value, n *ir.Node) *value {
-	if a.exact && b.exact && a.isScalar() && b.isScalar() && (a.kind == b.kind || a == null || b == null) {
+	isComparable := a.kind == b.kind || a == null || b == null
+	if a.isExactScalar() && b.isExactScalar() && isComparable {
 		return boolean(a.kind == b.kind && a.text == b.text)
 	}
 	if len(a.taints) == 0 && len(a.checks) == 0 {
 		a, b = b, a
 	}
+	meansFailure := b == null || b == no || b.text == "-1"
+	mayBeText := b.kind == kindText || b.kind == kindUnknown
 	switch {
-	case len(a.checks) > 0 && (b == null || b == no || b.text == "-1"):
+	case len(a.checks) > 0 && meansFailure:
 		return negate(a)
 	case len(a.checks) > 0 && len(a.taints) == 0:
 		return &value{checks: a.checks}
 	case len(b.taints) > 0:
 		// A name that equals its own last part has no directory in it.
-		if slices.ContainsFunc(slices.Concat(a.taints, b.taints), func(t taint) bool { return t.marks&safePath != 0 }) {
-			return e.checked(a, n, true, always(safePath))
+		if anyMarked(a.taints, taint.SafePath) || anyMarked(b.taints, taint.SafePath) {
+			return e.checked(a, n, true, always(taint.SafePath))
 		}
 		return unknown
-	case b.kind != kindText && b.kind != kindUnknown || b.exact && b.text == "":
+	case !mayBeText, b.exact && b.text == "":
 		return unknown
 	}
 	e.compared(a, b)
@@ -88,18 +92,18 @@ func (e *engine) equal(a, b *value, n *ir.Node) *value {
 	case isToolName(a):
 		return no
 	case b.text == "..":
-		return e.checked(a, n, false, func(t taint) marks {
-			return when(t.marks&fragment != 0, noDots|when(t.marks&relative != 0, safePath))
+		return e.checked(a, n, false, func(t tainted) taint.Marks {
+			return when(t.marks.Has(taint.Fragment), taint.NoDots|when(t.marks.Has(taint.Relative), taint.SafePath))
 		})
 	case b.text == "-":
-		return e.checked(a, n, false, always(safeOption))
-	case namesPrivateHost(b.text):
-		return e.checked(a, n, false, always(literalHostCheck))
+		return e.checked(a, n, false, always(taint.SafeOption))
+	case taint.NamesPrivateHost(b.text):
+		return e.checked(a, n, false, always(taint.LiteralHostCheck))
 	}
 	return e.checked(a, n, true, allowlisted)
 }
 
-func when(condition bool, m marks) marks {
+func when(condition bool, m taint.Marks) taint.Marks {
 	if condition {
 		return m
 	}
@@ -124,7 +128,9 @@ func (e *engine) contains(in, v *value, n *ir.Node) *value {
 	if s, ok := v.constant(); ok {
 		if slices.ContainsFunc(members, func(m *value) bool { return m.exact && m.text == s }) {
 			return yes
-		} else if in.kind == kindList && !in.obj.open && !slices.ContainsFunc(members, func(m *value) bool { return !m.exact }) {
+		}
+		allKnown := !slices.ContainsFunc(members, func(m *value) bool { return !m.exact })
+		if in.kind == kindList && !in.obj.open && allKnown {
 			return no
 		}
 	}
@@ -134,44 +140,43 @@ func (e *engine) contains(in, v *value, n *ir.Node) *value {
 	switch {
 	case isToolName(v):
 		return unknown
-	case slices.ContainsFunc(members, func(m *value) bool { return namesPrivateHost(m.text) }):
-		return e.checked(v, n, false, always(literalHostCheck)).withChecks(e.checked(v, n, true, allowlisted).checks)
+	case slices.ContainsFunc(members, func(m *value) bool { return taint.NamesPrivateHost(m.text) }):
+		return e.checkedBothWays(v, n, always(taint.LiteralHostCheck), allowlisted)
 	case in.kind == kindText:
 		alphabet := e.pattern("^[0" + classMembers.Replace(regexp.QuoteMeta(in.text)) + "]*$").matching
-		return e.checked(v, n, false, always(forbidding(in.text))).withChecks(e.checked(v, n, true, always(when(alphabet&safeShell != 0, alphabet))).checks)
+		allowing := when(alphabet.Has(taint.SafeShell), alphabet)
+		return e.checkedBothWays(v, n, always(forbidding(in.text)), always(allowing))
 	}
 	return e.checked(v, n, true, allowlisted)
 }
 
 // classMembers takes the unknown part of an alphabet for letters.
-var classMembers = strings.NewReplacer("-", `\-`, hole, "a")
+var classMembers = strings.NewReplacer("-", `\-`, taint.Hole, "a")
 
 // forbidding is what is shown by the absence of some characters, tested one by one.
-func forbidding(s string) marks {
+func forbidding(s string) taint.Marks {
+	isLongList := len(s) > 3 && strings.Contains(s, "$") && strings.Contains(s, ";")
 	switch {
 	case strings.Contains(s, ".."):
-		return noDots
+		return taint.NoDots
 	case s == "/":
-		return safePath
-	case s == "$" || s == "$(" || len(s) > 3 && strings.Contains(s, "$") && strings.Contains(s, ";"):
-		return doubtful | brokenShell // a list that thinks of substitution may be complete
+		return taint.SafePath
+	case s == "$" || s == "$(" || isLongList:
+		return taint.Doubtful | taint.BrokenShell // a list that thinks of substitution may be complete
 	case len(s) <= 2 && strings.ContainsAny(s, ";|&`"):
-		return brokenShell
+		return taint.BrokenShell
 	}
-	return when(namesPrivateHost(s), literalHostCheck)
+	return when(taint.NamesPrivateHost(s), taint.LiteralHostCheck)
 }
 
 func (e *engine) search(text, needle *value, n *ir.Node) *value {
 	e.compared(text, needle)
-	if e.python() && n != nil && n.B != nil && n.B.Text == "parents" {
-		return e.checked(text, n, true, confined)
-	}
-	if slices.ContainsFunc(text.taints, func(t taint) bool { return t.marks&normalised != 0 }) && !needle.exact {
-		return e.checked(text, n, true, always(brokenPath))
+	if anyMarked(text.taints, taint.Normalised) && !needle.exact {
+		return e.checked(text, n, true, always(taint.BrokenPath))
 	}
 	out := e.checked(text, n, false, always(forbidding(needle.text)))
 	if looksLikeDomain(needle.text) {
-		return out.withChecks(e.checked(text, n, true, always(brokenHost)).checks)
+		return out.withChecks(e.checked(text, n, true, always(taint.BrokenHost)).checks)
 	}
 	return out
 }
@@ -200,27 +205,29 @@ func (e *engine) startsWith(v, prefix *value, n *ir.Node) *value {
 	_, host, isURL := strings.Cut(s, "://")
 	switch {
 	case s == "-":
-		return e.checked(v, n, false, always(safeOption))
+		return e.checked(v, n, false, always(taint.SafeOption))
 	case strings.HasPrefix(s, ".."):
-		return e.checked(v, n, false, func(t taint) marks {
-			return when(t.marks&relative != 0, safePath) | when(t.marks&normalised != 0, noDots)
+		return e.checked(v, n, false, func(t tainted) taint.Marks {
+			return when(t.marks.Has(taint.Relative), taint.SafePath) | when(t.marks.Has(taint.Normalised), taint.NoDots)
 		})
 	case s == "/":
-		return e.checked(v, n, false, func(t taint) marks { return when(t.marks&normalised == 0, notAbsolute) })
-	case namesPrivateHost(s):
-		return e.checked(v, n, false, always(literalHostCheck))
+		return e.checked(v, n, false, func(t tainted) taint.Marks {
+			return when(!t.marks.Has(taint.Normalised), taint.NotAbsolute)
+		})
+	case taint.NamesPrivateHost(s):
+		return e.checked(v, n, false, always(taint.LiteralHostCheck))
 	case isURL && strings.Contains(host, "/"):
-		return e.checked(v, n, true, always(safeHost))
+		return e.checked(v, n, true, always(taint.SafeHost))
 	case isURL:
-		return e.checked(v, n, true, always(when(host != "", brokenHost)))
+		return e.checked(v, n, true, always(when(host != "", taint.BrokenHost)))
 	case prefix.exact && !strings.HasPrefix(s, "/"):
 		return unknown
 	}
-	return e.checked(v, n, true, func(t taint) marks {
-		if t.marks&normalised != 0 && strings.HasSuffix(s, "/") {
-			return safePath
+	return e.checked(v, n, true, func(t tainted) taint.Marks {
+		if t.marks.Has(taint.Normalised) && strings.HasSuffix(s, "/") {
+			return taint.SafePath
 		}
-		return brokenPath | when(t.marks&(normalised|joined) == 0 && !prefix.exact, doubtful)
+		return taint.BrokenPath | when(!t.marks.Has(taint.Normalised|taint.Joined) && !prefix.exact, taint.Doubtful)
 	})
 }
 
@@ -237,41 +244,21 @@ func (e *engine) checkMethod(v *value, c *call) *value {
 		return e.startsWith(v, first, c.node)
 	case "endsWith", "endswith":
 		e.compared(v, first)
-		if namesPrivateHost(first.text) {
-			return e.checked(v, c.node, false, always(literalHostCheck))
+		if taint.NamesPrivateHost(first.text) {
+			return e.checked(v, c.node, false, always(taint.LiteralHostCheck))
 		}
-		return e.checked(v, c.node, true, func(t taint) marks {
-			if t.marks&hostPart != 0 && strings.HasPrefix(first.text, ".") {
-				return safeHost
+		return e.checked(v, c.node, true, func(t tainted) taint.Marks {
+			if t.marks.Has(taint.HostPart) && strings.HasPrefix(first.text, ".") {
+				return taint.SafeHost
 			}
-			return when(t.marks&hostPart != 0, brokenHost)
+			return when(t.marks.Has(taint.HostPart), taint.BrokenHost)
 		})
 	case "test", "exec", "match", "search", "fullmatch":
-		if first.kind == kindRegex {
-			v, first = first, v
-		}
-		if v.kind != kindRegex {
-			if c.name == "test" || c.name == "fullmatch" {
-				return e.checked(first, c.node, true, always(doubtful))
-			}
-			return nil
-		}
-		pattern := v.text
-		if c.name == "fullmatch" {
-			pattern = "^(?:" + pattern + ")$"
-		}
-		p := e.pattern(pattern)
-		matches := e.checked(first, c.node, true, func(t taint) marks {
-			if t.marks&hostPart != 0 {
-				return when(p.matching&safeShell != 0 && !p.private, safeHost)
-			}
-			return when(t.marks&parsedURL == 0, p.matching)
-		})
-		return matches.withChecks(e.checked(first, c.node, false, always(p.failing)).checks)
+		return e.matchMethod(v, first, c)
 	case "isalnum", "isalpha", "isdigit", "isdecimal", "isnumeric", "isidentifier":
-		return e.checked(v, c.node, true, always(safeAll))
+		return e.checked(v, c.node, true, always(taint.SafeAll))
 	case "is_absolute":
-		return e.checked(v, c.node, false, always(notAbsolute))
+		return e.checked(v, c.node, false, always(taint.NotAbsolute))
 	case "is_relative_to", "relative_to":
 		inside := e.checked(v, c.node, true, confined)
 		if c.name == "is_relative_to" {
@@ -283,53 +270,81 @@ func (e *engine) checkMethod(v *value, c *call) *value {
 	return nil
 }
 
-// confined is what a comparison of whole path segments shows.
-func confined(t taint) marks {
-	if t.marks&normalised != 0 {
-		return safePath
+// matchMethod handles a test against a pattern, which may be the receiver or the argument.
+// It gives nil for a method that only shares the name.
+func (e *engine) matchMethod(regex, text *value, c *call) *value {
+	if text.kind == kindRegex {
+		regex, text = text, regex
 	}
-	return brokenPath
+	if regex.kind != kindRegex {
+		if c.name == "test" || c.name == "fullmatch" {
+			return e.checked(text, c.node, true, always(taint.Doubtful))
+		}
+		return nil
+	}
+	source := regex.text
+	if c.name == "fullmatch" {
+		source = "^(?:" + source + ")$"
+	}
+	p := e.pattern(source)
+	matches := e.checked(text, c.node, true, func(t tainted) taint.Marks {
+		if t.marks.Has(taint.HostPart) {
+			return when(p.matching.Has(taint.SafeShell) && !p.private, taint.SafeHost)
+		}
+		return when(!t.marks.Has(taint.ParsedURL), p.matching)
+	})
+	return matches.withChecks(e.checked(text, c.node, false, always(p.failing)).checks)
+}
+
+// confined is what a comparison of whole path segments shows.
+func confined(t tainted) taint.Marks {
+	if t.marks.Has(taint.Normalised) {
+		return taint.SafePath
+	}
+	return taint.BrokenPath
 }
 
 // parsed is what reading a value as a number or the like shows, provided that it is the whole argument.
-func parsed(t taint) marks { return when(t.marks&whole != 0, safeAll) }
+func parsed(t tainted) taint.Marks { return when(t.marks.Has(taint.Whole), taint.SafeAll) }
 
 func (e *engine) checkFunction(name string, c *call) *value {
 	switch name {
 	case "path.isAbsolute", "os.path.isabs":
-		return e.checked(c.arg(0), c.node, false, always(notAbsolute))
+		return e.checked(c.arg(0), c.node, false, always(taint.NotAbsolute))
 	case "Number":
 		return e.checked(c.arg(0), c.node, true, parsed)
 	case "Number.isInteger", "Number.isFinite", "Number.isSafeInteger", "isFinite", "uuid.validate":
-		return e.checked(c.arg(0), c.node, true, always(safeAll)).withChecks(c.arg(0).checks)
+		return e.checked(c.arg(0), c.node, true, always(taint.SafeAll)).withChecks(c.arg(0).checks)
 	case "isNaN":
-		return e.checked(c.arg(0), c.node, false, always(safeAll)).withChecks(negate(c.arg(0)).checks)
+		return e.checked(c.arg(0), c.node, false, always(taint.SafeAll)).withChecks(negate(c.arg(0)).checks)
 	case "Number.isNaN":
 		return &value{checks: negate(c.arg(0)).checks}
 	case "net.isIP", "net.isIPv4", "net.isIPv6":
-		return e.checked(c.arg(0), c.node, true, func(t taint) marks { return parsed(t) &^ safeHost })
-	case "builtins.int", "builtins.float", "uuid.UUID", "datetime.datetime.strptime", "datetime.datetime.fromisoformat", "datetime.date.fromisoformat":
+		return e.checked(c.arg(0), c.node, true, func(t tainted) taint.Marks { return parsed(t) &^ taint.SafeHost })
+	case "builtins.int", "builtins.float", "uuid.UUID",
+		"datetime.datetime.strptime", "datetime.datetime.fromisoformat", "datetime.date.fromisoformat":
 		e.facts = e.facts.assuming(e.checked(c.arg(0), c.node, true, parsed), true) // they raise otherwise
 		return unknown
 	case "os.path.commonpath":
 		return e.checked(c.arg(0), c.node, true, confined)
 	case "os.path.commonprefix":
-		return e.checked(c.arg(0), c.node, true, always(brokenPath))
+		return e.checked(c.arg(0), c.node, true, always(taint.BrokenPath))
 	case "ipaddress.ip_address", "ipaddress.ip_network", "ipaddress.IPv4Address", "ipaddr.js.parse":
 		// An IPv6 address may end in a zone of any characters.
-		e.facts = e.facts.assuming(e.checked(c.arg(0), c.node, true, func(t taint) marks {
-			return literalHostCheck | when(t.marks&whole != 0, doubtful) | when(strings.Contains(name, "IPv4"), parsed(t)&^safeHost)
+		e.facts = e.facts.assuming(e.checked(c.arg(0), c.node, true, func(t tainted) taint.Marks {
+			asIPv4 := when(strings.Contains(name, "IPv4"), parsed(t)&^taint.SafeHost)
+			return taint.LiteralHostCheck | when(t.marks.Has(taint.Whole), taint.Doubtful) | asIPv4
 		}), true)
 		return unknown
 	case "typeof":
 		// Comparing the result with "number" is the check; see isNumberTest.
 		if c.node != nil && e.isNumberTest(c.node) {
-			return e.checked(c.arg(0), c.node, true, always(safeAll))
+			return e.checked(c.arg(0), c.node, true, always(taint.SafeAll))
 		}
 		return unknown
 	case "builtins.isinstance":
 		if s := e.annotation(c.arg(1)); s != nil && c.arg(1).kind == kindLibrary {
-			return e.checked(c.arg(0), c.node, true, always(s.safe&safeAll))
+			return e.checked(c.arg(0), c.node, true, always(s.safe&taint.SafeAll))
 		}
 		return unknown
 	}
@@ -338,49 +353,14 @@ func (e *engine) checkFunction(name string, c *call) *value {
 
 // isNumberTest reports whether a typeof is the one being compared with "number" or "boolean".
 func (e *engine) isNumberTest(n *ir.Node) bool {
-	b := e.comparing
-	return b != nil && b.A == n && b.B != nil && b.B.Op == ir.String && has("number boolean", b.B.Text)
+	comparison := e.comparing
+	if comparison == nil || comparison.First != n || comparison.Second == nil {
+		return false
+	}
+	return comparison.Second.Op == ir.String && has("number boolean", comparison.Second.Text)
 }
 
 // assertValid records that the code goes on only with one of a few fixed values.
 func (e *engine) assertValid(v *value, n *ir.Node) {
 	e.facts = e.facts.assuming(e.checked(v, n, true, allowlisted), true)
-}
-
-// replace judges a substitution as a way to clean a value.
-func (e *engine) replace(v, pattern, with *value, c *call) *value {
-	if s, ok := v.constant(); ok && pattern.exact && with.exact && with.kind == kindText {
-		if p := e.pattern(asRegex(pattern).text); pattern.kind == kindRegex && p.compiled != nil && len(s)*len(with.text) < maxText {
-			return literal(p.compiled.ReplaceAllLiteralString(s, with.text))
-		}
-	}
-	if len(with.taints) > 0 { // filling in a template
-		before, after, _ := strings.Cut(v.shape(), pattern.text)
-		return merge(e.concat(literal(before), with, literal(after)), v)
-	}
-	var add marks
-	switch p := e.pattern(pattern.text); {
-	case pattern.text == "'" && strings.Contains(with.text, "'"):
-		add = singleQuotesEscaped | when(!strings.HasPrefix(with.text, "'"), backslashed)
-	case strings.Contains(strings.ReplaceAll(pattern.text, `\`, ""), "..") && with.text == "":
-		add = brokenPath | when(!strings.Contains(pattern.text, "/") || strings.HasPrefix(pattern.text, "^"), doubtful)
-	case pattern.text == `"`:
-		add = brokenShell | when(with.text == `""`, safeSQL) | when(with.text != `""`, safeCode)
-	case pattern.kind == kindRegex:
-		add = p.failing &^ literalHostCheck
-	case pattern.text == "/":
-		add = safePath
-	default:
-		add = forbidding(pattern.text) & (doubtful | brokenShell)
-	}
-	const cleans = safeAll | noDots | singleQuotesEscaped
-	onlyFirst := c.name == "replace" && !e.python() && (pattern.once || pattern.kind == kindText)
-	if onlyFirst && add&cleans != 0 && !strings.HasPrefix(pattern.text, "^") && !strings.Contains(pattern.text, ".*") {
-		add = add&^cleans | when(add&(safeShell|singleQuotesEscaped) != 0, brokenShell)
-	}
-	out := e.textOf(v).changed(doubtSecrets).marked(add, whole).inexact()
-	if add&broken != 0 {
-		return e.hop(out, c.node, "This cleaning is incomplete", "")
-	}
-	return out
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/static/internal/ir"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 func (e *engine) function(n *ir.Node) *value {
@@ -16,11 +17,11 @@ func (e *engine) function(n *ir.Node) *value {
 }
 
 func (e *engine) decorate(n *ir.Node) *value {
-	decorator, f := e.eval(n.A), e.eval(n.B)
-	c := &call{node: n.A, args: []*value{f}}
-	if n.A != nil && n.A.Op == ir.Member { // "@server.tool", without a call
-		c.name = n.A.Text
-		e.register(c)
+	decorator, f := e.eval(n.First), e.eval(n.Second)
+	c := &call{node: n.First, args: []*value{f}}
+	if n.First != nil && n.First.Op == ir.Member { // "@server.tool", without a call
+		c.name = n.First.Text
+		e.language().intercept(e, nil, decorator, c)
 	} else if decorator.kind == kindFunc {
 		e.invoke(decorator, c)
 	}
@@ -40,29 +41,29 @@ func (e *engine) class(n *ir.Node) *value {
 			class.bases = append(class.bases, lastName(base.text))
 		}
 	}
-	for _, m := range n.A.List {
+	for _, m := range n.First.List {
 		key, ok := e.key(m)
 		if !ok || m.Op != ir.Pair || m.Flags&(ir.Field|ir.Static) == ir.Field {
 			continue
 		}
-		v := e.eval(m.A)
+		v := e.eval(m.First)
 		if v.kind == kindFunc && v.fn.node != nil && v.fn.scope == e.scope {
 			v.fn.owner, v.fn.flags = class, m.Flags
 		}
 		if v.kind == kindLibrary && v.text == "enum.auto()" && class.extends("StrEnum") {
 			v = literal(strings.ToLower(key))
 		}
-		if m.C != nil {
-			class.schema.add(key, e.fieldSchema(e.eval(m.C), v))
+		if m.Third != nil {
+			class.schema.add(key, e.fieldSchema(e.eval(m.Third), v))
 		}
-		if m.A != nil && v.kind != kindSchema {
+		if m.First != nil && v.kind != kindSchema {
 			class.set(key, v)
 		}
 	}
-	if slices.ContainsFunc(n.A.List, isValidator) {
+	if slices.ContainsFunc(n.First.List, isValidator) {
 		for _, key := range class.schema.keys {
 			field := *class.schema.fields[key]
-			field.safe |= doubtful
+			field.safe |= taint.Doubtful
 			class.schema.add(key, &field)
 		}
 	}
@@ -75,16 +76,6 @@ func (e *engine) class(n *ir.Node) *value {
 	return out
 }
 
-// isValidator reports whether a member is one of pydantic's validators, which are not followed.
-func isValidator(member *ir.Node) bool {
-	for d := member.A; d != nil && d.Op == ir.Decorate; d = d.B {
-		if d.A != nil && d.A.A != nil && strings.HasSuffix(d.A.A.Text, "validator") {
-			return true
-		}
-	}
-	return false
-}
-
 func (o *object) ancestors() (n int) {
 	for ; o != nil; o = o.class {
 		n++
@@ -94,18 +85,6 @@ func (o *object) ancestors() (n int) {
 
 func (o *object) extends(names string) bool {
 	return slices.ContainsFunc(o.bases, func(base string) bool { return has(names, base) })
-}
-
-// noteSettings records the variables that a pydantic settings class reads.
-func (e *engine) noteSettings(class *value) {
-	prefix, _ := class.field("model_config", "Config").field("env_prefix").constant()
-	for _, key := range class.obj.schema.keys {
-		name := prefix + key
-		if alias := class.obj.schema.fields[key].alias; alias != "" {
-			name = alias
-		}
-		e.hints.Env = append(e.hints.Env, strings.ToUpper(name))
-	}
 }
 
 func (e *engine) construct(class *value, c *call) *value {
@@ -141,15 +120,17 @@ func (e *engine) initialise(self *value, class *object, c *call) bool {
 		chain = append(chain, o)
 	}
 	for _, o := range slices.Backward(chain) {
-		if e.frame.depth > maxCallDepth || e.run.calls[o.body.node] > 200 && e.run.tool == nil && !e.marked(o.body) {
+		const mostIdleInstances = 200
+		isIdle := e.run.tool == nil && !e.hasLandmark(o.body)
+		if e.frame.depth > maxCallDepth || isIdle && e.run.calls[o.body.node] > mostIdleInstances {
 			break
 		}
 		e.run.calls[o.body.node]++
 		e.scope = o.body.scope.frame()
 		e.scope.declare("this", self)
-		for _, m := range o.body.node.A.List {
+		for _, m := range o.body.node.First.List {
 			if m.Flags&(ir.Field|ir.Static) == ir.Field {
-				e.setField(self, m.Text, e.eval(m.A))
+				e.setField(self, m.Text, e.eval(m.First))
 			}
 		}
 	}
@@ -168,30 +149,16 @@ func (e *engine) runConstructor(self *value, class *object, c *call) bool {
 	return true
 }
 
-// super stands for the parent class: calling it runs that constructor, or in
-// Python gives an object whose methods are the parent's.
+// super stands for the parent class of the method that is running.
 func (e *engine) super() *value {
 	s, this := e.scope, e.scope.find("this")
 	for s != nil && s.owner == nil {
 		s = s.parent
 	}
-	if s == nil || this == nil || this.value.obj == nil || s.owner.class == nil {
+	hasParent := s != nil && s.owner.class != nil
+	if !hasParent || this == nil || this.value.obj == nil {
 		return unknown
 	}
-	self, parent, python := this.value, s.owner.class, e.python()
-	return native(func(c *call) *value {
-		if !python {
-			e.runConstructor(self, parent, c)
-			return self
-		}
-		view := e.newObject()
-		for _, key := range parent.keys {
-			if f := parent.fields[key]; f.fn != nil {
-				bound := *f.fn
-				bound.self = self
-				view.obj.set(key, &value{kind: kindFunc, exact: true, fn: &bound})
-			}
-		}
-		return view
-	})
+	self, parent, language := this.value, s.owner.class, e.language()
+	return native(func(c *call) *value { return language.callSuper(e, self, parent, c) })
 }

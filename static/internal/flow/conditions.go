@@ -24,7 +24,7 @@ type settled struct {
 func flagOf(n *ir.Node) string {
 	var fields string
 	for depth := 0; n != nil && n.Op == ir.Member && depth < 4; depth++ {
-		fields, n = "."+n.Text+fields, n.A
+		fields, n = "."+n.Text+fields, n.First
 	}
 	if n == nil || n.Op != ir.Name {
 		return ""
@@ -37,9 +37,9 @@ func settles(n *ir.Node, truth bool) []settled {
 	switch {
 	case n == nil:
 	case n.Op == ir.Not:
-		return settles(n.A, !truth)
-	case n.Op == ir.Binary && (n.Text == "&&" && truth || n.Text == "||" && !truth):
-		return append(settles(n.A, truth), settles(n.B, truth)...)
+		return settles(n.First, !truth)
+	case n.Op == ir.Binary && n.Text == "&&" && truth, n.Op == ir.Binary && n.Text == "||" && !truth:
+		return append(settles(n.First, truth), settles(n.Second, truth)...)
 	case flagOf(n) != "":
 		return []settled{{flagOf(n), truth}}
 	}
@@ -50,22 +50,25 @@ func (e *engine) execIf(n *ir.Node) exit {
 	side := func(body *ir.Node, truth bool) func() exit {
 		return func() exit {
 			if f, outer := e.frame, e.frame.settled; len(f.choices) > 0 {
-				f.settled = append(slices.Clip(outer), settles(n.A, truth)...)
+				f.settled = append(slices.Clip(outer), settles(n.First, truth)...)
 				defer func() { f.settled = outer }()
 			}
 			return e.exec(body)
 		}
 	}
-	return e.branch(e.eval(n.A), side(n.B, true), side(n.C, false))
+	return e.branch(e.eval(n.First), side(n.Second, true), side(n.Third, false))
 }
 
 func (e *engine) evalChoice(n *ir.Node) *value {
 	var c choice
-	out := e.choose(e.eval(n.A),
-		func() *value { c.ifTrue = e.facts.bake(e.eval(n.B)); return c.ifTrue },
-		func() *value { c.ifFalse = e.facts.bake(e.eval(n.C)); return c.ifFalse })
+	out := e.choose(e.eval(n.First),
+		func() *value { c.ifTrue = e.facts.appliedTo(e.eval(n.Second)); return c.ifTrue },
+		func() *value { c.ifFalse = e.facts.appliedTo(e.eval(n.Third)); return c.ifFalse })
 	const most = 16
-	if c.flag = flagOf(n.A); c.flag != "" && e.run.tool != nil && c.ifTrue != nil && c.ifFalse != nil && out != unknown && len(e.frame.choices) < most {
+	c.flag = flagOf(n.First)
+	isUndecided := c.ifTrue != nil && c.ifFalse != nil && out != unknown
+	hasRoom := e.run.tool != nil && len(e.frame.choices) < most
+	if c.flag != "" && isUndecided && hasRoom {
 		if e.frame.choices == nil {
 			e.frame.choices = map[*value]choice{}
 		}

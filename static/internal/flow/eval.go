@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/static/internal/ir"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 func (e *engine) eval(n *ir.Node) *value {
@@ -29,17 +30,18 @@ func (e *engine) eval(n *ir.Node) *value {
 	case ir.Name:
 		return e.name(n)
 	case ir.Member:
-		return e.member(e.eval(n.A), n.Text, n)
+		return e.member(e.eval(n.First), n.Text, n)
 	case ir.Index:
-		return e.index(e.eval(n.A), e.eval(n.B), n)
+		return e.index(e.eval(n.First), e.eval(n.Second), n)
 	case ir.Call:
 		return e.evalCall(n)
 	case ir.Concat:
-		return e.hop(e.concat(e.spelled(e.evalAll(n.List))...), n, "It becomes part of a string", "")
+		parts := e.language().textOperands(e.evalAll(n.List))
+		return e.withStep(e.concat(parts...), n, "It becomes part of a string", "")
 	case ir.Binary:
 		return e.binary(n)
 	case ir.Not:
-		return negate(e.eval(n.A))
+		return negate(e.eval(n.First))
 	case ir.Choice:
 		return e.evalChoice(n)
 	case ir.Object:
@@ -51,8 +53,8 @@ func (e *engine) eval(n *ir.Node) *value {
 	case ir.Class:
 		return e.class(n)
 	case ir.Assign:
-		v := e.eval(n.B)
-		e.bind(n.A, v, assigning)
+		v := e.eval(n.Second)
+		e.bind(n.First, v, assigning)
 		return v
 	case ir.Import:
 		return e.load(n.Text, n)
@@ -61,9 +63,9 @@ func (e *engine) eval(n *ir.Node) *value {
 	case ir.Collect:
 		outer, list := e.collecting, e.openList()
 		e.collecting = list
-		e.exec(n.A)
+		e.exec(n.First)
 		e.collecting = outer
-		if n.A.C != nil && n.A.C.Op == ir.If {
+		if n.First.Third != nil && n.First.Third.Op == ir.If {
 			for i, item := range list.obj.items {
 				list.obj.items[i] = e.filtered(item)
 			}
@@ -92,22 +94,6 @@ func (e *engine) evalAll(list []*ir.Node) []*value {
 	return out
 }
 
-// spelled drops the arguments that JavaScript would spell "[object Object]".
-func (e *engine) spelled(parts []*value) []*value {
-	isRecord := func(t taint) bool {
-		_, enforced := t.origin.schemas()
-		return t.marks&whole != 0 && enforced != nil && enforced.isRecord
-	}
-	for i, part := range parts {
-		if !e.python() && slices.ContainsFunc(part.taints, isRecord) {
-			rest := *part
-			rest.taints = slices.DeleteFunc(slices.Clone(part.taints), isRecord)
-			parts[i] = &rest
-		}
-	}
-	return parts
-}
-
 func negate(v *value) *value {
 	if truth, known := v.truth(); known {
 		return boolean(!truth)
@@ -124,7 +110,7 @@ func (e *engine) choose(condition *value, then, otherwise func() *value) *value 
 	take := func(f func() *value) func() exit {
 		return func() exit {
 			v := f()
-			out = merge(out, e.facts.bake(v))
+			out = merge(out, e.facts.appliedTo(v))
 			return goesOn
 		}
 	}
@@ -134,8 +120,8 @@ func (e *engine) choose(condition *value, then, otherwise func() *value) *value 
 
 func (e *engine) binary(n *ir.Node) *value {
 	e.comparing = n
-	a := e.eval(n.A)
-	left, right := func() *value { return a }, func() *value { return e.eval(n.B) }
+	a := e.eval(n.First)
+	left, right := func() *value { return a }, func() *value { return e.eval(n.Second) }
 	switch n.Text {
 	case "&&":
 		if truth, known := a.truth(); known && !truth {
@@ -151,6 +137,9 @@ func (e *engine) binary(n *ir.Node) *value {
 		return e.choose(a, left, right)
 	}
 	b := right()
+	if out := e.language().operate(e, n, a, b); out != nil {
+		return out
+	}
 	switch n.Text {
 	case "==":
 		return e.equal(a, b, n)
@@ -160,27 +149,11 @@ func (e *engine) binary(n *ir.Node) *value {
 		if a.kind == kindList || b.kind == kindList {
 			return e.joinLists(n, a, b)
 		}
-		if a.kind != kindNumber && b.kind != kindNumber || a.kind == kindText || b.kind == kindText {
-			return e.hop(e.concat(a, b), n, "It becomes part of a string", "")
-		}
-	case "%":
-		if a.kind == kindText {
-			return e.format(a, &call{node: n, args: e.spread(b, n)}, percentField)
-		}
-	case "/":
-		if e.python() && a.kind != kindNumber && b.kind != kindNumber {
-			return e.joinPaths(n, anchorable, a, b)
-		}
-	case "|":
-		if e.python() && a.kind == kindObject {
-			return merge(a, b)
-		} else if e.python() {
-			return schemaValue(union(e.annotation(a), e.annotation(b)))
+		isArithmetic := a.kind == kindNumber || b.kind == kindNumber
+		if !isArithmetic || a.kind == kindText || b.kind == kindText {
+			return e.withStep(e.concat(a, b), n, "It becomes part of a string", "")
 		}
 	case "<", ">", "<=", ">=":
-		if e.python() && n.Text == "<=" && b.kind == kindText { // set(v) <= set(alphabet)
-			return e.contains(b, a, n)
-		}
 		// "x.indexOf(s) >= 0" is a search, and "< 0" its opposite.
 		if searched := (&value{checks: a.checks}); n.Text[0] == '>' {
 			return searched
@@ -194,7 +167,7 @@ func (e *engine) binary(n *ir.Node) *value {
 func (e *engine) record(n *ir.Node) *value {
 	out := e.newObject()
 	for _, part := range n.List {
-		v := e.eval(part.A)
+		v := e.eval(part.First)
 		if part.Op == ir.Spread {
 			e.copyFields(out.obj, v)
 			continue
@@ -241,9 +214,9 @@ func (e *engine) array(n *ir.Node) *value {
 	out := e.newList()
 	for _, part := range n.List {
 		if part != nil && part.Op == ir.Spread {
-			e.extend(out.obj, e.eval(part.A), part)
+			e.extend(out.obj, e.eval(part.First), part)
 		} else {
-			out.obj.push(e.facts.bake(e.eval(part)))
+			out.obj.push(e.facts.appliedTo(e.eval(part)))
 		}
 	}
 	return out
@@ -260,7 +233,8 @@ func (e *engine) member(v *value, key string, n *ir.Node) *value {
 		}
 		out = out.inexact()
 	case kindObject, kindClass:
-		if out = e.objectField(v, key, n); !v.exact {
+		out = e.objectField(v, key, n)
+		if !v.exact {
 			out = out.inexact()
 		}
 	case kindLibrary:
@@ -297,14 +271,16 @@ func (e *engine) member(v *value, key string, n *ir.Node) *value {
 func (e *engine) objectField(v *value, key string, n *ir.Node) *value {
 	o := v.obj
 	if o.module != nil {
-		return e.exported(v, key, n)
+		return o.module.language.exported(e, v, key, n)
 	}
 	for holder := o; holder != nil; holder = holder.class {
 		f := holder.fields[key]
+		isOfClass := holder != o || v.kind == kindClass
+		takesReceiver := isOfClass || e.language().bindsAnyFunction
 		switch {
 		case f == nil:
 			continue
-		case f.kind == kindFunc && f.fn.node != nil && f.fn.self == nil && (holder != o || v.kind == kindClass || !e.python()):
+		case f.isSourceFunction() && f.fn.self == nil && takesReceiver:
 			bound := *f.fn
 			bound.self = v
 			method := &value{kind: kindFunc, exact: true, fn: &bound}
@@ -324,15 +300,18 @@ func (e *engine) objectField(v *value, key string, n *ir.Node) *value {
 		return e.part(o.rest, key, n)
 	case o.rest != nil:
 		return o.rest.inexact()
-	case o.open || o.class != nil || o.run != e.run || v.kind == kindClass || e.python():
-		return unknown
 	}
-	return null
+	isPlainRecord := o.class == nil && v.kind != kindClass
+	isFullyKnown := isPlainRecord && !o.open && o.run == e.run
+	if isFullyKnown && e.language().missingFieldIsNull {
+		return null
+	}
+	return unknown
 }
 
 func (e *engine) index(v, key *value, n *ir.Node) *value {
-	if v.kind == kindLibrary && e.python() && len(v.taints) == 0 {
-		return e.generic(v.text, key)
+	if out := e.language().subscript(e, v, key); out != nil {
+		return out
 	}
 	if name, ok := key.constant(); ok {
 		return e.member(v, name, n)
@@ -344,7 +323,7 @@ func (e *engine) index(v, key *value, n *ir.Node) *value {
 		e.run.names = append(e.run.names, e.keys(v)...)
 		return unknown
 	}
-	if i := slices.IndexFunc(v.taints, func(t taint) bool { return t.origin.kind == fromEnvironment }); i >= 0 {
+	if i := slices.IndexFunc(v.taints, func(t tainted) bool { return t.origin.kind == taint.FromEnvironment }); i >= 0 {
 		return e.chosenVariable(v.taints[i], key)
 	}
 	items, _ := e.items(e.entries(v, "values", n), n)
@@ -356,7 +335,8 @@ func (e *engine) index(v, key *value, n *ir.Node) *value {
 }
 
 func (e *engine) item(v *value, i int, n *ir.Node) *value {
-	if v.kind == kindList && i >= 0 && i < len(v.obj.items) && !v.obj.open {
+	isClosedList := v.kind == kindList && !v.obj.open
+	if isClosedList && i >= 0 && i < len(v.obj.items) {
 		return v.obj.items[i]
 	}
 	items, _ := e.items(v, n)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mcpscan/mcpscan/static/internal/ir"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // exit says how a statement ended. Where branches differ, the lesser one stands.
@@ -33,7 +34,7 @@ func (e *engine) exec(n *ir.Node) exit {
 		e.declare(n)
 	case ir.Link:
 		v := e.scope.declare(n.Text, unknown)
-		v.from, v.key = e.eval(n.A), n.B.Text
+		v.from, v.key = e.eval(n.First), n.Second.Text
 	case ir.Outer:
 		if v := e.scope.find(n.Text); v != nil {
 			e.scope.declare(n.Text, unknown)
@@ -50,16 +51,16 @@ func (e *engine) exec(n *ir.Node) exit {
 	case ir.Try:
 		return e.try(n)
 	case ir.Yield:
-		e.collecting.obj.push(e.facts.bake(e.eval(n.A)))
+		e.collecting.obj.push(e.facts.appliedTo(e.eval(n.First)))
 	case ir.Return:
 		v := null
-		if n.A != nil {
-			v = e.eval(n.A)
+		if n.First != nil {
+			v = e.eval(n.First)
 		}
-		e.frame.outcomes = append(e.frame.outcomes, outcome{e.facts.bake(v), e.facts, e.at(n)})
+		e.frame.outcomes = append(e.frame.outcomes, outcome{e.facts.appliedTo(v), e.facts, e.at(n)})
 		return returns
 	case ir.Throw:
-		if thrown := e.eval(n.A); e.tries == 0 {
+		if thrown := e.eval(n.First); e.tries == 0 {
 			e.disclose(thrown, e.at(n), "an error")
 		}
 		return throws
@@ -90,10 +91,10 @@ func (e *engine) declare(n *ir.Node) {
 		how = declaringVar
 	}
 	switch {
-	case n.B != nil:
-		e.bind(n.A, e.eval(n.B), how)
-	case how == declaring || n.A != nil && e.scope.function.vars[n.A.Text] == nil:
-		e.bind(n.A, null, how)
+	case n.Second != nil:
+		e.bind(n.First, e.eval(n.Second), how)
+	case how == declaring || n.First != nil && e.scope.function.vars[n.First.Text] == nil:
+		e.bind(n.First, null, how)
 	}
 }
 
@@ -153,7 +154,8 @@ func (e *engine) fork(arms ...arm) exit {
 		if len(endings) == 1 {
 			e.facts = end.facts
 		} else { // a guard within an arm usually covers the arm's own case, such as a value being present
-			e.facts = e.facts.with(slices.DeleteFunc(end.facts.since(end.entry), func(f fact) bool { return f.marks == 0 })...)
+			gained := slices.DeleteFunc(end.facts.since(end.entry), func(f fact) bool { return f.marks == 0 })
+			e.facts = e.facts.with(gained...)
 		}
 	}
 	if len(endings) == 2 {
@@ -174,7 +176,7 @@ func (e *engine) fork(arms ...arm) exit {
 			if final == nil {
 				final = v.value
 			}
-			merged = merge(merged, end.facts.bake(final))
+			merged = merge(merged, end.facts.appliedTo(final))
 		}
 		e.store(v, merged)
 	}
@@ -184,9 +186,10 @@ func (e *engine) fork(arms ...arm) exit {
 // noticeAbsolute handles a branch on whether a path is absolute, where only relative ones are then checked.
 func (e *engine) noticeAbsolute(assumed, gained, elsewhere []fact) {
 	for _, f := range assumed {
-		checks := func(g fact) bool { return g.origin == f.origin && g.marks&(brokenPath|safePath) != 0 }
-		if f.marks == notAbsolute && slices.ContainsFunc(gained, checks) && !slices.ContainsFunc(elsewhere, checks) {
-			e.facts = e.facts.with(fact{f.origin, acceptsAbsolute, f.site})
+		checks := func(g fact) bool { return g.origin == f.origin && g.marks.Has(taint.BrokenPath|taint.SafePath) }
+		isCheckedOnlyHere := slices.ContainsFunc(gained, checks) && !slices.ContainsFunc(elsewhere, checks)
+		if f.marks == taint.NotAbsolute && isCheckedOnlyHere {
+			e.facts = e.facts.with(fact{f.origin, taint.AcceptsAbsolute, f.site})
 		}
 	}
 }
@@ -194,7 +197,7 @@ func (e *engine) noticeAbsolute(assumed, gained, elsewhere []fact) {
 func goOn() exit { return goesOn }
 
 func (e *engine) execSwitch(n *ir.Node) exit {
-	subject := e.eval(n.A)
+	subject := e.eval(n.First)
 	from := func(i int) func() exit {
 		return func() exit {
 			for _, c := range n.List[i:] {
@@ -210,11 +213,11 @@ func (e *engine) execSwitch(n *ir.Node) exit {
 	var arms []arm
 	fallback := goOn
 	for i, c := range n.List {
-		if c.A == nil {
+		if c.First == nil {
 			fallback = from(i)
 			continue
 		}
-		matches := e.equal(subject, e.eval(c.A), c)
+		matches := e.equal(subject, e.eval(c.First), c)
 		if truth, known := matches.truth(); known && truth {
 			fallback = from(i)
 			break
@@ -229,23 +232,17 @@ func (e *engine) execSwitch(n *ir.Node) exit {
 }
 
 func (e *engine) loop(n *ir.Node) exit {
-	over := e.eval(n.B)
-	if n.A == nil {
+	over := e.eval(n.Second)
+	if n.First == nil {
 		e.branch(over.inexact(), func() exit { return e.round(n, nil) }, goOn)
 		return goesOn
 	}
-	if n.Text == "keys" || over.kind == kindObject && e.python() {
+	if n.Text == "keys" || over.kind == kindObject && e.language().loopsOverKeys {
 		over = e.entries(over, "keys", n)
 	}
 	items, complete := e.items(over, n)
 	if before := e.facts; len(over.taints) > 0 {
-		defer func() { // what was checked of every character holds for the text
-			for _, f := range e.facts.since(before) {
-				if f.origin.key == "[]" && slices.ContainsFunc(over.taints, func(t taint) bool { return t.origin == f.origin.parent }) {
-					e.facts = e.facts.with(fact{f.origin.parent, f.marks, f.site})
-				}
-			}
-		}()
+		defer e.extendToWhole(over, before)
 	}
 	for _, item := range items {
 		if !complete {
@@ -259,25 +256,35 @@ func (e *engine) loop(n *ir.Node) exit {
 	return goesOn
 }
 
+// extendToWhole notes that what a loop has checked of every element or character holds for what it went over.
+func (e *engine) extendToWhole(over *value, before *facts) {
+	for _, f := range e.facts.since(before) {
+		isContainer := func(t tainted) bool { return t.origin == f.origin.parent }
+		if f.origin.key == "[]" && slices.ContainsFunc(over.taints, isContainer) {
+			e.facts = e.facts.with(fact{f.origin.parent, f.marks, f.site})
+		}
+	}
+}
+
 func (e *engine) round(loop *ir.Node, item *value) exit {
 	outer := e.scope
 	e.scope = outer.block()
 	defer func() { e.scope = outer }()
 	if item != nil {
-		e.bind(loop.A, item, declaring)
+		e.bind(loop.First, item, declaring)
 	}
-	return e.exec(loop.C)
+	return e.exec(loop.Third)
 }
 
 func (e *engine) try(n *ir.Node) exit {
 	body := func() exit {
 		e.tries++
 		defer func() { e.tries-- }()
-		return e.exec(n.A)
+		return e.exec(n.First)
 	}
 	arms := []arm{{e.facts, body}}
 	for _, handler := range n.List {
 		arms = append(arms, arm{e.facts, func() exit { return e.exec(handler) }})
 	}
-	return max(e.fork(arms...), e.exec(n.B))
+	return max(e.fork(arms...), e.exec(n.Second))
 }

@@ -6,6 +6,9 @@
 // real server would have. Then it calls each tool's handler with arguments that
 // are marked, taking both sides of every branch that it cannot decide and
 // remembering what each side's condition has shown.
+//
+// The evaluator is the same for JavaScript and Python. What differs is behind the
+// language type, and what a value at a sink means is package taint's to say.
 package flow
 
 import (
@@ -21,6 +24,7 @@ import (
 	"github.com/mcpscan/mcpscan/static/internal/ir"
 	"github.com/mcpscan/mcpscan/static/internal/source"
 	"github.com/mcpscan/mcpscan/static/internal/syntax"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // Source is a parsed file.
@@ -47,7 +51,6 @@ const (
 
 type engine struct {
 	ctx     context.Context
-	rules   rules.ScriptFlow
 	resolve Resolver
 	modules map[*Source]*module
 	sources []*Source // in the order of opening
@@ -61,25 +64,26 @@ type engine struct {
 	costly map[*ir.Node]bool
 	shared map[memoKey]*value
 
-	entered     map[*ir.Node]bool
-	postponed   map[*ir.Node]bool
-	pending     []*closure
-	classes     []*value
-	tools       []*tool
-	offers      []offer
-	keyed       []func() // add the definitions that only a record's key names
-	candidates  []candidate
-	untraced    bool // a tool was registered under a name that is not known
-	toolsByName map[string][]*tool
-	defined     map[*object]*tool
-	dispatchers []*dispatcher
-	prompters   []*dispatcher
+	entered           map[*ir.Node]bool
+	postponed         map[*ir.Node]bool
+	pending           []*closure
+	classes           []*value
+	tools             []*tool
+	offers            []offer
+	keyed             []func() // add the definitions that only a record's key names
+	candidates        []candidate
+	untraced          bool // a tool was registered under a name that is not known
+	toolsByName       map[string][]*tool
+	defined           map[*object]*tool
+	dispatchers       []*dispatcher
+	promptDispatchers []*dispatcher
 
 	filtersAddresses bool
 	serving          struct{ everywhere, guarded bool }
 	patterns         map[string]pattern
 	names            map[string]words.List
-	secrets          map[string]*origin
+	secrets          map[taint.Secret]*origin
+	variables        map[string]bool // those that are among the hints
 
 	hints    hint.Hints
 	findings []rules.Finding
@@ -120,11 +124,12 @@ func (r *run) readsArguments() {
 // Analyze follows the tools that the sources define.
 func Analyze(ctx context.Context, sources []*Source, resolve Resolver) source.Result {
 	e := &engine{
-		ctx: ctx, rules: rules.Script(), resolve: resolve, allowance: stepsOverall,
+		ctx: ctx, resolve: resolve, allowance: stepsOverall,
 		modules: map[*Source]*module{}, entered: map[*ir.Node]bool{}, postponed: map[*ir.Node]bool{},
 		seed: maphash.MakeSeed(), costly: map[*ir.Node]bool{}, shared: map[memoKey]*value{},
 		toolsByName: map[string][]*tool{}, defined: map[*object]*tool{},
-		patterns: map[string]pattern{}, names: map[string]words.List{}, secrets: map[string]*origin{},
+		patterns: map[string]pattern{}, names: map[string]words.List{},
+		secrets: map[taint.Secret]*origin{}, variables: map[string]bool{},
 	}
 	e.run = &run{}
 	for _, s := range sources {
@@ -159,7 +164,8 @@ func (e *engine) within(r *run, s *scope, work func()) {
 
 // spent counts a step, and reports whether the run must end.
 func (e *engine) spent() bool {
-	if e.steps++; e.steps%1024 == 0 && e.ctx.Err() != nil {
+	e.steps++
+	if e.steps%1024 == 0 && e.ctx.Err() != nil {
 		e.allowance = 0
 	}
 	if e.steps > e.run.limit || e.steps > e.allowance {

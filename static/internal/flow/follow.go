@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/static/internal/ir"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // followTools calls every tool, through its own handler or a dispatcher.
@@ -44,7 +45,8 @@ func (e *engine) followTools() {
 		if n > 5 {
 			unhandled = append(unhandled[:5], "others")
 		}
-		e.skip("data flow of "+strings.Join(unhandled, ", "), "the source defines these tools, but their handlers were not found")
+		const why = "the source defines these tools, but their handlers were not found"
+		e.skip("data flow of "+strings.Join(unhandled, ", "), why)
 	}
 }
 
@@ -60,10 +62,12 @@ func withoutLeftovers(variants []*tool) []*tool {
 // follow makes one call of a handler.
 func (e *engine) follow(t *tool, at site, work func()) []hit {
 	r := e.newRun(t, 0)
-	if e.within(r, at.module.scope, work); r.cut {
+	e.within(r, at.module.scope, work)
+	if r.cut {
 		e.skip("part of the data flow of "+t.Name, "its handler is too intricate to follow in full")
 	}
-	return slices.DeleteFunc(r.hits, func(h hit) bool { return h.clearedByLookup && (r.resolves || e.filtersAddresses) })
+	checksAddresses := r.resolves || e.filtersAddresses
+	return slices.DeleteFunc(r.hits, func(h hit) bool { return h.ClearedByLookup && checksAddresses })
 }
 
 func (e *engine) followTool(t *tool, variants []*tool) (hits []hit, followed bool) {
@@ -74,9 +78,10 @@ func (e *engine) followTool(t *tool, variants []*tool) (hits []hit, followed boo
 		}
 	}
 	claims := func(d *dispatcher) bool { return slices.Contains(d.names, t.Name) }
-	orphan := !followed && !slices.ContainsFunc(e.dispatchers, claims)
+	unclaimed := !followed && !slices.ContainsFunc(e.dispatchers, claims)
 	for _, d := range e.dispatchers {
-		if claims(d) || orphan && (len(e.dispatchers) == 1 || len(d.names) == 0 || d.site.module == t.site.module) {
+		mayServe := len(e.dispatchers) == 1 || len(d.names) == 0 || d.site.module == t.site.module
+		if claims(d) || unclaimed && mayServe {
 			follow(d.site, func() { e.dispatch(d, literal(t.Name), t) })
 		}
 	}
@@ -87,7 +92,8 @@ func (e *engine) followTool(t *tool, variants []*tool) (hits []hit, followed boo
 func (e *engine) comparedNames(d *dispatcher) []string {
 	r := e.newRun(&tool{}, len(d.site.module.Text))
 	e.within(r, d.site.module.scope, func() {
-		e.dispatch(d, &value{taints: []taint{{origin: &origin{kind: fromToolName}, marks: whole}}}, r.tool)
+		name := tainted{origin: &origin{kind: taint.FromToolName}, marks: taint.Whole}
+		e.dispatch(d, &value{taints: []tainted{name}}, r.tool)
 	})
 	return r.names
 }
@@ -107,18 +113,12 @@ func (e *engine) toolArguments(t *tool, enforced bool, n *ir.Node) *value {
 	if enforced {
 		root.enforced = t.schema
 	}
-	return &value{taints: []taint{{origin: root, marks: whole, trail: (*step)(nil).then(e.at(n), "The caller supplies the arguments", "")}}}
+	trail := firstStep(e.at(n), "The caller supplies the arguments")
+	return &value{taints: []tainted{{origin: root, marks: taint.Whole, trail: trail}}}
 }
 
 func (e *engine) dispatch(d *dispatcher, name *value, t *tool) {
-	// Python's SDK checks arguments against the listed schema, and TypeScript's does not.
-	arguments := e.toolArguments(t, e.python(), d.site.node)
-	c := &call{args: []*value{name, arguments}}
-	if !e.python() {
-		request := e.request("name", name)
-		request.field("params").obj.set("arguments", arguments)
-		c.args = []*value{request, unknown}
-	}
+	c := e.language().dispatcherCall(e, name, t, d.site.node)
 	e.discloseResult(e.invoke(d.handler, c), d.site)
 }
 
@@ -126,19 +126,8 @@ func (e *engine) callHandler(t *tool) {
 	for _, handler := range t.handler.alternatives() {
 		arguments := e.toolArguments(t, t.enforced, t.site.node)
 		c := &call{args: []*value{arguments, unknown}}
-		switch f := handler.fn; {
-		case f == nil || f.node == nil:
-		case e.python() && t.registered:
-			c = &call{supply: func(_ int, p *ir.Node) *value {
-				if name := parameterName(p); !has("self cls ctx", name) && (p.C == nil || p.C.Text != "Context") {
-					return e.part(arguments, name, p)
-				}
-				return unknown
-			}}
-		case !t.registered && !e.python():
-			if i := slices.IndexFunc(f.node.List, func(p *ir.Node) bool { return has("args params input arguments parameters", parameterName(p)) }); i > 0 {
-				c.args = append(slices.Repeat([]*value{unknown}, i), c.args...)
-			}
+		if f := handler.fn; f != nil && f.node != nil {
+			c = e.language().handlerCall(e, t, f.node, arguments)
 		}
 		e.discloseResult(e.invoke(handler, c), t.site)
 	}

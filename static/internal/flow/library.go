@@ -4,13 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static/internal/ir"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // library stands for something that is defined outside the scanned code.
 func (e *engine) library(name string, n *ir.Node) *value {
-	if alias, ok := e.rules.Aliases[name]; ok {
+	if alias, ok := aliases[name]; ok {
 		name = alias
 	}
 	switch {
@@ -18,7 +18,7 @@ func (e *engine) library(name string, n *ir.Node) *value {
 		return unknown
 	case name == "path.sep" || name == "os.sep" || name == "os.path.sep":
 		return literal("/")
-	case has(e.rules.Environments, name):
+	case has(environments, name):
 		return e.environment(n)
 	}
 	return &value{kind: kindLibrary, exact: true, text: name}
@@ -31,70 +31,32 @@ func (e *engine) libraryMember(v *value, key string, n *ir.Node) *value {
 	return e.library(strings.TrimPrefix(v.text+"."+key, "."), n)
 }
 
-// intercept handles the calls that are known by their name alone, because a
-// bundler may have copied their definitions into the scanned code.
-func (e *engine) intercept(receiver, f *value, c *call) *value {
-	switch name := strings.TrimRight(c.name, "$0123456789"); name {
-	case "require", "__require":
-		if specifier, ok := c.arg(0).constant(); ok && receiver == nil {
-			return e.load(specifier, c.node)
-		}
-	case "__importDefault", "__importStar", "__toESM", "__toCommonJS", "_interopRequireDefault", "_interopRequireWildcard", "__name":
-		return c.arg(0)
-	case "__awaiter", "__async":
-		return e.indirect(c.arg(len(c.args)-1), &call{node: c.node, args: c.args[:min(1, len(c.args))]})
-	case "__exportStar", "__reExport":
-		e.scope.module.all = append(e.scope.module.all, c.args...)
-		return unknown
-	case "__export", "__exportAll":
-		target, getters := c.arg(0), c.arg(len(c.args)-1)
-		for _, key := range e.keys(getters) {
-			e.defineGetter(target, key, getters.field(key))
-		}
-		return target
-	case "__commonJS", "__commonJSMin", "__esm", "__esmMin":
-		return e.bundledModule(c.arg(0), strings.HasPrefix(name, "__esm"))
-	}
-	if out := e.register(c); out != nil {
-		return out
-	}
-	return e.schemaConstructor(receiver, f, c)
-}
-
-func (e *engine) defineGetter(target *value, key string, getter *value) {
-	if target.obj != nil && getter.fn != nil {
-		f := *getter.fn
-		f.flags = ir.Getter
-		target.obj.set(key, &value{kind: kindFunc, exact: true, fn: &f})
-	}
-}
-
 func (e *engine) callLibrary(name string, c *call) *value {
 	if strings.HasPrefix(name, "path.") || strings.HasPrefix(name, "fs.") { // they throw when a path is an object
-		c.args = e.spelled(slices.Clone(c.args))
+		c.args = e.language().textOperands(slices.Clone(c.args))
 	}
-	if kind, ok := e.rules.Sinks[name]; ok {
+	if kind, ok := sinks[name]; ok {
 		return e.sink(name, kind, c)
 	}
-	if program, ok := e.rules.Wrappers[strings.TrimSuffix(name, "."+lastName(name))]; ok {
+	if program, ok := programWrappers[strings.TrimSuffix(name, "."+lastName(name))]; ok {
 		return e.subcommandSink(program, lastName(name), c)
 	}
-	if effect, ok := e.rules.Effects[name]; ok {
+	if effect, ok := effects[name]; ok {
 		return e.effect(name, effect, c)
 	}
-	if out := e.language(name, c); out != nil {
+	if out := e.language().callStandard(e, name, c); out != nil {
 		return out
 	}
-	if c.name = lastName(name); c.keywords != nil && len(c.args) == 0 && e.python() && startsUpper(c.name) && !strings.HasSuffix(c.name, "Client") {
-		if strings.HasPrefix(name, "mcp") || strings.HasPrefix(name, "fastmcp") || strings.HasSuffix(c.name, "Dict") {
-			e.noticeDefinition(c.keywords, c.node)
-			if !has("FastMCP Server MCPServer", c.name) {
-				return c.keywords
-			}
-		}
+	if out := e.checkFunction(name, c); out != nil {
+		return out
 	}
+	return e.callUnlisted(name, c)
+}
+
+// callUnlisted handles a library function of which only the name is known.
+func (e *engine) callUnlisted(name string, c *call) *value {
+	c.name = lastName(name)
 	e.sqlSink(c)
-	e.noticeServing(name, c)
 	e.noticeEnvironmentSchema(c)
 	out := e.library(name+"()", c.node)
 	if e.run.tool != nil {
@@ -103,7 +65,7 @@ func (e *engine) callLibrary(name string, c *call) *value {
 	switch result := e.callUnknown(c); {
 	case has("McpError ToolError ErrorData UserError", c.name):
 		return e.concat(c.args...)
-	case e.run.tool == nil && len(c.args) == 1 && (c.arg(0).field("name").kind == kindText || c.arg(0).field(handlerKeys...).callable() || c.arg(0).kind == kindSchema):
+	case e.run.tool == nil && len(c.args) == 1 && looksLikeDefinition(c.arg(0)):
 		return c.arg(0) // such as a framework's defineTool
 	case result.kind > kindRegex || len(result.taints) > 0:
 		return result
@@ -111,74 +73,16 @@ func (e *engine) callLibrary(name string, c *call) *value {
 	return out
 }
 
+func looksLikeDefinition(v *value) bool {
+	return v.field("name").kind == kindText || v.field(handlerKeys...).callable() || v.kind == kindSchema
+}
+
 func startsUpper(s string) bool { return s != "" && s[0] >= 'A' && s[0] <= 'Z' }
 
-// language covers the functions of the languages themselves that move values about.
-func (e *engine) language(name string, c *call) *value {
-	first := c.arg(0)
-	switch name {
-	case "module.createRequire()", "importlib.import_module":
-		if specifier, ok := first.constant(); ok {
-			return e.load(specifier, c.node)
-		}
-	case "Object.keys", "Object.values", "Object.entries":
-		return e.entries(first, lastName(name), c.node)
-	case "Object.assign":
-		for _, from := range c.shifted(1).args {
-			if first.obj != nil {
-				e.copyFields(first.obj, from)
-			}
-		}
-		return first
-	case "Object.defineProperty":
-		if key, ok := c.arg(1).constant(); ok && c.arg(2).field("get").fn != nil {
-			e.defineGetter(first, key, c.arg(2).field("get"))
-		} else if ok {
-			e.setField(first, key, c.arg(2).field("value"))
-		}
-		return first
-	case "Object.hasOwn":
-		return e.contains(first, c.arg(1), c.node)
-	case "Map", "Object.fromEntries", "builtins.dict":
-		return e.fromEntries(c)
-	case "Promise":
-		var result *value
-		resolve := native(func(c *call) *value { result = merge(result, c.arg(0)); return unknown })
-		e.invoke(first, &call{node: c.node, args: []*value{resolve, unknown}})
-		return orUnknown(result).inexact()
-	case "RegExp", "re.compile":
-		return asRegex(first)
-	case "re.match", "re.fullmatch", "re.search", "re.sub":
-		rest := c.shifted(1)
-		rest.name = lastName(name)
-		return e.builtinMethod(asRegex(first), rest)
-	case "builtins.any", "builtins.all":
-		items, _ := e.items(first, c.node)
-		return &value{checks: forWhole(mergeAll(items).checks)}
-	case "builtins.map", "builtins.filter":
-		return e.callbackMethod(c.arg(1), &call{node: c.node, name: lastName(name), args: []*value{first}})
-	case "builtins.enumerate":
-		return e.openList(e.newList(unknown, e.item(first, -1, c.node)))
-	case "builtins.getattr":
-		return e.index(first, c.arg(1), c.node)
-	case "Boolean", "builtins.bool":
-		return negate(negate(first))
-	case "functools.partial":
-		return e.partial(first, c.shifted(1))
-	case "asyncio.to_thread", "anyio.to_thread.run_sync":
-		return e.invoke(first, c.shifted(1))
-	case "pydantic.Field", "dataclasses.field":
-		return e.pydanticField(c)
-	case "os.homedir", "pathlib.Path.home":
-		return &value{kind: kindText, text: "~", isPath: e.python()}
-	case "process.cwd", "os.getcwd", "pathlib.Path.cwd":
-		return &value{kind: kindText, text: workingDirectory, isPath: e.python()}
-	}
-	if out := e.checkFunction(name, c); out != nil {
-		return out
-	}
-	if strings.HasSuffix(name, ".run_in_executor") {
-		return e.invoke(c.arg(1), c.shifted(2))
+// loadNamed imports the module that a call names. It gives nil if the name is not known.
+func (e *engine) loadNamed(c *call) *value {
+	if specifier, ok := c.arg(0).constant(); ok {
+		return e.load(specifier, c.node)
 	}
 	return nil
 }
@@ -203,106 +107,114 @@ func (e *engine) fromEntries(c *call) *value {
 	return out
 }
 
-func (e *engine) effect(name string, effect rules.Effect, c *call) *value {
+func (e *engine) effect(name string, effect effectKind, c *call) *value {
 	first := c.arg(0)
 	switch effect {
-	case rules.EffectSame:
+	case effectSame:
 		if len(c.args) == 0 {
 			return e.openList()
 		}
 		return first
-	case rules.EffectText:
-		switch name {
-		case "JSON.parse", "json.loads":
-			return &value{taints: first.taints}
-		case "JSON.stringify", "json.dumps", "builtins.repr":
-			// Double quotes leave $(…) alive in a shell, but do make a literal in code.
-			return e.concat(literal(`"`), first, literal(`"`)).marked(safeCode, 0).inexact()
-		case "path.dirname", "os.path.dirname":
-			return e.textOf(first).marked(parentPart, whole).inexact()
-		case "shlex.split":
-			return e.openList(first.marked(fragment, whole))
-		case "String", "builtins.str":
-			out := *e.textOf(first)
-			out.isPath = false
-			return &out
-		}
-		return e.textOf(first).inexact()
-	case rules.EffectDecode:
-		return first.marked(0, safeSegment|safePath|safeShell)
-	case rules.EffectEncode:
+	case effectText:
+		return e.asText(name, first)
+	case effectDecode:
+		return first.marked(0, taint.SafeSegment|taint.SafePath|taint.SafeShell)
+	case effectEncode:
 		// encodeURIComponent leaves quotes and parentheses alone, which is not enough to run a command.
-		return e.textOf(first).marked(safeSegment|safePath|safeShell, whole).inexact()
-	case rules.EffectArmour:
-		return e.textOf(first).marked(safeAll, whole).inexact()
-	case rules.EffectQuoteShell:
-		return e.textOf(first).changed(func(t *taint) {
-			// Quotes within what is quoted are plain characters.
-			t.marks, t.before = t.marks&^whole|shellQuoted, strings.ReplaceAll(strings.ReplaceAll(t.before, `"`, hole), "'", hole)
+		return e.textOf(first).marked(taint.SafeSegment|taint.SafePath|taint.SafeShell, taint.Whole).inexact()
+	case effectBase64:
+		return e.textOf(first).marked(taint.SafeAll, taint.Whole).inexact()
+	case effectQuoteShell:
+		return e.textOf(first).changed(func(t *tainted) {
+			t.marks, t.before = t.marks&^taint.Whole|taint.ShellQuoted, taint.QuotedForShell(t.before)
 		}).inexact()
-	case rules.EffectQuoteSQL:
-		return e.textOf(first).marked(safeSQL, whole).inexact()
-	case rules.EffectBasename:
+	case effectQuoteSQL:
+		return e.textOf(first).marked(taint.SafeSQL, taint.Whole).inexact()
+	case effectBasename:
 		return basename(first)
-	case rules.EffectFragment:
-		return &value{taints: first.marked(fragment|safePath, whole).taints}
-	case rules.EffectJoin:
-		return e.joinPaths(c.node, normalised, c.args...)
-	case rules.EffectJoinAnchor:
-		out := *e.joinPaths(c.node, anchorable, c.args...)
+	case effectFragment:
+		return &value{taints: first.marked(taint.Fragment|taint.SafePath, taint.Whole).taints}
+	case effectJoin:
+		return e.joinPaths(c.node, taint.Normalised, c.args...)
+	case effectJoinAnchor:
+		out := *e.joinPaths(c.node, taint.Anchorable, c.args...)
 		out.isPath = strings.HasSuffix(name, "Path")
 		return &out
-	case rules.EffectResolve:
+	case effectResolve:
 		if strings.HasPrefix(name, "fs.") {
-			return first.marked(normalised, whole).inexact()
+			return first.marked(taint.Normalised, taint.Whole).inexact()
 		}
-		resolved := e.joinPaths(c.node, anchorable|normalised, c.args...)
+		resolved := e.joinPaths(c.node, taint.Anchorable|taint.Normalised, c.args...)
 		if resolved.exact && !strings.HasPrefix(resolved.text, "/") { // the working directory comes before it
 			return resolved.inexact()
 		}
 		return resolved
-	case rules.EffectRelative:
-		return &value{taints: joinTaints(first.taints, c.arg(1).marked(relative, whole).taints)}
-	case rules.EffectParseURL:
+	case effectRelative:
+		return &value{taints: joinTaints(first.taints, c.arg(1).marked(taint.Relative, taint.Whole).taints)}
+	case effectParseURL:
 		if strings.HasSuffix(name, "urljoin") {
 			first = e.concat(first, literal("/"), c.arg(1))
 		} else if len(c.args) > 1 && c.arg(1).kind != kindBool && len(c.arg(1).taints) == 0 {
 			first = e.concat(c.arg(1), literal("/"), first)
 		}
-		return e.textOf(first).changed(doubtPassword).marked(parsedURL, whole).inexact()
-	case rules.EffectLookup:
+		return e.textOf(first).changed(doubtPassword).marked(taint.ParsedURL, taint.Whole).inexact()
+	case effectLookup:
 		e.run.resolves = true
 		return e.callUnknown(c)
-	case rules.EffectGetenv:
+	case effectGetenv:
 		return merge(e.index(e.environment(c.node), c.arg(0, "key"), c.node), c.arg(1, "default"))
 	}
-	return unknown
+	panic("no model for the effect of " + name)
 }
 
-// workingDirectory is the shape of the current directory, which is no root to stay under.
-const workingDirectory = hole + "."
+// asText models a function that returns text which holds all of its argument.
+func (e *engine) asText(function string, v *value) *value {
+	switch function {
+	case "JSON.parse", "json.loads":
+		return &value{taints: v.taints}
+	case "JSON.stringify", "json.dumps", "builtins.repr":
+		// Double quotes leave $(…) alive in a shell, but do make a literal in code.
+		return e.concat(literal(`"`), v, literal(`"`)).marked(taint.SafeCode, 0).inexact()
+	case "path.dirname", "os.path.dirname":
+		return e.textOf(v).marked(taint.ParentPart, taint.Whole).inexact()
+	case "shlex.split":
+		return e.openList(v.marked(taint.Fragment, taint.Whole))
+	case "String", "builtins.str":
+		out := *e.textOf(v)
+		out.isPath = false
+		return &out
+	}
+	return e.textOf(v).inexact()
+}
+
+// isRoot reports whether the first part of a path is a directory that the rest is meant to stay in.
+func isRoot(first *value) bool {
+	isChosen := slices.ContainsFunc(first.taints, func(t tainted) bool { return !t.marks.Has(taint.Joined) })
+	return !isChosen && first.text != taint.WorkingDirectory && first.text != "~"
+}
 
 // joinPaths marks what is put below a fixed directory as joined to it.
-func (e *engine) joinPaths(n *ir.Node, how marks, parts ...*value) *value {
+func (e *engine) joinPaths(n *ir.Node, how taint.Marks, parts ...*value) *value {
 	var pieces []*value
 	rooted := false
 	for i, part := range parts {
-		part = e.textOf(part).changed(func(t *taint) {
+		part = e.textOf(part).changed(func(t *tainted) {
 			// Nothing climbs above "/", so a path that was normalised there stays below the next root.
-			clamped := rooted && how == normalised && t.marks&normalised != 0 && (t.before == "/" || t.before == "//")
-			t.marks |= how&normalised | when(clamped, safePath)
+			wasClamped := t.marks.Has(taint.Normalised) && (t.before == "/" || t.before == "//")
+			clamped := rooted && how == taint.Normalised && wasClamped
+			t.marks |= how&taint.Normalised | when(clamped, taint.SafePath)
 		})
 		if rooted {
-			part = e.hop(part.marked(joined|how, 0), n, "It is joined to a directory", "")
+			part = e.withStep(part.marked(taint.Joined|how, 0), n, "It is joined to a directory", "")
 		}
 		if i == 0 {
-			rooted = !slices.ContainsFunc(part.taints, func(t taint) bool { return t.marks&joined == 0 }) && part.text != workingDirectory && part.text != "~"
+			rooted = isRoot(part)
 		} else {
 			pieces = append(pieces, literal("/"))
 		}
 		pieces = append(pieces, part)
 	}
 	out := e.concat(pieces...)
-	out.isPath, out.exact = e.python(), out.exact && len(parts) > 0
+	out.isPath, out.exact = e.language().hasPathObjects, out.exact && len(parts) > 0
 	return out
 }

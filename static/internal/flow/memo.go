@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mcpscan/mcpscan/static/internal/ir"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // Helpers that are called over and over would cost exponential time, and those
@@ -56,16 +57,19 @@ func (e *engine) callClosure(f *closure, c *call) *value {
 	}
 	if e.steps-start > costlySteps {
 		e.costly[f.node] = true
-		// A list is not shared, because callers add their own arguments to it.
-		if shareable && len(r.hits) == hits && r.resolves == resolved && !r.cut && out.kind != kindList && !out.callable() && !e.holdsArguments(out) {
+		hadEffect := len(r.hits) != hits || r.resolves != resolved || r.cut
+		if shareable && !hadEffect && e.isShareable(out) {
 			e.shared[key] = out
 		}
 	}
 	return out
 }
 
-func (e *engine) holdsArguments(v *value) bool {
-	return slices.ContainsFunc(e.taintsOf(v), func(t taint) bool { return !t.origin.isSecret() })
+// isShareable reports whether a result is the same for every tool. A list is not,
+// because callers add their own arguments to it.
+func (e *engine) isShareable(v *value) bool {
+	isArgument := func(t tainted) bool { return !t.isSecret() }
+	return v.kind != kindList && !v.callable() && !slices.ContainsFunc(e.taintsOf(v), isArgument)
 }
 
 // fingerprint sums up what a call is given. It is shareable if none of that belongs to the current tool.
@@ -76,7 +80,7 @@ func (e *engine) fingerprint(f *closure, c *call) (key memoKey, shareable bool) 
 	var add func(v *value, depth int)
 	add = func(v *value, depth int) {
 		maphash.WriteComparable(&h, [2]bool{v.exact, v.kind == kindNull})
-		_, _ = h.WriteString(v.text[:min(len(v.text), maxShape)])
+		_, _ = h.WriteString(v.text[:min(len(v.text), taint.MaxShape)])
 		switch {
 		case v.fn != nil:
 			shareable = false

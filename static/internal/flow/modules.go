@@ -2,18 +2,17 @@ package flow
 
 import (
 	"bytes"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/mcpscan/mcpscan/static/internal/files"
 	"github.com/mcpscan/mcpscan/static/internal/ir"
 	"github.com/mcpscan/mcpscan/static/internal/lower"
 )
 
 type module struct {
 	*Source
+	language        *language
 	body            *ir.Node
 	scope           *scope
 	value           *value // what importing it gives
@@ -29,20 +28,40 @@ type module struct {
 
 // landmarks are words near which tools are defined or settings read. They only
 // choose which functions are worth entering when no tool is being followed.
-var landmarks = strings.Fields(".tool( .tool\n registerTool addTool add_tool setRequestHandler inputSchema input_schema " +
-	"registerPrompt .prompt( registerResource .resource( .get_prompt() .read_resource() execute: call_tool list_tools process.env os.environ getenv FastMCP .run(transport")
+var landmarks = []string{
+	".tool(", ".tool", "registerTool", "addTool", "add_tool", "setRequestHandler", "inputSchema", "input_schema",
+	"registerPrompt", ".prompt(", "registerResource", ".resource(", ".get_prompt()", ".read_resource()",
+	"execute:", "call_tool", "list_tools", "process.env", "os.environ", "getenv", "FastMCP", ".run(transport",
+}
 
-func (e *engine) python() bool { return e.scope.module.Language == files.Python }
+func (e *engine) language() *language { return e.scope.module.language }
 
 func (e *engine) at(n *ir.Node) site { return site{e.scope.module, n} }
 
-func (e *engine) marked(f *closure) bool {
+// hasLandmark reports whether a function's text holds a landmark.
+func (e *engine) hasLandmark(f *closure) bool {
 	if f == nil || f.node == nil {
 		return false
 	}
-	marks := f.scope.module.landmarks
-	i, _ := slices.BinarySearch(marks, f.node.Start)
-	return i < len(marks) && marks[i] < f.node.End
+	offsets := f.scope.module.landmarks
+	i, _ := slices.BinarySearch(offsets, f.node.Start)
+	return i < len(offsets) && offsets[i] < f.node.End
+}
+
+// findLandmarks returns the offsets of all landmarks in a text, in order.
+func findLandmarks(text []byte) (offsets []int32) {
+	for _, word := range landmarks {
+		for at := 0; ; at++ {
+			i := bytes.Index(text[at:], []byte(word))
+			if i < 0 {
+				break
+			}
+			at += i
+			offsets = append(offsets, int32(at))
+		}
+	}
+	slices.Sort(offsets)
+	return offsets
 }
 
 const startUpCut = "its start-up code is too intricate to follow in full, so tools may have been missed"
@@ -56,27 +75,15 @@ func (e *engine) open(source *Source) *module {
 	m.holdsValidators = sync.OnceValue(func() bool { return bytes.Contains(source.Text, []byte("ZodString")) })
 	e.modules[source], m.value.obj.module = m, m
 	e.sources = append(e.sources, source)
-	for _, word := range landmarks {
-		for at := 0; ; at++ {
-			i := bytes.Index(source.Text[at:], []byte(word))
-			if i < 0 {
-				break
-			}
-			at += i
-			m.landmarks = append(m.landmarks, int32(at))
-		}
-	}
-	slices.Sort(m.landmarks)
+	m.language, m.landmarks = languageOf(source), findLandmarks(source.Text)
 	m.scope = &scope{module: m}
 	m.scope.function = m.scope
-	if source.Language != files.Python {
-		m.commonJS.obj.set("exports", m.value)
-		m.scope.declare("module", m.commonJS)
-		m.scope.declare("exports", m.value)
-	}
-	m.body = lower.File(source.Tree, source.Language, func() { e.skip(source.Name, "part of it is nested too deeply to follow") })
+	m.language.prepareModule(m)
+	tooDeep := func() { e.skip(source.Name, "part of it is nested too deeply to follow") }
+	m.body = lower.File(source.Tree, source.Language, tooDeep)
 	r := e.newRun(nil, len(source.Text))
-	if e.within(r, m.scope, func() { e.exec(m.body) }); r.cut {
+	e.within(r, m.scope, func() { e.exec(m.body) })
+	if r.cut {
 		e.skip(source.Name, startUpCut)
 	}
 	return m
@@ -98,61 +105,17 @@ func (e *engine) load(specifier string, n *ir.Node) *value {
 		}
 	}
 	name := strings.TrimPrefix(specifier, "node:")
-	e.filtersAddresses = e.filtersAddresses || has(e.rules.AddressFilters, name)
+	e.filtersAddresses = e.filtersAddresses || has(addressFilters, name)
 	return e.library(name, n)
 }
 
 func (e *engine) export(n *ir.Node) {
 	m := e.scope.module
 	if n.Text != "" {
-		m.names[n.Text] = n.A.Text
+		m.names[n.Text] = n.First.Text
 		return
 	}
-	from := e.eval(n.A)
-	if !e.python() {
-		m.all = append(m.all, from)
-		return
-	}
-	for _, key := range e.keys(from) {
-		v := e.scope.declare(key, unknown)
-		v.from, v.key = from, key
-	}
-}
-
-func (e *engine) exported(v *value, key string, n *ir.Node) *value {
-	m := v.obj.module
-	if m.Language == files.Python {
-		if variable := m.scope.vars[key]; variable != nil && (variable.from == nil || variable.from.obj != v.obj) {
-			return e.read(variable, n)
-		}
-		if source := e.resolve(m.Source, "."+key); source != nil && strings.HasSuffix(m.Path, "__init__.py") {
-			return e.open(source).value
-		}
-		return unknown
-	}
-	if variable := m.scope.vars[m.names[key]]; variable != nil {
-		return e.read(variable, n)
-	}
-	if f := v.obj.fields[key]; f != nil {
-		if f.fn != nil && f.fn.flags&ir.Getter != 0 {
-			return e.invoke(f, &call{node: n})
-		}
-		return f
-	}
-	if key == "default" {
-		return v
-	}
-	all := m.all
-	m.all = nil // modules may pass on one another's exports
-	defer func() { m.all = all }()
-	for _, other := range all {
-		if other.obj != nil && !e.spent() {
-			if found := e.member(other, key, n); found != unknown {
-				return found
-			}
-		}
-	}
-	return unknown
+	m.language.importAll(e, e.eval(n.First))
 }
 
 // keys lists the fields of a record, or what a module exports.
@@ -162,39 +125,6 @@ func (e *engine) keys(v *value) []string {
 		return nil
 	case v.obj.module == nil:
 		return v.obj.keys
-	case v.obj.module.Language == files.Python:
-		return slices.Sorted(maps.Keys(v.obj.module.scope.vars))
 	}
-	m := v.obj.module
-	out := slices.Concat(v.obj.keys, slices.Sorted(maps.Keys(m.names)))
-	all := m.all
-	m.all = nil
-	for _, other := range all {
-		if !e.spent() {
-			out = append(out, e.keys(other)...)
-		}
-	}
-	m.all = all
-	return out
-}
-
-// bundledModule stands for a module that a bundler has wrapped in a function, to be run on first use.
-func (e *engine) bundledModule(wrapper *value, esm bool) *value {
-	if keys := e.keys(wrapper); len(keys) == 1 {
-		wrapper = wrapper.field(keys[0])
-	}
-	var commonJS *value
-	return native(func(*call) *value {
-		if f := wrapper.fn; commonJS == nil && f != nil && f.node != nil {
-			commonJS = e.newObject()
-			commonJS.obj.set("exports", e.newObject())
-			c := &call{args: []*value{commonJS.field("exports"), commonJS}}
-			if (esm || e.marked(f) || e.run.tool != nil) && e.loading < maxImportDepth {
-				e.loading++
-				e.within(e.newRun(nil, int(f.node.End-f.node.Start)), f.scope, func() { e.enter(f, c) })
-				e.loading--
-			}
-		}
-		return orUnknown(commonJS).field("exports")
-	})
+	return v.obj.module.language.exportedNames(e, v.obj.module)
 }

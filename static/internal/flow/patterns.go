@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/static/internal/expression"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // pattern is what a regular expression of the scanned code shows about text.
 type pattern struct {
 	compiled          *regexp.Regexp
-	matching, failing marks
+	matching, failing taint.Marks
 	private           bool
 }
 
@@ -42,40 +43,56 @@ func (e *engine) pattern(source string) pattern {
 }
 
 func judgePattern(source string) pattern {
-	p := pattern{matching: doubtful, failing: doubtful, private: namesPrivateHost(source)}
+	p := pattern{matching: taint.Doubtful, failing: taint.Doubtful, private: taint.NamesPrivateHost(source)}
 	text := dialects.Replace(lookaround.ReplaceAllString(source, ""))
 	tree, err := syntax.Parse(text, syntax.Perl)
 	if err != nil || len(text) > 1000 {
 		return p
 	}
-	if p.compiled, err = regexp.Compile(text); err != nil {
+	p.compiled, err = regexp.Compile(text)
+	if err != nil {
 		return p
 	}
-	p.matching, p.failing = 0, when(p.private, literalHostCheck)
+	p.matching, p.failing = 0, when(p.private, taint.LiteralHostCheck)
 	if anchored(tree, 0) && anchored(tree, -1) {
-		excludes := func(chars string) bool {
-			return !strings.ContainsFunc(chars, func(r rune) bool { return expression.Admits(tree, r) })
-		}
-		leadingDash := slices.ContainsFunc([]string{"-", "-a", "--a", "-1", "-a/a", "-a.a", "--aaaaaa"}, p.compiled.MatchString)
-		p.matching = when(excludes(";|&$`"), safeShell) | when(excludes(`'"(`) || excludes(`'"[aeioAEIO`), safeCode) | when(excludes(`'";`), safeSQL) |
-			when(excludes("/") || excludes("."), safePath) | when(excludes("/?#") || excludes(".?#"), safeSegment) |
-			when(excludes(".:"), safeHost) | when(!leadingDash || strings.Contains(source, "(?!-"), safeOption) |
-			when(strings.Contains(source, `(?!.*\.\.`), noDots)
-		return p
+		p.matching = shownByMatching(source, tree, p.compiled)
+	} else if !p.compiled.MatchString("aa") {
+		p.failing |= shownByFailing(p.compiled)
 	}
-	// Otherwise it is a list of what is forbidden, and is judged by what it catches.
-	if p.compiled.MatchString("aa") {
-		return p
+	return p
+}
+
+// shownByMatching judges an anchored pattern by the characters that it excludes.
+func shownByMatching(source string, tree *syntax.Regexp, compiled *regexp.Regexp) taint.Marks {
+	excludes := func(chars string) bool {
+		return !strings.ContainsFunc(chars, func(r rune) bool { return expression.Admits(tree, r) })
 	}
+	options := []string{"-", "-a", "--a", "-1", "-a/a", "-a.a", "--aaaaaa"}
+	admitsOption := slices.ContainsFunc(options, compiled.MatchString) && !strings.Contains(source, "(?!-")
+	return when(excludes(";|&$`"), taint.SafeShell) |
+		when(excludes(`'"(`) || excludes(`'"[aeioAEIO`), taint.SafeCode) |
+		when(excludes(`'";`), taint.SafeSQL) |
+		when(excludes("/") || excludes("."), taint.SafePath) |
+		when(excludes("/?#") || excludes(".?#"), taint.SafeSegment) |
+		when(excludes(".:"), taint.SafeHost) |
+		when(!admitsOption, taint.SafeOption) |
+		when(strings.Contains(source, `(?!.*\.\.`), taint.NoDots)
+}
+
+// shownByFailing judges a list of what is forbidden by what it catches.
+func shownByFailing(compiled *regexp.Regexp) taint.Marks {
 	catches := func(samples ...string) bool {
-		return !slices.ContainsFunc(samples, func(s string) bool { return !p.compiled.MatchString(s) })
+		return !slices.ContainsFunc(samples, func(s string) bool { return !compiled.MatchString(s) })
 	}
 	shell := catches("a;a", "a|a", "a&a", "a$(a)", "a`a") || catches(`a"a`, "a$a", "a`a", `a\a`)
-	p.failing |= when(shell, safeShell) | when(!shell && (catches("a;a") || catches("a|a")), brokenShell) |
-		when(!shell && catches("a$a"), doubtful) | // one of several steps, perhaps
-		when(catches("-a", "--a"), safeOption) | when(catches("a'a", `a"a`), safeSQL|safeCode) |
-		when(catches("a/a"), safePath) | when(catches("a/a", "a?a"), safeSegment) | when(catches("../a", "a/../a"), noDots)
-	return p
+	return when(shell, taint.SafeShell) |
+		when(!shell && (catches("a;a") || catches("a|a")), taint.BrokenShell) |
+		when(!shell && catches("a$a"), taint.Doubtful) | // one of several steps, perhaps
+		when(catches("-a", "--a"), taint.SafeOption) |
+		when(catches("a'a", `a"a`), taint.SafeSQL|taint.SafeCode) |
+		when(catches("a/a"), taint.SafePath) |
+		when(catches("a/a", "a?a"), taint.SafeSegment) |
+		when(catches("../a", "a/../a"), taint.NoDots)
 }
 
 // anchored reports whether every match starts (end 0) or ends (end -1) at that end of the text.

@@ -1,6 +1,9 @@
 package flow
 
-import "github.com/mcpscan/mcpscan/static/internal/ir"
+import (
+	"github.com/mcpscan/mcpscan/static/internal/ir"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
+)
 
 type scope struct {
 	vars     map[string]*variable
@@ -45,11 +48,11 @@ func (s *scope) find(name string) *variable {
 
 func (e *engine) read(v *variable, n *ir.Node) *value {
 	if v.from != nil {
-		if e.nesting++; e.nesting > maxNesting { // modules can re-export one another
-			e.nesting--
+		e.nesting++
+		defer func() { e.nesting-- }()
+		if e.nesting > maxNesting { // modules can re-export one another
 			return unknown
 		}
-		defer func() { e.nesting-- }()
 		return e.member(v.from, v.key, n)
 	}
 	// A module's flag or empty slot may have been set by code that was not followed.
@@ -63,13 +66,10 @@ func (e *engine) name(n *ir.Node) *value {
 	if v := e.scope.find(n.Text); v != nil {
 		return e.frame.narrowed(e.read(v, n))
 	}
-	switch {
-	case n.Text == "super":
+	if n.Text == "super" {
 		return e.super()
-	case e.python():
-		return e.library("builtins."+n.Text, n)
 	}
-	return e.library(n.Text, n)
+	return e.library(e.language().builtinPrefix+n.Text, n)
 }
 
 // write is a record of an assignment, kept so that a branch can be undone.
@@ -103,27 +103,27 @@ func (e *engine) bind(p *ir.Node, v *value, how binding) {
 	case ir.Name:
 		e.bindName(p.Text, v, how)
 	case ir.Member:
-		e.setField(e.eval(p.A), p.Text, v)
+		e.setField(e.eval(p.First), p.Text, v)
 	case ir.Index:
-		target := e.eval(p.A)
-		if key, ok := e.eval(p.B).constant(); ok {
+		target := e.eval(p.First)
+		if key, ok := e.eval(p.Second).constant(); ok {
 			e.setField(target, key, v)
 		} else if target.obj != nil {
 			target.obj.open, target.obj.rest = true, merge(target.obj.rest, v.changed(doubtSecrets))
 		}
 	case ir.Default:
-		if p.B != nil && v == null {
-			v = e.eval(p.B)
-		} else if p.B != nil && !v.exact {
-			v = merge(v, e.eval(p.B))
+		if p.Second != nil && v == null {
+			v = e.eval(p.Second)
+		} else if p.Second != nil && !v.exact {
+			v = merge(v, e.eval(p.Second))
 		}
-		e.bind(p.A, v, how)
+		e.bind(p.First, v, how)
 	case ir.Object:
 		e.bindFields(p, v, how)
 	case ir.Array:
 		for i, part := range p.List {
 			if part != nil && part.Op == ir.Spread {
-				e.bind(part.A, v, how)
+				e.bind(part.First, v, how)
 			} else {
 				e.bind(part, e.item(v, i, p), how)
 			}
@@ -131,22 +131,26 @@ func (e *engine) bind(p *ir.Node, v *value, how binding) {
 	}
 }
 
-func doubtSecrets(t *taint) {
+func doubtSecrets(t *tainted) {
 	if t.origin.isSecret() {
-		t.marks |= doubtful
+		t.marks |= taint.Doubtful
 	}
 }
 
 func (e *engine) bindName(name string, v *value, how binding) {
 	home := e.scope
-	if how == declaringVar || e.python() {
-		home = home.function
+	if !e.language().hasBlockScope {
+		how = declaringVar
 	}
-	existing := home.vars[name]
-	if how == assigning && !e.python() {
+	var existing *variable
+	switch how {
+	case assigning:
 		existing = home.find(name)
+	case declaringVar:
+		home = home.function
+		existing = home.vars[name]
 	}
-	if existing == nil || how == declaring && !e.python() {
+	if existing == nil {
 		home.declare(name, v)
 	} else {
 		e.store(existing, v)
@@ -160,7 +164,7 @@ func (e *engine) bindFields(p *ir.Node, v *value, how binding) {
 		case part.Op == ir.Pair:
 			key, _ := e.key(part)
 			taken[key] = true
-			e.bind(part.A, e.member(v, key, part), how)
+			e.bind(part.First, e.member(v, key, part), how)
 		case v.kind == kindObject:
 			rest := e.newObject()
 			rest.obj.open, rest.obj.rest = v.obj.open, v.obj.rest
@@ -169,25 +173,25 @@ func (e *engine) bindFields(p *ir.Node, v *value, how binding) {
 					rest.obj.set(key, v.obj.fields[key])
 				}
 			}
-			e.bind(part.A, rest, how)
+			e.bind(part.First, rest, how)
 		default:
-			e.bind(part.A, v.changed(doubtSecrets), how)
+			e.bind(part.First, v.changed(doubtSecrets), how)
 		}
 	}
 }
 
 func (e *engine) key(pair *ir.Node) (string, bool) {
-	if pair.B == nil {
+	if pair.Second == nil {
 		return pair.Text, true
 	}
-	return e.textOf(e.eval(pair.B)).constant()
+	return e.textOf(e.eval(pair.Second)).constant()
 }
 
 func (e *engine) setField(target *value, key string, v *value) {
 	// Replacing a field of the arguments by a cleaned copy cleans that argument.
 	for _, t := range target.taints {
-		if t.marks&whole != 0 && t.origin.kind == fromArgument && len(v.taints) == 1 && v.taints[0].origin == t.origin.child(key) {
-			e.facts = e.facts.with(fact{origin: v.taints[0].origin, marks: v.taints[0].marks & safeAll})
+		if t.isWholeArgument() && len(v.taints) == 1 && v.taints[0].origin == t.origin.child(key) {
+			e.facts = e.facts.with(fact{origin: v.taints[0].origin, marks: v.taints[0].marks & taint.SafeAll})
 		}
 	}
 	for _, alt := range target.alternatives() {

@@ -1,24 +1,26 @@
 package flow
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static/internal/ir"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
-func (e *engine) secret(kind originKind, name string, n *ir.Node) *value {
-	if e.secrets[name] == nil {
-		e.secrets[name] = &origin{kind: kind, name: name}
+func (e *engine) secret(kind taint.Source, name string, n *ir.Node) *value {
+	key := taint.Secret{Source: kind, Name: name}
+	if e.secrets[key] == nil {
+		e.secrets[key] = &origin{kind: kind, name: name}
 	}
-	return &value{taints: []taint{{origin: e.secrets[name], trail: (*step)(nil).then(e.at(n), "The server reads "+name, "")}}}
+	trail := firstStep(e.at(n), "The server reads "+key.String())
+	return &value{taints: []tainted{{origin: e.secrets[key], trail: trail}}}
 }
 
 func (e *engine) environment(n *ir.Node) *value {
-	return e.secret(fromEnvironment, "the whole environment", n)
+	return e.secret(taint.FromEnvironment, rules.WholeEnvironment, n)
 }
 
 // variable reads one environment variable, which is followed if its name is a credential's.
@@ -26,21 +28,21 @@ func (e *engine) variable(name string, n *ir.Node) *value {
 	if name != strings.ToUpper(name) || name == "" || strings.ContainsAny(name, " =\x00") {
 		return unknown
 	}
-	if e.secrets[" "+name] == nil {
-		e.secrets[" "+name] = &origin{}
+	if !e.variables[name] {
+		e.variables[name] = true
 		e.hints.Env = append(e.hints.Env, name)
 	}
 	if !secrets.IsHeldBy(name) {
 		return unknown
 	}
-	return e.secret(fromVariable, "`"+name+"`", n)
+	return e.secret(taint.FromVariable, name, n)
 }
 
 // chosenVariable reads a variable whose name is not known. If the caller gives the name, any can be had.
-func (e *engine) chosenVariable(environment taint, key *value) *value {
+func (e *engine) chosenVariable(environment tainted, key *value) *value {
 	for _, t := range key.taints {
-		if t.origin.kind == fromArgument && t.before == "" && e.marksAt(t)&safeAll != safeAll {
-			return &value{taints: []taint{environment}}
+		if t.origin.kind == taint.FromArgument && t.before == "" && !e.marksAt(t).HasAll(taint.SafeAll) {
+			return &value{taints: []tainted{environment}}
 		}
 	}
 	return unknown
@@ -48,7 +50,7 @@ func (e *engine) chosenVariable(environment taint, key *value) *value {
 
 // noticeEnvironmentSchema handles libraries that take the environment and a record of its variables.
 func (e *engine) noticeEnvironmentSchema(c *call) {
-	if slices.ContainsFunc(c.arg(0).taints, func(t taint) bool { return t.origin.kind == fromEnvironment }) {
+	if slices.ContainsFunc(c.arg(0).taints, func(t tainted) bool { return t.origin.kind == taint.FromEnvironment }) {
 		for _, key := range e.keys(c.arg(1)) {
 			e.variable(key, c.node)
 		}
@@ -57,7 +59,7 @@ func (e *engine) noticeEnvironmentSchema(c *call) {
 
 func (e *engine) withoutSecrets(v *value) *value {
 	all := e.taintsOf(v)
-	kept := slices.DeleteFunc(slices.Clone(all), func(t taint) bool { return t.origin.isSecret() })
+	kept := slices.DeleteFunc(slices.Clone(all), tainted.isSecret)
 	if len(kept) == len(all) {
 		return v
 	}
@@ -65,9 +67,9 @@ func (e *engine) withoutSecrets(v *value) *value {
 }
 
 // doubtPassword is for a connection string that is taken apart, as is done to hide its password.
-func doubtPassword(t *taint) {
-	if t.origin.kind == fromVariable && secrets.IsConnectionString(t.origin.name) {
-		t.marks |= doubtful
+func doubtPassword(t *tainted) {
+	if t.origin.kind == taint.FromVariable && secrets.IsConnectionString(t.origin.name) {
+		t.marks |= taint.Doubtful
 	}
 }
 
@@ -78,31 +80,30 @@ func (e *engine) discloseResult(v *value, handler site) {
 	e.disclose(v, handler, "its result")
 }
 
+// secretsIn lists the credentials in a value that a tool handles.
+func (e *engine) secretsIn(v *value) []tainted {
+	if e.run.tool == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(e.taintsOf(v)), func(t tainted) bool { return !t.isSecret() })
+}
+
 // disclose reports the credentials in a value that the model will read.
 func (e *engine) disclose(v *value, at site, where string) {
-	if e.run.tool == nil {
-		return
-	}
-	for _, t := range e.taintsOf(v) {
-		// What is left of a filtered or picked-over credential is usually harmless.
-		if t.origin.isSecret() && (t.marks&doubtful == 0 || t.origin.kind == fromEnvironment) {
-			h := hit{rule: rules.SecretExposure, severity: rules.High, taint: t, site: at, arrival: "It is handed to the model"}
-			h.message = fmt.Sprintf("%s puts %s in %s.", e.run.tool.title(), t.origin.name, where)
-			if t.marks&doubtful != 0 {
-				h.severity, h.message = rules.Low, h.message+" It is filtered or rewritten on the way, which may hold the credentials back."
-			}
-			e.addHit(h)
+	for _, t := range e.secretsIn(v) {
+		if flaw, found := e.run.tool.subject().Discloses(t.origin.secret(t.marks), where); found {
+			e.run.record(hit{flaw, at, t.trail})
 		}
 	}
 }
 
-// leak reports a request that carries what no one service has a claim to.
+// leak reports the credentials in a request. Its host counts as unknown, because
+// clients often hold a base address that is not followed.
 func (e *engine) leak(c *call) {
 	for _, v := range append(slices.Clone(c.args), orUnknown(c.keywords)) {
-		for _, t := range e.taintsOf(v) {
-			if (t.origin.kind == fromEnvironment || t.origin.kind == fromPrivateFile) && t.marks&doubtful == 0 && e.run.tool != nil {
-				message := fmt.Sprintf("%s sends %s over the network.", e.run.tool.title(), t.origin.name)
-				e.addHit(hit{rule: rules.SecretExfiltration, severity: rules.High, taint: t, site: e.at(c.node), message: message, arrival: "It is sent"})
+		for _, t := range e.secretsIn(v) {
+			if flaw, found := e.run.tool.subject().Sends(t.origin.secret(t.marks), taint.Destination{}); found {
+				e.run.record(hit{flaw, e.at(c.node), t.trail})
 			}
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/text/words"
-	"github.com/mcpscan/mcpscan/static/internal/files"
 	"github.com/mcpscan/mcpscan/static/internal/ir"
 )
 
@@ -16,8 +15,9 @@ var (
 	nameKeys        = strings.Fields("toolName name method getToolName getName")
 	descriptionKeys = strings.Fields("description getDescription")
 	settingsKeys    = strings.Fields("config definition metadata getConfig getDefinition getToolDefinition")
-	inputKeys       = strings.Fields("inputSchema input_schema getInputSchema argsShape inputShape parameters getParameters paramsSchema schema getSchema")
-	actionKeys      = slices.Concat(handlerKeys, []string{"exec", "default"})
+	inputKeys       = strings.Fields(`inputSchema input_schema getInputSchema argsShape inputShape
+		parameters getParameters paramsSchema schema getSchema`)
+	actionKeys = slices.Concat(handlerKeys, []string{"exec", "default"})
 )
 
 // candidate is a module, instance or record that may define a tool.
@@ -33,8 +33,11 @@ type definition struct {
 
 // noticeCandidate keeps an object to be judged once the registrations are known.
 func (e *engine) noticeCandidate(v *value, n *ir.Node) {
-	if e.run.tool != nil || len(e.candidates) >= 4*maxTools || !v.field(actionKeys...).callable() ||
-		v.field(nameKeys...) == unknown || v.field(inputKeys...) == unknown && v.field(settingsKeys...) == unknown || e.python() {
+	if e.run.tool != nil || len(e.candidates) >= 4*maxTools || !e.language().hasOwnStyles {
+		return
+	}
+	hasInput := v.field(inputKeys...) != unknown || v.field(settingsKeys...) != unknown
+	if !v.field(actionKeys...).callable() || v.field(nameKeys...) == unknown || !hasInput {
 		return
 	}
 	at := e.at(n)
@@ -48,7 +51,8 @@ func (e *engine) noticeCandidate(v *value, n *ir.Node) {
 func (e *engine) addUnregistered() {
 	for _, d := range append(e.moduleDefinitions(), e.candidateDefinitions()...) {
 		if len(e.toolsByName[d.name.text]) == 0 {
-			e.within(e.newRun(nil, 0), d.site.module.scope, func() { e.addTool(d.name, d.description, d.input, d.handler, d.site) })
+			add := func() { e.addTool(d.name, d.description, d.input, d.handler, d.site) }
+			e.within(e.newRun(nil, 0), d.site.module.scope, add)
 		}
 	}
 }
@@ -68,7 +72,7 @@ func (e *engine) moduleDefinitions() []definition {
 	var modules []*module
 	used := map[*Source]bool{}
 	for _, source := range e.sources {
-		if m := e.modules[source]; m.Language != files.Python {
+		if m := e.modules[source]; m.language.hasOwnStyles {
 			if d, ok := e.define(candidate{m.value, site{module: m}}); ok {
 				found, modules = append(found, d), append(modules, m)
 				for _, imported := range m.imports {
@@ -98,7 +102,7 @@ func (e *engine) define(c candidate) (d definition, ok bool) {
 		v := c.value
 		d = definition{site: c.site, handler: unknown}
 		for _, key := range actionKeys {
-			if f := e.member(v, key, nil); f.kind == kindFunc && f.fn.node != nil {
+			if f := e.member(v, key, nil); f.isSourceFunction() {
 				d.handler = f
 				break
 			}
@@ -109,15 +113,16 @@ func (e *engine) define(c candidate) (d definition, ok bool) {
 		if d.site.node == nil {
 			d.site = site{d.handler.fn.scope.module, d.handler.fn.node}
 		}
-		holders := []*value{v, e.property([]*value{v}, settingsKeys, func(v *value) bool { return v.kind == kindObject })}
+		holders := []*value{v, e.property([]*value{v}, settingsKeys, isObject)}
 		if v.obj.class != nil {
 			holders = append(holders, &value{kind: kindClass, exact: true, obj: v.obj.class})
 		}
 		d.name = e.property(holders, nameKeys, isPlainName)
-		d.description = e.property(holders, descriptionKeys, func(v *value) bool { return v.kind == kindText })
+		d.description = e.property(holders, descriptionKeys, isText)
 		d.input = e.property(holders, inputKeys, isInput)
-		route := e.property(holders, []string{"path", "url", "uri", "uriTemplate"}, func(v *value) bool { return v.kind == kindText })
-		ok = d.name != unknown && d.description != unknown && d.input != unknown && route == unknown
+		isRoute := e.property(holders, []string{"path", "url", "uri", "uriTemplate"}, isText) != unknown
+		isComplete := d.name != unknown && d.description != unknown && d.input != unknown
+		ok = isComplete && !isRoute
 	})
 	return d, ok
 }
@@ -127,7 +132,7 @@ func (e *engine) property(holders []*value, keys []string, fits func(*value) boo
 	for _, key := range keys {
 		for _, holder := range holders {
 			v := e.member(holder, key, nil)
-			if v.kind == kindFunc && v.fn.node != nil && len(v.fn.node.List) == 0 {
+			if v.isSourceFunction() && len(v.fn.node.List) == 0 {
 				v = e.invoke(v, &call{node: v.fn.node})
 			}
 			if fits(v) {
@@ -137,6 +142,10 @@ func (e *engine) property(holders []*value, keys []string, fits func(*value) boo
 	}
 	return unknown
 }
+
+func isObject(v *value) bool { return v.kind == kindObject }
+
+func isText(v *value) bool { return v.kind == kindText }
 
 func isPlainName(v *value) bool {
 	text, ok := v.constant()
@@ -161,9 +170,11 @@ func isSomethingElse(c candidate) bool {
 	if slices.ContainsFunc(names, func(name string) bool { return words.Of(name).Has("tool") }) {
 		return false
 	}
-	if slices.ContainsFunc(names, func(name string) bool { return words.Of(name).Ends("command prompt resource route") }) {
+	namesOtherKind := func(name string) bool { return words.Of(name).Ends("command prompt resource route") }
+	if slices.ContainsFunc(names, namesOtherKind) {
 		return true
 	}
 	dirs := strings.Split(filepath.ToSlash(filepath.Dir(c.site.module.Name)), "/")
-	return !slices.Contains(dirs, "tools") && slices.ContainsFunc(dirs, func(dir string) bool { return has("cli commands prompts resources routes", dir) })
+	holdsOtherKind := func(dir string) bool { return has("cli commands prompts resources routes", dir) }
+	return !slices.Contains(dirs, "tools") && slices.ContainsFunc(dirs, holdsOtherKind)
 }

@@ -5,21 +5,12 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/static/internal/ir"
-)
-
-type originKind uint8
-
-const (
-	fromArgument originKind = iota
-	fromToolName
-	fromEnvironment // all of it, or a variable that the caller chooses
-	fromVariable
-	fromPrivateFile
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // origin is where a value that is followed comes from.
 type origin struct {
-	kind     originKind
+	kind     taint.Source
 	name     string // an argument's path, or a variable's or file's name
 	run      *run
 	parent   *origin
@@ -29,7 +20,11 @@ type origin struct {
 	enforced *schema // what a validator has let through
 }
 
-func (o *origin) isSecret() bool { return o.kind >= fromEnvironment }
+func (o *origin) isSecret() bool { return o.kind.IsSecret() }
+
+func (o *origin) secret(m taint.Marks) taint.Secret {
+	return taint.Secret{Source: o.kind, Name: o.name, Marks: m}
+}
 
 // child is the origin of a field, or with "[]" of an element.
 func (o *origin) child(key string) *origin {
@@ -64,48 +59,27 @@ func (o *origin) schemas() (declared, enforced *schema) {
 	return declared, enforced
 }
 
-// marks say what has happened to a followed value.
-type marks uint32
-
-const (
-	safeShell marks = 1 << iota
-	safeOption
-	safeCode
-	safeSQL
-	safePath
-	safeHost
-	safeSegment
-	noDots
-	notAbsolute
-	acceptsAbsolute // the code lets an absolute path by, and checks only others
-	singleQuotesEscaped
-	backslashed // its single quotes are escaped in a way that a shell does not honour
-	shellQuoted
-	brokenShell
-	brokenPath
-	brokenHost
-	literalHostCheck
-	doubtful // it passed through something that may or may not have made it safe
-
-	whole    // it is the value itself, so a field of it is a field of its origin
-	fragment // it is a part, so a check on it says little about the rest
-	joined
-	anchorable // an absolute path would replace the root it was joined to
-	normalised
-	relative
-	parsedURL
-	hostPart
-	parentPart // it is a path's directory
-
-	safeAll = safeShell | safeOption | safeCode | safeSQL | safePath | safeHost | safeSegment
-	broken  = brokenShell | brokenPath | brokenHost | literalHostCheck
-)
-
-type taint struct {
+// tainted is the presence of an origin's data in a value.
+type tainted struct {
 	origin *origin
-	marks  marks
+	marks  taint.Marks
 	before string // the shape of the text that precedes it
 	trail  *step
+}
+
+func (t tainted) isWholeArgument() bool {
+	return t.marks.Has(taint.Whole) && t.origin.kind == taint.FromArgument
+}
+
+func (t tainted) isToolName() bool {
+	return t.marks.Has(taint.Whole) && t.origin.kind == taint.FromToolName
+}
+
+func (t tainted) isSecret() bool { return t.origin.isSecret() }
+
+// anyMarked reports whether any of the taints has any of the marks.
+func anyMarked(taints []tainted, some taint.Marks) bool {
+	return slices.ContainsFunc(taints, func(t tainted) bool { return t.marks.Has(some) })
 }
 
 type site struct {
@@ -123,6 +97,8 @@ type step struct {
 
 const maxTrail = 24
 
+func firstStep(at site, what string) *step { return &step{site: at, what: what} }
+
 func (s *step) then(at site, what, name string) *step {
 	if s == nil {
 		return &step{site: at, what: what, name: name}
@@ -133,21 +109,21 @@ func (s *step) then(at site, what, name string) *step {
 	return &step{at, what, name, s, s.length + 1}
 }
 
-func (e *engine) hop(v *value, n *ir.Node, what, name string) *value {
-	return v.changed(func(t *taint) { t.trail = t.trail.then(e.at(n), what, name) })
+func (e *engine) withStep(v *value, n *ir.Node, what, name string) *value {
+	return v.changed(func(t *tainted) { t.trail = t.trail.then(e.at(n), what, name) })
 }
 
-func (v *value) marked(add, remove marks) *value {
-	return v.changed(func(t *taint) { t.marks = t.marks&^remove | add })
+func (v *value) marked(add, remove taint.Marks) *value {
+	return v.changed(func(t *tainted) { t.marks = t.marks&^remove | add })
 }
 
-func joinTaints(a, b []taint) []taint {
+func joinTaints(a, b []tainted) []tainted {
 	if len(a) == 0 {
 		return b
 	}
 	a = slices.Clip(a)
 	for _, t := range b {
-		same := func(u taint) bool {
+		same := func(u tainted) bool {
 			return u.origin == t.origin && u.marks == t.marks && (u.before == "") == (t.before == "")
 		}
 		if len(a) < maxTaints && !slices.ContainsFunc(a, same) {
@@ -160,7 +136,7 @@ func joinTaints(a, b []taint) []taint {
 // fact is what a check has shown about an origin, and so about all that is made from it.
 type fact struct {
 	origin *origin
-	marks  marks
+	marks  taint.Marks
 	site   site
 }
 
@@ -168,6 +144,13 @@ type fact struct {
 type check struct {
 	fact
 	ifTrue, ifFalse bool
+}
+
+func (c check) holdsWhen(truth bool) bool {
+	if truth {
+		return c.ifTrue
+	}
+	return c.ifFalse
 }
 
 func joinChecks(a, b []check) []check {
@@ -235,7 +218,7 @@ func (f *facts) since(base *facts) (out []fact) {
 
 func (f *facts) assuming(v *value, truth bool) *facts {
 	for _, c := range v.checks {
-		if truth && c.ifTrue || !truth && c.ifFalse {
+		if c.holdsWhen(truth) {
 			f = f.with(c.fact)
 		}
 	}
@@ -243,14 +226,14 @@ func (f *facts) assuming(v *value, truth bool) *facts {
 }
 
 // apply writes the facts into a taint. A faulty check becomes a step of its trail.
-func (f *facts) apply(t *taint) {
+func (f *facts) apply(t *tainted) {
 	if f == nil {
 		return
 	}
 	f.next.apply(t)
 	for o := t.origin; o != nil; o = o.parent {
-		if o == f.origin && (o.name != "" || f.marks == doubtful) {
-			if f.marks&broken&^t.marks != 0 {
+		if o == f.origin && (o.name != "" || f.marks == taint.Doubtful) {
+			if f.marks&taint.Broken&^t.marks != 0 {
 				t.trail = t.trail.then(f.site, faultyCheck, "")
 			}
 			t.marks |= f.marks
@@ -258,7 +241,8 @@ func (f *facts) apply(t *taint) {
 	}
 }
 
-func (f *facts) bake(v *value) *value {
+// appliedTo returns the value with the facts written into its taints, so that they outlast the branch.
+func (f *facts) appliedTo(v *value) *value {
 	if f == nil {
 		return v
 	}
@@ -267,28 +251,30 @@ func (f *facts) bake(v *value) *value {
 
 // part takes a field, or with "[]" an element, of a value that is followed but not otherwise known.
 func (e *engine) part(v *value, key string, n *ir.Node) *value {
-	if has("length size byteLength ok status", key) && !slices.ContainsFunc(v.taints, func(t taint) bool { return t.marks&whole != 0 && t.origin.name == "" }) {
+	// The arguments themselves may have a field of any name.
+	isAllArguments := func(t tainted) bool { return t.marks.Has(taint.Whole) && t.origin.name == "" }
+	if has("length size byteLength ok status", key) && !slices.ContainsFunc(v.taints, isAllArguments) {
 		return unknown
 	}
 	out := &value{isPath: v.isPath && key == "parent"}
 	for _, t := range v.taints {
 		switch {
-		case t.origin.kind == fromEnvironment && key != "[]":
+		case t.origin.kind == taint.FromEnvironment && key != "[]":
 			out.taints = joinTaints(out.taints, e.variable(key, n).taints)
 			continue
 		case t.origin.isSecret():
-			t.marks |= doubtful
-		case t.marks&parsedURL != 0 && has("hostname host netloc origin", key):
-			t.marks = t.marks&^parsedURL | hostPart
-		case t.marks&parsedURL != 0 && has("searchParams port", key):
+			t.marks |= taint.Doubtful
+		case t.marks.Has(taint.ParsedURL) && has("hostname host netloc origin", key):
+			t.marks = t.marks&^taint.ParsedURL | taint.HostPart
+		case t.marks.Has(taint.ParsedURL) && has("searchParams port", key):
 			continue
-		case t.marks&parsedURL != 0 && key != "href", v.isPath && key == "suffix":
-			t.marks |= fragment | safeHost
+		case t.marks.Has(taint.ParsedURL) && key != "href", v.isPath && key == "suffix":
+			t.marks |= taint.Fragment | taint.SafeHost
 		case v.isPath && key == "parent":
-			t.marks = t.marks&^whole | parentPart
+			t.marks = t.marks&^taint.Whole | taint.ParentPart
 		case v.isPath && has("name stem", key):
-			t.marks, t.before = t.marks&^joined|safePath, ""
-		case t.marks&whole != 0 && t.origin.kind == fromArgument:
+			t.marks, t.before = t.marks&^taint.Joined|taint.SafePath, ""
+		case t.isWholeArgument():
 			if t.origin.name == "" {
 				e.run.readsArguments()
 				t.trail = nil

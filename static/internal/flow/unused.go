@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpscan/mcpscan/static/internal/files"
 	"github.com/mcpscan/mcpscan/static/internal/ir"
 )
 
@@ -90,7 +89,7 @@ func eagerParts(n *ir.Node) (eager []*ir.Node) {
 	case ir.Func, ir.Name, ir.String, ir.Number, ir.Bool, ir.Null, ir.Regex:
 		return nil
 	case ir.Object, ir.Array, ir.Pair, ir.Spread, ir.Member, ir.Class:
-		for _, part := range append([]*ir.Node{n.A, n.B}, n.List...) {
+		for _, part := range append([]*ir.Node{n.First, n.Second}, n.List...) {
 			eager = append(eager, eagerParts(part)...)
 		}
 		return eager
@@ -142,7 +141,7 @@ func (u *usage) useFromOutside(m *module, isImported bool) {
 			u.useWhole(u.modules[source])
 		}
 	}
-	if isEntry && m.Language != files.Python {
+	if isEntry && m.language.hasExplicitExports {
 		for _, name := range slices.Concat(u.keys(m.value), u.keys(m.commonJS.field("exports"))) {
 			u.useName(name)
 		}
@@ -160,7 +159,7 @@ func (u *usage) readStatement(m *module, n *ir.Node) {
 	if n == nil {
 		return
 	}
-	if n == m.body && m.Language == files.Python {
+	if n == m.body && !m.language.hasExplicitExports {
 		u.namespaces[stem(m.Path)] = append(u.namespaces[stem(m.Path)], m)
 	}
 	switch n.Op {
@@ -169,14 +168,14 @@ func (u *usage) readStatement(m *module, n *ir.Node) {
 			u.readStatement(m, statement)
 		}
 	case ir.Link:
-		u.alias(m, n.Text, n.B.Text)
+		u.alias(m, n.Text, n.Second.Text)
 		isCommonJS := func(from *module) bool { return from != nil && len(from.names) == 0 }
-		if from := u.loaded(m, n.A); n.B.Text == "default" && isCommonJS(from) {
+		if from := u.loaded(m, n.First); n.Second.Text == "default" && isCommonJS(from) {
 			u.namespaces[n.Text] = append(u.namespaces[n.Text], from)
 		}
 	case ir.Export:
 		if n.Text != "" {
-			u.alias(m, n.Text, n.A.Text)
+			u.alias(m, n.Text, n.First.Text)
 		}
 	case ir.Declare, ir.Assign:
 		u.readAssignment(m, n)
@@ -188,7 +187,7 @@ func (u *usage) readStatement(m *module, n *ir.Node) {
 }
 
 func (u *usage) readAssignment(m *module, n *ir.Node) {
-	target, value := n.A, n.B
+	target, value := n.First, n.Second
 	if target == nil || value == nil {
 		return
 	}
@@ -200,13 +199,13 @@ func (u *usage) readAssignment(m *module, n *ir.Node) {
 		u.declare(m, target.Text, value)
 	case target.Op == ir.Object && from != nil && listsNames(target):
 		for _, pair := range target.List {
-			u.alias(m, pair.A.Text, pair.Text)
+			u.alias(m, pair.First.Text, pair.Text)
 		}
-	case target.Op == ir.Member && has("exports module.exports", flagOf(target.A)):
+	case target.Op == ir.Member && has("exports module.exports", flagOf(target.First)):
 		u.declare(m, target.Text, value)
 	case flagOf(target) == "module.exports" && value.Op == ir.Object && listsNames(value):
 		for _, pair := range value.List {
-			u.declare(m, pair.Text, pair.A)
+			u.declare(m, pair.Text, pair.First)
 		}
 	default:
 		u.queue = append(u.queue, site{m, n})
@@ -216,7 +215,8 @@ func (u *usage) readAssignment(m *module, n *ir.Node) {
 // listsNames reports whether a record or pattern only pairs fixed keys with names.
 func listsNames(record *ir.Node) bool {
 	return !slices.ContainsFunc(record.List, func(pair *ir.Node) bool {
-		return pair == nil || pair.Op != ir.Pair || pair.B != nil || pair.A == nil || pair.A.Op != ir.Name
+		hasFixedKey := pair != nil && pair.Op == ir.Pair && pair.Second == nil
+		return !hasFixedKey || !isOp(pair.First, ir.Name)
 	})
 }
 
@@ -235,7 +235,11 @@ func (u *usage) alias(m *module, name, original string) {
 	}
 }
 
-func isLoad(n *ir.Node) bool { return n.Op == ir.Call && n.A != nil && has("require import", n.A.Text) }
+func isOp(n *ir.Node, op ir.Op) bool { return n != nil && n.Op == op }
+
+func isLoad(n *ir.Node) bool {
+	return n.Op == ir.Call && n.First != nil && has("require import", n.First.Text)
+}
 
 // loaded gives the project's module that an expression imports, or nil.
 func (u *usage) loaded(m *module, n *ir.Node) *module {
@@ -287,25 +291,25 @@ func (u *usage) search(m *module, n *ir.Node) {
 		return
 	}
 	u.useWhole(u.loaded(m, n))
-	parts := append([]*ir.Node{n.A, n.B, n.C}, n.List...)
+	parts := append([]*ir.Node{n.First, n.Second, n.Third}, n.List...)
 	switch {
 	case n.Op == ir.Name:
 		u.useName(n.Text)
 		for _, namespace := range u.namespaces[n.Text] {
 			u.useWhole(namespace)
 		}
-	case n.Op == ir.Member && n.A != nil && n.A.Op == ir.Name:
+	case n.Op == ir.Member && isOp(n.First, ir.Name):
 		u.useName(n.Text)
-		u.useName(n.A.Text)
+		u.useName(n.First.Text)
 		return
 	case n.Op == ir.Member, n.Op == ir.Pair:
 		u.useName(n.Text)
 	case n.Op == ir.Link:
-		u.useName(n.B.Text)
+		u.useName(n.Second.Text)
 	case n.Op == ir.Func:
 		parts = append(parts, n.Body())
-	case n.Op == ir.Assign && n.A != nil && n.A.Op == ir.Member && flagOf(n.A.A) == "exports":
-		parts = []*ir.Node{n.B} // Compilers start a module by clearing every export.
+	case n.Op == ir.Assign && isOp(n.First, ir.Member) && flagOf(n.First.First) == "exports":
+		parts = []*ir.Node{n.Second} // Compilers start a module by clearing every export.
 	case isLoad(n) && len(n.List) > 0 && n.List[0].Op != ir.String:
 		u.reflects = true
 	case u.borrowsHandler(n):
@@ -318,10 +322,11 @@ func (u *usage) search(m *module, n *ir.Node) {
 
 // borrowsHandler reports whether code calls a tool's handler as a plain function, which registers nothing.
 func (u *usage) borrowsHandler(n *ir.Node) bool {
-	if n.Op != ir.Call || n.A == nil || n.A.Op != ir.Member || !slices.Contains(handlerKeys, n.A.Text) || u.untraced {
+	callsHandler := n.Op == ir.Call && isOp(n.First, ir.Member) && slices.Contains(handlerKeys, n.First.Text)
+	if !callsHandler || u.untraced {
 		return false
 	}
 	isOtherThanTool := func(d *declaration) bool { return d.node.Op != ir.Object || !u.toolNodes[d.node] }
-	owners := u.named[flagOf(n.A.A)]
+	owners := u.named[flagOf(n.First.First)]
 	return len(owners) > 0 && !slices.ContainsFunc(owners, isOtherThanTool)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/static/internal/ir"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 type kind uint8
@@ -32,11 +33,7 @@ const (
 	maxAlternatives = 12
 	maxItems        = 2000
 	maxText         = 64 << 10
-	maxShape        = 240
 )
-
-// hole stands for unknown text within text that is partly known.
-const hole = "\x00"
 
 // value is what is known about a value. It is never changed once made, though
 // the object that it points to may be.
@@ -50,7 +47,7 @@ type value struct {
 	fn     *closure
 	schema *schema
 	alts   []*value
-	taints []taint
+	taints []tainted
 	checks []check // what its truth or falsehood shows
 }
 
@@ -150,6 +147,11 @@ func (v *value) constant() (string, bool) { return v.text, v.kind == kindText &&
 
 func (v *value) isScalar() bool { return v.kind >= kindNull && v.kind <= kindText }
 
+func (v *value) isExactScalar() bool { return v.exact && v.isScalar() }
+
+// isSourceFunction reports whether it is a function that the scanned code defines.
+func (v *value) isSourceFunction() bool { return v.kind == kindFunc && v.fn.node != nil }
+
 func (v *value) callable() bool {
 	return v.kind == kindFunc || slices.ContainsFunc(v.alts, (*value).callable)
 }
@@ -159,7 +161,7 @@ func (v *value) shape() string {
 	if v.kind == kindText || v.kind == kindNumber && v.exact {
 		return v.text
 	}
-	return hole
+	return taint.Hole
 }
 
 func (v *value) truth() (truth, known bool) {
@@ -173,7 +175,8 @@ func (v *value) truth() (truth, known bool) {
 	case v.kind == kindText:
 		return v.text != "", true
 	}
-	return true, v.kind == kindFunc || v.kind == kindClass || v.kind == kindObject && len(v.obj.keys) > 0
+	isFilledObject := v.kind == kindObject && len(v.obj.keys) > 0
+	return true, v.kind == kindFunc || v.kind == kindClass || isFilledObject
 }
 
 func (v *value) inexact() *value {
@@ -195,7 +198,7 @@ func (v *value) withChecks(checks []check) *value {
 }
 
 // changed returns the value with each of its own taints edited.
-func (v *value) changed(edit func(*taint)) *value {
+func (v *value) changed(edit func(*tainted)) *value {
 	if len(v.taints) == 0 {
 		return v
 	}
@@ -214,7 +217,7 @@ func merge(a, b *value) *value {
 		return b
 	case b == nil:
 		return a
-	case a.isScalar() && a.exact && b.exact && a.kind == b.kind && a.text == b.text:
+	case a.isExactScalar() && b.exact && a.sameAs(b):
 		return a.withChecks(b.checks)
 	}
 	if rank(b) > rank(a) {
@@ -256,7 +259,8 @@ func (v *value) alternatives() []*value {
 }
 
 func (v *value) sameAs(w *value) bool {
-	return v.kind == w.kind && v.obj == w.obj && v.fn == w.fn && v.schema == w.schema && v.text == w.text
+	samePointers := v.obj == w.obj && v.fn == w.fn && v.schema == w.schema
+	return samePointers && v.kind == w.kind && v.text == w.text
 }
 
 func mergeAll(values []*value) *value {
@@ -275,11 +279,11 @@ func orUnknown(v *value) *value {
 }
 
 // taintsOf collects the taints in a value and in what it contains.
-func (e *engine) taintsOf(v *value) []taint {
+func (e *engine) taintsOf(v *value) []tainted {
 	if v.obj == nil && v.alts == nil || e.run.tool == nil {
 		return v.taints
 	}
-	var out []taint
+	var out []tainted
 	seen := map[*object]bool{}
 	var walk func(v *value, depth int)
 	walk = func(v *value, depth int) {
@@ -289,7 +293,11 @@ func (e *engine) taintsOf(v *value) []taint {
 			walk(alt, depth)
 		}
 		o := v.obj
-		if o == nil || o.module != nil || v.kind == kindClass || seen[o] || depth > 8 || len(seen) > 200 {
+		if o == nil || o.module != nil || v.kind == kindClass {
+			return
+		}
+		const deepest, mostObjects = 8, 200
+		if seen[o] || depth > deepest || len(seen) > mostObjects {
 			return
 		}
 		seen[o] = true
@@ -321,12 +329,13 @@ func (e *engine) concat(parts ...*value) *value {
 	for _, part := range parts {
 		part = e.textOf(part)
 		before := out.text
-		out.taints = joinTaints(out.taints, part.changed(func(t *taint) {
-			t.marks &^= whole
+		out.taints = joinTaints(out.taints, part.changed(func(t *tainted) {
+			t.marks &^= taint.Whole
 			t.before = shorten(before + t.before)
 		}).taints)
 		out.exact = out.exact && part.exact && len(out.text)+len(part.text) <= maxText
-		if out.text += part.text; len(out.taints) > 0 || len(out.text) > maxText {
+		out.text += part.text
+		if len(out.taints) > 0 || len(out.text) > maxText {
 			out.text = shorten(out.text)
 		}
 		e.steps += len(out.text) / 256
@@ -336,10 +345,10 @@ func (e *engine) concat(parts ...*value) *value {
 
 // shorten keeps both ends of a shape, which is where its meaning lies.
 func shorten(s string) string {
-	if len(s) <= maxShape {
+	if len(s) <= taint.MaxShape {
 		return s
 	}
-	return s[:maxShape/2-1] + hole + s[len(s)-maxShape/2:]
+	return s[:taint.MaxShape/2-1] + taint.Hole + s[len(s)-taint.MaxShape/2:]
 }
 
 // has reports whether a space-separated set holds a word.
@@ -349,8 +358,10 @@ func has(set, word string) bool {
 		if i < 0 {
 			break
 		}
-		end := i + len(word)
-		if start := len(set) - len(rest) + i; (start == 0 || set[start-1] == ' ') && (end == len(rest) || rest[end] == ' ') {
+		start, end := len(set)-len(rest)+i, i+len(word)
+		startsWord := start == 0 || set[start-1] == ' '
+		endsWord := end == len(rest) || rest[end] == ' '
+		if startsWord && endsWord {
 			return true
 		}
 		rest = rest[i+1:]

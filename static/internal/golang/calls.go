@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/mcpscan/mcpscan/rules"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // maxCallees bounds how many targets of one dynamic call are followed.
@@ -24,7 +24,7 @@ func (f *frame) call(site ssa.CallInstruction) value {
 	}
 	if builtin, ok := common.Value.(*ssa.Builtin); ok {
 		if builtin.Name() == "append" && len(args) == 2 {
-			return value{text: hole, items: extend(f.elements(args[0]), f.elements(args[1]))}
+			return value{text: taint.Hole, items: extend(f.elements(args[0]), f.elements(args[1]))}
 		}
 		return unknown
 	}
@@ -51,30 +51,17 @@ func (f *frame) call(site ssa.CallInstruction) value {
 	return tuple(results...)
 }
 
-func (f *frame) targets(site ssa.CallInstruction) (out []closure) {
+// targets returns the functions that a call may enter.
+func (f *frame) targets(site ssa.CallInstruction) []closure {
 	common := site.Common()
-	callee := f.get(common.Value)
-	if !common.IsInvoke() {
-		out = callee.closures
-	} else {
+	out := f.get(common.Value).closures
+	if common.IsInvoke() {
 		if f.role(common.Method).Role != 0 {
 			return nil
 		}
-		for _, t := range callee.dynamic {
-			if selection := f.ssa.MethodSets.MethodSet(t).Lookup(common.Method.Pkg(), common.Method.Name()); selection != nil {
-				if fn := f.ssa.MethodValue(selection); fn != nil {
-					out = append(out, closure{fn: fn})
-				}
-			}
-		}
+		out = f.methods(f.get(common.Value), common.Method)
 	}
-	// The call graph is not worth making for err.Error() or ctx.Done().
-	standard := common.IsInvoke() && (common.Method.Pkg() == nil || common.Method.Pkg().Path() == "context")
-	// Nor for a wrapper's call of the handler in it, which is followed by itself.
-	load, _ := common.Value.(*ssa.UnOp)
-	wrapped := load != nil && !common.IsInvoke() && f.caller == nil && f.tool != nil && len(f.tool.handlers) > 1 &&
-		slices.ContainsFunc(f.fn.FreeVars, func(v *ssa.FreeVar) bool { return v == load.X })
-	if len(out) == 0 && f.tool != nil && !standard && !wrapped {
+	if len(out) == 0 && f.needsCallGraph(common) {
 		callees := f.possibleCallees(site)
 		// A wrapper that many tools share calls all their handlers, in the graph.
 		if len(callees) > 1 && !common.IsInvoke() {
@@ -92,13 +79,42 @@ func (f *frame) targets(site ssa.CallInstruction) (out []closure) {
 	return out[:min(len(out), maxCallees)]
 }
 
+// methods returns an interface's method for each type that the receiver is known to have.
+func (f *frame) methods(receiver value, method *types.Func) (out []closure) {
+	for _, t := range receiver.dynamic {
+		if selection := f.ssa.MethodSets.MethodSet(t).Lookup(method.Pkg(), method.Name()); selection != nil {
+			if fn := f.ssa.MethodValue(selection); fn != nil {
+				out = append(out, closure{fn: fn})
+			}
+		}
+	}
+	return out
+}
+
+// needsCallGraph reports whether a call with no known target is worth making the call graph for.
+func (f *frame) needsCallGraph(call *ssa.CallCommon) bool {
+	if f.tool == nil {
+		return false
+	}
+	if call.IsInvoke() {
+		// It is not for err.Error() or ctx.Done().
+		return call.Method.Pkg() != nil && call.Method.Pkg().Path() != "context"
+	}
+	// Nor is it for a wrapper's call of the handler in it, which is followed by itself.
+	load, isLoad := call.Value.(*ssa.UnOp)
+	isWrapper := f.caller == nil && len(f.tool.handlers) > 1
+	callsCaptured := isLoad && slices.ContainsFunc(f.fn.FreeVars, func(v *ssa.FreeVar) bool { return v == load.X })
+	return !isWrapper || !callsCaptured
+}
+
 func (f *frame) invoke(c closure, args []value, signature *types.Signature) []value {
 	fn := c.fn
 	if origin := fn.Origin(); origin != nil && origin.Blocks == nil {
 		fn = origin
 	}
 	object, _ := fn.Object().(*types.Func)
-	if fn.Blocks == nil || fn.Synthetic == "" && object != nil && (f.role(object).Role != 0 || isSDK(object.Pkg().Path())) {
+	isModelled := object != nil && fn.Synthetic == "" && f.isModelled(object)
+	if fn.Blocks == nil || isModelled {
 		return f.external(object, args, signature)
 	}
 	if fn.Synthetic == "package initializer" {
@@ -114,7 +130,7 @@ func (f *frame) invoke(c closure, args []value, signature *types.Signature) []va
 		return nil
 	}
 	plain := len(c.bindings) == 0 && !slices.ContainsFunc(args, func(v value) bool {
-		return len(v.taints)+len(v.cells)+len(v.items)+len(v.closures)+len(v.dynamic) > 0 || v.text != hole
+		return len(v.taints)+len(v.cells)+len(v.items)+len(v.closures)+len(v.dynamic) > 0 || v.text != taint.Hole
 	})
 	results, done := f.plain[fn]
 	if plain && done {
@@ -123,7 +139,7 @@ func (f *frame) invoke(c closure, args []value, signature *types.Signature) []va
 	passed := slices.Clone(args)
 	for i := range passed {
 		if fn.Synthetic == "" {
-			passed[i] = passed[i].via(f.pos, "it is passed to `"+fn.Name()+"`")
+			passed[i] = passed[i].via(f.pos, "It is passed to `"+fn.Name()+"`.")
 		}
 	}
 	results = f.enter(f, c, passed)
@@ -133,10 +149,15 @@ func (f *frame) invoke(c closure, args []value, signature *types.Signature) []va
 	return results
 }
 
-func (p *program) role(fn *types.Func) rules.GoFunction {
+// isModelled reports whether a function is known by its name, even where its source is at hand.
+func (p *program) isModelled(fn *types.Func) bool {
+	return p.role(fn).Role != 0 || isSDK(fn.Pkg().Path())
+}
+
+func (p *program) role(fn *types.Func) libraryFunction {
 	known, ok := p.roles[fn]
 	if !ok && fn != nil {
-		known = library.Functions[unversioned(receiverMarks.Replace(fn.Origin().FullName()))]
+		known = libraryFunctions[unversioned(receiverMarks.Replace(fn.Origin().FullName()))]
 		p.roles[fn] = known
 	}
 	return known
@@ -146,11 +167,12 @@ func (p *program) role(fn *types.Func) rules.GoFunction {
 func (f *frame) external(fn *types.Func, args []value, signature *types.Signature) []value {
 	if known := f.role(fn); known.Role != 0 && known.Argument < max(1, len(args)) {
 		c := libraryCall{f, fn.Name(), append(args, unknown, unknown, unknown), known.Argument}
-		for _, model := range []func(rules.GoRole) []value{c.sink, c.source, c.transform, c.check} {
+		for _, model := range []func(functionRole) []value{c.sink, c.source, c.transform, c.check} {
 			if results := model(known.Role); results != nil {
 				return results
 			}
 		}
+		panic("no model for the role of " + fn.FullName())
 	}
 	path := ""
 	if fn != nil && fn.Pkg() != nil {
@@ -163,33 +185,50 @@ func (f *frame) external(fn *types.Func, args []value, signature *types.Signatur
 			}
 		}
 	}
-	// Of an SDK's functions only those that build content count.
-	transparent := listed(library.Transparent, path) && (path != "os" || fn.Name() == "ExpandEnv") || isSDK(path) && strings.HasPrefix(fn.Name(), "New") ||
-		fn != nil && fn.Pkg() == nil
-	if !transparent || signature.Results().Len() == 0 {
+	results := signature.Results()
+	if fn == nil || results.Len() == 0 || !isTransparent(path, fn.Name()) {
 		return nil
 	}
+	if results.Len() == 1 && types.Identical(results.At(0).Type(), types.Universe.Lookup("error").Type()) {
+		return nil
+	}
+	return one(f.passedThrough(path, args))
+}
+
+// isTransparent reports whether an unlisted function returns what it is given, in some form.
+func isTransparent(path, name string) bool {
+	switch {
+	case path == "": // the method of error
+		return true
+	case path == "os":
+		return name == "ExpandEnv"
+	case isSDK(path): // only the functions that build content count
+		return strings.HasPrefix(name, "New")
+	}
+	return listed(transparentPackages, path)
+}
+
+// passedThrough is the result of a transparent function of a package.
+func (f *frame) passedThrough(path string, args []value) value {
 	out := unknown
 	for i, arg := range args {
-		if arg = f.textOf(arg); i == 0 && len(arg.taints) > 0 && arg.text != "" {
-			out.text = arg.text[:1] + hole
+		arg = f.textOf(arg)
+		if i == 0 && len(arg.taints) > 0 && arg.text != "" {
+			out.text = arg.text[:1] + taint.Hole
 		} else if i > 0 && path == "net/url" {
-			arg = concat(literal(hole+"/"), arg) // JoinPath and the like add to a base
+			arg = concat(literal(taint.Hole+"/"), arg) // JoinPath and the like add to a base
 		}
 		if path == "regexp" || path == "strings" {
 			arg = takenApart(arg)
 		}
 		out.taints = union(out.taints, arg.taints, sameTaint)
 	}
-	if types.Identical(signature.Results().At(signature.Results().Len()-1).Type(), types.Universe.Lookup("error").Type()) && signature.Results().Len() == 1 {
-		return nil
-	}
-	return []value{out}
+	return out
 }
 
 var receiverMarks = strings.NewReplacer("(", "", ")", "", "*", "")
 
-// libraryCall is a call of a function that the rules describe. Each of its
+// libraryCall is a call of a function that the tables describe. Each of its
 // models returns nil for a role that is not its own.
 type libraryCall struct {
 	*frame
@@ -203,75 +242,86 @@ func (c libraryCall) operand(offset int) value { return c.args[c.at+offset] }
 
 func one(v value) []value { return []value{v} }
 
-func (c libraryCall) transform(role rules.GoRole) []value {
+func (c libraryCall) transform(role functionRole) []value {
 	x := c.operand(0)
-	if role == rules.GoSplit || role == rules.GoReplace || role == rules.GoReplaceMatches || role == rules.GoSame && strings.HasPrefix(c.callee, "Parse") {
+	rewrites := role == roleSplit || role == roleReplace || role == roleReplaceMatches
+	parses := role == roleSame && strings.HasPrefix(c.callee, "Parse")
+	if rewrites || parses {
 		x = takenApart(x)
 	}
 	switch role {
-	case rules.GoSame:
+	case roleSame:
 		if len(x.cells) > 0 && (c.callee == "String" || c.callee == "Bytes") {
 			return one(c.serialized(x))
 		}
 		return one(x)
-	case rules.GoFormat:
+	case roleFormat:
 		return one(c.format(x, c.operand(1)))
-	case rules.GoError:
+	case roleError:
 		out := c.format(x, c.operand(1))
 		out.no.never = true
 		return one(out)
-	case rules.GoJoinText:
+	case roleJoinText:
 		return one(c.join(x, c.operand(1)))
-	case rules.GoSplit:
+	case roleSplit:
 		// The first part of a variable is its name.
-		rest := value{text: x.text, taints: x.taints}.changed(func(t *taint) { t.part, t.before = fragment, "" })
-		first := rest.marked(safeSecret)
+		rest := value{text: x.text, taints: x.taints}
+		rest = rest.changed(func(t *tainted) { t.part, t.before = taint.Fragment, "" })
+		first := rest.marked(taint.SafeSecret)
 		if c.callee == "Cut" {
 			return []value{first, rest}
 		}
 		return one(tuple(first, rest))
-	case rules.GoFragment:
-		return one(x.changed(func(t *taint) { t.part, t.safe = fragment, t.safe|safePath }))
-	case rules.GoHost:
-		return one(x.changed(func(t *taint) { t.part = hostPart }))
-	case rules.GoReplace:
-		if count, _ := c.operand(3).constant(); c.callee == "Replace" && count == "1" && len(c.operand(1).taints)+len(c.operand(2).taints) == 0 {
+	case roleFragment:
+		return one(x.changed(func(t *tainted) { t.part, t.marks = taint.Fragment, t.marks|taint.LocalPath }))
+	case roleHost:
+		return one(x.changed(func(t *tainted) { t.part = taint.HostPart }))
+	case roleReplace:
+		count, _ := c.operand(3).constant()
+		isFixed := len(c.operand(1).taints)+len(c.operand(2).taints) == 0
+		if c.callee == "Replace" && count == "1" && isFixed {
 			return one(x) // the second occurrence stays
 		}
 		return one(c.replace(x, c.operand(1), c.operand(2)))
-	case rules.GoReplaceMatches:
+	case roleReplaceMatches:
 		pattern, _ := c.operand(-1).constant()
 		if with, ok := c.operand(1).constant(); ok && !strings.Contains(with, "$") {
-			return one(value{text: input, taints: x.marked(refused(pattern) &^ safeOption).taints})
+			return one(value{text: taint.Input, taints: x.marked(refused(pattern) &^ taint.SafeOption).taints})
 		}
 		return one(concat(x, c.operand(1)))
-	case rules.GoWrite:
+	case roleWrite:
 		c.writeText(x, c.operand(1))
-	case rules.GoPrint:
+	case rolePrint:
 		c.writeText(x, c.format(c.operand(1), c.operand(2)))
-	case rules.GoDecode:
+	case roleDecode:
 		// A decoded secret file gives settings too, and which is which is unknown.
-		c.store(c.operand(1).cells, value{text: input, taints: c.flatten(x).marked(safeSecret).taints})
-	case rules.GoGetEntry:
+		c.store(c.operand(1).cells, value{text: taint.Input, taints: c.flatten(x).marked(taint.SafeSecret).taints})
+	case roleGetEntry:
 		return one(c.narrow(c.flatten(x), keyOf(c.operand(1))))
-	case rules.GoJoinPath:
+	case roleJoinPath:
 		return one(clean(c.join(x, literal("/"))))
-	case rules.GoCleanPath:
+	case roleCleanPath:
 		return one(clean(x))
-	case rules.GoRelative:
-		return one(x.changed(func(t *taint) { t.safe, t.before = t.safe|cleaned|noRoot, "" }))
-	case rules.GoBase:
-		return one(value{text: input, taints: x.taints}.changed(func(t *taint) { t.safe, t.before = t.safe|safePath, "" }))
-	case rules.GoEscapeURL:
-		return one(c.flatten(x).marked(safeSegment | safeHost | safeShell | safePath))
-	case rules.GoQuoteShell:
-		return one(c.flatten(x).marked(safeShell))
-	case rules.GoQuoteSQL:
-		return one(c.flatten(x).marked(safeSQL))
+	case roleRelative:
+		return one(x.changed(func(t *tainted) { t.marks, t.before = t.marks|taint.Normalised|taint.NotAbsolute, "" }))
+	case roleBase:
+		name := value{text: taint.Input, taints: x.taints}
+		return one(name.changed(func(t *tainted) { t.marks, t.before = t.marks|taint.LocalPath, "" }))
+	case roleEscapeURL:
+		return one(c.flatten(x).marked(taint.SafeSegment | taint.SafeShell | taint.LocalPath))
+	case roleQuoteShell:
+		return one(quotedForShell(c.flatten(x)))
+	case roleQuoteSQL:
+		return one(c.flatten(x).marked(taint.SafeSQL))
 	default:
 		return nil
 	}
 	return one(unknown)
+}
+
+func quotedForShell(v value) value {
+	v.text = taint.QuotedForShell(v.text)
+	return v.changed(func(t *tainted) { t.marks, t.before = t.marks|taint.ShellQuoted, taint.QuotedForShell(t.before) })
 }
 
 // serialized returns the text of a buffer, or of a URL that was built field by field.
@@ -300,7 +350,7 @@ func (f *frame) format(format, operands value) value {
 		if i > 0 && i <= len(items) {
 			item := f.textOf(items[i-1])
 			if verbs[i-1] == 'x' || verbs[i-1] == 'X' {
-				item = item.marked(safeAll &^ safeSecret)
+				item = item.marked(harmless &^ taint.SafeSecret)
 			}
 			parts = append(parts, item)
 		}
@@ -324,9 +374,10 @@ func (f *frame) join(list, separator value) value {
 }
 
 func clean(path value) value {
-	return path.changed(func(t *taint) {
-		if t.safe |= cleaned; t.before == "/" || t.before == "//" {
-			t.safe |= safePath // nothing climbs above the root, and it is joined to another
+	return path.changed(func(t *tainted) {
+		t.marks |= taint.Normalised
+		if t.before == "/" || t.before == "//" {
+			t.marks |= taint.LocalPath // nothing climbs above the root, and it is joined to another
 		}
 	})
 }
@@ -334,20 +385,20 @@ func clean(path value) value {
 func (f *frame) replace(text, old, replacement value) value {
 	from, _ := old.constant()
 	to, _ := replacement.constant()
-	var s safety
+	var s taint.Marks
 	switch {
 	case len(old.taints) > 0:
-		s = safeSecret
-	case from == "'" && (to == `'\''` || to == `'"'"'`):
-		s = safeShell
-	case (from == "'" || from == `"` || from == "`") && to == from+from:
-		s = safeSQL
+		s = taint.SafeSecret
+	case from == "'" && listed(`'\'' '"'"' ''`, to):
+		s = taint.SingleQuotesEscaped
+	case (from == `"` || from == "`") && to == from+from:
+		s = taint.SafeSQL
 	case from == "/" && !strings.Contains(to, "/"):
-		s = safePath
+		s = taint.LocalPath
 	case from == "..":
-		s = noDots | guarded
+		s = taint.NoDots
 	case from == "../":
-		s = guarded // "....//" survives it
+		s = taint.BrokenPath // "....//" survives it
 	}
 	out := text.marked(s)
 	if len(replacement.taints) > 0 {

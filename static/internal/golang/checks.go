@@ -10,26 +10,28 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static/internal/expression"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // proof returns the facts that follow when a check shows s of the value.
-func proof(v value, s safety) facts {
+func proof(v value, s taint.Marks) facts {
 	out := facts{}
 	for _, t := range v.taints {
 		switch {
-		case t.part == whole:
+		case t.isWhole():
 			out[t.origin] |= s
-		case t.part == hostPart && s&safeHost != 0:
-			out[t.origin] |= safeHost | safeSegment
+		case t.part == taint.HostPart && s.Has(taint.SafeHost):
+			out[t.origin] |= taint.SafeHost | taint.SafeSegment
+		case t.part == taint.HostPart && s.Has(taint.LiteralHostCheck):
+			out[t.origin] |= taint.LiteralHostCheck
 		}
 	}
 	return out
 }
 
-func condition(v value, ifTrue, ifFalse safety) value {
-	return value{text: hole, yes: outcome{facts: proof(v, ifTrue)}, no: outcome{facts: proof(v, ifFalse)}}
+func condition(v value, ifTrue, ifFalse taint.Marks) value {
+	return value{text: taint.Hole, yes: outcome{facts: proof(v, ifTrue)}, no: outcome{facts: proof(v, ifFalse)}}
 }
 
 func (f *frame) binary(n *ssa.BinOp) value {
@@ -46,7 +48,7 @@ func (f *frame) binary(n *ssa.BinOp) value {
 	case isNil(n.Y):
 		out.yes, out.no = x.no, x.yes
 	case indexed && keyOf(f.get(first.Index)).name == "0" && keyOf(y).name == "45": // a dash
-		out = condition(f.get(first.X), 0, safeOption)
+		out = condition(f.get(first.X), 0, taint.SafeOption)
 	default:
 		out = f.equality(x, y)
 	}
@@ -62,13 +64,17 @@ func (f *frame) equality(x, y value) value {
 	}
 	if len(y.taints) > 0 {
 		// Text that equals a sanitised copy of itself is as safe as the copy.
-		return condition(x, (x.taints[0].safe|y.taints[0].safe)&safeAll, 0)
+		return condition(x, (x.taints[0].marks|y.taints[0].marks)&harmless, 0)
 	}
 	f.compared(x, y.options...)
-	out := condition(x, safeAll, 0)
+	var ifDifferent taint.Marks
+	if slices.ContainsFunc(y.options, taint.NamesPrivateHost) {
+		ifDifferent = taint.LiteralHostCheck
+	}
+	out := condition(x, harmless, ifDifferent)
 	for _, t := range x.taints {
-		if text, _ := y.constant(); t.part == fragment && text == ".." {
-			out.no.facts[t.origin] |= noDots
+		if text, _ := y.constant(); t.part == taint.Fragment && text == ".." {
+			out.no.facts[t.origin] |= taint.NoDots
 		}
 	}
 	return out
@@ -78,7 +84,7 @@ func (f *frame) equality(x, y value) value {
 func (f *frame) compared(v value, constants ...string) {
 	for _, t := range v.taints {
 		for _, text := range constants {
-			if t.kind == fromArgument && t.before == "" && t.part == whole {
+			if t.kind == taint.FromArgument && t.before == "" && t.isWhole() {
 				f.constants = addConstant(f.constants, strings.TrimSuffix(t.name, anyKey), text)
 			}
 		}
@@ -87,60 +93,61 @@ func (f *frame) compared(v value, constants ...string) {
 
 func (f *frame) comparedWithKeys(key value, table *cell) {
 	if len(key.taints) > 0 {
-		f.compared(key, slices.DeleteFunc(slices.Sorted(maps.Keys(table.children)), func(name string) bool { return name == anyKey })...)
+		keys := slices.Sorted(maps.Keys(table.children))
+		f.compared(key, slices.DeleteFunc(keys, func(name string) bool { return name == anyKey })...)
 	}
 }
 
-func (c libraryCall) check(role rules.GoRole) []value {
+func (c libraryCall) check(role functionRole) []value {
 	x := c.operand(0)
 	switch role {
-	case rules.GoHasPrefix:
+	case roleHasPrefix:
 		return one(c.hasPrefix(x, c.operand(1)))
-	case rules.GoHasSuffix:
+	case roleHasSuffix:
 		out := condition(value{}, 0, 0)
 		for _, t := range x.taints {
-			if t.part == hostPart && strings.HasPrefix(c.operand(1).text, ".") {
-				out.yes.facts[t.origin] |= safeHost | safeSegment
+			if t.part == taint.HostPart && strings.HasPrefix(c.operand(1).text, ".") {
+				out.yes.facts[t.origin] |= taint.SafeHost | taint.SafeSegment
 			}
 		}
 		return one(out)
-	case rules.GoContains:
+	case roleContains:
 		return one(c.contains(x, c.operand(1)))
-	case rules.GoMember:
+	case roleMember:
 		if c.at == 0 {
 			return one(c.equality(x, c.operand(1)))
 		}
 		return one(c.equality(x, either(c.elements(c.args[0])...)))
-	case rules.GoMatch:
+	case roleMatch:
 		pattern, ok := c.operand(-1).constant()
 		if !ok {
-			return one(condition(x, safeAll, 0))
+			return one(condition(x, harmless, 0))
 		}
 		return one(condition(x, admitted(pattern), refused(pattern)))
-	case rules.GoIsLocal:
-		return one(condition(x, safePath, 0))
-	case rules.GoIsAbs:
-		return one(condition(x, 0, noRoot))
-	case rules.GoParse:
-		failed := condition(x, 0, safeAll)
+	case roleIsLocal:
+		return one(condition(x, taint.LocalPath, 0))
+	case roleIsAbs:
+		return one(condition(x, 0, taint.NotAbsolute))
+	case roleParse:
+		failed := condition(x, 0, harmless)
 		if c.callee == "Validate" {
 			return one(failed)
 		}
 		return []value{unknown, failed}
-	case rules.GoParseIP:
-		return one(condition(x, safeAll&^(safeHost|safeSecret), 0))
-	case rules.GoEachRune:
+	case roleParseIP:
+		return one(condition(x, harmless&^(taint.SafeHost|taint.SafeSecret), 0))
+	case roleEachRune:
 		// The project's own test of each character counts as a loop over them does.
-		var vetted safety
+		var vetted taint.Marks
 		if slices.ContainsFunc(c.args[1-c.at].closures, func(test closure) bool { return test.fn.Blocks != nil }) {
-			vetted = safeAll &^ safeSecret
+			vetted = harmless &^ taint.SafeSecret
 		}
 		if c.callee == "Map" {
 			return one(x.marked(vetted))
 		}
 		c.facts = c.facts.and(proof(x, vetted))
 		return one(unknown)
-	case rules.GoCheckIP:
+	case roleCheckIP:
 		c.checksAddress = true
 		return one(unknown)
 	}
@@ -149,30 +156,33 @@ func (c libraryCall) check(role rules.GoRole) []value {
 
 func (f *frame) hasPrefix(x, prefix value) value {
 	text, fixed := prefix.constant()
-	isClean := !slices.ContainsFunc(x.taints, func(t taint) bool { return t.safe&cleaned == 0 })
+	isClean := !slices.ContainsFunc(x.taints, func(t tainted) bool { return !t.marks.Has(taint.Normalised) })
 	_, afterScheme, isURL := strings.Cut(prefix.text, "://")
 	switch {
 	case strings.HasPrefix(text, "-"):
 		if text == "-" {
-			return condition(x, 0, safeOption)
+			return condition(x, 0, taint.SafeOption)
 		}
 		return unknown
 	case text == "/":
-		return condition(x, 0, noRoot)
+		return condition(x, 0, taint.NotAbsolute)
 	case text == ".." || text == "../":
 		if isClean {
-			return condition(x, 0, noDots|guarded)
+			return condition(x, 0, taint.NoDots)
 		}
-		return condition(x, 0, guarded)
+		return condition(x, 0, taint.BrokenPath)
 	case isURL && strings.Contains(afterScheme, "/"):
-		return condition(x, safeHost|safeSegment|safeOption, 0)
+		return condition(x, taint.SafeHost|taint.SafeSegment|taint.SafeOption, 0)
+	case fixed && afterScheme != "" && !taint.NamesPrivateHost(text):
+		f.compared(x, text)
+		return condition(x, taint.BrokenHost|taint.SafeOption|taint.SafeSecret, 0) // a longer name has the same prefix
 	case isClean && (strings.HasSuffix(prefix.text, "/") || strings.HasSuffix(prefix.text, `\`)):
-		return condition(x, safePath|safeOption, 0)
+		return condition(x, taint.LocalPath|taint.SafeOption, 0)
 	case !fixed && len(prefix.taints) == 0, strings.HasPrefix(text, "/"):
-		return condition(x, guarded|safeOption|safeSecret, 0)
+		return condition(x, taint.BrokenPath|taint.SafeOption|taint.SafeSecret, 0)
 	}
 	f.compared(x, text)
-	return condition(x, safeOption|safeSecret, 0)
+	return condition(x, taint.SafeOption|taint.SafeSecret, 0)
 }
 
 func (c libraryCall) contains(x, needle value) value {
@@ -182,63 +192,69 @@ func (c libraryCall) contains(x, needle value) value {
 	}
 	switch {
 	case c.callee == "ContainsAny":
-		return condition(x, 0, without(func(r rune) bool { return strings.ContainsRune(text, r) })&^safeOption)
+		return condition(x, 0, without(func(r rune) bool { return strings.ContainsRune(text, r) })&^taint.SafeOption)
 	case text == "..":
-		return condition(x, 0, noDots|guarded)
+		return condition(x, 0, taint.NoDots)
 	case text == "/":
-		return condition(x, 0, safePath)
+		return condition(x, 0, taint.LocalPath)
 	case len(text) > 2 && !strings.Contains(text, "/"):
 		c.compared(x, text)
 	}
 	// A variable that has been told apart by its name has been filtered.
-	return condition(x, safeSecret, safeSecret)
+	return condition(x, taint.SafeSecret, taint.SafeSecret)
 }
 
 // dangers are the characters that each kind of attack cannot do without.
-var dangers = map[safety]string{
-	safeShell: ";|&$`", safeSQL: "' ", safePath: "/", safeSegment: "/?", safeHost: ":/", safeOption: "-",
+var dangers = map[taint.Marks]string{
+	taint.SafeShell:   ";|&$`",
+	taint.SafeCode:    ";|&$`' ",
+	taint.SafeSQL:     "' ",
+	taint.LocalPath:   "/",
+	taint.SafeSegment: "/?",
+	taint.SafeHost:    ":/",
+	taint.SafeOption:  "-",
 }
 
 // without returns what text is safe from if it lacks the characters that absent accepts.
-func without(absent func(rune) bool) (s safety) {
+func without(absent func(rune) bool) (s taint.Marks) {
 	for kind, characters := range dangers {
 		if !strings.ContainsFunc(characters, func(r rune) bool { return !absent(r) }) {
 			s |= kind
 		}
 	}
 	if absent('.') {
-		s |= noDots
+		s |= taint.NoDots
 	}
 	return s
 }
 
 // admitted returns what text is safe from if it matches the pattern.
-func admitted(pattern string) safety {
+func admitted(pattern string) taint.Marks {
 	re, err := syntax.Parse(pattern, syntax.Perl)
 	if err != nil {
 		return 0
 	}
-	var s safety
+	var s taint.Marks
 	if anchored(re, syntax.OpBeginText) {
 		if anchored(re, syntax.OpEndText) {
 			s = without(func(r rune) bool { return !expression.Admits(re, r) })
 		}
 		if dash, _ := mayStart(re, '-'); !dash {
-			s |= safeOption
+			s |= taint.SafeOption
 		}
 	}
 	return s
 }
 
 // refused returns what text is safe from if it does not match the pattern.
-func refused(pattern string) safety {
+func refused(pattern string) taint.Marks {
 	re, err := regexp.Compile(pattern)
 	if err != nil || re.MatchString("aa") {
 		return 0
 	}
 	s := without(func(r rune) bool { return re.MatchString("a" + string(r) + "a") })
 	if re.MatchString("-a") {
-		s |= safeOption
+		s |= taint.SafeOption
 	}
 	return s
 }
@@ -256,6 +272,8 @@ func anchored(re *syntax.Regexp, anchor syntax.Op) bool {
 	return re.Op == anchor
 }
 
+func repeatsFromZero(re *syntax.Regexp) bool { return re.Op == syntax.OpRepeat && re.Min == 0 }
+
 // mayStart reports whether a match may start with r, and whether it may be empty.
 func mayStart(re *syntax.Regexp, r rune) (starts, empty bool) {
 	switch re.Op {
@@ -264,13 +282,15 @@ func mayStart(re *syntax.Regexp, r rune) (starts, empty bool) {
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL, syntax.OpCharClass:
 		return expression.Admits(re, r), false
 	}
-	empty = len(re.Sub) == 0 || re.Op == syntax.OpStar || re.Op == syntax.OpQuest || re.Op == syntax.OpRepeat && re.Min == 0
+	isOptional := re.Op == syntax.OpStar || re.Op == syntax.OpQuest
+	empty = len(re.Sub) == 0 || isOptional || repeatsFromZero(re)
 	for _, sub := range re.Sub {
-		s, e := mayStart(sub, r)
-		if starts = starts || s; re.Op == syntax.OpConcat && !e {
+		subStarts, subEmpty := mayStart(sub, r)
+		starts = starts || subStarts
+		if re.Op == syntax.OpConcat && !subEmpty {
 			return starts, false
 		}
-		empty = empty || e
+		empty = empty || subEmpty
 	}
 	return starts, empty
 }

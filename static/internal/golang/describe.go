@@ -11,22 +11,25 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // describe reads the texts and constraints in a definition.
 func (q *question) describe(t *tool, definition ast.Expr) {
 	text := func(e ast.Expr) string {
 		q.fuel = maxExpansions
-		if call, ok := e.(*ast.CallExpr); ok && len(call.Args) == 2 && q.text(e, 0) == hole {
+		if call, ok := e.(*ast.CallExpr); ok && len(call.Args) == 2 && q.text(e, 0) == taint.Hole {
 			e = call.Args[1] // a translation's fallback
 		}
-		return strings.ReplaceAll(q.text(e, 0), hole, "")
+		return strings.ReplaceAll(q.text(e, 0), taint.Hole, "")
 	}
 	var walk func(root ast.Node, argument string, depth int)
 	budget := maxExpansions
 	walk = func(root ast.Node, argument string, depth int) {
 		ast.Inspect(root, func(n ast.Node) bool {
-			if budget--; budget < 0 || depth > maxHops {
+			budget--
+			if budget < 0 || depth > maxHops {
 				return false
 			}
 			name, operand := "", ast.Expr(nil)
@@ -38,7 +41,8 @@ func (q *question) describe(t *tool, definition ast.Expr) {
 			case *ast.BasicLit:
 				t.readSchema(text(n))
 			case *ast.CallExpr:
-				if name = q.sdkName(n.Fun); len(n.Args) > 0 {
+				name = q.sdkName(n.Fun)
+				if len(n.Args) > 0 {
 					operand = n.Args[0]
 				}
 				if name == "NewToolWithRawSchema" && len(n.Args) > 1 {
@@ -49,7 +53,8 @@ func (q *question) describe(t *tool, definition ast.Expr) {
 				}
 			case *ast.KeyValueExpr:
 				name, operand = strings.Trim(types.ExprString(n.Key), `"`), n.Value
-				if _, ok := bare(n.Value).(*ast.CompositeLit); ok && text(n.Key) != "" && !listed("enum items properties", name) {
+				_, isRecord := bare(n.Value).(*ast.CompositeLit)
+				if isRecord && text(n.Key) != "" && !listed("enum items properties", name) {
 					walk(n.Value, text(n.Key), depth+1)
 					return false
 				}
@@ -60,7 +65,7 @@ func (q *question) describe(t *tool, definition ast.Expr) {
 			case "description", "title", "withtitleannotation", "withtooltitle":
 				t.addText(text(operand))
 			case "enum", "withstringenumitems":
-				t.schema[argument] = safeAll
+				t.schema[argument] = harmless
 			case "pattern":
 				t.schema[argument] |= admitted(text(operand))
 			}
@@ -94,8 +99,9 @@ func (t *tool) readSchema(text string) {
 	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
 		p := schema.Properties[name]
 		t.addText(p.Description)
-		if t.schema[name] = admitted(p.Pattern); len(p.Enum) > 0 {
-			t.schema[name] = safeAll
+		t.schema[name] = admitted(p.Pattern)
+		if len(p.Enum) > 0 {
+			t.schema[name] = harmless
 		}
 	}
 }
@@ -139,11 +145,14 @@ func (x *index) readHandler(t *tool, handler ast.Node) {
 			t.ReadsArguments = t.ReadsArguments || !isRequest && isInput(n)
 		case *ast.SelectorExpr:
 			name := n.Sel.Name
-			t.ReadsArguments = t.ReadsArguments || strings.HasSuffix(name, "Arguments") && (isInput(n.X) || strings.HasSuffix(types.ExprString(n.X), ".Params")) ||
-				isInput(n.X) && (strings.HasPrefix(name, "Get") || strings.HasPrefix(name, "Require"))
+			isOfRequest := isInput(n.X) || strings.HasSuffix(types.ExprString(n.X), ".Params")
+			readsAll := strings.HasSuffix(name, "Arguments") && isOfRequest
+			readsOne := isInput(n.X) && (strings.HasPrefix(name, "Get") || strings.HasPrefix(name, "Require"))
+			t.ReadsArguments = t.ReadsArguments || readsAll || readsOne
 		case *ast.CallExpr:
 			// A helper that is given the request and a name fetches that argument.
-			t.ReadsArguments = t.ReadsArguments || len(n.Args) > 1 && isInput(n.Args[0]) && x.info.Types[n.Args[1]].Value != nil
+			fetchesOne := len(n.Args) > 1 && isInput(n.Args[0]) && x.info.Types[n.Args[1]].Value != nil
+			t.ReadsArguments = t.ReadsArguments || fetchesOne
 		case *ast.BinaryExpr:
 			if n.Op == token.EQL || n.Op == token.NEQ {
 				compare(n.X, n.Y)

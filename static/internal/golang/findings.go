@@ -4,32 +4,32 @@ import (
 	"go/ast"
 	"go/token"
 	"slices"
+	"strings"
 
 	"github.com/mcpscan/mcpscan/rules"
-	"github.com/mcpscan/mcpscan/static/internal/source"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // report records a flow that ends at the instruction in hand.
-func (f *frame) report(finding rules.Finding, t taint, last string) {
+func (f *frame) report(flaw taint.Flaw, trail *step) {
 	const most = 500
-	finding.Confidence, finding.Tool, finding.Location = rules.Likely, f.tool.Name, f.span()
-	recorded := slices.ContainsFunc(f.findings, func(old rules.Finding) bool {
-		return old.Location == finding.Location && old.Message == finding.Message
+	flow := taint.Flow{Flaw: flaw, Location: f.span()}
+	recorded := slices.ContainsFunc(f.flows, func(old taint.Flow) bool {
+		return old.Location == flow.Location && old.Message == flow.Message
 	})
-	hasRule := slices.ContainsFunc(f.findings, func(old rules.Finding) bool {
-		return old.Rule == finding.Rule && old.Severity >= finding.Severity
+	hasRule := slices.ContainsFunc(f.flows, func(old taint.Flow) bool {
+		return old.Rule == flow.Rule && old.Severity >= flow.Severity
 	})
-	if recorded || hasRule && len(f.findings) >= most {
+	if recorded || hasRule && len(f.flows) >= most {
 		return
 	}
-	finding.Flow = []rules.Step{{Location: finding.Location, Message: last}}
-	for s := t.trail; s != nil; s = s.previous {
+	for s := trail; s != nil; s = s.previous {
 		if at := f.locate(s.pos, token.NoPos); at.File != "" {
-			finding.Flow = append(finding.Flow, rules.Step{Location: at, Message: s.message})
+			flow.Steps = append(flow.Steps, rules.Step{Location: at, Message: s.message})
 		}
 	}
-	slices.Reverse(finding.Flow)
-	f.findings = append(f.findings, finding)
+	slices.Reverse(flow.Steps)
+	f.flows = append(f.flows, flow)
 }
 
 // span returns the call or return statement in hand. A wrapper that the
@@ -52,24 +52,24 @@ func (f *frame) span() rules.Location {
 	return f.locate(from, to)
 }
 
-// settle grades the flows by what the tool was seen to do anywhere, and joins those of each rule.
-func (r *run) settle() {
-	r.findings = slices.DeleteFunc(r.findings, func(f rules.Finding) bool { return f.Rule == rules.RequestForgery && r.checksAddress })
-	for i, f := range r.findings {
-		if f.Rule == rules.URLInjection && !r.authenticates {
-			r.findings[i].Severity = rules.Low
-			r.findings[i].Message += " No credential was seen to go with it."
+// findings regrades the flows by what the tool was seen to do anywhere, and joins those of each rule.
+func (r *run) findings() []rules.Finding {
+	var flows []taint.Flow
+	for _, flow := range r.flows {
+		if flow.ClearedByLookup && r.checksAddress {
+			continue
 		}
-	}
-	byRule, order := map[string][]rules.Finding{}, []string{}
-	for _, f := range r.findings {
-		if byRule[f.Rule] == nil {
-			order = append(order, f.Rule)
+		if !r.authenticates {
+			flow.Flaw = flow.WithoutCredential()
 		}
-		byRule[f.Rule] = append(byRule[f.Rule], f)
+		flows = append(flows, flow)
 	}
-	r.findings = nil
-	for _, rule := range order {
-		r.findings = append(r.findings, source.Join(byRule[rule]))
-	}
+	return r.tool.subject().Findings(flows, !r.tool.Unregistered)
+}
+
+// noun is what a sentence calls the definition.
+func (t *tool) noun() string { return strings.TrimSuffix(t.kind, "Template") }
+
+func (t *tool) subject() taint.Tool {
+	return taint.Tool{Noun: t.noun(), Name: t.Name, Description: t.Description}
 }

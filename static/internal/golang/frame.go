@@ -8,6 +8,8 @@ import (
 	"strconv"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // frame is one call of a function. Each block is interpreted once: what a loop
@@ -32,7 +34,13 @@ func (r *run) enter(caller *frame, c closure, args []value) []value {
 	for _, block := range c.fn.Blocks {
 		size += len(block.Instrs)
 	}
-	f := &frame{run: r, caller: caller, fn: c.fn, values: make(map[ssa.Value]value, size), exits: make(map[*ssa.BasicBlock][]facts, len(c.fn.Blocks))}
+	f := &frame{
+		run:    r,
+		caller: caller,
+		fn:     c.fn,
+		values: make(map[ssa.Value]value, size),
+		exits:  make(map[*ssa.BasicBlock][]facts, len(c.fn.Blocks)),
+	}
 	if caller != nil {
 		f.depth, f.facts = caller.depth+1, caller.facts
 	}
@@ -46,7 +54,8 @@ func (r *run) enter(caller *frame, c closure, args []value) []value {
 		f.values[c.fn.FreeVars[i]] = bound
 	}
 	for _, block := range r.order(c.fn) {
-		if r.fuel -= len(block.Instrs); r.fuel < 0 {
+		r.fuel -= len(block.Instrs)
+		if r.fuel < 0 {
 			break
 		}
 		f.interpret(block)
@@ -64,7 +73,8 @@ func (f *frame) edge(from, to *ssa.BasicBlock) (facts, bool) {
 	known := exits[slices.Index(from.Succs, to)]
 	// What every round of a loop checks is taken to hold after the loop.
 	for _, latch := range from.Preds {
-		if rounds, done := f.exits[latch]; done && latch != from && from.Dominates(latch) && !to.Dominates(latch) {
+		leavesLoop := latch != from && from.Dominates(latch) && !to.Dominates(latch)
+		if rounds, done := f.exits[latch]; done && leavesLoop {
 			for o, s := range rounds[slices.Index(latch.Succs, from)] {
 				known = known.and(facts{o: s & f.everyRound(from, o)})
 			}
@@ -74,8 +84,8 @@ func (f *frame) edge(from, to *ssa.BasicBlock) (facts, bool) {
 	return known, true
 }
 
-func (f *frame) everyRound(header *ssa.BasicBlock, o origin) safety {
-	s := ^safety(0)
+func (f *frame) everyRound(header *ssa.BasicBlock, o origin) taint.Marks {
+	s := ^taint.Marks(0)
 	for _, latch := range header.Preds {
 		if rounds, done := f.exits[latch]; done && header.Dominates(latch) {
 			s &= rounds[slices.Index(latch.Succs, header)][o]
@@ -120,7 +130,7 @@ func (f *frame) interpret(block *ssa.BasicBlock) {
 // typed drops the taints of what can hold no text.
 func typed(v value, t types.Type) value {
 	if _, tuple := t.(*types.Tuple); !tuple && isScalar(t) {
-		return value{text: hole, options: v.options, yes: v.yes, no: v.no}
+		return value{text: taint.Hole, options: v.options, yes: v.yes, no: v.no}
 	}
 	return v
 }
@@ -130,7 +140,7 @@ func (f *frame) get(v ssa.Value) value {
 	case *ssa.Const:
 		return constantValue(v)
 	case *ssa.Function:
-		return value{text: hole, closures: []closure{{fn: v}}}
+		return value{text: taint.Hole, closures: []closure{{fn: v}}}
 	case *ssa.Global:
 		if f.globals[v] == nil {
 			f.globals[v] = &cell{}
@@ -151,7 +161,7 @@ func constantValue(c *ssa.Const) value {
 		return literal(constant.StringVal(c.Value))
 	case c.Value.Kind() == constant.Bool:
 		truth := constant.BoolVal(c.Value)
-		return value{text: hole, yes: outcome{never: !truth}, no: outcome{never: truth}}
+		return value{text: taint.Hole, yes: outcome{never: !truth}, no: outcome{never: truth}}
 	}
 	return literal(c.Value.String())
 }
@@ -186,13 +196,18 @@ func isNotNil(v ssa.Value, block *ssa.BasicBlock) bool {
 	for _, user := range *v.Referrers() {
 		if test, ok := user.(*ssa.BinOp); ok && test.Op == token.NEQ && isNil(test.Y) {
 			for _, user := range *test.Referrers() {
-				if branch, ok := user.(*ssa.If); ok && len(branch.Block().Succs[0].Preds) == 1 && branch.Block().Succs[0].Dominates(block) {
+				if branch, ok := user.(*ssa.If); ok && runsOnlyIfTrue(block, branch) {
 					return true
 				}
 			}
 		}
 	}
 	return false
+}
+
+func runsOnlyIfTrue(block *ssa.BasicBlock, branch *ssa.If) bool {
+	then := branch.Block().Succs[0]
+	return len(then.Preds) == 1 && then.Dominates(block)
 }
 
 func isNil(v ssa.Value) bool {
@@ -272,7 +287,7 @@ func (f *frame) evaluate(v ssa.Value) value {
 	case *ssa.Range:
 		if isString(n.X.Type()) {
 			// Code that goes through text character by character is vetting it.
-			f.facts = f.facts.and(proof(f.get(n.X), safeAll&^safeSecret))
+			f.facts = f.facts.and(proof(f.get(n.X), harmless&^taint.SafeSecret))
 		}
 		return f.get(n.X)
 	case *ssa.Next:
@@ -286,7 +301,7 @@ func (f *frame) evaluate(v ssa.Value) value {
 		if f.tool == nil {
 			f.capture(c)
 		}
-		return value{text: hole, closures: []closure{c}}
+		return value{text: taint.Hole, closures: []closure{c}}
 	case *ssa.MakeInterface:
 		out := f.get(n.X)
 		out.dynamic, out.yes, out.no = []types.Type{n.X.Type()}, outcome{}, outcome{never: true}
@@ -308,7 +323,7 @@ func (f *frame) evaluate(v ssa.Value) value {
 	return unknown
 }
 
-func tuple(items ...value) value { return value{text: hole, items: items} }
+func tuple(items ...value) value { return value{text: taint.Hole, items: items} }
 
 func (f *frame) unary(n *ssa.UnOp) value {
 	x := f.get(n.X)
@@ -329,11 +344,12 @@ func (f *frame) unary(n *ssa.UnOp) value {
 func (f *frame) lookup(n *ssa.Lookup) value {
 	table, key := f.get(n.X), f.get(n.Index)
 	out := either(f.pick(table, keyOf(key), 0)...)
-	present := value{text: hole, yes: outcome{facts: proof(key, safeAll)}}
+	present := value{text: taint.Hole, yes: outcome{facts: proof(key, harmless)}}
 	for _, c := range table.cells {
 		f.comparedWithKeys(key, c)
 	}
-	if out.yes, out.no = present.yes, (outcome{}); n.CommaOk {
+	out.yes, out.no = present.yes, outcome{}
+	if n.CommaOk {
 		return tuple(out, present)
 	}
 	return out
@@ -343,9 +359,10 @@ func (f *frame) slice(n *ssa.Slice) value {
 	x := f.get(n.X)
 	if pointer, ok := n.X.Type().Underlying().(*types.Pointer); ok {
 		if array, ok := pointer.Elem().Underlying().(*types.Array); ok && n.High == nil {
-			out := value{text: hole}
+			out := value{text: taint.Hole}
 			for i := range min(array.Len(), 4*maxItems) {
-				out.items = append(out.items, f.load(f.address(x, selector{name: strconv.FormatInt(i, 10)}), array.Elem()))
+				element := f.address(x, selector{name: strconv.FormatInt(i, 10)})
+				out.items = append(out.items, f.load(element, array.Elem()))
 			}
 			out.items = extend(nil, out.items)
 			return out
@@ -354,7 +371,7 @@ func (f *frame) slice(n *ssa.Slice) value {
 	if isString(n.X.Type()) && (n.Low != nil || n.High != nil) {
 		// A few characters of a key are how it is masked.
 		x.options = nil
-		return x.changed(func(t *taint) { t.safe, t.part = t.safe|safeSecret, fragment })
+		return x.changed(func(t *tainted) { t.marks, t.part = t.marks|taint.SafeSecret, taint.Fragment })
 	}
 	if n.Low != nil {
 		if low, err := strconv.Atoi(keyOf(f.get(n.Low)).name); err == nil && low >= 0 && low < len(x.items) {

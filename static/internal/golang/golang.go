@@ -16,11 +16,8 @@ import (
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/text/safe"
-	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static/internal/source"
 )
-
-var library = rules.Go()
 
 // Analyze reads the given Go files of the target, whose paths are absolute.
 // What it could not examine is in the result's Skipped.
@@ -76,17 +73,12 @@ func examine(ctx context.Context, t *target.Target, p *project, result *source.R
 	for _, tool := range tools {
 		r := prog.follow(tool)
 		if r.problem != "" && p.untyped == "" {
-			skip("data flow in "+strings.ToLower(strings.TrimSuffix(tool.kind, "Template"))+" "+safe.Clip(tool.Name, 80), r.problem)
+			skip("data flow in "+strings.ToLower(tool.noun())+" "+safe.Clip(tool.Name, 80), r.problem)
 		}
 		if i, ok := listedAt[tool]; ok && len(r.constants) > 0 {
 			result.Hints.Tools[i].Constants = r.constants
 		}
-		for _, f := range r.findings {
-			if tool.Unregistered {
-				f = source.Unreachable(f)
-			}
-			result.Findings = append(result.Findings, f)
-		}
+		result.Findings = append(result.Findings, r.findings()...)
 	}
 }
 
@@ -100,7 +92,7 @@ func listed(list, word string) bool {
 }
 
 func isSDK(path string) bool {
-	for module := range strings.FieldsSeq(library.SDKs) {
+	for module := range strings.FieldsSeq(sdkModules) {
 		if rest, ok := strings.CutPrefix(path, module+"/"); ok && (rest == "mcp" || rest == "server") {
 			return true
 		}

@@ -63,8 +63,10 @@ func TestTwins(t *testing.T) {
 		}
 	}
 	for _, f := range result.Findings {
-		got := fmt.Sprintf("%s:%d %s %s %s %s", filepath.Base(f.Location.File), f.Location.Line, f.Tool, f.Rule, f.Severity, f.Argument)
-		if got = strings.TrimSpace(got + " " + strings.Join(f.OtherArguments, " ")); !want[got] {
+		place := fmt.Sprintf("%s:%d", filepath.Base(f.Location.File), f.Location.Line)
+		arguments := strings.Join(append([]string{f.Argument}, f.OtherArguments...), " ")
+		got := strings.TrimSpace(fmt.Sprintf("%s %s %s %s %s", place, f.Tool, f.Rule, f.Severity, arguments))
+		if !want[got] {
 			t.Errorf("unexpected: %s", got)
 		}
 		delete(want, got)
@@ -79,7 +81,8 @@ func TestTwins(t *testing.T) {
 	if result.Hints.Tool("diff").Name != "" {
 		t.Error("a prompt is listed as a tool")
 	}
-	for tool, want := range map[string][]string{"switch": {"start", "stop"}, "map": {"down", "up"}, "member": {"a", "b"}} {
+	constants := map[string][]string{"switch": {"start", "stop"}, "map": {"down", "up"}, "member": {"a", "b"}}
+	for tool, want := range constants {
 		if got := result.Hints.Tool(tool).Constants["v"]; !slices.Equal(got, want) {
 			t.Errorf("%s compares v with %q, want %q", tool, got, want)
 		}
@@ -91,9 +94,19 @@ func checkFlow(t *testing.T, f rules.Finding) {
 	for _, s := range f.Flow {
 		steps = append(steps, filepath.Base(s.Location.File)+": "+s.Message)
 	}
-	want := []string{"main.go: argument `branch` is read", "main.go: it is passed to `Run`", "run.go: it reaches a shell"}
-	if !slices.Equal(steps, want) || f.Message != "Argument `branch` of `git_log` reaches a shell." || f.Location.Column != 17 || f.Location.EndColumn != 47 {
-		t.Errorf("got %+v", f)
+	want := []string{
+		"main.go: The caller supplies `branch`.",
+		"main.go: It is passed to `Run`.",
+		"run.go: It reaches a shell.",
+	}
+	if !slices.Equal(steps, want) {
+		t.Errorf("got steps %q, want %q", steps, want)
+	}
+	if !strings.HasPrefix(f.Message, "Argument `branch` of `git_log` reaches a shell.") {
+		t.Errorf("got message %q", f.Message)
+	}
+	if f.Location.Column != 17 || f.Location.EndColumn != 47 {
+		t.Errorf("got location %+v", f.Location)
 	}
 }
 
@@ -101,26 +114,41 @@ func checkHints(t *testing.T, result source.Result) {
 	t.Helper()
 	h := result.Hints
 	log, ping := h.Tool("git_log"), h.Tool("ping")
-	got := []any{log.Description, log.Texts, log.Constants, log.ReadsArguments, ping.Description, ping.Texts, ping.ReadsArguments, h.Tool("row_fixed").ReadsArguments, h.Paths}
-	want := []any{"Shows commits.", []string{"the branch to show"}, map[string][]string{"mode": {"sesame"}}, true, "Pings.", []string{"The host."}, true, false, []string{"~/.notes/config", "~/.ssh/id_rsa"}}
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got hints %v, want %v", got, want)
+	for what, c := range map[string]struct{ got, want any }{
+		"git_log's description": {log.Description, "Shows commits."},
+		"git_log's texts":       {log.Texts, []string{"the branch to show"}},
+		"git_log's constants":   {log.Constants, map[string][]string{"mode": {"sesame"}}},
+		"git_log reads":         {log.ReadsArguments, true},
+		"ping's description":    {ping.Description, "Pings."},
+		"ping's texts":          {ping.Texts, []string{"The host."}},
+		"ping reads":            {ping.ReadsArguments, true},
+		"row_fixed reads":       {h.Tool("row_fixed").ReadsArguments, false},
+		"paths":                 {h.Paths, []string{"~/.notes/config", "~/.ssh/id_rsa"}},
+	} {
+		if !reflect.DeepEqual(c.got, c.want) {
+			t.Errorf("%s: got %v, want %v", what, c.got, c.want)
+		}
 	}
 	for _, name := range strings.Fields("debug raw pointer typed bound run_command row_flawed row_fixed number steal") {
 		if h.Tool(name).Definition.Line == 0 {
 			t.Errorf("tool %s was not found", name)
 		}
 	}
-	if !slices.Contains(h.Env, "NOTES_TOKEN") || !slices.Contains(h.Hosts, "api.notes.test") || !slices.Contains(h.Programs, "git") {
+	hasNames := slices.Contains(h.Env, "NOTES_TOKEN") && slices.Contains(h.Hosts, "api.notes.test")
+	if !hasNames || !slices.Contains(h.Programs, "git") {
 		t.Errorf("got variables %q, hosts %q and programs %q", h.Env, h.Hosts, h.Programs)
 	}
 }
 
 func TestWithoutTypes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it has go list compile a module four times")
+	}
 	for advice, damage := range map[string]func(*target.Target) error{
 		"install Go": func(tg *target.Target) error { tg.GoRoot = ""; return nil },
 		"go mod download": func(tg *target.Target) error {
-			return os.WriteFile(filepath.Join(tg.Dir, "go.mod"), []byte("module notes.test/notes\ngo 1.24\nrequire absent.test/sdk v1.0.0\n"), 0o644)
+			const manifest = "module notes.test/notes\ngo 1.24\nrequire absent.test/sdk v1.0.0\n"
+			return os.WriteFile(filepath.Join(tg.Dir, "go.mod"), []byte(manifest), 0o644)
 		},
 		"go mod init": func(tg *target.Target) error { return os.Remove(filepath.Join(tg.Dir, "go.mod")) },
 		"go build": func(tg *target.Target) error {
@@ -133,7 +161,8 @@ func TestWithoutTypes(t *testing.T) {
 				t.Fatal(err)
 			}
 			result := Analyze(t.Context(), tg, files)
-			if skipped := fmt.Sprint(result.Skipped); !strings.Contains(skipped, "data flow in Go") || !strings.Contains(skipped, advice) {
+			skipped := fmt.Sprint(result.Skipped)
+			if !strings.Contains(skipped, "data flow in Go") || !strings.Contains(skipped, advice) {
 				t.Errorf("skipped %s", skipped)
 			}
 			checkHints(t, result)
@@ -142,6 +171,9 @@ func TestWithoutTypes(t *testing.T) {
 }
 
 func TestSDKExamples(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it has go list compile the SDK")
+	}
 	out, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/modelcontextprotocol/go-sdk").Output()
 	if err != nil {
 		t.Fatal(err)
@@ -160,7 +192,8 @@ func TestSDKExamples(t *testing.T) {
 	var files []string
 	for _, example := range strings.Fields("hello memory sequentialthinking toolschemas everything") {
 		dir := filepath.Join(tg.Dir, example)
-		if err := os.CopyFS(dir, os.DirFS(filepath.Join(strings.TrimSpace(string(out)), "examples", "server", example))); err != nil {
+		original := filepath.Join(strings.TrimSpace(string(out)), "examples", "server", example)
+		if err := os.CopyFS(dir, os.DirFS(original)); err != nil {
 			t.Fatal(err)
 		}
 		found, _ := filepath.Glob(filepath.Join(dir, "*.go"))
@@ -180,9 +213,11 @@ func TestSDKExamples(t *testing.T) {
 // generated returns a file with that many tools, of 25 lines each.
 func generated(tools int) txtar.File {
 	var b strings.Builder
-	b.WriteString("package main\nimport (\"fmt\"; \"os/exec\"; \"strings\"; \"github.com/modelcontextprotocol/go-sdk/mcp\")\n")
+	b.WriteString("package main\n")
+	b.WriteString(`import ("fmt"; "os/exec"; "strings"; "github.com/modelcontextprotocol/go-sdk/mcp")` + "\n")
 	for i := range tools {
-		fmt.Fprintf(&b, "func register%[1]d(s *mcp.Server) {\n add(s, \"tool%[1]d\", func(in args) any {\n return help%[1]d(in.V, in.N)\n })\n}\n", i)
+		fmt.Fprintf(&b, "func register%d(s *mcp.Server) {\n", i)
+		fmt.Fprintf(&b, " add(s, \"tool%[1]d\", func(in args) any {\n return help%[1]d(in.V, in.N)\n })\n}\n", i)
 		fmt.Fprintf(&b, "func help%d(v string, n int) any {\n", i)
 		b.WriteString(strings.Repeat("if n > 3 {\n v = fmt.Sprintf(\"%s\", strings.TrimSpace(v))\n n--\n}\n", 4))
 		b.WriteString("v += \"x\"\nreturn exec.Command(\"git\", v)\n}\n")
@@ -204,7 +239,8 @@ func BenchmarkAnalyze(b *testing.B) {
 				p := load(b.Context(), tg, m)
 				loading += time.Since(start)
 				var result source.Result
-				if examine(b.Context(), tg, p, &result); len(result.Findings) < lines/25 {
+				examine(b.Context(), tg, p, &result)
+				if len(result.Findings) < lines/25 {
 					b.Fatalf("%d findings; skipped %.300v", len(result.Findings), fmt.Sprint(result.Skipped))
 				}
 			}

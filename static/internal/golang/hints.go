@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/target/hint"
-	"github.com/mcpscan/mcpscan/rules"
 )
 
 // hints collects the variables, hosts, paths and programs that the code names.
@@ -39,14 +38,15 @@ func (x *index) hints(h *hint.Hints) {
 
 func (x *index) callHints(call *ast.CallExpr, h *hint.Hints) {
 	f := x.known(call)
-	if f.Argument >= len(call.Args) || f.Role != rules.GoGetenv && f.Role != rules.GoExec && f.Role != rules.GoFile {
+	takesName := f.Role == roleGetenv || f.Role == roleExec || f.Role == roleFile
+	if !takesName || f.Argument >= len(call.Args) {
 		return
 	}
 	x.expand(call.Args[f.Argument], func(text string, _ *question) {
 		switch {
-		case f.Role == rules.GoGetenv:
+		case f.Role == roleGetenv:
 			h.Env = append(h.Env, text)
-		case f.Role == rules.GoExec:
+		case f.Role == roleExec:
 			h.Programs = append(h.Programs, path.Base(text))
 		case strings.HasPrefix(text, "/") || strings.HasPrefix(text, "~/"):
 			h.Paths = append(h.Paths, text)

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/tools/go/ast/inspector"
 
-	"github.com/mcpscan/mcpscan/rules"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // Bounds on following names to their values.
@@ -49,7 +49,13 @@ func newIndex(p *project) *index {
 	for _, u := range p.packages {
 		files = append(files, u.files...)
 	}
-	x := &index{project: p, root: inspector.New(files).Root(), values: map[types.Object]ast.Expr{}, functions: map[types.Object]*ast.FuncDecl{}, uses: map[types.Object][]binding{}}
+	x := &index{
+		project:   p,
+		root:      inspector.New(files).Root(),
+		values:    map[types.Object]ast.Expr{},
+		functions: map[types.Object]*ast.FuncDecl{},
+		uses:      map[types.Object][]binding{},
+	}
 	for c := range x.root.Preorder((*ast.FuncDecl)(nil), (*ast.AssignStmt)(nil), (*ast.ValueSpec)(nil)) {
 		switch n := c.Node().(type) {
 		case *ast.FuncDecl:
@@ -187,9 +193,9 @@ func (x *index) sdkName(e ast.Expr) string {
 	return ""
 }
 
-func (x *index) known(call *ast.CallExpr) rules.GoFunction {
+func (x *index) known(call *ast.CallExpr) libraryFunction {
 	importPath, name := x.qualified(call.Fun)
-	return library.Functions[importPath+"."+name]
+	return libraryFunctions[importPath+"."+name]
 }
 
 // results returns the expressions that a function returns.
@@ -234,8 +240,9 @@ func (q *question) origin(e ast.Expr) ast.Expr {
 
 // text returns a string's value, with a hole for each part that is unknown.
 func (q *question) text(e ast.Expr, depth int) string {
-	if q.fuel--; e == nil || depth > maxHops || q.fuel < 0 {
-		return hole
+	q.fuel--
+	if e == nil || depth > maxHops || q.fuel < 0 {
+		return taint.Hole
 	}
 	e = q.origin(e)
 	if c := q.info.Types[e].Value; c != nil && c.Kind() == constant.String {
@@ -253,7 +260,7 @@ func (q *question) text(e ast.Expr, depth int) string {
 	case *ast.CallExpr:
 		return bounded(q.callText(n, depth+1))
 	}
-	return hole
+	return taint.Hole
 }
 
 func bounded(s string) string {
@@ -267,20 +274,24 @@ func (q *question) callText(call *ast.CallExpr, depth int) string {
 		parts = append(parts, q.text(arg, depth))
 	}
 	switch role := q.known(call).Role; {
-	case role == rules.GoHome, role == rules.GoGetenv && len(parts) == 1 && parts[0] == "HOME":
+	case role == roleHome, role == roleGetenv && len(parts) == 1 && parts[0] == "HOME":
 		return "~"
 	case len(parts) == 0:
-	case role == rules.GoJoinPath:
+	case role == roleJoinPath:
 		return path.Join(parts...)
-	case role == rules.GoFormat:
+	case role == roleFormat:
 		pieces, _ := splitFormat(parts[0])
 		for i := range pieces[1:] {
-			if pieces[i] += hole; i+1 < len(parts) {
-				pieces[i] = strings.TrimSuffix(pieces[i], hole) + parts[i+1]
+			if i+1 < len(parts) {
+				pieces[i] += parts[i+1]
+			} else {
+				pieces[i] += taint.Hole
 			}
 		}
 		return strings.Join(pieces, "")
-	case role == rules.GoSame, role == rules.GoCleanPath, q.info.Types[call.Fun].IsType(), strings.HasSuffix(types.ExprString(call.Fun), "RawMessage"):
+	case role == roleSame, role == roleCleanPath:
+		return parts[0]
+	case q.info.Types[call.Fun].IsType(), strings.HasSuffix(types.ExprString(call.Fun), "RawMessage"): // a conversion
 		return parts[0]
 	}
 	if f := q.functions[q.object(call.Fun)]; f != nil {
@@ -288,7 +299,7 @@ func (q *question) callText(call *ast.CallExpr, depth int) string {
 			return (&question{index: q.index, binding: q.binding.with(q.bind(call))}).text(returned[0], depth)
 		}
 	}
-	return hole
+	return taint.Hole
 }
 
 // expand calls found with each value that a string takes: once if it is
@@ -299,7 +310,7 @@ func (x *index) expand(e ast.Expr, found func(text string, q *question)) bool {
 	for i := 0; i < len(queue) && i < maxExpansions; i++ {
 		q := &question{index: x, binding: queue[i]}
 		x.fuel = maxExpansions
-		if text := q.text(e, 0); !strings.Contains(text, hole) {
+		if text := q.text(e, 0); !strings.Contains(text, taint.Hole) {
 			found(text, q)
 			some = true
 		} else if len(queue) < maxExpansions {

@@ -117,15 +117,25 @@ type loader struct {
 }
 
 func load(ctx context.Context, t *target.Target, m *module) *project {
-	l := &loader{
-		project: &project{fset: token.NewFileSet(), sources: map[string][]byte{}, info: &types.Info{
-			Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
-			Implicits: map[ast.Node]types.Object{}, Instances: map[*ast.Ident]types.Instance{}, Scopes: map[ast.Node]*types.Scope{},
-			Selections: map[*ast.SelectorExpr]*types.Selection{}, FileVersions: map[*ast.File]string{},
-		}},
-		ctx: ctx, target: t, root: m.root, own: map[string]*unit{}, listings: map[string]listing{}, imported: map[string]*types.Package{},
+	info := &types.Info{
+		Types:        map[ast.Expr]types.TypeAndValue{},
+		Defs:         map[*ast.Ident]types.Object{},
+		Uses:         map[*ast.Ident]types.Object{},
+		Implicits:    map[ast.Node]types.Object{},
+		Instances:    map[*ast.Ident]types.Instance{},
+		Scopes:       map[ast.Node]*types.Scope{},
+		Selections:   map[*ast.SelectorExpr]*types.Selection{},
+		FileVersions: map[*ast.File]string{},
 	}
-	l.selected = m.files
+	l := &loader{
+		project:  &project{fset: token.NewFileSet(), sources: map[string][]byte{}, info: info, selected: m.files},
+		ctx:      ctx,
+		target:   t,
+		root:     m.root,
+		own:      map[string]*unit{},
+		listings: map[string]listing{},
+		imported: map[string]*types.Package{},
+	}
 	dirs := slices.Sorted(maps.Keys(m.files))
 	if err := l.list(dirs); err != nil {
 		l.untyped = err.Error()
@@ -133,7 +143,8 @@ func load(ctx context.Context, t *target.Target, m *module) *project {
 	// Without go's answer, a directory's selected files are taken for one package.
 	covered := map[string]bool{}
 	for _, pkg := range l.listings {
-		if len(pkg.GoFiles) > 0 && (m.files[pkg.Dir] != nil || pkg.Module != nil && pkg.Module.Main && !inSDK(pkg.ImportPath)) {
+		isInModule := pkg.Module != nil && pkg.Module.Main && !inSDK(pkg.ImportPath)
+		if len(pkg.GoFiles) > 0 && (m.files[pkg.Dir] != nil || isInModule) {
 			u := &unit{path: pkg.ImportPath}
 			for _, name := range pkg.GoFiles {
 				u.names = append(u.names, filepath.Join(pkg.Dir, name))
@@ -141,7 +152,8 @@ func load(ctx context.Context, t *target.Target, m *module) *project {
 			l.own[u.path], covered[pkg.Dir] = u, true
 		}
 	}
-	manifest, _ := textfile.Read(filepath.Join(cmp.Or(m.root, os.DevNull), "go.mod"), maxFileSize) // it only names the packages
+	// The manifest only names the packages, so one that cannot be read does no harm.
+	manifest, _ := textfile.Read(filepath.Join(cmp.Or(m.root, os.DevNull), "go.mod"), maxFileSize)
 	for _, dir := range dirs {
 		if !covered[dir] {
 			rel, _ := filepath.Rel(cmp.Or(m.root, t.Dir), dir)
@@ -159,12 +171,14 @@ func load(ctx context.Context, t *target.Target, m *module) *project {
 }
 
 func inSDK(path string) bool {
-	return slices.ContainsFunc(strings.Fields(library.SDKs), func(module string) bool { return strings.HasPrefix(path, module+"/") })
+	holdsPath := func(module string) bool { return strings.HasPrefix(path, module+"/") }
+	return slices.ContainsFunc(strings.Fields(sdkModules), holdsPath)
 }
 
 func (l *loader) list(dirs []string) error {
 	if l.root == "" {
-		return fmt.Errorf("there is no go.mod: scan the directory that holds it, or run `go mod init` and `go mod tidy` in %s", l.target.Dir)
+		return fmt.Errorf("there is no go.mod: scan the directory that holds it, "+
+			"or run `go mod init` and `go mod tidy` in %s", l.target.Dir)
 	}
 	args := []string{"list", "-e", "-json=ImportPath,Dir,Export,GoFiles,Module", "-deps", "-export"}
 	for _, dir := range dirs {
@@ -204,14 +218,16 @@ func (l *loader) check(u *unit) {
 		}
 	}
 	config := types.Config{Importer: l, Error: func(err error) { problem = cmp.Or(problem, err) }}
-	u.info = *l.info                                            // the maps are shared, and the order of initialisation is not
+	// The maps are shared between packages, and the order of initialisation is not.
+	u.info = *l.info
 	u.types, _ = config.Check(u.path, l.fset, u.files, &u.info) // config.Error has seen every error
 	u.typed = problem == nil && !slices.ContainsFunc(u.types.Imports(), func(p *types.Package) bool {
 		return l.own[p.Path()] != nil && !l.own[p.Path()].typed
 	})
 	l.imported[u.path], l.packages = u.types, append(l.packages, u)
 	if problem != nil && l.untyped == "" {
-		l.untyped = fmt.Sprintf("package %s does not compile: run `go build ./...` in %s (%s)", u.path, l.root, safe.Clip(problem.Error(), 300))
+		l.untyped = fmt.Sprintf("package %s does not compile: run `go build ./...` in %s (%s)",
+			u.path, l.root, safe.Clip(problem.Error(), 300))
 	}
 }
 
@@ -237,7 +253,8 @@ func (l *loader) Import(path string) (*types.Package, error) {
 		return types.Unsafe, nil
 	}
 	if u := l.own[path]; u != nil {
-		if l.check(u); u.types == nil {
+		l.check(u)
+		if u.types == nil {
 			return nil, errors.New("import cycle")
 		}
 		return u.types, nil
@@ -248,7 +265,8 @@ func (l *loader) Import(path string) (*types.Package, error) {
 	export := l.listings[path].Export
 	if export == "" {
 		if l.untyped == "" {
-			l.untyped = fmt.Sprintf("package %s is missing or does not compile: run `go mod download` and `go build ./...` in %s", safe.Clip(path, 200), l.root)
+			l.untyped = fmt.Sprintf("package %s is missing or does not compile: "+
+				"run `go mod download` and `go build ./...` in %s", safe.Clip(path, 200), l.root)
 		}
 		return nil, errors.New("no export data")
 	}
@@ -258,7 +276,8 @@ func (l *loader) Import(path string) (*types.Package, error) {
 	}
 	var r io.Reader = bytes.NewReader(data)
 	if bytes.HasPrefix(data, []byte("!<arch>")) {
-		if r, err = gcexportdata.NewReader(r); err != nil { //nolint:staticcheck // Go before 1.28 exports only archives
+		r, err = gcexportdata.NewReader(r) //nolint:staticcheck // Go before 1.28 exports only archives
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -1,7 +1,6 @@
 package golang
 
 import (
-	"go/token"
 	"go/types"
 	"maps"
 	"slices"
@@ -9,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // anyKey names the elements of a slice or map whose index is not constant.
@@ -67,7 +68,7 @@ func (c *cell) child(key selector) *cell {
 }
 
 func pointerTo(c *cell) value {
-	return value{text: hole, cells: []*cell{c}, no: outcome{never: true}}
+	return value{text: taint.Hole, cells: []*cell{c}, no: outcome{never: true}}
 }
 
 func (f *frame) store(cells []*cell, v value) {
@@ -86,7 +87,8 @@ func (f *frame) sees(w write) bool { return w.frame.run == f.run || w.frame.tool
 // contents returns what a cell may hold: the last write that is sure to have
 // happened, and all since. Without one, it inherits from what holds it.
 func (f *frame) contents(c *cell, depth int) (found []value) {
-	if f.fuel--; depth > maxNesting || f.fuel < 0 {
+	f.fuel--
+	if depth > maxNesting || f.fuel < 0 {
 		return nil
 	}
 	for _, w := range slices.Backward(c.writes) {
@@ -119,7 +121,8 @@ func (f *frame) pick(v value, key selector, depth int) (found []value) {
 	for _, c := range v.cells {
 		found = append(found, f.contents(c.child(key), depth)...)
 		for _, name := range slices.Sorted(maps.Keys(c.children)) {
-			if key.owner == nil && name != key.name && (key.name == anyKey || name == anyKey) {
+			mayBeSame := name != key.name && (key.name == anyKey || name == anyKey)
+			if key.owner == nil && mayBeSame {
 				found = append(found, f.contents(c.children[name], depth)...)
 			}
 		}
@@ -129,30 +132,45 @@ func (f *frame) pick(v value, key selector, depth int) (found []value) {
 
 // narrow turns the taints of a whole into those of one part of it.
 func (f *frame) narrow(v value, key selector) value {
-	name, out := key.name, value{text: input, taints: v.taints}
-	if key.owner != nil {
-		switch name = jsonName(key.owner, key.index); {
-		case sdkType(key.of) != "" && key.name == "URI" && f.tool != nil && f.tool.openURI:
-			name = "uri"
-		case sdkType(key.of) != "":
-			if !listed("Params Arguments RawArguments CallToolParams", key.name) {
-				return unknown
-			}
-			return out
-		case strings.HasSuffix(key.of.String(), "net/url.URL"):
-			return out.changed(func(t *taint) {
-				if t.part = fragment; key.name == "Host" {
-					t.part = hostPart
-				}
-			})
-		case isScalar(key.owner.Field(key.index).Type()), name == "-", name != "" && !key.owner.Field(key.index).Exported():
-			return unknown
+	out := value{text: taint.Input, taints: v.taints}
+	if key.owner == nil {
+		if _, err := strconv.Atoi(key.name); err == nil {
+			return f.readArgument(out, anyKey)
 		}
-	} else if _, err := strconv.Atoi(name); err == nil {
-		name = anyKey
+		return f.readArgument(out, key.name)
 	}
-	return out.changed(func(t *taint) {
-		if t.kind != fromArgument || name == "" || t.part != whole || strings.Count(t.name, ".")+strings.Count(t.name, anyKey) > maxNesting {
+	if sdkType(key.of) != "" {
+		switch {
+		case key.name == "URI" && f.tool != nil && f.tool.openURI:
+			return f.readArgument(out, "uri")
+		case listed("Params Arguments RawArguments CallToolParams", key.name):
+			return out
+		}
+		return unknown
+	}
+	if strings.HasSuffix(key.of.String(), "net/url.URL") {
+		part := taint.Fragment
+		if key.name == "Host" {
+			part = taint.HostPart
+		}
+		return out.changed(func(t *tainted) { t.part = part })
+	}
+	field, name := key.owner.Field(key.index), jsonName(key.owner, key.index)
+	isNotDecoded := name == "-" || name != "" && !field.Exported()
+	if isScalar(field.Type()) || isNotDecoded {
+		return unknown
+	}
+	return f.readArgument(out, name)
+}
+
+// readArgument adds a field's name to the path of each argument in a value. An embedded struct has none.
+func (f *frame) readArgument(v value, name string) value {
+	if name == "" {
+		return v
+	}
+	return v.changed(func(t *tainted) {
+		depth := strings.Count(t.name, ".") + strings.Count(t.name, anyKey)
+		if t.kind != taint.FromArgument || !t.isWhole() || depth > maxNesting {
 			return
 		}
 		if name != anyKey && t.name != "" {
@@ -160,9 +178,9 @@ func (f *frame) narrow(v value, key selector) value {
 		}
 		t.name += name
 		if f.tool != nil {
-			t.safe |= f.tool.schema[t.name]
+			t.marks |= f.tool.schema[t.name]
 		}
-		t.trail = &step{f.pos, "argument `" + t.name + "` is read", nil}
+		t.trail = &step{pos: f.pos, message: "The caller supplies `" + t.name + "`."}
 	})
 }
 
@@ -174,25 +192,28 @@ func (f *frame) load(pointer value, t types.Type) value {
 	}
 	var found []value
 	if len(pointer.taints) > 0 {
-		found = append(found, value{text: input, taints: pointer.taints})
+		found = append(found, value{text: taint.Input, taints: pointer.taints})
 	}
 	for _, c := range pointer.cells {
 		found = append(found, f.contents(c, 0)...)
 	}
 	out := either(found...)
-	if len(found) == 0 && len(pointer.cells) == 1 && pointer.cells[0].parent != nil && pointer.cells[0].parent.address != nil {
+	if len(found) == 0 && len(pointer.cells) == 1 && pointer.cells[0].isPartOfRequest() {
 		out.cells = pointer.cells // a request's headers
 	}
 	return out
 }
 
+func (c *cell) isPartOfRequest() bool { return c.parent != nil && c.parent.address != nil }
+
 // address returns a pointer to a part of what v points to.
 func (f *frame) address(v value, key selector) value {
-	out := value{text: hole}
+	out := value{text: taint.Hole}
 	for _, c := range v.cells {
 		out.cells = append(out.cells, c.child(key))
 	}
-	if len(v.cells) == 0 || len(v.items)+len(v.taints) > 0 || key.owner == nil && key.name == anyKey {
+	isOnlyPointer := len(v.cells) > 0 && len(v.items)+len(v.taints) == 0
+	if !isOnlyPointer || key.owner == nil && key.name == anyKey {
 		copied := &cell{parent: &cell{}, key: key}
 		f.store([]*cell{copied.parent}, v)
 		out.cells = append(out.cells, copied)
@@ -223,7 +244,8 @@ func (f *frame) flatten(v value) value {
 	var visit func(v value, depth int)
 	var open func(c *cell, depth int)
 	visit = func(v value, depth int) {
-		if f.fuel--; depth > maxNesting || f.fuel < 0 {
+		f.fuel--
+		if depth > maxNesting || f.fuel < 0 {
 			return
 		}
 		out.taints = union(out.taints, v.taints, sameTaint)
@@ -244,13 +266,17 @@ func (f *frame) flatten(v value) value {
 		}
 		for _, name := range slices.Sorted(maps.Keys(c.children)) {
 			// What is hidden from JSON is not sent when the struct is.
-			if key := c.children[name].key; key.owner == nil || key.owner.Field(key.index).Exported() && jsonName(key.owner, key.index) != "-" {
+			if !c.children[name].key.isHiddenFromJSON() {
 				open(c.children[name], depth)
 			}
 		}
 	}
 	visit(v, 0)
 	return out.given(f.facts)
+}
+
+func (s selector) isHiddenFromJSON() bool {
+	return s.owner != nil && (!s.owner.Field(s.index).Exported() || jsonName(s.owner, s.index) == "-")
 }
 
 // textOf returns the text of a string, or of the buffer that v points to.
@@ -273,8 +299,4 @@ func (f *frame) writeText(buffer, text value) {
 		}
 		written.writes = []write{{concat(old, text), f, f.block}}
 	}
-}
-
-func newSecret(kind originKind, name string, pos token.Pos, message string) value {
-	return value{text: hole, taints: []taint{{origin: origin{name, kind}, trail: &step{pos, message, nil}}}}
 }

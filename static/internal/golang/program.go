@@ -11,7 +11,7 @@ import (
 	"golang.org/x/tools/go/callgraph/vta"
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/mcpscan/mcpscan/rules"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // Bounds on the work for one tool, and for the code that runs before any.
@@ -33,7 +33,7 @@ type program struct {
 	orders    map[*ssa.Function][]*ssa.BasicBlock
 	callees   map[ssa.CallInstruction][]*ssa.Function // made when first needed
 	handlers  map[ast.Node]bool                       // of every tool
-	roles     map[*types.Func]rules.GoFunction
+	roles     map[*types.Func]libraryFunction
 
 	globals  map[*ssa.Global]*cell
 	fields   map[*types.Var]*cell // everything that set-up stores in a field
@@ -45,7 +45,7 @@ type run struct {
 	*program
 	tool      *tool // nil for set-up
 	fuel      int
-	findings  []rules.Finding
+	flows     []taint.Flow
 	constants map[string][]string
 	// plain holds the results of calls that were given nothing of interest.
 	plain map[*ssa.Function][]value
@@ -57,9 +57,17 @@ type run struct {
 // build turns the packages that have types into SSA form.
 func build(ctx context.Context, p *project, name string) *program {
 	prog := &program{
-		project: p, ctx: ctx, name: name, ssa: ssa.NewProgram(p.fset, ssa.InstantiateGenerics|ssa.BuildSerially),
-		functions: map[*ssa.Function]bool{}, bySyntax: map[ast.Node]*ssa.Function{}, orders: map[*ssa.Function][]*ssa.BasicBlock{},
-		roles: map[*types.Func]rules.GoFunction{}, globals: map[*ssa.Global]*cell{}, fields: map[*types.Var]*cell{}, captured: map[*ssa.Function][]value{},
+		project:   p,
+		ctx:       ctx,
+		name:      name,
+		ssa:       ssa.NewProgram(p.fset, ssa.InstantiateGenerics|ssa.BuildSerially),
+		functions: map[*ssa.Function]bool{},
+		bySyntax:  map[ast.Node]*ssa.Function{},
+		orders:    map[*ssa.Function][]*ssa.BasicBlock{},
+		roles:     map[*types.Func]libraryFunction{},
+		globals:   map[*ssa.Global]*cell{},
+		fields:    map[*types.Var]*cell{},
+		captured:  map[*ssa.Function][]value{},
 	}
 	for _, u := range p.packages {
 		if u.typed {
@@ -90,9 +98,9 @@ func build(ctx context.Context, p *project, name string) *program {
 // returns waits, and passes any panic on to its own caller.
 func startBuilding(ctx context.Context, p *project, name string) func() *program {
 	built := sync.OnceValue(func() *program { return build(ctx, p, name) })
-	if slices.ContainsFunc(p.packages, func(u *unit) bool {
-		return u.typed && slices.ContainsFunc(u.types.Imports(), func(pkg *types.Package) bool { return isSDK(pkg.Path()) })
-	}) {
+	isSDKPackage := func(pkg *types.Package) bool { return isSDK(pkg.Path()) }
+	usesSDK := func(u *unit) bool { return u.typed && slices.ContainsFunc(u.types.Imports(), isSDKPackage) }
+	if slices.ContainsFunc(p.packages, usesSDK) {
 		go func() {
 			defer func() { _ = recover() }() // built repeats it
 			built()
@@ -225,7 +233,8 @@ func (p *program) follow(t *tool) *run {
 			args[i] = unknown
 			name := sdkType(parameter.Type())
 			isRequest := listed("CallToolRequest GetPromptRequest ReadResourceRequest ServerRequest", name)
-			if isRequest && t.kind != "Resource" || i == len(args)-1 && name == "" && t.kind == "Tool" {
+			isTypedInput := i == len(args)-1 && name == "" && t.kind == "Tool"
+			if isRequest && t.kind != "Resource" || isTypedInput {
 				args[i] = r.arguments(parameter.Type(), parameter.Pos())
 			}
 		}
@@ -234,12 +243,11 @@ func (p *program) follow(t *tool) *run {
 	if r.fuel < 0 {
 		r.problem = "it reaches too much code to be followed to the end"
 	}
-	r.settle()
 	return r
 }
 
 func (r *run) arguments(t types.Type, pos token.Pos) value {
-	all := value{text: input, taints: []taint{{trail: &step{pos, "the arguments arrive", nil}}}}
+	all := value{text: taint.Input, taints: []tainted{{trail: &step{pos, "The caller supplies the arguments.", nil}}}}
 	if _, ok := t.Underlying().(*types.Pointer); ok {
 		return pointerTo(&cell{writes: []write{{value: all, frame: &frame{run: r}}}})
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/target/hint"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // row is an entry of a project's own table of tools.
@@ -33,10 +34,10 @@ func (x *index) tableTools() (found []*tool) {
 		x.expand(r.name, func(name string, q *question) {
 			at := q.origin(r.name)
 			t := &tool{Tool: hint.Tool{Name: name, Definition: x.locate(at.Pos(), at.End())}, kind: "Tool"}
-			t.pos, t.schema = literal.Pos(), map[string]safety{}
+			t.pos, t.schema = literal.Pos(), map[string]taint.Marks{}
 			q.describe(t, literal)
 			q.fuel = maxExpansions
-			t.Description = strings.ReplaceAll(q.text(r.description, 0), hole, "")
+			t.Description = strings.ReplaceAll(q.text(r.description, 0), taint.Hole, "")
 			for _, e := range r.others {
 				q.handlers(t, e, 0)
 			}

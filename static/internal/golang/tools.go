@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/rules"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // tool is a tool's definition and the functions that serve it.
@@ -19,7 +20,7 @@ type tool struct {
 	pos      token.Pos  // of the expression that defines it
 	handlers []ast.Node // each a *ast.FuncDecl or *ast.FuncLit
 	// schema says what the schema alone makes an argument safe from.
-	schema map[string]safety
+	schema map[string]taint.Marks
 	// kind is the SDK's type for it. Prompts and resources are followed as tools are.
 	kind string
 	// openURI is set for a resource template that lets reserved characters through.
@@ -48,8 +49,8 @@ func (x *index) tools() (found []*tool, unnamed []rules.Location) {
 		x.expand(name, func(text string, q *question) {
 			t := byName[text]
 			if t == nil {
-				t = &tool{Tool: hint.Tool{Name: text, Definition: x.locate(definition.Pos(), name.End())}, schema: map[string]safety{}, kind: kind}
-				t.pos = definition.Pos()
+				t = &tool{schema: map[string]taint.Marks{}, kind: kind, pos: definition.Pos()}
+				t.Name, t.Definition = text, x.locate(definition.Pos(), name.End())
 				if q.binding != nil {
 					at := q.origin(name)
 					t.Definition = x.locate(at.Pos(), at.End())
@@ -94,9 +95,7 @@ func agree(a, b binding) bool {
 	return true
 }
 
-func isKind(name string) bool {
-	return name == "Tool" || name == "Prompt" || name == "Resource" || name == "ResourceTemplate"
-}
+func isKind(name string) bool { return listed("Tool Prompt Resource ResourceTemplate", name) }
 
 // nameOf returns the name in a definition and its kind, or nil for any other expression.
 func (x *index) nameOf(e ast.Expr) (name ast.Expr, kind string) {
@@ -111,7 +110,8 @@ func (x *index) nameOf(e ast.Expr) (name ast.Expr, kind string) {
 			return n.Args[at], kind
 		}
 	case *ast.CompositeLit:
-		if kind = x.sdkName(n.Type); n.Type == nil {
+		kind = x.sdkName(n.Type)
+		if n.Type == nil {
 			kind = sdkType(x.info.TypeOf(n))
 		}
 		if isKind(kind) {
@@ -173,7 +173,8 @@ func (x *index) registrations() map[ast.Expr][]registration {
 		const most = 8
 		for i := 0; len(operands) > 1 && len(operands) <= most && i < len(operands); i++ {
 			if definition, b := x.definition(operands[i]); definition != nil {
-				out[definition] = append(out[definition], registration{slices.Delete(slices.Clone(operands), i, i+1), b})
+				others := slices.Delete(slices.Clone(operands), i, i+1)
+				out[definition] = append(out[definition], registration{others, b})
 			}
 		}
 	}
@@ -218,7 +219,8 @@ func isInvalid(t types.Type) bool {
 // handlers adds the functions that an expression stands for. For a call, those
 // are what it returns and what it wraps.
 func (q *question) handlers(t *tool, e ast.Expr, depth int) {
-	if q.fuel--; depth > 4 || q.fuel < 0 {
+	q.fuel--
+	if depth > 4 || q.fuel < 0 {
 		return
 	}
 	if kind := q.info.TypeOf(e); kind != nil && kind != types.Typ[types.Invalid] {
@@ -275,9 +277,10 @@ func (x *index) siblingHandlers(definition inspector.Cursor) (out []ast.Node) {
 			receiver = pointer.Elem()
 		}
 		named, ok := receiver.(*types.Named)
+		isRequest := func(p *ast.Field) bool { return x.sdkName(p.Type) == "CallToolRequest" }
 		for i := 0; ok && i < named.NumMethods(); i++ {
 			method := x.functions[named.Method(i).Origin()]
-			if method != nil && slices.ContainsFunc(method.Type.Params.List, func(p *ast.Field) bool { return x.sdkName(p.Type) == "CallToolRequest" }) {
+			if method != nil && slices.ContainsFunc(method.Type.Params.List, isRequest) {
 				out = append(out, method)
 			}
 		}

@@ -36,7 +36,8 @@ func (x *index) markUnregistered(tools []*tool) {
 		}
 	}
 	for _, t := range tools {
-		t.Unregistered = !slices.ContainsFunc(running, func(n ast.Node) bool { return n.Pos() <= t.pos && t.pos < n.End() })
+		holdsTool := func(n ast.Node) bool { return n.Pos() <= t.pos && t.pos < n.End() }
+		t.Unregistered = !slices.ContainsFunc(running, holdsTool)
 	}
 }
 

@@ -9,13 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
-)
 
-// In a value's text, hole stands for something unknown and input for something
-// that the caller of the tool chose.
-const (
-	hole  = "\x00"
-	input = "\x01"
+	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
 // Bounds on the size of one value.
@@ -24,58 +19,28 @@ const (
 	maxItems = 48
 )
 
-// safety is a set of things known about a tainted value.
-type safety uint16
-
-const (
-	safeShell  safety = 1 << iota
-	safeOption        // it does not start with a dash
-	safeSQL
-	safeHost    // it names no host but those allowed
-	safeSegment // it stays within its part of a URL
-	safeSecret  // it is not, or no longer, a credential
-	noDots      // it has no ".." segment
-	noRoot      // it is not an absolute path
-	cleaned     // its dot segments have been resolved
-	guarded     // the code has tried to confine it to a directory
-
-	safePath = noDots | noRoot
-	safeAll  = safeShell | safeOption | safeSQL | safeHost | safeSegment | safeSecret | safePath
-)
-
-// part says how much of an argument a value holds, and so what a check of it proves.
-type part uint8
-
-const (
-	whole part = iota
-	hostPart
-	fragment
-)
+// harmless is all that a check or an encoding can show of a value. A path is safe
+// here through two marks, since Go code often rules out dots and roots in separate steps.
+const harmless = taint.SafeAll&^taint.SafePath | taint.LocalPath | taint.SafeSecret
 
 // origin is where tainted data comes from.
 type origin struct {
 	// name is an argument's path, a variable's name or a file's path.
 	name string
-	kind originKind
+	kind taint.Source
 }
 
-type originKind uint8
-
-const (
-	fromArgument originKind = iota
-	fromVariable
-	fromEnvironment
-	fromFile
-)
-
-// taint is the presence of an origin's data in a value.
-type taint struct {
+// tainted is the presence of an origin's data in a value.
+type tainted struct {
 	origin
-	safe   safety
-	part   part
+	marks taint.Marks
+	// part is Fragment or HostPart if the value holds only some of the origin, which limits what a check proves.
+	part   taint.Marks
 	before string // the text that precedes it
 	trail  *step
 }
+
+func (t tainted) isWhole() bool { return t.part == 0 }
 
 // step is a place that tainted data passed, linked to the one before.
 type step struct {
@@ -85,7 +50,7 @@ type step struct {
 }
 
 // facts is what checks have shown about origins. It is never changed in place.
-type facts map[origin]safety
+type facts map[origin]taint.Marks
 
 func (f facts) and(more facts) facts {
 	if len(more) == 0 {
@@ -109,9 +74,9 @@ func (f facts) or(other facts) facts {
 	return out
 }
 
-func guardOf(a, b safety) safety {
-	if b&safePath == safePath {
-		return a & guarded
+func guardOf(a, b taint.Marks) taint.Marks {
+	if b&taint.LocalPath == taint.LocalPath {
+		return a & taint.BrokenPath
 	}
 	return 0
 }
@@ -136,7 +101,7 @@ func (a outcome) or(b outcome) outcome {
 type value struct {
 	text     string
 	options  []string // the constants that it may be
-	taints   []taint
+	taints   []tainted
 	items    []value // of a tuple, or of a slice as far as they are known
 	cells    []*cell // what it points to; a struct or map is its cell too
 	closures []closure
@@ -151,27 +116,27 @@ type closure struct {
 	bindings []value
 }
 
-var unknown = value{text: hole}
+var unknown = value{text: taint.Hole}
 
 func literal(text string) value { return value{text: shorten(text), options: []string{text}} }
 
 // shorten keeps a text's start and end, which are what sinks look at.
 func shorten(text string) string {
 	if len(text) > maxText {
-		return text[:maxText/2] + hole + text[len(text)-maxText/4:]
+		return text[:maxText/2] + taint.Hole + text[len(text)-maxText/4:]
 	}
 	return text
 }
 
 func (v value) constant() (string, bool) {
-	if len(v.options) == 1 && !strings.ContainsAny(v.text, hole+input) {
+	if len(v.options) == 1 && !strings.ContainsAny(v.text, taint.Hole+taint.Input) {
 		return v.options[0], true
 	}
 	return "", false
 }
 
 // changed returns v with each taint passed through change.
-func (v value) changed(change func(*taint)) value {
+func (v value) changed(change func(*tainted)) value {
 	v.taints = slices.Clone(v.taints)
 	for i := range v.taints {
 		change(&v.taints[i])
@@ -179,21 +144,21 @@ func (v value) changed(change func(*taint)) value {
 	return v
 }
 
-func (v value) marked(s safety) value { return v.changed(func(t *taint) { t.safe |= s }) }
+func (v value) marked(s taint.Marks) value { return v.changed(func(t *tainted) { t.marks |= s }) }
 
 // given returns v with what the facts say about its taints.
 func (v value) given(f facts) value {
 	if len(f) == 0 {
 		return v
 	}
-	return v.changed(func(t *taint) { t.safe |= f[t.origin] &^ cleaned })
+	return v.changed(func(t *tainted) { t.marks |= f[t.origin] &^ taint.Normalised })
 }
 
 func (v value) via(pos token.Pos, message string) value {
 	if !pos.IsValid() {
 		return v
 	}
-	return v.changed(func(t *taint) { t.trail = &step{pos, message, t.trail} })
+	return v.changed(func(t *tainted) { t.trail = &step{pos, message, t.trail} })
 }
 
 func union[T any](a, b []T, same func(T, T) bool) []T {
@@ -208,7 +173,7 @@ func union[T any](a, b []T, same func(T, T) bool) []T {
 
 func equal[T comparable](a, b T) bool { return a == b }
 
-func sameTaint(a, b taint) bool {
+func sameTaint(a, b tainted) bool {
 	a.trail, b.trail = nil, nil
 	return a == b
 }
@@ -248,9 +213,9 @@ func eitherText(a, b string) string {
 	for end < min(len(a), len(b))-start && a[len(a)-1-end] == b[len(b)-1-end] {
 		end++
 	}
-	middle := hole
-	if strings.HasPrefix(a[start:], input) || strings.HasPrefix(b[start:], input) {
-		middle = input
+	middle := taint.Hole
+	if strings.HasPrefix(a[start:], taint.Input) || strings.HasPrefix(b[start:], taint.Input) {
+		middle = taint.Input
 	}
 	return shorten(a[:start] + middle + a[len(a)-end:])
 }
@@ -259,8 +224,10 @@ func eitherText(a, b string) string {
 // start, then the rest of each.
 func eitherItems(a, b []value) []value {
 	shared := 0
-	for shared < min(len(a), len(b)) && a[shared].text == b[shared].text && slices.EqualFunc(a[shared].taints, b[shared].taints, sameTaint) &&
-		slices.Equal(a[shared].cells, b[shared].cells) {
+	same := func(a, b value) bool {
+		return a.text == b.text && slices.EqualFunc(a.taints, b.taints, sameTaint) && slices.Equal(a.cells, b.cells)
+	}
+	for shared < min(len(a), len(b)) && same(a[shared], b[shared]) {
 		shared++
 	}
 	return extend(a, b[shared:])
@@ -281,10 +248,10 @@ func extend(a, b []value) []value {
 func concat(parts ...value) value {
 	var out value
 	for _, p := range parts {
-		p = p.changed(func(t *taint) { t.before = shorten(out.text + t.before) })
+		p = p.changed(func(t *tainted) { t.before = shorten(out.text + t.before) })
 		out.text, out.taints = shorten(out.text+p.text), union(out.taints, p.taints, sameTaint)
 	}
-	if !strings.ContainsAny(out.text, hole+input) {
+	if !strings.ContainsAny(out.text, taint.Hole+taint.Input) {
 		out.options = []string{out.text}
 	}
 	return out
@@ -297,7 +264,8 @@ func splitFormat(format string) (pieces []string, verbs []byte) {
 	pieces, done := []string{""}, 0
 	for _, at := range verb.FindAllStringIndex(format, -1) {
 		pieces[len(pieces)-1] += format[done:at[0]]
-		if done = at[1]; format[at[0]:at[1]] == "%%" {
+		done = at[1]
+		if format[at[0]:at[1]] == "%%" {
 			pieces[len(pieces)-1] += "%"
 		} else {
 			pieces, verbs = append(pieces, ""), append(verbs, format[done-1])

@@ -14,39 +14,39 @@ const (
 	Null              //
 	Regex             // Text is the pattern
 	Name              // Text
-	Member            // A.Text
-	Index             // A[B]
-	Call              // A(List); a Pair in List is a keyword argument; Text is "new" for a constructor
+	Member            // First.Text
+	Index             // First[Second]
+	Call              // First(List); a Pair in List is a keyword argument; Text is "new" for a constructor
 	Concat            // List joined as text
-	Binary            // A Text B, with operators spelled as in JavaScript
-	Not               // !A
-	Choice            // A ? B : C
+	Binary            // First Text Second, with operators spelled as in JavaScript
+	Not               // !First
+	Choice            // First ? Second : Third
 	Object            // List of Pair and Spread
-	Pair              // key Text, or computed key B, and value A; in a class, C is the annotation
+	Pair              // key Text, or computed key Second, and value First; in a class, Third is the annotation
 	Array             // List
-	Spread            // ...A; Text is "**" for Python's keyword form
-	Default           // pattern A with default B and annotation C, either of which may be nil
-	Func              // named Text, with parameters List and Body; A is its docstring
-	Class             // named Text, with bases List and members A.List
-	Assign            // pattern A = B
+	Spread            // ...First; Text is "**" for Python's keyword form
+	Default           // pattern First with default Second and annotation Third, either of which may be nil
+	Func              // named Text, with parameters List and Body; First is its docstring
+	Class             // named Text, with bases List and members First.List
+	Assign            // pattern First = Second
 	Import            // the module Text
-	Collect           // the list of what running A yields
-	Yield             // adds A to the list being collected
+	Collect           // the list of what running First yields
+	Yield             // adds First to the list being collected
 
 	Sequence // List in order, giving the last value
 	Block    // List in a scope of its own
-	Declare  // pattern A = B in the current scope, or the function's when Text is "var"
-	Link     // Text names member B.Text of module A, looked up when it is used
+	Declare  // pattern First = Second in the current scope, or the function's when Text is "var"
+	Link     // Text names member Second.Text of module First, looked up when it is used
 	Outer    // Text is a variable of an enclosing scope
-	Export   // exports variable A.Text as Text; without Text, all that module A has
-	Decorate // applies decorator A to B
-	If       // if A then B else C
-	Switch   // on A, with a List of Case
-	Case     // label A (nil for the default) and statements List
-	Loop     // runs C for pattern A in B, or while B when A is nil; Text is "keys" for for-in
-	Try      // A, with handlers List and finaliser B
-	Return   // A
-	Throw    // A
+	Export   // exports variable First.Text as Text; without Text, all that module First has
+	Decorate // applies decorator First to Second
+	If       // if First then Second else Third
+	Switch   // on First, with a List of Case
+	Case     // label First (nil for the default) and statements List
+	Loop     // runs Third for pattern First in Second, or while Second when First is nil; Text is "keys" for for-in
+	Try      // First, with handlers List and finaliser Second
+	Return   // First
+	Throw    // First
 	Break    // Text is "continue" when it only ends one round
 )
 
@@ -61,14 +61,15 @@ const (
 	Field                   // is evaluated for each instance
 )
 
-// Node is an expression, a statement or a pattern. Start and End are byte offsets.
+// Node is an expression, a statement or a pattern. Start and End are byte offsets,
+// and its Op says what the operands First, Second and Third are.
 type Node struct {
-	Op         Op
-	Flags      Flag
-	Start, End int32
-	Text       string
-	A, B, C    *Node
-	List       []*Node
+	Op                   Op
+	Flags                Flag
+	Start, End           int32
+	Text                 string
+	First, Second, Third *Node
+	List                 []*Node
 	// Body lowers a function's body on first use. Most of a bundle is never reached.
 	Body func() *Node
 }

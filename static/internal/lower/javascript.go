@@ -17,7 +17,8 @@ func (j javascript) node(n syntax.Node) *ir.Node {
 		return leaf(ir.Name, n)
 	case "string", "template_string":
 		start, end := n.Span()
-		return pieces(n, start+1, end-1, func(s string) string { return unescape(s, false) }, func(child syntax.Node) (*ir.Node, bool) {
+		decode := func(s string) string { return unescape(s, false) }
+		return pieces(n, start+1, end-1, decode, func(child syntax.Node) (*ir.Node, bool) {
 			if child.Kind() != "template_substitution" {
 				return nil, false
 			}
@@ -32,13 +33,18 @@ func (j javascript) node(n syntax.Node) *ir.Node {
 	case "regex":
 		return named(ir.Regex, n, n.Field("pattern").Text())
 	case "member_expression":
-		return at(n, ir.Node{Op: ir.Member, A: j.field(n, "object"), Text: n.Field("property").Text()})
+		return at(n, ir.Node{Op: ir.Member, First: j.field(n, "object"), Text: n.Field("property").Text()})
 	case "subscript_expression":
-		return at(n, ir.Node{Op: ir.Index, A: j.field(n, "object"), B: j.field(n, "index")})
+		return at(n, ir.Node{Op: ir.Index, First: j.field(n, "object"), Second: j.field(n, "index")})
 	case "call_expression":
 		return j.call(n)
 	case "new_expression":
-		return at(n, ir.Node{Op: ir.Call, Text: "new", A: j.field(n, "constructor"), List: j.children(n.Field("arguments"))})
+		return at(n, ir.Node{
+			Op:    ir.Call,
+			Text:  "new",
+			First: j.field(n, "constructor"),
+			List:  j.children(n.Field("arguments")),
+		})
 	case "parenthesized_expression", "await_expression", "as_expression", "satisfies_expression", "non_null_expression",
 		"expression_statement", "yield_expression", "else_clause", "computed_property_name", "instantiation_expression":
 		return j.of(n.First())
@@ -51,11 +57,16 @@ func (j javascript) node(n syntax.Node) *ir.Node {
 	case "unary_expression":
 		return j.unary(n)
 	case "update_expression":
-		return at(n, ir.Node{Op: ir.Assign, A: j.field(n, "argument"), B: at(n, ir.Node{})})
+		return at(n, ir.Node{Op: ir.Assign, First: j.field(n, "argument"), Second: at(n, ir.Node{})})
 	case "ternary_expression":
-		return at(n, ir.Node{Op: ir.Choice, A: j.field(n, "condition"), B: j.field(n, "consequence"), C: j.field(n, "alternative")})
+		return at(n, ir.Node{
+			Op:     ir.Choice,
+			First:  j.field(n, "condition"),
+			Second: j.field(n, "consequence"),
+			Third:  j.field(n, "alternative"),
+		})
 	case "assignment_expression":
-		return at(n, ir.Node{Op: ir.Assign, A: j.field(n, "left"), B: j.field(n, "right")})
+		return at(n, ir.Node{Op: ir.Assign, First: j.field(n, "left"), Second: j.field(n, "right")})
 	case "augmented_assignment_expression":
 		return j.update(n)
 	case "object", "object_pattern":
@@ -68,9 +79,9 @@ func (j javascript) node(n syntax.Node) *ir.Node {
 		return j.pair(n, n, leaf(ir.Name, n))
 	case "object_assignment_pattern":
 		left := n.Field("left")
-		return j.pair(n, left, at(n, ir.Node{Op: ir.Default, A: leaf(ir.Name, left), B: j.field(n, "right")}))
+		return j.pair(n, left, at(n, ir.Node{Op: ir.Default, First: leaf(ir.Name, left), Second: j.field(n, "right")}))
 	case "assignment_pattern":
-		return at(n, ir.Node{Op: ir.Default, A: j.field(n, "left"), B: j.field(n, "right")})
+		return at(n, ir.Node{Op: ir.Default, First: j.field(n, "left"), Second: j.field(n, "right")})
 	case "required_parameter", "optional_parameter":
 		if n.Field("pattern").Kind() == "this" {
 			return nil
@@ -78,9 +89,9 @@ func (j javascript) node(n syntax.Node) *ir.Node {
 		if !n.Field("value").Exists() {
 			return j.field(n, "pattern")
 		}
-		return at(n, ir.Node{Op: ir.Default, A: j.field(n, "pattern"), B: j.field(n, "value")})
+		return at(n, ir.Node{Op: ir.Default, First: j.field(n, "pattern"), Second: j.field(n, "value")})
 	case "spread_element", "rest_pattern":
-		return at(n, ir.Node{Op: ir.Spread, A: j.of(n.First())})
+		return at(n, ir.Node{Op: ir.Spread, First: j.of(n.First())})
 	case "arrow_function", "function", "function_expression", "generator_function":
 		return j.function(n)
 	case "method_definition":
@@ -112,9 +123,9 @@ func (j javascript) call(n syntax.Node) *ir.Node {
 		}
 		return at(n, ir.Node{List: []*ir.Node{j.of(arguments)}})
 	case callee.Kind() == "import":
-		return at(n, ir.Node{Op: ir.Call, A: named(ir.Name, callee, "require"), List: j.children(arguments)})
+		return at(n, ir.Node{Op: ir.Call, First: named(ir.Name, callee, "require"), List: j.children(arguments)})
 	}
-	return at(n, ir.Node{Op: ir.Call, A: j.of(callee), List: j.children(arguments)})
+	return at(n, ir.Node{Op: ir.Call, First: j.of(callee), List: j.children(arguments)})
 }
 
 func (j javascript) unary(n syntax.Node) *ir.Node {
@@ -125,7 +136,7 @@ func (j javascript) unary(n syntax.Node) *ir.Node {
 	case operator == "void":
 		return sequence(n, argument, named(ir.Null, n, ""))
 	case operator == "typeof":
-		return at(n, ir.Node{Op: ir.Call, A: named(ir.Name, n, "typeof"), List: []*ir.Node{argument}})
+		return at(n, ir.Node{Op: ir.Call, First: named(ir.Name, n, "typeof"), List: []*ir.Node{argument}})
 	case argument != nil && argument.Op == ir.Number:
 		return leaf(ir.Number, n)
 	}
@@ -133,9 +144,9 @@ func (j javascript) unary(n syntax.Node) *ir.Node {
 }
 
 func (j javascript) pair(n, key syntax.Node, value *ir.Node) *ir.Node {
-	out := at(n, ir.Node{Op: ir.Pair, A: value})
+	out := at(n, ir.Node{Op: ir.Pair, First: value})
 	if kind := key.Kind(); kind == "string" || kind == "computed_property_name" {
-		out.B = j.of(key)
+		out.Second = j.of(key)
 	} else {
 		out.Text = key.Text()
 	}
@@ -153,7 +164,7 @@ func (j javascript) member(n, name syntax.Node, value *ir.Node) *ir.Node {
 		case "get":
 			out.Flags |= ir.Getter
 		case "set":
-			out.Text, out.B = "set "+out.Text, nil
+			out.Text, out.Second = "set "+out.Text, nil
 		}
 	}
 	return out
@@ -170,7 +181,7 @@ func (j javascript) function(n syntax.Node) *ir.Node {
 	out.Body = sync.OnceValue(func() *ir.Node {
 		body := n.Field("body")
 		if body.Kind() != "statement_block" {
-			return at(body, ir.Node{Op: ir.Return, A: j.of(body)})
+			return at(body, ir.Node{Op: ir.Return, First: j.of(body)})
 		}
 		block := j.block(ir.Sequence, body)
 		if out.Text == "constructor" {
@@ -185,15 +196,15 @@ func (j javascript) function(n syntax.Node) *ir.Node {
 func parameterProperties(constructor syntax.Node) (out []*ir.Node) {
 	for p := range constructor.Field("parameters").Children() {
 		if name := p.Field("pattern"); name.Kind() == "identifier" && !bytes.HasPrefix(p.Bytes(), name.Bytes()) {
-			field := at(p, ir.Node{Op: ir.Member, A: named(ir.Name, p, "this"), Text: name.Text()})
-			out = append(out, at(p, ir.Node{Op: ir.Assign, A: field, B: leaf(ir.Name, name)}))
+			field := at(p, ir.Node{Op: ir.Member, First: named(ir.Name, p, "this"), Text: name.Text()})
+			out = append(out, at(p, ir.Node{Op: ir.Assign, First: field, Second: leaf(ir.Name, name)}))
 		}
 	}
 	return out
 }
 
 func (j javascript) class(n syntax.Node) *ir.Node {
-	out := at(n, ir.Node{Op: ir.Class, Text: n.Field("name").Text(), A: j.list(ir.Object, n.Field("body"))})
+	out := at(n, ir.Node{Op: ir.Class, Text: n.Field("name").Text(), First: j.list(ir.Object, n.Field("body"))})
 	for child := range n.Children() {
 		if base := child.First(); child.Kind() == "class_heritage" && base.Kind() != "implements_clause" {
 			if base.Kind() == "extends_clause" {

@@ -18,7 +18,12 @@ func (j javascript) statement(n syntax.Node) *ir.Node {
 		kind := string(n.Bytes()[:min(3, len(n.Bytes()))])
 		for d := range n.Children() {
 			if d.Kind() == "variable_declarator" {
-				out.List = append(out.List, at(d, ir.Node{Op: ir.Declare, Text: kind, A: j.field(d, "name"), B: j.field(d, "value")}))
+				out.List = append(out.List, at(d, ir.Node{
+					Op:     ir.Declare,
+					Text:   kind,
+					First:  j.field(d, "name"),
+					Second: j.field(d, "value"),
+				}))
 			}
 		}
 		return out
@@ -35,11 +40,16 @@ func (j javascript) statement(n syntax.Node) *ir.Node {
 		}
 		return declare(n, members)
 	case "if_statement":
-		return at(n, ir.Node{Op: ir.If, A: j.field(n, "condition"), B: j.field(n, "consequence"), C: j.field(n, "alternative")})
+		return at(n, ir.Node{
+			Op:     ir.If,
+			First:  j.field(n, "condition"),
+			Second: j.field(n, "consequence"),
+			Third:  j.field(n, "alternative"),
+		})
 	case "switch_statement":
-		return at(n, ir.Node{Op: ir.Switch, A: j.field(n, "value"), List: j.children(n.Field("body"))})
+		return at(n, ir.Node{Op: ir.Switch, First: j.field(n, "value"), List: j.children(n.Field("body"))})
 	case "switch_case", "switch_default":
-		out := at(n, ir.Node{Op: ir.Case, A: j.field(n, "value")})
+		out := at(n, ir.Node{Op: ir.Case, First: j.field(n, "value")})
 		for child := range n.Children() {
 			if child.Role() != "value" {
 				out.List = append(out.List, j.of(child))
@@ -47,28 +57,38 @@ func (j javascript) statement(n syntax.Node) *ir.Node {
 		}
 		return out
 	case "for_in_statement":
-		out := at(n, ir.Node{Op: ir.Loop, A: j.field(n, "left"), B: j.field(n, "right"), C: j.field(n, "body")})
+		out := at(n, ir.Node{
+			Op:     ir.Loop,
+			First:  j.field(n, "left"),
+			Second: j.field(n, "right"),
+			Third:  j.field(n, "body"),
+		})
 		if n.Field("operator").Text() == "in" {
 			out.Text = "keys"
 		}
 		return out
 	case "for_statement":
 		// The body runs once for all rounds, so the counter is stepped first to make it unknown.
-		loop := at(n, ir.Node{Op: ir.Loop, B: j.field(n, "condition"), C: j.field(n, "body")})
+		loop := at(n, ir.Node{Op: ir.Loop, Second: j.field(n, "condition"), Third: j.field(n, "body")})
 		return at(n, ir.Node{Op: ir.Block, List: []*ir.Node{j.field(n, "initializer"), j.field(n, "increment"), loop}})
 	case "while_statement", "do_statement":
-		return at(n, ir.Node{Op: ir.Loop, B: j.field(n, "condition"), C: j.field(n, "body")})
+		return at(n, ir.Node{Op: ir.Loop, Second: j.field(n, "condition"), Third: j.field(n, "body")})
 	case "try_statement":
-		out := at(n, ir.Node{Op: ir.Try, A: j.field(n, "body"), B: j.field(n.Field("finalizer"), "body")})
+		out := at(n, ir.Node{Op: ir.Try, First: j.field(n, "body"), Second: j.field(n.Field("finalizer"), "body")})
 		if handler := n.Field("handler"); handler.Exists() {
-			caught := at(handler, ir.Node{Op: ir.Declare, A: j.field(handler, "parameter"), B: at(handler, ir.Node{})})
-			out.List = []*ir.Node{at(handler, ir.Node{Op: ir.Block, List: []*ir.Node{caught, j.field(handler, "body")}})}
+			caught := at(handler, ir.Node{
+				Op:     ir.Declare,
+				First:  j.field(handler, "parameter"),
+				Second: at(handler, ir.Node{}),
+			})
+			block := at(handler, ir.Node{Op: ir.Block, List: []*ir.Node{caught, j.field(handler, "body")}})
+			out.List = []*ir.Node{block}
 		}
 		return out
 	case "return_statement":
-		return at(n, ir.Node{Op: ir.Return, A: j.of(n.First())})
+		return at(n, ir.Node{Op: ir.Return, First: j.of(n.First())})
 	case "throw_statement":
-		return at(n, ir.Node{Op: ir.Throw, A: j.of(n.First())})
+		return at(n, ir.Node{Op: ir.Throw, First: j.of(n.First())})
 	case "break_statement":
 		return named(ir.Break, n, "")
 	case "continue_statement":
@@ -84,7 +104,7 @@ func (j javascript) statement(n syntax.Node) *ir.Node {
 }
 
 func declare(n syntax.Node, value *ir.Node) *ir.Node {
-	return at(n, ir.Node{Op: ir.Declare, A: leaf(ir.Name, n.Field("name")), B: value})
+	return at(n, ir.Node{Op: ir.Declare, First: leaf(ir.Name, n.Field("name")), Second: value})
 }
 
 // block hoists function declarations.
@@ -106,7 +126,7 @@ func (j javascript) block(op ir.Op, n syntax.Node) *ir.Node {
 func unquoted(n syntax.Node) string { return strings.Trim(n.Text(), `"'`) }
 
 func link(n syntax.Node, local string, module *ir.Node, member string) *ir.Node {
-	return at(n, ir.Node{Op: ir.Link, Text: local, A: module, B: named(ir.String, n, member)})
+	return at(n, ir.Node{Op: ir.Link, Text: local, First: module, Second: named(ir.String, n, member)})
 }
 
 // specifier reads "name as alias".
@@ -118,7 +138,11 @@ func (j javascript) imports(n syntax.Node) *ir.Node {
 	}
 	clause := n.First()
 	if clause.Kind() == "import_require_clause" {
-		return at(n, ir.Node{Op: ir.Declare, A: j.of(clause.First()), B: named(ir.Import, n, unquoted(clause.Last()))})
+		return at(n, ir.Node{
+			Op:     ir.Declare,
+			First:  j.of(clause.First()),
+			Second: named(ir.Import, n, unquoted(clause.Last())),
+		})
 	}
 	module := named(ir.Import, n, unquoted(n.Field("source")))
 	out := sequence(n, module)
@@ -127,7 +151,7 @@ func (j javascript) imports(n syntax.Node) *ir.Node {
 		case "identifier":
 			out.List = append(out.List, link(part, part.Text(), module, "default"))
 		case "namespace_import":
-			out.List = append(out.List, at(part, ir.Node{Op: ir.Declare, A: j.of(part.First()), B: module}))
+			out.List = append(out.List, at(part, ir.Node{Op: ir.Declare, First: j.of(part.First()), Second: module}))
 		case "named_imports":
 			for s := range part.Children() {
 				name, alias := specifier(s)
@@ -141,11 +165,15 @@ func (j javascript) imports(n syntax.Node) *ir.Node {
 func (j javascript) exports(n syntax.Node) *ir.Node {
 	out := sequence(n)
 	export := func(local, as string) {
-		out.List = append(out.List, at(n, ir.Node{Op: ir.Export, Text: as, A: named(ir.Name, n, local)}))
+		out.List = append(out.List, at(n, ir.Node{Op: ir.Export, Text: as, First: named(ir.Name, n, local)}))
 	}
 	// A name with a space cannot clash with one of the module's own.
 	hidden := func(as string, value *ir.Node) {
-		out.List = append(out.List, at(n, ir.Node{Op: ir.Declare, A: named(ir.Name, n, "export "+as), B: value}))
+		out.List = append(out.List, at(n, ir.Node{
+			Op:     ir.Declare,
+			First:  named(ir.Name, n, "export "+as),
+			Second: value,
+		}))
 		export("export "+as, as)
 	}
 	if value := j.field(n, "value"); value != nil {
@@ -180,7 +208,7 @@ func (j javascript) exports(n syntax.Node) *ir.Node {
 	case "namespace_export":
 		hidden(unquoted(clause.First()), module)
 	case "string":
-		out.List = append(out.List, at(n, ir.Node{Op: ir.Export, A: module}))
+		out.List = append(out.List, at(n, ir.Node{Op: ir.Export, First: module}))
 	}
 	return out
 }
@@ -196,7 +224,7 @@ func declared(n *ir.Node) (names []string) {
 			names = append(names, declared(child)...)
 		}
 	default:
-		return declared(n.A)
+		return declared(n.First)
 	}
 	return names
 }

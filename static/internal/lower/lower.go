@@ -77,7 +77,7 @@ func sequence(n syntax.Node, list ...*ir.Node) *ir.Node {
 	return at(n, ir.Node{Op: ir.Sequence, List: list})
 }
 
-func not(n syntax.Node, a *ir.Node) *ir.Node { return at(n, ir.Node{Op: ir.Not, A: a}) }
+func not(n syntax.Node, a *ir.Node) *ir.Node { return at(n, ir.Node{Op: ir.Not, First: a}) }
 
 func binary(n syntax.Node, a *ir.Node, operator string, b *ir.Node) *ir.Node {
 	switch operator {
@@ -92,14 +92,14 @@ func binary(n syntax.Node, a *ir.Node, operator string, b *ir.Node) *ir.Node {
 	case "or":
 		operator = "||"
 	}
-	return at(n, ir.Node{Op: ir.Binary, Text: operator, A: a, B: b})
+	return at(n, ir.Node{Op: ir.Binary, Text: operator, First: a, Second: b})
 }
 
 // update lowers "a += b" and its kin.
 func (b *builder) update(n syntax.Node) *ir.Node {
 	left := b.field(n, "left")
 	operator := strings.TrimSuffix(n.Field("operator").Text(), "=")
-	return at(n, ir.Node{Op: ir.Assign, A: left, B: binary(n, left, operator, b.field(n, "right"))})
+	return at(n, ir.Node{Op: ir.Assign, First: left, Second: binary(n, left, operator, b.field(n, "right"))})
 }
 
 // unescape decodes the escapes that the languages share. Python keeps the
@@ -166,8 +166,11 @@ func codePoint(s string) (rune, int) {
 	return r, length
 }
 
+// embedded lowers a child of a string, if that is an expression within it.
+type embedded func(child syntax.Node) (expression *ir.Node, ok bool)
+
 // pieces lowers text that runs from start to end of n, with expressions in it.
-func pieces(n syntax.Node, start, end int, decode func(string) string, hole func(syntax.Node) (*ir.Node, bool)) *ir.Node {
+func pieces(n syntax.Node, start, end int, decode func(string) string, hole embedded) *ir.Node {
 	base, _ := n.Span()
 	out := at(n, ir.Node{Op: ir.Concat})
 	literal := func(to int) {

@@ -26,11 +26,11 @@ func (p python) node(n syntax.Node) *ir.Node {
 	case "none":
 		return named(ir.Null, n, "")
 	case "attribute":
-		return at(n, ir.Node{Op: ir.Member, A: p.field(n, "object"), Text: n.Field("attribute").Text()})
+		return at(n, ir.Node{Op: ir.Member, First: p.field(n, "object"), Text: n.Field("attribute").Text()})
 	case "dotted_name":
 		out := p.of(n.First())
 		for _, part := range strings.SplitN(n.Text(), ".", 16)[1:] {
-			out = at(n, ir.Node{Op: ir.Member, A: out, Text: part})
+			out = at(n, ir.Node{Op: ir.Member, First: out, Text: part})
 		}
 		return out
 	case "subscript":
@@ -44,7 +44,7 @@ func (p python) node(n syntax.Node) *ir.Node {
 	case "union_type":
 		return binary(n, p.of(n.First()), "|", p.of(n.Last()))
 	case "call":
-		out := at(n, ir.Node{Op: ir.Call, A: p.field(n, "function")})
+		out := at(n, ir.Node{Op: ir.Call, First: p.field(n, "function")})
 		if arguments := n.Field("arguments"); arguments.Kind() == "argument_list" {
 			out.List = p.children(arguments)
 		} else {
@@ -52,11 +52,11 @@ func (p python) node(n syntax.Node) *ir.Node {
 		}
 		return out
 	case "keyword_argument":
-		return at(n, ir.Node{Op: ir.Pair, Text: n.Field("name").Text(), A: p.field(n, "value")})
+		return at(n, ir.Node{Op: ir.Pair, Text: n.Field("name").Text(), First: p.field(n, "value")})
 	case "list_splat", "list_splat_pattern":
-		return at(n, ir.Node{Op: ir.Spread, A: p.of(n.First())})
+		return at(n, ir.Node{Op: ir.Spread, First: p.of(n.First())})
 	case "dictionary_splat", "dictionary_splat_pattern":
-		return at(n, ir.Node{Op: ir.Spread, Text: "**", A: p.of(n.First())})
+		return at(n, ir.Node{Op: ir.Spread, Text: "**", First: p.of(n.First())})
 	case "parenthesized_expression", "await", "type", "expression_statement", "as_pattern_target", "decorator":
 		return p.of(n.First())
 	case "binary_operator", "boolean_operator":
@@ -73,21 +73,21 @@ func (p python) node(n syntax.Node) *ir.Node {
 		return not(n, p.field(n, "argument"))
 	case "conditional_expression":
 		if parts := p.children(n); len(parts) == 3 {
-			return at(n, ir.Node{Op: ir.Choice, A: parts[1], B: parts[0], C: parts[2]})
+			return at(n, ir.Node{Op: ir.Choice, First: parts[1], Second: parts[0], Third: parts[2]})
 		}
 	case "named_expression":
-		return at(n, ir.Node{Op: ir.Assign, A: p.field(n, "name"), B: p.field(n, "value")})
+		return at(n, ir.Node{Op: ir.Assign, First: p.field(n, "name"), Second: p.field(n, "value")})
 	case "assignment":
 		if !n.Field("right").Exists() {
 			return nil
 		}
-		return at(n, ir.Node{Op: ir.Assign, A: p.field(n, "left"), B: p.field(n, "right")})
+		return at(n, ir.Node{Op: ir.Assign, First: p.field(n, "left"), Second: p.field(n, "right")})
 	case "augmented_assignment":
 		return p.update(n)
 	case "dictionary":
 		return p.list(ir.Object, n)
 	case "pair":
-		return at(n, ir.Node{Op: ir.Pair, B: p.field(n, "key"), A: p.field(n, "value")})
+		return at(n, ir.Node{Op: ir.Pair, Second: p.field(n, "key"), First: p.field(n, "value")})
 	case "list", "tuple", "set", "expression_list", "pattern_list", "tuple_pattern", "list_pattern":
 		return p.list(ir.Array, n)
 	case "list_comprehension", "set_comprehension", "generator_expression":
@@ -95,18 +95,23 @@ func (p python) node(n syntax.Node) *ir.Node {
 	case "dictionary_comprehension":
 		pair := n.Field("body")
 		entry := at(n, ir.Node{Op: ir.Array, List: []*ir.Node{p.field(pair, "key"), p.field(pair, "value")}})
-		return at(n, ir.Node{Op: ir.Call, A: named(ir.Name, n, "dict"), List: []*ir.Node{p.comprehension(n, entry)}})
+		return at(n, ir.Node{
+			Op:    ir.Call,
+			First: named(ir.Name, n, "dict"),
+			List:  []*ir.Node{p.comprehension(n, entry)},
+		})
 	case "lambda":
 		return p.function(n)
 	case "yield":
 		// Code after a yield still runs, so this is a return that may not happen.
-		return at(n, ir.Node{Op: ir.If, A: at(n, ir.Node{}), B: at(n, ir.Node{Op: ir.Return, A: p.of(n.First())})})
+		yield := at(n, ir.Node{Op: ir.Return, First: p.of(n.First())})
+		return at(n, ir.Node{Op: ir.If, First: at(n, ir.Node{}), Second: yield})
 	case "typed_parameter", "default_parameter", "typed_default_parameter":
 		name := p.of(n.First())
 		if name != nil && name.Op == ir.Spread {
 			return name
 		}
-		return at(n, ir.Node{Op: ir.Default, A: name, B: p.field(n, "value"), C: p.field(n, "type")})
+		return at(n, ir.Node{Op: ir.Default, First: name, Second: p.field(n, "value"), Third: p.field(n, "type")})
 	case "keyword_separator", "positional_separator", "pass_statement", "future_import_statement":
 		return nil
 	}
@@ -114,7 +119,7 @@ func (p python) node(n syntax.Node) *ir.Node {
 }
 
 func method(n syntax.Node, receiver *ir.Node, name string) *ir.Node {
-	return at(n, ir.Node{Op: ir.Call, A: at(n, ir.Node{Op: ir.Member, A: receiver, Text: name})})
+	return at(n, ir.Node{Op: ir.Call, First: at(n, ir.Node{Op: ir.Member, First: receiver, Text: name})})
 }
 
 func subscript(n syntax.Node, parts []*ir.Node) *ir.Node {
@@ -122,9 +127,9 @@ func subscript(n syntax.Node, parts []*ir.Node) *ir.Node {
 	case 0, 1:
 		return at(n, ir.Node{})
 	case 2:
-		return at(n, ir.Node{Op: ir.Index, A: parts[0], B: parts[1]})
+		return at(n, ir.Node{Op: ir.Index, First: parts[0], Second: parts[1]})
 	}
-	return at(n, ir.Node{Op: ir.Index, A: parts[0], B: at(n, ir.Node{Op: ir.Array, List: parts[1:]})})
+	return at(n, ir.Node{Op: ir.Index, First: parts[0], Second: at(n, ir.Node{Op: ir.Array, List: parts[1:]})})
 }
 
 func (p python) text(n syntax.Node) *ir.Node {
@@ -149,7 +154,7 @@ func (p python) text(n syntax.Node) *ir.Node {
 }
 
 func (p python) comprehension(n syntax.Node, element *ir.Node) *ir.Node {
-	body := at(n, ir.Node{Op: ir.Yield, A: element})
+	body := at(n, ir.Node{Op: ir.Yield, First: element})
 	clauses := slices.Collect(n.Children())
 	if len(clauses) > maxDepth/100 {
 		p.tooDeep()
@@ -158,23 +163,29 @@ func (p python) comprehension(n syntax.Node, element *ir.Node) *ir.Node {
 	for _, clause := range slices.Backward(clauses) {
 		switch clause.Kind() {
 		case "for_in_clause":
-			body = at(clause, ir.Node{Op: ir.Loop, A: p.field(clause, "left"), B: p.field(clause, "right"), C: body})
+			body = at(clause, ir.Node{
+				Op:     ir.Loop,
+				First:  p.field(clause, "left"),
+				Second: p.field(clause, "right"),
+				Third:  body,
+			})
 		case "if_clause":
-			body = at(clause, ir.Node{Op: ir.If, A: p.of(clause.First()), B: body})
+			body = at(clause, ir.Node{Op: ir.If, First: p.of(clause.First()), Second: body})
 		}
 	}
-	return at(n, ir.Node{Op: ir.Collect, A: body})
+	return at(n, ir.Node{Op: ir.Collect, First: body})
 }
 
 func (p python) function(n syntax.Node) *ir.Node {
 	body := n.Field("body")
 	out := at(n, ir.Node{Op: ir.Func, Text: n.Field("name").Text(), List: p.children(n.Field("parameters"))})
-	if doc := body.First().First(); n.Kind() != "lambda" && body.First().Kind() == "expression_statement" && doc.Kind() == "string" {
-		out.A = p.of(doc)
+	startsWithExpression := n.Kind() != "lambda" && body.First().Kind() == "expression_statement"
+	if doc := body.First().First(); startsWithExpression && doc.Kind() == "string" {
+		out.First = p.of(doc)
 	}
 	out.Body = sync.OnceValue(func() *ir.Node {
 		if n.Kind() == "lambda" {
-			return at(body, ir.Node{Op: ir.Return, A: p.of(body)})
+			return at(body, ir.Node{Op: ir.Return, First: p.of(body)})
 		}
 		return p.of(body)
 	})
@@ -201,7 +212,7 @@ func (p python) definition(n syntax.Node) (name syntax.Node, value *ir.Node, fla
 			case "property", "cached_property", "functools.cached_property":
 				flags |= ir.Getter
 			default:
-				value = at(d, ir.Node{Op: ir.Decorate, A: p.of(d), B: value})
+				value = at(d, ir.Node{Op: ir.Decorate, First: p.of(d), Second: value})
 			}
 		}
 	}
@@ -213,14 +224,30 @@ func (p python) class(n syntax.Node) *ir.Node {
 	for m := range n.Field("body").Children() {
 		switch inner := m.First(); {
 		case m.Kind() == "expression_statement" && inner.Kind() == "assignment":
-			field := ir.Node{Op: ir.Pair, Flags: ir.Static, Text: inner.Field("left").Text(), A: p.field(inner, "right"), C: p.field(inner, "type")}
+			field := ir.Node{
+				Op:    ir.Pair,
+				Flags: ir.Static,
+				Text:  inner.Field("left").Text(),
+				First: p.field(inner, "right"),
+				Third: p.field(inner, "type"),
+			}
 			members.List = append(members.List, at(m, field))
 		case strings.HasSuffix(m.Kind(), "_definition") && p.depth < maxDepth:
 			p.depth++
 			name, value, flags := p.definition(m)
 			p.depth--
-			members.List = append(members.List, at(m, ir.Node{Op: ir.Pair, Flags: flags, Text: name.Text(), A: value}))
+			members.List = append(members.List, at(m, ir.Node{
+				Op:    ir.Pair,
+				Flags: flags,
+				Text:  name.Text(),
+				First: value,
+			}))
 		}
 	}
-	return at(n, ir.Node{Op: ir.Class, Text: n.Field("name").Text(), A: members, List: p.children(n.Field("superclasses"))})
+	return at(n, ir.Node{
+		Op:    ir.Class,
+		Text:  n.Field("name").Text(),
+		First: members,
+		List:  p.children(n.Field("superclasses")),
+	})
 }

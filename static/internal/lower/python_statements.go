@@ -15,17 +15,21 @@ func (p python) statement(n syntax.Node) *ir.Node {
 	case "with_item":
 		return p.of(n.First())
 	case "as_pattern":
-		return at(n, ir.Node{Op: ir.Assign, A: p.of(n.Last()), B: p.of(n.First())})
+		return at(n, ir.Node{Op: ir.Assign, First: p.of(n.Last()), Second: p.of(n.First())})
 	case "function_definition", "class_definition", "decorated_definition":
 		name, value, _ := p.definition(n)
-		return at(n, ir.Node{Op: ir.Assign, A: leaf(ir.Name, name), B: value})
+		return at(n, ir.Node{Op: ir.Assign, First: leaf(ir.Name, name), Second: value})
 	case "if_statement":
-		out := at(n, ir.Node{Op: ir.If, A: p.field(n, "condition"), B: p.field(n, "consequence")})
+		out := at(n, ir.Node{Op: ir.If, First: p.field(n, "condition"), Second: p.field(n, "consequence")})
 		var arms []*ir.Node
 		for clause := range n.Children() {
 			switch clause.Kind() {
 			case "elif_clause":
-				arms = append(arms, at(clause, ir.Node{Op: ir.If, A: p.field(clause, "condition"), B: p.field(clause, "consequence")}))
+				arms = append(arms, at(clause, ir.Node{
+					Op:     ir.If,
+					First:  p.field(clause, "condition"),
+					Second: p.field(clause, "consequence"),
+				}))
 			case "else_clause":
 				arms = append(arms, p.field(clause, "body"))
 			}
@@ -34,28 +38,33 @@ func (p python) statement(n syntax.Node) *ir.Node {
 	case "match_statement":
 		return p.match(n)
 	case "for_statement":
-		return at(n, ir.Node{Op: ir.Loop, A: p.field(n, "left"), B: p.field(n, "right"), C: p.field(n, "body")})
+		return at(n, ir.Node{
+			Op:     ir.Loop,
+			First:  p.field(n, "left"),
+			Second: p.field(n, "right"),
+			Third:  p.field(n, "body"),
+		})
 	case "while_statement":
-		return at(n, ir.Node{Op: ir.Loop, B: p.field(n, "condition"), C: p.field(n, "body")})
+		return at(n, ir.Node{Op: ir.Loop, Second: p.field(n, "condition"), Third: p.field(n, "body")})
 	case "try_statement":
-		out := at(n, ir.Node{Op: ir.Try, A: p.field(n, "body")})
+		out := at(n, ir.Node{Op: ir.Try, First: p.field(n, "body")})
 		for clause := range n.Children() {
 			switch clause.Kind() {
 			case "except_clause", "except_group_clause":
 				out.List = append(out.List, p.of(clause.Last()))
 			case "else_clause":
-				out.A = sequence(n, out.A, p.of(clause.Last()))
+				out.First = sequence(n, out.First, p.of(clause.Last()))
 			case "finally_clause":
-				out.B = p.of(clause.Last())
+				out.Second = p.of(clause.Last())
 			}
 		}
 		return out
 	case "return_statement":
-		return at(n, ir.Node{Op: ir.Return, A: p.of(n.First())})
+		return at(n, ir.Node{Op: ir.Return, First: p.of(n.First())})
 	case "raise_statement":
-		return at(n, ir.Node{Op: ir.Throw, A: p.of(n.First())})
+		return at(n, ir.Node{Op: ir.Throw, First: p.of(n.First())})
 	case "assert_statement":
-		return at(n, ir.Node{Op: ir.If, A: p.of(n.First()), C: at(n, ir.Node{Op: ir.Throw})})
+		return at(n, ir.Node{Op: ir.If, First: p.of(n.First()), Third: at(n, ir.Node{Op: ir.Throw})})
 	case "break_statement":
 		return named(ir.Break, n, "")
 	case "continue_statement":
@@ -80,7 +89,7 @@ func (p python) chain(first *ir.Node, arms []*ir.Node) *ir.Node {
 	}
 	last := first
 	for _, arm := range slices.DeleteFunc(arms, func(n *ir.Node) bool { return n == nil }) {
-		last.C, last = arm, arm
+		last.Third, last = arm, arm
 	}
 	return first
 }
@@ -107,7 +116,7 @@ func (p python) match(n syntax.Node) *ir.Node {
 		if len(labels.List) == len(options) {
 			condition = binary(clause, subject, "in", labels)
 		}
-		arms = append(arms, at(clause, ir.Node{Op: ir.If, A: condition, B: p.field(clause, "consequence")}))
+		arms = append(arms, at(clause, ir.Node{Op: ir.If, First: condition, Second: p.field(clause, "consequence")}))
 	}
 	if len(arms) == 0 {
 		return subject
@@ -125,7 +134,7 @@ func (p python) imports(n syntax.Node) *ir.Node {
 		}
 		switch {
 		case child.Kind() == "wildcard_import":
-			out.List = append(out.List, at(n, ir.Node{Op: ir.Export, A: named(ir.Import, n, from.Text())}))
+			out.List = append(out.List, at(n, ir.Node{Op: ir.Export, First: named(ir.Import, n, from.Text())}))
 		case child.Role() != "name":
 		case from.Exists():
 			out.List = append(out.List, link(child, alias, named(ir.Import, n, from.Text()), name))
@@ -135,7 +144,11 @@ func (p python) imports(n syntax.Node) *ir.Node {
 				name, _, _ = strings.Cut(name, ".")
 				alias = name
 			}
-			out.List = append(out.List, at(child, ir.Node{Op: ir.Assign, A: named(ir.Name, child, alias), B: named(ir.Import, n, name)}))
+			out.List = append(out.List, at(child, ir.Node{
+				Op:     ir.Assign,
+				First:  named(ir.Name, child, alias),
+				Second: named(ir.Import, n, name),
+			}))
 		}
 	}
 	return out

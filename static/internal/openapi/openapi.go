@@ -30,11 +30,16 @@ var (
 type operation struct{ OperationID, Summary, Description string }
 
 func (o operation) tool(path string, line, column int) hint.Tool {
-	return hint.Tool{
-		Name: o.OperationID, Description: strings.TrimSpace(cmp.Or(o.Summary, o.Description)), Prefixed: true,
-		Texts:      slices.DeleteFunc([]string{o.Description}, func(s string) bool { return s == "" || o.Summary == "" }),
-		Definition: rules.Location{File: path, Line: line, Column: column},
+	tool := hint.Tool{
+		Name:        o.OperationID,
+		Description: strings.TrimSpace(cmp.Or(o.Summary, o.Description)),
+		Prefixed:    true,
+		Definition:  rules.Location{File: path, Line: line, Column: column},
 	}
+	if o.Summary != "" && o.Description != "" {
+		tool.Texts = []string{o.Description}
+	}
+	return tool
 }
 
 // Tools returns a tool for each operation that has an operationId, and none for any other kind of file.
@@ -96,11 +101,14 @@ func fromYAML(path string, text []byte) (out []hint.Tool) {
 		for len(keys) > 0 && keys[len(keys)-1].Position.Column >= key.Position.Column {
 			keys = keys[:len(keys)-1]
 		}
-		if keys = append(keys, key); len(keys) < 4 {
+		const fieldDepth = 4 // "paths", the path, the method and the field
+		keys = append(keys, key)
+		if len(keys) < fieldDepth {
 			finish()
 		}
 		value := key.Next.Next
-		if len(keys) != 4 || keys[0].Value != "paths" || !slices.Contains(methods, keys[2].Value) || value == nil {
+		isOfOperation := len(keys) == fieldDepth && keys[0].Value == "paths" && slices.Contains(methods, keys[2].Value)
+		if !isOfOperation || value == nil {
 			continue
 		}
 		if (value.Type == token.LiteralType || value.Type == token.FoldedType) && value.Next != nil {

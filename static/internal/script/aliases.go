@@ -15,6 +15,20 @@ import (
 // alias maps import specifiers to files. Each side may hold one "*".
 type alias struct{ pattern, target string }
 
+// apply returns the file that a specifier stands for, if it fits the pattern.
+func (a alias) apply(specifier string) (file string, fits bool) {
+	prefix, suffix, hasWildcard := strings.Cut(a.pattern, "*")
+	rest, starts := strings.CutPrefix(specifier, prefix)
+	rest, ends := strings.CutSuffix(rest, suffix)
+	restFits := hasWildcard || rest == ""
+	if !starts || !ends || !restFits {
+		return "", false
+	}
+	return filepath.Clean(strings.Replace(a.target, "*", rest, 1)), true
+}
+
+func (a alias) prefixLength() int { return strings.Index(a.pattern+"*", "*") }
+
 const (
 	maxAliases = 500
 	maxExtends = 5
@@ -29,10 +43,8 @@ func (p *Project) aliased(dir, specifier string) (out []string) {
 			p.aliases[root] = aliases
 		}
 		for _, a := range aliases {
-			prefix, suffix, wild := strings.Cut(a.pattern, "*")
-			rest, starts := strings.CutPrefix(specifier, prefix)
-			if rest, ends := strings.CutSuffix(rest, suffix); starts && ends && (wild || rest == "") {
-				out = append(out, filepath.Clean(strings.Replace(a.target, "*", rest, 1)))
+			if file, fits := a.apply(specifier); fits {
+				out = append(out, file)
 			}
 		}
 	}
@@ -46,9 +58,10 @@ func (p *Project) readAliases(dir string) (out []alias) {
 	for _, pattern := range slices.Sorted(maps.Keys(imports)) {
 		out = append(out, alias{pattern, filepath.Join(dir, exported(imports[pattern], "."))})
 	}
-	out = slices.Concat(out, p.compilerAliases(filepath.Join(dir, "tsconfig.json")), p.compilerAliases(filepath.Join(dir, "jsconfig.json")))
+	out = append(out, p.compilerAliases(filepath.Join(dir, "tsconfig.json"))...)
+	out = append(out, p.compilerAliases(filepath.Join(dir, "jsconfig.json"))...)
 	// The longest prefix wins, as in TypeScript and Node.
-	slices.SortStableFunc(out, func(a, b alias) int { return strings.Index(b.pattern+"*", "*") - strings.Index(a.pattern+"*", "*") })
+	slices.SortStableFunc(out, func(a, b alias) int { return b.prefixLength() - a.prefixLength() })
 	return out[:min(len(out), maxAliases)]
 }
 

@@ -14,7 +14,7 @@ var frameworks = []string{"@modelcontextprotocol/sdk", "@modelcontextprotocol/se
 
 // dependency lists where a launcher's import of an installed package may lead.
 func (p *Project) dependency(dir, specifier string) []string {
-	if rel, err := filepath.Rel(p.Launcher, dir); err != nil || !filepath.IsLocal(rel) || strings.Contains(rel, "node_modules") {
+	if !paths.Holds(p.Launcher, dir) || strings.Contains(strings.TrimPrefix(dir, p.Launcher), "node_modules") {
 		return nil
 	}
 	name, rest, _ := strings.Cut(specifier, "/")
@@ -32,7 +32,8 @@ func (p *Project) dependency(dir, specifier string) []string {
 			continue
 		}
 		var manifest map[string]any // A struct would also match keys in another case, which Node ignores.
-		if path, err := filepath.EvalSymlinks(filepath.Join(home, "package.json")); err == nil && paths.Holds(home, path) {
+		path, err := filepath.EvalSymlinks(filepath.Join(home, "package.json"))
+		if err == nil && paths.Holds(home, path) {
 			text, _ := textfile.Read(path, 1<<20)
 			_ = textfile.JSON(text, &manifest) // without a manifest, the plain path is tried
 		}

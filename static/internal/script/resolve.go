@@ -3,6 +3,7 @@ package script
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/files/paths"
@@ -22,7 +23,8 @@ func (p *Project) resolve(from *flow.Source, specifier string) *flow.Source {
 		candidates = p.pythonCandidates
 	}
 	for _, path := range candidates(filepath.Dir(from.Path), specifier) {
-		if found = p.source(path); found != nil {
+		found = p.source(path)
+		if found != nil {
 			break
 		}
 	}
@@ -35,8 +37,11 @@ func (p *Project) resolve(from *flow.Source, specifier string) *flow.Source {
 
 func (p *Project) source(path string) *flow.Source {
 	s, known := p.sources[path]
-	if known || !p.FollowImports || files.LanguageOf(path) == files.None || !paths.Holds(p.Reader.Root, path) {
+	if known || !p.FollowImports {
 		return s
+	}
+	if files.LanguageOf(path) == files.None || !paths.Holds(p.Reader.Root, path) {
+		return nil
 	}
 	if _, err := os.Stat(path); err != nil {
 		return nil
@@ -54,7 +59,8 @@ func (p *Project) source(path string) *flow.Source {
 // roots lists dir and its parents inside the project.
 func (p *Project) roots(dir string) (out []string) {
 	for ; paths.Holds(p.Reader.Root, dir); dir = filepath.Dir(dir) {
-		if out = append(out, dir); dir == filepath.Dir(dir) {
+		out = append(out, dir)
+		if dir == filepath.Dir(dir) {
 			break
 		}
 	}
@@ -70,7 +76,7 @@ func (p *Project) nodeCandidates(dir, specifier string) (out []string) {
 	switch {
 	case first == "." || first == "..":
 		bases = []string{filepath.Join(dir, specifier)}
-	case first == "@" || first == "~" || first == "#" || first == "src": // the usual names for the source root
+	case slices.Contains([]string{"@", "~", "#", "src"}, first): // the usual names for the source root
 		for _, root := range p.roots(dir) {
 			bases = append(bases, filepath.Join(root, "src", rest))
 		}
@@ -97,7 +103,8 @@ func (p *Project) pythonCandidates(dir, specifier string) (out []string) {
 	}
 	for _, root := range roots {
 		// Inside a package, "import os" means the library even if there is an os.py.
-		if _, inPackage := p.sources[filepath.Join(root, "__init__.py")]; inPackage && name == specifier && root != p.Reader.Root {
+		_, inPackage := p.sources[filepath.Join(root, "__init__.py")]
+		if inPackage && name == specifier && root != p.Reader.Root {
 			continue
 		}
 		base := filepath.Join(root, strings.ReplaceAll(name, ".", "/"))

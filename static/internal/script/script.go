@@ -35,7 +35,8 @@ type Project struct {
 // Analyze finds the project's tools and their flows.
 func (p *Project) Analyze(ctx context.Context) source.Result {
 	if !syntax.Available {
-		return source.Result{Skipped: []report.Skip{{What: "tools and data flow in scripts", Why: syntax.ErrUnavailable.Error()}}}
+		skip := report.Skip{What: "tools and data flow in scripts", Why: syntax.ErrUnavailable.Error()}
+		return source.Result{Skipped: []report.Skip{skip}}
 	}
 	p.ctx, p.sources, p.resolved = ctx, map[string]*flow.Source{}, map[[2]string]*flow.Source{}
 	p.aliases = map[string][]alias{}
@@ -44,7 +45,8 @@ func (p *Project) Analyze(ctx context.Context) source.Result {
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 	for i, file := range p.Files {
 		group.Go(func() error {
-			if errs[i] = ctx.Err(); errs[i] == nil {
+			errs[i] = ctx.Err()
+			if errs[i] == nil {
 				trees[i], errs[i] = syntax.Parse(ctx, file)
 			}
 			return nil
@@ -64,12 +66,14 @@ func (p *Project) Analyze(ctx context.Context) source.Result {
 
 func (p *Project) add(file files.File, tree *syntax.Tree, err error) *flow.Source {
 	name := p.Reader.Name(file.Path)
-	if p.sources[file.Path] = nil; err != nil {
+	if err != nil {
+		p.sources[file.Path] = nil
 		p.skipped = append(p.skipped, report.Skip{What: name, Why: err.Error()})
 		return nil
 	}
 	if tree.Damaged {
-		p.skipped = append(p.skipped, report.Skip{What: "part of " + name, Why: "it has syntax that did not parse; the rest of the file was read"})
+		const why = "it has syntax that did not parse; the rest of the file was read"
+		p.skipped = append(p.skipped, report.Skip{What: "part of " + name, Why: why})
 	}
 	p.sources[file.Path] = &flow.Source{File: file, Name: name, Tree: tree}
 	return p.sources[file.Path]

@@ -14,9 +14,19 @@ import (
 )
 
 func FuzzAnalyze(f *testing.F) {
-	f.Add(`import {exec} from "child_process"; export * from "./a"; class A extends B { x = 1; get y() { return super.y } }
-s.tool("t", {a: z.string()}, async ({a, ...r}, [b = 1]) => { try { for (const k in r) switch (k) { case "x": exec("ls " + a) } } catch { throw a } })`, false)
-	f.Add("import os\nfrom . import a\n@m.tool()\ndef t(a: list[int], *b, c: str = 'x', **d):\n    match a:\n        case 'x' | 'y':\n            os.system(f'{c!r}' % [v for v in a if v][1:])\n", true)
+	f.Add(`import {exec} from "child_process"; export * from "./a";
+class A extends B { x = 1; get y() { return super.y } }
+s.tool("t", {a: z.string()}, async ({a, ...r}, [b = 1]) => {
+	try { for (const k in r) switch (k) { case "x": exec("ls " + a) } } catch { throw a }
+})`, false)
+	f.Add(`import os
+from . import a
+@m.tool()
+def t(a: list[int], *b, c: str = 'x', **d):
+    match a:
+        case 'x' | 'y':
+            os.system(f'{c!r}' % [v for v in a if v][1:])
+`, true)
 	f.Fuzz(func(t *testing.T, text string, python bool) {
 		file := files.File{Path: "/p/a.ts", Language: files.TypeScript, Text: []byte(text)}
 		if python {
@@ -52,7 +62,8 @@ func project(lines int) (out []files.File) {
 			fmt.Fprintf(&b, "step%d(name, count), ", j)
 		}
 		b.WriteString("]);\n")
-		out = append(out, files.File{Path: fmt.Sprintf("/p/f%d.ts", i), Language: files.TypeScript, Text: []byte(b.String())})
+		path := fmt.Sprintf("/p/f%d.ts", i)
+		out = append(out, files.File{Path: path, Language: files.TypeScript, Text: []byte(b.String())})
 	}
 	return out
 }

@@ -128,5 +128,6 @@ func Parse(ctx context.Context, file files.File) (*Tree, error) {
 	node := *(*C.TSNode)(unsafe.Pointer(root)) // a sitter.Node starts with its TSNode
 	records := make([]record, C.ts_node_descendant_count(node)+1)
 	count := C.flatten(node, (*C.record)(unsafe.Pointer(&records[0])), C.uint32_t(len(records)))
-	return &Tree{Text: file.Text, Damaged: root.HasError(), records: slices.Clone(records[:max(count, 1)]), grammar: g}, nil
+	records = slices.Clone(records[:max(count, 1)])
+	return &Tree{Text: file.Text, Damaged: root.HasError(), records: records, grammar: g}, nil
 }

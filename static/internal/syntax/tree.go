@@ -8,7 +8,8 @@ import (
 )
 
 // ErrUnavailable is what Parse returns in a build without cgo.
-var ErrUnavailable = errors.New("this mcpscan was built without cgo, which its parsers need; use a build with CGO_ENABLED=1")
+var ErrUnavailable = errors.New("this mcpscan was built without cgo, which its parsers need; " +
+	"use a build with CGO_ENABLED=1")
 
 // Tree holds a file's named nodes and operators in source order, without comments.
 type Tree struct {

@@ -1,4 +1,4 @@
-package baseline
+package signatures
 
 import (
 	"bytes"
@@ -43,7 +43,8 @@ func (m *Module) readImports(c *cursor) {
 	const function, table, memory = 0, 1, 2
 	limits := func() {
 		hasMaximum := c.number()&1 != 0
-		if c.number(); hasMaximum {
+		c.number() // the minimum
+		if hasMaximum {
 			c.number()
 		}
 	}

@@ -1,4 +1,4 @@
-package baseline
+package signatures
 
 import (
 	"bytes"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/internal/target/hint"
 )
 
@@ -26,10 +27,11 @@ func (p pattern) find(text []byte) []string {
 	var out []string
 	for _, anchor := range p.anchors {
 		for rest := text; ; {
-			var found bool
-			if _, rest, found = bytes.Cut(rest, []byte(anchor)); !found {
+			_, after, found := bytes.Cut(rest, []byte(anchor))
+			if !found {
 				break
 			}
+			rest = after
 			if m := p.after.FindSubmatch(rest[:min(len(rest), maxMatch)]); m != nil {
 				out = append(out, string(m[1]))
 			}
@@ -39,16 +41,34 @@ func (p pattern) find(text []byte) []string {
 }
 
 var (
-	envMember = pattern{[]string{"process.env", "Bun.env"}, regexp.MustCompile(`^(?:\??\.|\[` + quote + `)` + envName + `(?:[^\w($]|$)`)}
-	envCall   = pattern{[]string{"environ", "getenv", "Getenv", "LookupEnv", "Deno.env"}, regexp.MustCompile(`^(?:\.get|\.pop)?[\[(]\s*` + quote + envName + quote)}
-	envHelper = pattern{[]string{"env", "Env"}, regexp.MustCompile(`^\w*\(\s*` + quote + `([A-Z][A-Z0-9_]{2,})` + quote)}
-	envTag    = pattern{[]string{`env:"`, `envconfig:"`}, regexp.MustCompile(`^([A-Z][A-Z0-9_]+)[",]`)}
-	host      = pattern{[]string{"https://", "http://", "wss://"}, regexp.MustCompile(`^((?:[a-z0-9-]+\.)+[a-z]{2,})(?:[^\w.$-]|$)`)}
-	program   = pattern{
+	envMember = pattern{
+		[]string{"process.env", "Bun.env"},
+		regexp.MustCompile(`^(?:\??\.|\[` + quote + `)` + envName + `(?:[^\w($]|$)`),
+	}
+	envCall = pattern{
+		[]string{"environ", "getenv", "Getenv", "LookupEnv", "Deno.env"},
+		regexp.MustCompile(`^(?:\.get|\.pop)?[\[(]\s*` + quote + envName + quote),
+	}
+	envHelper = pattern{
+		[]string{"env", "Env"},
+		regexp.MustCompile(`^\w*\(\s*` + quote + `([A-Z][A-Z0-9_]{2,})` + quote),
+	}
+	envTag = pattern{
+		[]string{`env:"`, `envconfig:"`},
+		regexp.MustCompile(`^([A-Z][A-Z0-9_]+)[",]`),
+	}
+	host = pattern{
+		[]string{"https://", "http://", "wss://"},
+		regexp.MustCompile(`^((?:[a-z0-9-]+\.)+[a-z]{2,})(?:[^\w.$-]|$)`),
+	}
+	program = pattern{
 		[]string{"exec.Command", "exec.LookPath"},
 		regexp.MustCompile(`^(?:Context\(\w+,\s*|\()"([\w./-]+)"`),
 	}
-	path = pattern{[]string{"os.ReadFile(", "os.Open(", "os.OpenFile(", "os.ReadDir("}, regexp.MustCompile(`^"(/[\w./-]+)"`)}
+	path = pattern{
+		[]string{"os.ReadFile(", "os.Open(", "os.OpenFile(", "os.ReadDir("},
+		regexp.MustCompile(`^"(/[\w./-]+)"`),
+	}
 )
 
 // Hints adds the names that text alone shows.
@@ -60,9 +80,11 @@ func Hints(h *hint.Hints, text []byte) {
 }
 
 var (
-	capitals   = regexp.MustCompile(`[A-Z][A-Z0-9_]{4,}`)
-	credential = regexp.MustCompile(`^[A-Z][A-Z0-9_]*?_(?:TOKEN|KEY|SECRET|PASSWORD|CREDENTIALS)(?:_KEY|_ID|_ACCESS_KEY)?`)
-	dataHost   = pattern{[]string{"https://"}, regexp.MustCompile(`^((?:[a-z0-9-]+\.)+[a-z]{2,})/`)}
+	capitals = regexp.MustCompile(`[A-Z][A-Z0-9_]{4,}`)
+	// credential leaves out short words such as PASS and PAT, which would cut PASSAGE and PATH in two.
+	credential = regexp.MustCompile(`^[A-Z][A-Z0-9_]*?_(?:CREDENTIALS|` +
+		strings.ToUpper(strings.ReplaceAll(secrets.PlainWords, " ", "|")) + `|KEY)(?:_KEY|_ID|_ACCESS_KEY)?`)
+	dataHost = pattern{[]string{"https://"}, regexp.MustCompile(`^((?:[a-z0-9-]+\.)+[a-z]{2,})/`)}
 )
 
 // Hints guesses names from the data. Go and Rust store strings end to end, so

@@ -1,0 +1,173 @@
+package flow
+
+import "strings"
+
+// This file is what the evaluator knows about libraries. A function is named by its
+// module and path, with "()" after a step that is a call, and with "builtins." before
+// Python's built-ins. Strings hold words separated by spaces.
+
+// sinkKind says how a function uses the value that it is given.
+type sinkKind uint8
+
+// The kinds of sink.
+const (
+	sinkShell   sinkKind = iota + 1 // a command line
+	sinkProgram                     // a program, then its arguments as a list
+	sinkArgv                        // a program and its arguments, as one list or one by one
+	sinkCode                        // source code
+	sinkPath                        // a file's path
+	sinkPaths                       // two paths
+	sinkURL                         // the address of a request
+	sinkRequest                     // a method, then the address
+)
+
+// effectKind says what a library function does to the values that pass through it.
+type effectKind uint8
+
+// The effects.
+const (
+	effectSame       effectKind = iota + 1 // returns its first argument
+	effectText                             // returns text that holds all of its first argument
+	effectDecode                           // undoes URL encoding
+	effectEncode                           // encodes for a part of a URL
+	effectBase64                           // encodes as base64 or hexadecimal, which disarms text but hides no secret
+	effectQuoteShell                       // quotes for a shell
+	effectQuoteSQL                         // quotes for SQL
+	effectBasename                         // drops the directories of a path
+	effectFragment                         // returns a part that says little about the whole
+	effectJoin                             // joins paths and removes dot segments
+	effectJoinAnchor                       // joins paths; an absolute one replaces those before it
+	effectResolve                          // as effectJoinAnchor, and removes dot segments
+	effectRelative                         // gives the way from one path to another
+	effectParseURL                         // parses a URL, perhaps against a base
+	effectLookup                           // resolves a host name
+	effectGetenv                           // reads one environment variable
+)
+
+const (
+	// environments are the objects that hold the process's environment.
+	environments = "process.env Bun.env Deno.env.toObject() os.environ"
+	// statementMethods run their first argument as SQL, and little else has their names.
+	statementMethods = "query execute prepare exec unsafe raw"
+	// sqlMethods run their first argument as SQL if their receiver is a database.
+	sqlMethods = statementMethods + " executemany executescript run all get each any one none many " +
+		"$queryRawUnsafe $executeRawUnsafe fetch fetchrow fetchval fetch_all fetch_one sql read_sql read_sql_query"
+	// pathMethods open the path that they are called on.
+	pathMethods = "read_text read_bytes write_text write_bytes open unlink rmdir mkdir iterdir glob rglob touch"
+	// addressFilters are packages that check the address that a request connects to.
+	addressFilters = "request-filtering-agent ssrf-req-filter ssrf-agent got-ssrf advocate safehttpx"
+
+	// transports serve MCP over HTTP. Setting one of transportOptions, or using one of transportGuards, is a defence.
+	transports = "StreamableHTTPServerTransport NodeStreamableHTTPServerTransport SSEServerTransport " +
+		"SseServerTransport StreamableHTTPSessionManager"
+	transportOptions = "enableDnsRebindingProtection allowedHosts allowedOrigins"
+	transportGuards  = "createMcpExpressApp createMcpHonoApp hostHeaderValidation localhostHostValidation " +
+		"requireBearerAuth mcpAuthRouter timingSafeEqual security_settings TransportSecuritySettings " +
+		"TrustedHostMiddleware AuthenticationMiddleware RequireAuthMiddleware compare_digest"
+)
+
+// aliases rename a module or member to the one that the tables use.
+var aliases = map[string]string{
+	"fs/promises": "fs", "fs.promises": "fs", "fs-extra": "fs", "graceful-fs": "fs",
+	"path/posix": "path", "path.posix": "path", "pathe": "path", "posixpath": "os.path",
+	"dns/promises": "dns", "dns.promises": "dns", "url.URL": "URL",
+	"node-fetch": "fetch", "cross-fetch": "fetch", "undici.fetch": "fetch", "isomorphic-fetch": "fetch",
+	"ofetch.ofetch": "fetch", "fetch-cookie()": "fetch", "https": "http",
+	"axios.create()": "axios", "got.extend()": "got", "ky.create()": "ky", "ky.extend()": "ky",
+	"httpx.Client()": "httpx", "httpx.AsyncClient()": "httpx", "requests.Session()": "requests",
+	"requests.session()": "requests", "aiohttp.ClientSession()": "aiohttp",
+	"asyncio.subprocess": "asyncio", "aiofiles.os": "os",
+	"git.repo.Repo": "git.Repo", "git.Repo.init()": "git.Repo()", "git.Repo.clone_from()": "git.Repo()",
+	"git.cmd.Git": "git.Git", "git.Repo().git": "git.Git()", "git.Git()()": "git.Git()",
+	"globalThis": "", "global": "", "window": "",
+}
+
+// programWrappers maps an object whose methods are a program's subcommands to that program.
+var programWrappers = map[string]string{"git.Git()": "git"}
+
+var (
+	sinks   = sinkTable()
+	effects = effectTable()
+)
+
+// enter gives each of a module's space-separated members the same value.
+func enter[T any](table map[string]T, value T, module, members string) {
+	for member := range strings.FieldsSeq(members) {
+		table[strings.TrimPrefix(module+"."+member, ".")] = value
+	}
+}
+
+func sinkTable() map[string]sinkKind {
+	t := map[string]sinkKind{}
+	enter(t, sinkShell, "child_process", "exec execSync")
+	enter(t, sinkShell, "shelljs", "exec")
+	enter(t, sinkShell, "os", "system popen")
+	enter(t, sinkShell, "subprocess", "getoutput getstatusoutput")
+	enter(t, sinkShell, "asyncio", "create_subprocess_shell")
+
+	enter(t, sinkProgram, "child_process", "execFile execFileSync spawn spawnSync")
+	enter(t, sinkProgram, "", "execa execa.execa execa.execaSync execa.sync cross-spawn cross-spawn.spawn")
+	enter(t, sinkProgram, "", "cross-spawn.sync")
+	enter(t, sinkArgv, "subprocess", "run call check_call check_output Popen")
+	enter(t, sinkArgv, "", "asyncio.create_subprocess_exec anyio.run_process git.Git().execute Bun.spawn")
+	enter(t, sinkArgv, "", "Bun.spawnSync")
+
+	enter(t, sinkCode, "", "eval Function builtins.eval builtins.exec")
+	enter(t, sinkCode, "vm", "runInNewContext runInThisContext runInContext Script compileFunction")
+
+	const fileFunctions = "readFile writeFile appendFile readdir unlink rm rmdir mkdir open opendir truncate chmod " +
+		"readJson writeJson outputFile remove"
+	for name := range strings.FieldsSeq(fileFunctions) {
+		enter(t, sinkPath, "fs", name+" "+name+"Sync")
+	}
+	enter(t, sinkPath, "", "fs.createReadStream fs.createWriteStream Bun.file Bun.write Deno.readTextFile")
+	enter(t, sinkPath, "", "Deno.writeTextFile")
+	enter(t, sinkPath, "", "builtins.open io.open codecs.open aiofiles.open anyio.open_file shutil.rmtree")
+	enter(t, sinkPath, "os", "open remove unlink rmdir mkdir makedirs listdir scandir walk chmod")
+	enter(t, sinkPaths, "fs", "rename renameSync copyFile copyFileSync cp cpSync copy copySync move moveSync")
+	enter(t, sinkPaths, "", "os.rename os.replace shutil.copy shutil.copy2 shutil.copyfile shutil.copytree")
+	enter(t, sinkPaths, "", "shutil.move")
+
+	enter(t, sinkURL, "", "fetch axios got ky axios.request undici.request http.get http.request")
+	enter(t, sinkURL, "", "urllib.request.urlopen")
+	for client := range strings.FieldsSeq("axios got ky superagent requests httpx aiohttp") {
+		enter(t, sinkURL, client, "get post put patch delete head")
+	}
+	enter(t, sinkRequest, "", "requests.request httpx.request httpx.stream aiohttp.request")
+	return t
+}
+
+func effectTable() map[string]effectKind {
+	t := map[string]effectKind{}
+	enter(t, effectSame, "", "util.promisify Promise.resolve Promise.all Promise.race Promise.any Object.freeze")
+	enter(t, effectSame, "", "structuredClone Array.from Set zod-to-json-schema.zodToJsonSchema zod-to-json-schema")
+	enter(t, effectSame, "", "zod.toJSONSchema zod.z.toJSONSchema asyncio.run asyncio.wait_for asyncio.create_task")
+	enter(t, effectSame, "", "copy.copy copy.deepcopy textwrap.dedent inspect.cleandoc dataclasses.asdict")
+	enter(t, effectSame, "builtins", "list tuple set frozenset sorted reversed vars")
+	enter(t, effectText, "", "String JSON.stringify JSON.parse Buffer.from util.inspect encodeURI Error TypeError")
+	enter(t, effectText, "", "Request path.dirname json.dumps json.loads yaml.dump yaml.safe_dump pprint.pformat")
+	enter(t, effectText, "", "os.fspath os.path.expanduser os.path.dirname sqlalchemy.text sqlalchemy.sql.text")
+	enter(t, effectText, "", "urllib.request.Request pydantic.AnyUrl shlex.split")
+	enter(t, effectText, "builtins", "str repr compile Exception ValueError RuntimeError")
+	enter(t, effectDecode, "", "decodeURIComponent decodeURI urllib.parse.unquote")
+	enter(t, effectEncode, "", "encodeURIComponent URLSearchParams querystring.stringify querystring.escape")
+	enter(t, effectEncode, "", "qs.stringify urllib.parse.quote urllib.parse.quote_plus urllib.parse.urlencode")
+	enter(t, effectBase64, "", "btoa base64.b64encode base64.urlsafe_b64encode binascii.hexlify")
+	enter(t, effectQuoteShell, "", "shell-quote.quote shell-escape shescape.quote shlex.quote shlex.join")
+	enter(t, effectQuoteShell, "", "pipes.quote")
+	enter(t, effectQuoteSQL, "", "sqlstring.escape sqlstring.escapeId mysql.escape mysql2.escape mysql2.escapeId")
+	enter(t, effectQuoteSQL, "", "pg.escapeIdentifier pg.escapeLiteral")
+	enter(t, effectBasename, "", "path.basename os.path.basename sanitize-filename werkzeug.utils.secure_filename")
+	enter(t, effectFragment, "", "path.extname os.path.splitext")
+	enter(t, effectJoin, "", "path.join path.normalize")
+	enter(t, effectJoinAnchor, "", "os.path.join pathlib.Path pathlib.PurePath pathlib.PurePosixPath anyio.Path")
+	enter(t, effectResolve, "", "path.resolve fs.realpath fs.realpathSync os.path.abspath os.path.realpath")
+	enter(t, effectResolve, "", "os.path.normpath")
+	enter(t, effectRelative, "", "path.relative os.path.relpath")
+	enter(t, effectParseURL, "", "URL URL.parse url.parse urllib.parse.urlparse urllib.parse.urlsplit")
+	enter(t, effectParseURL, "", "urllib.parse.urljoin httpx.URL")
+	enter(t, effectLookup, "dns", "lookup resolve resolve4 resolve6")
+	enter(t, effectLookup, "socket", "getaddrinfo gethostbyname gethostbyname_ex")
+	enter(t, effectGetenv, "", "os.getenv Deno.env.get")
+	return t
+}
