@@ -107,6 +107,7 @@ func TestIgnoredCodeIsMaskedInExcerptsAndFailures(t *testing.T) {
 }
 
 func TestAGoBuildEmbedsDecoys(t *testing.T) {
+	fixture.Slow(t, "builds and scans a server three times")
 	dir := t.TempDir()
 	fixture.Write(t, dir, map[string]string{
 		".gitignore": "config.json\n", "go.mod": "module shop\n\ngo 1.22\n",

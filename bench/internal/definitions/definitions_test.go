@@ -6,9 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/mcpscan/mcpscan/internal/fixture"
 )
 
 func TestDefinitionsMeetTheirTargets(t *testing.T) {
+	fixture.Slow(t, "checks whole sets of definitions")
 	const samples = "../../../internal/poison/testdata/"
 	for _, c := range []struct {
 		name               string

@@ -354,6 +354,7 @@ func TestServerDiesWithGuard(t *testing.T) {
 
 // Other runtimes reach an allowed host unchanged, and cause no event by themselves.
 func TestRuntimes(t *testing.T) {
+	fixture.Slow(t, "starts Node and Python, confined")
 	python, node := os.Getenv("PYTHON"), os.Getenv("NODE")
 	if !outer.Inside() {
 		found, err := exec.LookPath("node")

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/mcpscan/mcpscan/internal/fixture"
 )
 
 func noise(seed byte, n int) string {
@@ -19,6 +21,7 @@ func noise(seed byte, n int) string {
 }
 
 func TestLimitsAreReportedOnlyWhenReached(t *testing.T) {
+	fixture.Slow(t, "searches large outputs")
 	var screenshot bytes.Buffer
 	if err := png.Encode(&screenshot, image.NewGray(image.Rect(0, 0, 2560, 1700))); err != nil {
 		t.Fatal(err)

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/mcpscan/mcpscan/internal/fixture"
 )
 
 const (
@@ -294,6 +296,7 @@ func ordinaryOutput(r *rand.Rand, ids bool) []byte {
 var cleanOutputs = flag.Int("clean-outputs", 20_000, "how many clean outputs to try")
 
 func TestCleanOutputsNeverMatch(t *testing.T) {
+	fixture.Slow(t, "searches many outputs")
 	r := rand.New(rand.NewPCG(4, 4))
 	a := New(randomTokens(r, 1000)).NewAssembler()
 	for range *cleanOutputs {

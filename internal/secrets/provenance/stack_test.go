@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/mcpscan/mcpscan/internal/fixture"
 )
 
 // statedMiss reports whether a stack, innermost first, is among those that Missed names.
@@ -55,6 +57,7 @@ func finds(m *Matcher, token int, value, text string) bool {
 }
 
 func TestEveryStackOfThree(t *testing.T) {
+	fixture.Slow(t, "tries every stack of encodings")
 	tokens := randomTokens(rand.New(rand.NewPCG(1, 1)), 40)
 	m := New(tokens)
 	var tried int

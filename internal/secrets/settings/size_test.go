@@ -4,10 +4,13 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/mcpscan/mcpscan/internal/fixture"
 )
 
 // A repository or a guarded server may write any of these.
 func TestALargeOddFileTakesLittleTime(t *testing.T) {
+	fixture.Slow(t, "parses large files")
 	const size = 1 << 16
 	for _, name := range []string{"a.yaml", ".env"} {
 		for _, part := range []string{
