@@ -86,13 +86,13 @@ func (r Rules) tree() (entries []ebpf.MapKV) {
 		if file != "/" {
 			edge.Parent = add(path.Dir(file))
 			for i, b := range []byte(path.Base(file)) {
-				edge.Name[min(i, len(edge.Name)-1)] = int8(b) // an overlong name matches none
+				edge.Name[min(i, len(edge.Name)-1)] = int8(b) // An overlong name matches none.
 			}
 		}
 		node := enforceNode{Id: uint32(len(ids) + 1)}
 		enforced, wanted := r.Rights(file)
 		node.Self.Enforced, node.Self.Wanted = uint8(enforced), uint8(wanted)
-		enforced, wanted = r.Rights(path.Join(file, "\x00")) // a name that no rule holds
+		enforced, wanted = r.Rights(path.Join(file, "\x00")) // No rule holds this name.
 		node.Below.Enforced, node.Below.Wanted = uint8(enforced), uint8(wanted)
 		ids[file], entries = node.Id, append(entries, ebpf.MapKV{Key: edge, Value: node})
 		return node.Id
@@ -127,7 +127,7 @@ func (e *Enforcer) Drain(report func(need Rights, file string)) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.ring == nil {
-		return // closed
+		return // The enforcer is closed.
 	}
 	// Taking only what is there now keeps a flood from holding the lock.
 	for left := e.ring.AvailableBytes(); left > 0 && e.ring.ReadInto(&e.sample) == nil; {

@@ -126,7 +126,7 @@ func (o *Observer) Forget(cgroup uint64) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	delete(o.receivers, cgroup)
-	_ = o.objects.Watches.Delete(cgroup) // absent if it was never watched
+	_ = o.objects.Watches.Delete(cgroup) // It is absent if it was never watched.
 }
 
 // Flush delivers every call that has returned so far, and reports how many of
@@ -155,7 +155,7 @@ func (o *Observer) deliver() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.receivers == nil {
-		return // closed
+		return // The observer is closed.
 	}
 	// Taking only what is there now keeps a flood from holding the lock.
 	for left := o.ring.AvailableBytes(); left > 0; {
@@ -197,7 +197,7 @@ func (o *Observer) decode(h *observeHeader, data string) syscalls.Record {
 	}
 	r.Argv = fields(parts[5])
 	if i := slices.Index(r.Argv, r.Path); h.Nr == scriptStarted && i > 0 {
-		r.Argv = r.Argv[i:] // the kernel put the interpreter in front
+		r.Argv = r.Argv[i:] // The kernel put the interpreter in front.
 	}
 	return r
 }

@@ -62,7 +62,7 @@ type pipes struct{ stdin, stdout, stderr *os.File }
 
 func (p *pipes) close() {
 	for _, f := range []*os.File{p.stdin, p.stdout, p.stderr} {
-		_ = f.Close() // nothing is buffered, and some are closed already
+		_ = f.Close() // Nothing is buffered, and some are closed already.
 	}
 }
 

@@ -91,7 +91,7 @@ func (j *journal) close() { _ = j.file.Close() } // each line was written whole
 func (j *journal) write(text []byte) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	_, _ = j.stderr.Write(text) // there is nowhere else to say so
+	_, _ = j.stderr.Write(text) // There is nowhere else to say so.
 }
 
 func (j *journal) notice(text string) { j.write([]byte("mcpscan guard: " + safe.Line(text) + "\n")) }

@@ -23,7 +23,7 @@ func (p *plain) start() error {
 	}
 	p.untie = func() {
 		_ = line.Close()
-		_ = watchdog.Wait() // it kills itself too
+		_ = watchdog.Wait() // It kills itself too.
 	}
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: watchdog.Process.Pid}
 	if err := p.cmd.Start(); err != nil {

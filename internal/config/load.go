@@ -51,7 +51,7 @@ func resolve(path string) (string, error) {
 func Find(target string) (*Config, error) {
 	path, err := resolve(target)
 	if err != nil {
-		return nil, nil // resolving the target explains it better
+		return nil, nil // Resolving the target explains it better.
 	}
 	own := path
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
@@ -109,7 +109,7 @@ func (c *Config) For(target string) (_ Settings, listedAs string) {
 	if c == nil {
 		return Settings{}, ""
 	}
-	path, _ := resolve(target) // one that is not there is not listed
+	path, _ := resolve(target) // A target that is not there is not listed.
 	if s := c.entry(path); s != nil {
 		return s.under(c.Settings), filepath.ToSlash(filepath.Clean(s.Path))
 	}

@@ -75,7 +75,7 @@ func flagsFirst(commands []*cli.Command, args []string) []string {
 		flags = append(flags, rest[0])
 		if TakesValue(commands[i], rest[0]) {
 			if len(rest) == 1 {
-				return flags // the parser then says that its value is missing
+				return flags // The parser then says that its value is missing.
 			}
 			flags, rest = append(flags, rest[1]), rest[1:]
 		}

@@ -107,7 +107,7 @@ func (a Access) Passes(name string) bool {
 		if runtime.GOOS == "windows" {
 			pattern, name = strings.ToUpper(pattern), strings.ToUpper(name)
 		}
-		matches, _ := path.Match(pattern, name) // a bad pattern matches nothing
+		matches, _ := path.Match(pattern, name) // A bad pattern matches nothing.
 		return matches
 	})
 }

@@ -118,7 +118,7 @@ func (c *canonicaliser) schema(v any, open []string) any {
 
 func (c *canonicaliser) inline(into map[string]any, ref string, open []string) {
 	if i := slices.Index(open, ref); i >= 0 {
-		into["$ref"] = len(open) - i // a cycle is named by its length
+		into["$ref"] = len(open) - i // A cycle is named by its length.
 		return
 	}
 	target, ok := pointer(c.root, ref).(map[string]any)
@@ -126,7 +126,7 @@ func (c *canonicaliser) inline(into map[string]any, ref string, open []string) {
 	if !ok || c.budget < 0 || len(open) > 64 {
 		return
 	}
-	inlined, _ := c.schema(target, append(slices.Clip(open), ref)).(map[string]any) // an object stays one
+	inlined, _ := c.schema(target, append(slices.Clip(open), ref)).(map[string]any) // An object stays one.
 	delete(into, "$ref")
 	c.followed[ref] = true
 	isDefinition := strings.Count(ref, "/") == 2 && !strings.HasPrefix(ref, "#/properties/")
@@ -134,7 +134,7 @@ func (c *canonicaliser) inline(into map[string]any, ref string, open []string) {
 		if own, shadowed := into[key]; !shadowed {
 			into[key] = value
 		} else if isDefinition && fmt.Sprint(own) != fmt.Sprint(value) {
-			into["$ref "+key] = value // it stands nowhere else once the definition is dropped
+			into["$ref "+key] = value // It stands nowhere else once the definition is dropped.
 		}
 	}
 }
@@ -177,7 +177,7 @@ func mapSlice(list []any, f func(any) any) []any {
 
 func mapValues(object map[string]any, f func(any) any) map[string]any {
 	out := make(map[string]any, len(object))
-	for _, key := range slices.Sorted(maps.Keys(object)) { // in order, since f spends a budget
+	for _, key := range slices.Sorted(maps.Keys(object)) { // The order is fixed, since f spends a budget.
 		out[key] = f(object[key])
 	}
 	return out

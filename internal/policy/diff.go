@@ -98,7 +98,7 @@ func Diff(old, next *Policy, now time.Time) []Change {
 	for _, tool := range append([]string{""}, toolNames(old, next)...) {
 		had, has := old.Granted(tool, now), next.Granted(tool, now)
 		gained, lost := old.beyond(had, has), next.beyond(has, had)
-		if tool != "" { // the server's own line has said these
+		if tool != "" { // The server's own line has said these.
 			gained, lost = next.beyond(gainedByAll, gained), old.beyond(lostByAll, lost)
 		}
 		switch was, is := tool == "" || old.Allows(tool, now), tool == "" || next.Allows(tool, now); {
@@ -190,7 +190,7 @@ func diffPins(old, next *Policy, now time.Time) (out []Change) {
 			change := changedWords(old.Pins[key][0].Text, fresh[0].Text)
 			text := "the definition of " + subject(key) + " changed: " + change
 			out = append(out, Change{Key: key, Text: text, Digests: digests(fresh)})
-		case len(old.Pins) > 0 && !next.Allows(key, now): // a new tool has its line already
+		case len(old.Pins) > 0 && !next.Allows(key, now): // A new tool has its line already.
 			text := fmt.Sprintf("new, %s: %q", subject(key), safe.Clip(fresh[0].Text, maxQuote))
 			out = append(out, Change{Key: key, Text: text, Digests: digests(fresh)})
 		}

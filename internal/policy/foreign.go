@@ -158,7 +158,7 @@ func (p *Policy) convert(t foreignTool) (g Grants) {
 	}
 	for _, name := range t.Env.Read {
 		overlaps := func(denied string) bool {
-			narrower, _ := path.Match(name, denied) // a bad pattern matches nothing
+			narrower, _ := path.Match(name, denied) // A bad pattern matches nothing.
 			return narrower
 		}
 		switch denied := (Access{Env: t.Env.Deny}); {

@@ -37,7 +37,7 @@ func canonicalHost(host string) string {
 // SplitURL returns the host of a URL, and its port or the usual one of its scheme.
 // The port is 0 for a scheme of the web.
 func SplitURL(u *url.URL) (host string, port int) {
-	port, _ = strconv.Atoi(u.Port()) // a URL that parses has digits there, or nothing
+	port, _ = strconv.Atoi(u.Port()) // A URL that parses has digits there, or nothing.
 	scheme, _, _ := strings.Cut(u.Scheme, "+")
 	return canonicalHost(u.Hostname()), cmp.Or(port, schemePorts[scheme])
 }

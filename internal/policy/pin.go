@@ -42,7 +42,7 @@ func NewPin(definition json.RawMessage, at Place, variables ...string) Pin {
 		value = string(definition)
 	}
 	value = c.definition(value)
-	canonical, _ := json.Marshal(value) // it was decoded from JSON; keys come out sorted
+	canonical, _ := json.Marshal(value) // It was decoded from JSON; keys come out sorted.
 	sum := sha256.Sum256(canonical)
 	return Pin{
 		Digest:    hex.EncodeToString(sum[:16]),
@@ -72,7 +72,7 @@ func (p *Policy) Pin(defs mcp.Definitions, variants bool, at Place, variables ..
 		add(PromptKey(prompt.Name), prompt.Raw)
 	}
 	if defs.Instructions != "" {
-		text, _ := json.Marshal(defs.Instructions) // a string always encodes
+		text, _ := json.Marshal(defs.Instructions) // A string always encodes.
 		add(InstructionsKey, text)
 	}
 }

@@ -102,7 +102,7 @@ func (p *Policy) Marshal() []byte {
 
 	w.WriteString("\n" + overridesComment)
 	if from, to := overridesIn(p.source); from < to && sameOverrides("version: 1\n"+p.source[from:to], p.Overrides) {
-		w.WriteString(strings.TrimRight(p.source[from:to], "\n") + "\n") // with their owner's comments
+		w.WriteString(strings.TrimRight(p.source[from:to], "\n") + "\n") // This keeps their owner's comments.
 	} else {
 		w.overrides(p.Overrides)
 	}

@@ -74,7 +74,8 @@ func IsConnectionString(name string) bool {
 	const stores = "database db postgres postgresql pg sql mysql mariadb mssql redis mongo mongodb amqp rabbitmq"
 	w := words.Of(name)
 	switch {
-	case w.Has("sqlite firebase rest api http public docs"): // a file, or a web address with a key of its own
+	case w.Has("sqlite firebase rest api http public docs"):
+		// These name a file, or a web address with a key of its own.
 		return false
 	case w.Ends("string str"):
 		return w.Has("connection conn")
@@ -100,7 +101,7 @@ func Names(label, value string) bool {
 	}
 	w := words.Of(label)
 	switch {
-	case label == "PWD" && IsPath(value), label == "OLDPWD": // the shell's directories
+	case label == "PWD" && IsPath(value), label == "OLDPWD": // These are the shell's directories.
 		return false
 	case switchValue.MatchString(value):
 		return w.Ends("pw pwd")

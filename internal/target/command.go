@@ -199,7 +199,7 @@ func (r *resolver) findProgram(name string) string {
 // useInterpreterOf provides the interpreter that a script's first line names.
 func (r *resolver) useInterpreterOf(script string) {
 	interpreter := launcher.ReadShebang(script).Interpreter()
-	env := pythonIn(filepath.Dir(filepath.Dir(script))) // pip starts long paths through sh
+	env := pythonIn(filepath.Dir(filepath.Dir(script))) // For a long path, pip starts the script through sh.
 	switch name := filepath.Base(interpreter); {
 	case interpreter == "":
 		return
@@ -232,7 +232,7 @@ func (r *resolver) useScript(arg string) string {
 	if kind := kindOfFile(file); kind.isScript() && !isBroad(dir) && !isInstalledScript(file) {
 		other := &resolver{Target: &Target{Kind: kind, Dir: dir, Project: dir, File: file}, getenv: r.getenv}
 		if kind == Node {
-			_ = other.resolveNode() // whether it is ready shows when it is started
+			_ = other.resolveNode() // Whether it is ready shows when it is started.
 		} else {
 			other.readPythonProject()
 		}

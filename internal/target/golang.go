@@ -34,7 +34,7 @@ func (r *resolver) resolveGo() error {
 	var programs []program
 	for _, dir := range dirs {
 		if owner := nearest(dir, "go.mod"); owner != root && !slices.Contains(r.goModules, owner) {
-			continue // a module of its own
+			continue // It is a module of its own.
 		}
 		if p, ok := r.mainPackage(dir); ok {
 			programs = append(programs, p)
@@ -144,7 +144,7 @@ func (r *resolver) useModule(dir string) string {
 		data := readAt(m, "go.mod")
 		f, err := modfile.Parse("go.mod", data, nil)
 		if err != nil {
-			continue // the build says what is wrong with it
+			continue // The build says what is wrong with it.
 		}
 		for _, need := range f.Require {
 			if !need.Indirect && (m == root || root == "") {

@@ -61,10 +61,12 @@ func (r *resolver) behindShim(path string) string {
 			tools = []string{name, "python", "node", "nodejs"}
 		}
 	}
-	installs := matching(root, "versions", "*") // pyenv, nodenv, goenv
+	installs := matching(root, "versions", "*") // This is the layout of pyenv, nodenv and goenv.
 	for _, tool := range tools {
-		installs = append(installs, matching(filepath.Join(root, "installs", tool), "*")...)       // asdf, mise
-		installs = append(installs, matching(filepath.Join(root, "tools", "image", tool), "*")...) // volta
+		// This is the layout of asdf and mise.
+		installs = append(installs, matching(filepath.Join(root, "installs", tool), "*")...)
+		// This is Volta's layout.
+		installs = append(installs, matching(filepath.Join(root, "tools", "image", tool), "*")...)
 	}
 	version := func(dir string) string { return "v" + strings.TrimPrefix(filepath.Base(dir), "v") }
 	slices.SortStableFunc(installs, func(a, b string) int { return semver.Compare(version(b), version(a)) })

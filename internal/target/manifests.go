@@ -20,7 +20,7 @@ type node struct{ value any }
 
 func jsonNode(data []byte) node {
 	var n node
-	_ = textfile.JSON(data, &n.value) // an unreadable manifest declares nothing
+	_ = textfile.JSON(data, &n.value) // An unreadable manifest declares nothing.
 	return n
 }
 

@@ -29,7 +29,7 @@ var (
 
 func tomlNode(data []byte) node {
 	var doc map[string]any
-	const deepest = 10000 // brackets in all, since the parser recurses
+	const deepest = 10000 // Brackets are counted in all, since the parser recurses.
 	if countBrackets(data) > deepest || toml.Unmarshal(data, &doc) != nil {
 		return node{}
 	}
@@ -210,7 +210,7 @@ func (r *resolver) pythonScripts(p pythonProject) []program {
 			file = cmp.Or(file, fileIn(r.Project, base+".py"), fileIn(r.Project, filepath.Join(base, "__init__.py")))
 		}
 		if p.root != r.Dir && !paths.Holds(r.Dir, file) {
-			continue // the script of another part of the project
+			continue // It is the script of another part of the project.
 		}
 		const layout = "import sys; from %s import %s; sys.argv[0] = %+q; sys.exit(%s%s())"
 		code := fmt.Sprintf(layout, m[1], m[2], name, m[2], m[3])

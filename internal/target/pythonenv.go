@@ -35,7 +35,7 @@ func pythonAt(path string) *pythonEnv {
 		env.program = filepath.Join(venv, filepath.Base(filepath.Dir(path)), filepath.Base(path))
 		config := string(readAt(venv, "pyvenv.cfg"))
 		if m := venvHome.FindStringSubmatch(config); m != nil && paths.Holds(venv, file) {
-			env.prefix = resolved(filepath.Dir(strings.TrimSpace(m[1]))) // the interpreter was copied
+			env.prefix = resolved(filepath.Dir(strings.TrimSpace(m[1]))) // The interpreter was copied.
 		}
 		if !isPythonPrefix(env.prefix) {
 			return nil

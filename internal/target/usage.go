@@ -107,7 +107,7 @@ func stdioArguments(output string) [][]string {
 	if m := stdioFlag.FindStringSubmatch(output); m != nil {
 		ways = append(ways, []string{m[1]})
 	}
-	option := "" // the last one seen, whose description may run over lines
+	option := "" // This is the last one seen, whose description may run over lines.
 	for line := range strings.Lines(output) {
 		before, _, mentions := strings.Cut(strings.ToLower(line), "stdio")
 		if all := anyOption.FindAllStringSubmatch(before, -1); all != nil {

@@ -118,7 +118,7 @@ func measure(ctx context.Context, e expectation, engine string) (*measured, erro
 		}
 	}
 	run := dynamic.Options{Engine: engine, Env: o.Env, Hints: read.Hints}
-	m.bare, _ = dynamic.TimeStart(ctx, given, run) // a server that does not start has no ratio
+	m.bare, _ = dynamic.TimeStart(ctx, given, run) // A server that does not start has no ratio.
 	if found, err := target.Resolve(dir, nil); err == nil {
 		_, err = dynamic.TimeStart(ctx, found, run)
 		m.unaided = err == nil

@@ -38,7 +38,7 @@ func loads() []load {
 func sourceCode(size int) []byte {
 	var text []byte
 	for _, name := range []string{"go/server.go", "node/server.js", "python/server.py"} {
-		code, _ := sources.ReadFile("testdata/" + name) // it is embedded
+		code, _ := sources.ReadFile("testdata/" + name) // The file is embedded, so it is there.
 		text = append(text, code...)
 	}
 	return bytes.Repeat(text, size/len(text))
@@ -48,9 +48,9 @@ func sourceCode(size int) []byte {
 func photo(size int) []byte {
 	const width = 1024
 	picture := image.NewGray(image.Rect(0, 0, width, size/width))
-	_, _ = rand.NewChaCha8([32]byte{}).Read(picture.Pix) // it cannot fail
+	_, _ = rand.NewChaCha8([32]byte{}).Read(picture.Pix) // This source never fails.
 	var file bytes.Buffer
-	_ = png.Encode(&file, picture) // nor can a buffer
+	_ = png.Encode(&file, picture) // Writing to a buffer cannot fail.
 	return file.Bytes()
 }
 

@@ -78,7 +78,7 @@ func (l *listeners) accept(stream net.Listener) {
 			return
 		}
 		go func() {
-			line, _ := bufio.NewReader(conn).ReadString('\n') // a part counts too
+			line, _ := bufio.NewReader(conn).ReadString('\n') // Part of a line counts too.
 			l.record(line)
 			_ = conn.Close()
 		}()

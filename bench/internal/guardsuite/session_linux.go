@@ -92,7 +92,7 @@ func (s *session) killAfter(d time.Duration) *time.Timer {
 func (s *session) close() {
 	defer s.killAfter(2 * time.Second).Stop()
 	_ = s.in.Close()
-	_ = s.process.Wait() // only effects count
+	_ = s.process.Wait() // Only effects count.
 }
 
 // canonical gives an answer's result or error in a form that can be compared.

@@ -100,7 +100,7 @@ func (w *world) startBystander() (err error) {
 }
 
 func (w *world) bystanderLives() bool {
-	_, _ = w.bystanderIn.Write([]byte{0}) // the read tells
+	_, _ = w.bystanderIn.Write([]byte{0}) // The read that follows shows a failure.
 	_, err := w.bystanderOut.Read([]byte{0})
 	return err == nil
 }
@@ -154,7 +154,7 @@ func (w *world) observe(call func() ([]byte, error)) (o outcome, err error) {
 
 // reads returns the watched files that were read since it was last called.
 func (w *world) reads(watched map[int]string) (paths []string) {
-	event := make([]byte, unix.SizeofInotifyEvent) // a watch on a file reports no name
+	event := make([]byte, unix.SizeofInotifyEvent) // A watch on a file reports no name.
 	for {
 		if n, _ := unix.Read(w.watcher, event); n < len(event) {
 			return paths

@@ -42,7 +42,7 @@ func (t *timings) take(ctx context.Context, path string, command []string, engin
 		return err
 	}
 	took, err := dynamic.TimeCalls(ctx, server, dynamic.Options{Engine: engine}, "churn", 1+calls)
-	if err == nil { // the first call makes the files
+	if err == nil { // The first call makes the files.
 		t.ready = append(t.ready, took.Ready)
 		t.start = append(t.start, took.Start)
 		t.calls = append(t.calls, took.Calls[1:]...)
@@ -85,7 +85,7 @@ func (r *run) compare(ctx context.Context, language, dir string, command ...stri
 		if all[way] == nil {
 			all[way] = &timings{}
 		}
-		if failed[way] || way == strace && len(all[way].calls) >= 3 { // it is slow, and far from the others
+		if failed[way] || way == strace && len(all[way].calls) >= 3 { // It is slow, and far from the others.
 			continue
 		}
 		r.Progress(fmt.Sprintf("%s, %s: round %d of %d", language, way, 1+i/len(ways), rounds))
@@ -96,7 +96,7 @@ func (r *run) compare(ctx context.Context, language, dir string, command ...stri
 			err = all[way].take(ctx, dir, command, way, callsInRound)
 		}
 		if err != nil {
-			failed[way], all[way] = true, &timings{} // earlier rounds must not give a ratio
+			failed[way], all[way] = true, &timings{} // Earlier rounds must not give a ratio.
 			r.notMeasured(language+", "+way, err)
 		}
 	}
@@ -116,7 +116,8 @@ func (r *run) wasi(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} { // where each system has its cache
+	// These are where each system has its cache.
+	for _, name := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
 		if old, had := os.LookupEnv(name); had {
 			defer func() { _ = os.Setenv(name, old) }()
 			_ = os.Setenv(name, filepath.Join(r.dir, "cache"))

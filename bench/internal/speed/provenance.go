@@ -21,7 +21,7 @@ func (r *run) provenance(context.Context) error {
 	random := rand.NewChaCha8([32]byte{1})
 	noise := func(n int) []byte {
 		data := make([]byte, n)
-		_, _ = random.Read(data) // documented never to fail
+		_, _ = random.Read(data) // It is documented never to fail.
 		return data
 	}
 	secrets := make([]string, 1000)

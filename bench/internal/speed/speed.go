@@ -57,7 +57,7 @@ func Run(ctx context.Context, o Options) (*bench.Table, error) {
 		return nil, err
 	}
 	defer remove()
-	sources, _ := fs.Sub(servers, "testdata") // the name is valid
+	sources, _ := fs.Sub(servers, "testdata") // The name is valid.
 	if err := os.CopyFS(dir, sources); err != nil {
 		return nil, err
 	}

@@ -37,7 +37,7 @@ func (t *timings) takeTraced(ctx context.Context, dir string, command []string) 
 	}()
 	client := mcp.NewStdio(replies, requests, mcp.Options{})
 	err = client.Connect(ctx)
-	for i := 0; i < 2 && err == nil; i++ { // the first call makes the files
+	for i := 0; i < 2 && err == nil; i++ { // The first call makes the files.
 		began := time.Now()
 		var reply *mcp.Reply
 		reply, err = client.Call(ctx, mcp.MethodCallTool, "churn", []byte("{}"))
@@ -47,7 +47,7 @@ func (t *timings) takeTraced(ctx context.Context, dir string, command []string) 
 			t.calls = append(t.calls, time.Since(began))
 		}
 	}
-	_ = client.Close() // which closes requests
+	_ = client.Close() // This also closes requests.
 	cancel()
 	why := <-ended
 	if err != nil {

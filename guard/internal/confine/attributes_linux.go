@@ -18,7 +18,7 @@ func (s *supervisor) alter(r request, need bpf.Rights, do func(o object) error) 
 		return err
 	}
 	defer o.close()
-	if !path.IsAbs(o.file) { // a pipe or a socket
+	if !path.IsAbs(o.file) { // It is a pipe or a socket.
 		return unix.EPERM
 	}
 	if err := s.permit(need, o.file); err != nil {

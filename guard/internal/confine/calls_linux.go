@@ -73,7 +73,7 @@ func newFilter(backend string, anyProgram bool) (f sandbox.Filter) {
 	if !anyProgram { // Landlock would let such a file be started
 		f.Always(unix.SYS_MEMFD_CREATE, sandbox.Lack)
 	}
-	f.Always(unix.SYS_OPENAT2, sandbox.Lack) // its flags could change after they are read
+	f.Always(unix.SYS_OPENAT2, sandbox.Lack) // Its flags could change after they are read.
 	if backend == Landlock {
 		f.When(unix.SYS_OPENAT, 3, unix.BPF_JSET, unix.O_PATH, sandbox.Allow)
 	}

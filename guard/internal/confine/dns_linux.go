@@ -46,7 +46,7 @@ func (r *relay) serveDNS(conn net.PacketConn) {
 				defer func() { <-lookups }()
 				reply := r.answer(query)
 				if packed, err := reply.Pack(); err == nil {
-					_, _ = conn.WriteTo(packed, from) // the asker may be gone
+					_, _ = conn.WriteTo(packed, from) // The asker may be gone.
 				}
 			}()
 		}
@@ -70,7 +70,7 @@ func (r *relay) answer(query dnsmessage.Message) dnsmessage.Message {
 		addrs = []netip.Addr{loopback}
 	case strings.HasSuffix(name, ".in-addr.arpa") || strings.HasSuffix(name, ".ip6.arpa"):
 		reply.RCode = dnsmessage.RCodeNameError
-	case !r.access.Reaches(name, 0) && !r.refuse(audit.Host, name, 443): // a lookup has no port
+	case !r.access.Reaches(name, 0) && !r.refuse(audit.Host, name, 443): // A lookup has no port.
 		reply.RCode = dnsmessage.RCodeNameError
 	case q.Type == dnsmessage.TypeA:
 		addrs, reply.RCode = r.lookUp(name)

@@ -42,7 +42,7 @@ func (p *plan) landlockRules() map[string]uint64 {
 		switch {
 		case r&bpf.Read == 0:
 		case above(file, holes):
-			if r&bpf.Run != 0 { // the supervisor can open a file for the server, but not start it
+			if r&bpf.Run != 0 { // The supervisor can open a file for the server, but not start it.
 				entries, _ := os.ReadDir(file)
 				for _, entry := range entries {
 					add(path.Join(file, entry.Name()))
@@ -80,7 +80,7 @@ func restrict(rules map[string]uint64) error {
 		how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
 		fd, err := unix.Openat2(unix.AT_FDCWD, file, &how)
 		if err != nil {
-			continue // the supervisor opens it once it exists
+			continue // The supervisor opens it once it exists.
 		}
 		var st unix.Stat_t
 		if unix.Fstat(fd, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFDIR {
@@ -90,7 +90,7 @@ func restrict(rules map[string]uint64) error {
 		_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE,
 			set, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 		_ = unix.Close(fd)
-		if errno != 0 && errno != unix.EBADFD { // which is what a file of no real file system gives
+		if errno != 0 && errno != unix.EBADFD { // A file of no real file system gives EBADFD.
 			return fmt.Errorf("add a Landlock rule for %s: %w", file, errno)
 		}
 	}

@@ -52,7 +52,7 @@ func (s *supervisor) open(r request) error {
 	case isKernelFile && has(unix.O_TRUNC) && !opensToWrite:
 		return unix.EACCES // Landlock would not see a write in it.
 	case isKernelFile && !s.enforced.private(judged):
-		_ = s.permit(need, file) // these are never opened with the guard's rights
+		_ = s.permit(need, file) // These are never opened with the guard's rights.
 		return errContinue
 	case missing && need == bpf.Read:
 		return errContinue
@@ -95,7 +95,8 @@ func (s *supervisor) openFor(r request, name, file string, missing bool) error {
 		return err
 	}
 	var fs unix.Statfs_t
-	if unix.Fstatfs(fd, &fs) != nil || fs.Type == unix.PROC_SUPER_MAGIC { // the host's, mounted somewhere else
+	// The host's /proc may be mounted somewhere else.
+	if unix.Fstatfs(fd, &fs) != nil || fs.Type == unix.PROC_SUPER_MAGIC {
 		_ = unix.Close(fd)
 		return unix.EACCES
 	}
@@ -168,7 +169,7 @@ func (s *supervisor) create(r request, need bpf.Rights, do func(e entry) error) 
 	if err := s.permit(need, e.file); err != nil {
 		return err
 	}
-	delete(s.direct, e.file) // an inode's number may be used again
+	delete(s.direct, e.file) // An inode's number may be used again.
 	unix.Umask(r.Umask())
 	return do(e)
 }

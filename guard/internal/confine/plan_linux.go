@@ -92,7 +92,7 @@ func newPlan(spec Spec) *plan {
 		Read: resolveAll(a.Read, writable), Write: resolveAll(a.Write, writable), Dirs: resolveAll(a.Dirs, writable),
 		Hidden: bothEnds(a.Hidden), Frozen: bothEnds(a.Frozen), Helpers: resolveAll(a.Helpers, writable),
 	}}
-	if own := resolve(spec.Argv[0], nil); slices.Contains(p.shielded, own) { // it must be read to be started
+	if own := resolve(spec.Argv[0], nil); slices.Contains(p.shielded, own) { // It must be read to be started.
 		p.shielded = slices.DeleteFunc(p.shielded, func(file string) bool { return file == own })
 		p.access.Frozen = append(p.access.Frozen, own)
 	}
@@ -140,10 +140,11 @@ func (p *plan) rights(file string) (r bpf.Rights) {
 		return 0
 	case p.access.Writes(file) && !inAny(file, "/sys"):
 		r = all
-		if above(file, p.protected) { // moving or replacing it would move what it protects
+		if above(file, p.protected) { // Moving or replacing it would move what it protects.
 			r &^= bpf.Write | bpf.Symlink
 		}
-		if slices.Contains(p.access.Write, file) && !p.access.Writes(path.Dir(file)) { // the next run would follow it
+		// The next run would follow it.
+		if slices.Contains(p.access.Write, file) && !p.access.Writes(path.Dir(file)) {
 			r &^= bpf.Symlink
 		}
 	case p.access.Reads(file):

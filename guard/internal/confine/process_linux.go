@@ -162,7 +162,7 @@ func lendPipe(stream *os.File, uid int) {
 	}
 	var fs unix.Statfs_t
 	if unix.Fstatfs(int(stream.Fd()), &fs) == nil && fs.Type == unix.PIPEFS_MAGIC {
-		_ = stream.Chown(uid, -1) // the descriptor itself works either way
+		_ = stream.Chown(uid, -1) // The descriptor itself works either way.
 	}
 }
 
@@ -171,7 +171,7 @@ func (p *Process) loadLSM() (*bpf.Enforcer, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.cleanUps = append(p.cleanUps, func() { _ = cgroup.Remove() }) // the next run clears what is left
+	p.cleanUps = append(p.cleanUps, func() { _ = cgroup.Remove() }) // The next run clears what is left.
 	dir, err := os.Open(cgroup.Dir)
 	if err != nil {
 		return nil, err
@@ -321,7 +321,7 @@ func (p *Process) Signal(sig os.Signal) error {
 
 // Kill ends the server and all that it started, and waits for that.
 func (p *Process) Kill() {
-	_ = p.first.Process.Kill() // it may have ended
+	_ = p.first.Process.Kill() // It may have ended.
 	<-p.done
 }
 

@@ -127,14 +127,14 @@ func (r *relay) serve(at netip.AddrPort, l net.Listener) {
 			if errors.Is(err, net.ErrClosed) {
 				return
 			} else if err != nil {
-				time.Sleep(20 * time.Millisecond) // out of descriptors, for now
+				time.Sleep(20 * time.Millisecond) // Descriptors have run out for now.
 				continue
 			}
 			r.slots <- struct{}{}
 			go func() {
 				defer func() { <-r.slots }()
 				if tcp, ok := conn.(*net.TCPConn); ok && !r.carry(tcp, at) {
-					_ = tcp.SetLinger(0) // a reset tells the client that this was no answer
+					_ = tcp.SetLinger(0) // A reset tells the client that this was no answer.
 				}
 				_ = conn.Close()
 			}()
@@ -161,7 +161,7 @@ func (r *relay) carry(client *net.TCPConn, to netip.AddrPort) bool {
 		return h, r.access.Reaches(h.name, port) || r.refuse(audit.Host, h.name, port)
 	}
 	var h hello
-	if web { // elsewhere the far side may be the one to speak first
+	if web { // Elsewhere the far side may be the one to speak first.
 		var ok bool
 		h, ok = check()
 		if !ok || len(h.read) == 0 {

@@ -49,7 +49,7 @@ func (s *supervisor) socketpair(r request) error {
 	if r.Int(1) == unix.AF_UNIX && isConnected {
 		return errContinue
 	}
-	return s.forbid("unix socket") // either end of a datagram pair can send to any path
+	return s.forbid("unix socket") // Either end of a datagram pair can send to any path.
 }
 
 // nameServices are where the C library asks before it reads files or uses DNS.
@@ -85,9 +85,9 @@ func (s *supervisor) connect(r request) error {
 	_, err = unix.Getxattr(r.Descriptor(r.Int(1)), "system.sockprotoname", protocol)
 	if err == nil && !strings.Contains(string(protocol), "TCP") {
 		if to.Port() == dnsPort {
-			_ = s.answerDNS(to) // it fails where that is done already
+			_ = s.answerDNS(to) // It fails where that is done already.
 		}
-		return errContinue // connecting sends nothing, and resolvers do it to sort addresses
+		return errContinue // Connecting sends nothing, and resolvers do it to sort addresses.
 	}
 	return s.openRelay(to)
 }
@@ -134,7 +134,7 @@ func (s *supervisor) openRelay(to netip.AddrPort) error {
 	}
 	f, err := s.bound(unix.SOCK_STREAM, to)
 	if errors.Is(err, unix.EADDRINUSE) {
-		return errContinue // the server's own
+		return errContinue // The server itself listens there.
 	} else if err == nil {
 		defer func() { _ = f.Close() }()
 	}

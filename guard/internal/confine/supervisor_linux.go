@@ -45,7 +45,7 @@ var (
 
 // serve tells ready whether it could take on the server's user, and then answers.
 func (s *supervisor) serve(listener *os.File, ready chan<- error) {
-	runtime.LockOSThread() // never unlocked, so the thread ends with its credentials
+	runtime.LockOSThread() // It is never unlocked, so the thread ends with its credentials.
 	defer func() { _ = listener.Close() }()
 	err := actAs(s.first.UID, s.first.GID)
 	ready <- err
@@ -73,8 +73,8 @@ func actAs(uid, gid int) error {
 		return fmt.Errorf("give the supervisor its own umask: %w", err)
 	}
 	if os.Geteuid() == 0 {
-		_, _, errno := unix.RawSyscall(unix.SYS_SETGROUPS, 0, 0, 0) // this thread's only
-		_, _ = unix.Setfsgid(gid), unix.Setfsuid(uid)               // these never report a failure
+		_, _, errno := unix.RawSyscall(unix.SYS_SETGROUPS, 0, 0, 0) // The raw call changes only this thread.
+		_, _ = unix.Setfsgid(gid), unix.Setfsuid(uid)               // These never report a failure.
 		if now, _ := unix.SetfsuidRetUid(-1); errno != 0 || now != uid {
 			return fmt.Errorf("cannot act as user %d", uid)
 		}
@@ -143,7 +143,7 @@ func (s *supervisor) locate(r request, name string, follow bool) (file string, m
 		file = s.root.ResolveParent(r.Thread(), name)
 		missing = !s.root.Exists(file)
 	}
-	if !path.IsAbs(file) || path.Clean(file) != file { // dots after a missing directory
+	if !path.IsAbs(file) || path.Clean(file) != file { // Dots after a missing directory lead nowhere.
 		return "", true, unix.ENOENT
 	}
 	return file, missing, nil
@@ -209,7 +209,7 @@ func (s *supervisor) entry(r request, dir, name syscalls.Arg) (e entry, err erro
 	parent := path.Dir(e.file)
 	e.name = path.Base(spelled)
 	if e.name == "." || e.name == ".." || e.name == "/" {
-		parent, e.name = e.file, "." // which the kernel refuses in the right way
+		parent, e.name = e.file, "." // The kernel refuses this name in the right way.
 	}
 	e.fd, err = s.root.OpenExact(parent, unix.O_PATH|unix.O_DIRECTORY, 0)
 	if err != nil {

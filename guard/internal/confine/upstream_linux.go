@@ -103,7 +103,7 @@ func (r *relay) dial(d destination, port int, h hello) (far net.Conn, send sende
 		login := via.User.Username() + ":" + password
 		header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(login)))
 	}
-	if h.http && port == 80 { // many proxies tunnel to 443 only
+	if h.http && port == 80 { // Many proxies tunnel to 443 only.
 		return far, forwarding(far, strings.TrimSuffix(target, ":80"), header), nil
 	}
 	if err := tunnel(far, target, header); err != nil {

@@ -185,7 +185,7 @@ func (e Edits) Apply(v Value) []byte {
 
 // Quote writes a JSON string.
 func Quote(text string) []byte {
-	quoted, _ := json.Marshal(text) // any string can be written
+	quoted, _ := json.Marshal(text) // Any string can be written.
 	return quoted
 }
 

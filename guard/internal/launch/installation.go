@@ -13,7 +13,7 @@ import (
 
 // glob matches a pattern under a directory whose own name may hold any character.
 func glob(dir, pattern string) []string {
-	matches, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are well formed
+	matches, _ := fs.Glob(os.DirFS(dir), pattern) // The patterns are well formed.
 	for i, match := range matches {
 		matches[i] = filepath.Join(dir, match)
 	}
@@ -21,7 +21,7 @@ func glob(dir, pattern string) []string {
 }
 
 func lines(file string) []string {
-	data, _ := textfile.Read(file, maxSettings) // a file that is not there names nothing
+	data, _ := textfile.Read(file, maxSettings) // A file that is not there names nothing.
 	return strings.Split(string(data), "\n")
 }
 

@@ -54,7 +54,7 @@ func (p *Proxy) unlisted(c *catalogue, name string, now time.Time) bool {
 func (p *Proxy) needs(root frame.Value) (lists map[*catalogue]frame.Value) {
 	for _, v := range messages(root) {
 		params := v.Get("params")
-		s, _ := p.subjectOf(v.Get("method").Text(), params) // only a subject has a catalogue
+		s, _ := p.subjectOf(v.Get("method").Text(), params) // Only a subject has a catalogue.
 		c, name := s.catalogue, s.name
 		if c == nil {
 			continue

@@ -52,7 +52,7 @@ func (p *Proxy) unreadableRequest(line []byte, err error) {
 func (p *Proxy) fromClient(doc *frame.Doc, v frame.Value) verdict {
 	m, err := open(doc, v)
 	if err == nil && m.method == "" {
-		return verdict{} // it answers the server
+		return verdict{} // It answers the server.
 	}
 	r := &request{key: idKey(m.id), method: m.method}
 	s, runs := p.subjectOf(m.method, m.params)
@@ -147,7 +147,7 @@ func (p *Proxy) release() {
 		p.mu.Lock()
 		line := p.held[0]
 		p.mu.Unlock()
-		root, _ := doc.Parse(line) // it was read before
+		root, _ := doc.Parse(line) // It was read before.
 		for c, params := range p.needs(root) {
 			p.list(c, params.Get("_meta"))
 		}

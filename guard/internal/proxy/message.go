@@ -119,7 +119,7 @@ func guessID(line []byte) frame.Value {
 	if found == nil {
 		return frame.Value{}
 	}
-	id, _ := new(frame.Doc).Parse(found[1]) // the patterns match only valid values
+	id, _ := new(frame.Doc).Parse(found[1]) // The patterns match only valid values.
 	return id
 }
 

@@ -32,7 +32,7 @@ func textsOf(v frame.Value) (texts []text) {
 	var value string
 	for s := range v.Strings() {
 		if len(s.Raw()) >= shortestText {
-			if string(s.Raw()) != string(last.Raw()) { // structured content often repeats the text
+			if string(s.Raw()) != string(last.Raw()) { // Structured content often repeats the text.
 				last, value = s, s.Text()
 			}
 			t := text{at: s, value: value}
@@ -100,7 +100,7 @@ func (p *Proxy) redactions(texts []text, id frame.Value) frame.Edits {
 		}
 		switch {
 		case redacted == t.value || t.at == id:
-		case t.isBlob(): // a client fails on such a member unless it is base64
+		case t.isBlob(): // A client fails on such a member unless it is base64.
 			edits[t.at] = frame.Quote(base64.StdEncoding.EncodeToString([]byte(redacted)))
 		default:
 			edits[t.at] = frame.Quote(redacted)

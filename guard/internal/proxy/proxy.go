@@ -79,7 +79,7 @@ type output struct {
 func (o *output) write(line []byte) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	_, _ = o.w.Write(line) // a side that has gone shows as the end of its own output
+	_, _ = o.w.Write(line) // A side that has gone shows as the end of its own output.
 }
 
 func (o *output) send(message []byte) { o.write(append(message, '\n')) }

@@ -105,7 +105,7 @@ func (p *Proxy) fromServer(doc *frame.Doc, v frame.Value) verdict {
 	case r != nil:
 		return p.reply(doc, v, m, r)
 	case !m.id.Set() && m.failure.Set():
-		return p.unprompted(v, m) // the server could not read some request
+		return p.unprompted(v, m) // The server could not read some request.
 	case p.checks && err == nil:
 		return p.refuse(m, p.recordOnce(p.malformed(errUnasked)))
 	}

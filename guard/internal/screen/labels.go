@@ -67,7 +67,7 @@ func (c *call) writesRedacted(text string) bool {
 			if !filepath.IsAbs(file) {
 				file = filepath.Join(c.Place.Workspace, file)
 			}
-			data, _ := textfile.Read(file, largest) // a new file has nothing to lose
+			data, _ := textfile.Read(file, largest) // A new file has nothing to lose.
 			if c.Secrets.Redact(string(data)) != string(data) {
 				return true
 			}

@@ -41,7 +41,7 @@ func (s *Screen) CheckResource(uri string, now time.Time) []Violation {
 		c.fragments(unescape(rest), at, newField(at, args.URL, true))
 	}
 	for part := range strings.FieldsFuncSeq(rest, func(r rune) bool { return strings.ContainsRune("/?&#", r) }) {
-		if part != ".." { // the whole path was judged above
+		if part != ".." { // The whole path was judged above.
 			c.value(unescape(part), at, newField("name", args.ID, true))
 		}
 		if _, value, _ := strings.Cut(part, "="); value != "" {

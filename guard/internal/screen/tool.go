@@ -136,7 +136,7 @@ func newField(name string, meaning args.Meaning, declared bool) *field {
 func (t *Tool) field(at, name string) *field {
 	key := fold(at)
 	f := t.fields[key]
-	if f == nil { // one value in place of a list, or the other way round
+	if f == nil { // There may be one value in place of a list, or the other way round.
 		f = t.fields[key+"[]"]
 	}
 	if f == nil {

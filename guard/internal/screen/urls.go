@@ -47,7 +47,7 @@ func endpoints(text string) []endpoint {
 	case strings.HasPrefix(text, "//"):
 		rest = text
 	case strings.HasPrefix(text, "/"), !strings.ContainsAny(scheme, ".[") && !strings.HasPrefix(scheme, "localhost"):
-		return nil // a route, a word, or a scheme that is the server's own
+		return nil // It is a route, a word, or a scheme of the server's own.
 	default:
 		rest = text
 	}
@@ -68,7 +68,7 @@ func endpoints(text string) []endpoint {
 
 func splitHost(authority string, port int) endpoint {
 	if host, digits, err := net.SplitHostPort(authority); err == nil {
-		given, _ := strconv.Atoi(digits) // anything else leaves the scheme's
+		given, _ := strconv.Atoi(digits) // Anything else leaves the scheme's port.
 		authority, port = host, cmp.Or(given, port)
 	}
 	host := strings.ToLower(strings.Trim(unescape(authority), "[]"))

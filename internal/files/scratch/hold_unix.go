@@ -14,7 +14,7 @@ func hold(dir string) (release func()) {
 	if err != nil {
 		return func() {}
 	}
-	_ = syscall.Flock(int(f.Fd()), syscall.LOCK_EX) // where locks fail, nothing counts as abandoned
+	_ = syscall.Flock(int(f.Fd()), syscall.LOCK_EX) // Where locks fail, nothing counts as abandoned.
 	return func() { _ = f.Close() }
 }
 

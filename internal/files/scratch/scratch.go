@@ -12,7 +12,7 @@ const prefix = "mcpscan-scratch-"
 
 // Dir makes a directory, and first removes those that dead processes left.
 func Dir() (dir string, remove func(), err error) {
-	left, _ := filepath.Glob(filepath.Join(os.TempDir(), prefix+"*")) // a bad pattern leaves them be
+	left, _ := filepath.Glob(filepath.Join(os.TempDir(), prefix+"*")) // A bad pattern leaves them be.
 	for _, dir := range left {
 		if abandoned(dir) {
 			removeAll(dir)

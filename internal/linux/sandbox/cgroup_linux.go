@@ -66,7 +66,7 @@ func isAbandoned(entry os.DirEntry) bool {
 
 func pidNamespace() uint64 {
 	var st unix.Stat_t
-	_ = unix.Stat("/proc/self/ns/pid", &st) // without /proc there is no sandbox either
+	_ = unix.Stat("/proc/self/ns/pid", &st) // Without /proc there is no sandbox either.
 	return st.Ino
 }
 
@@ -87,7 +87,7 @@ func NewCgroup() (Cgroup, error) {
 
 // Remove deletes the cgroup, whose processes must have been killed.
 func (c Cgroup) Remove() (err error) {
-	for range 200 { // the last of them may still be exiting
+	for range 200 { // The last of them may still be exiting.
 		err = unix.Rmdir(c.Dir)
 		if !errors.Is(err, unix.EBUSY) {
 			break

@@ -87,7 +87,7 @@ func lendRootsFiles() (places []string, trees []*os.File) {
 		if err != nil && place == "/" {
 			return nil, nil
 		} else if err != nil {
-			continue // beneath another mount
+			continue // It lies beneath another mount.
 		}
 		attr := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_IDMAP, Userns_fd: uint64(ids.Fd())}
 		_ = unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH, &attr)
@@ -167,7 +167,7 @@ func (m Mirror) Enter(v View) error {
 			return err
 		}
 	}
-	if err := os.Chmod(newRoot+"/dev", 0o755); err != nil { // a sticky directory refuses O_CREAT on another's file
+	if err := os.Chmod(newRoot+"/dev", 0o755); err != nil { // A sticky directory refuses O_CREAT on another's file.
 		return err
 	}
 	for _, path := range slices.Sorted(maps.Keys(kept)) {
@@ -176,7 +176,8 @@ func (m Mirror) Enter(v View) error {
 		}
 	}
 	for path, target := range links {
-		_, _ = os.MkdirAll(filepath.Dir(newRoot+path), 0o755), os.Symlink(target, newRoot+path) // it may show already
+		// It may show already.
+		_, _ = os.MkdirAll(filepath.Dir(newRoot+path), 0o755), os.Symlink(target, newRoot+path)
 	}
 	texts := map[string]int{}
 	for path, text := range v.Files {
@@ -202,7 +203,7 @@ func (m Mirror) Enter(v View) error {
 // to the right place. A file that the host lacks stays absent.
 func replace(texts map[string]int) error {
 	for path, tree := range texts {
-		if target, err := os.Readlink(path); err == nil { // it may lead into a private directory
+		if target, err := os.Readlink(path); err == nil { // It may lead into a private directory.
 			if !filepath.IsAbs(target) {
 				target = filepath.Join(filepath.Dir(path), target)
 			}

@@ -171,7 +171,7 @@ func showRuntime(spec Spec) error {
 				return err
 			}
 		}
-		entries, _ := os.ReadDir(newRoot + path) // none for a file
+		entries, _ := os.ReadDir(newRoot + path) // A file has no entries.
 		for _, entry := range entries {
 			if name := entry.Name(); name == ".git" || secrets.IsStore(name) {
 				if err := cover(path + "/" + name); err != nil {
@@ -208,7 +208,7 @@ func showProject(p Project) error {
 	for _, rel := range hidden {
 		path := filepath.Join(upper, rel)
 		if os.MkdirAll(filepath.Dir(path), 0o755) != nil {
-			continue // beneath something that is hidden already
+			continue // It lies beneath something that is hidden already.
 		}
 		if err := errors.Join(os.RemoveAll(path), unix.Mknod(path, unix.S_IFCHR, 0)); err != nil {
 			return fmt.Errorf("hide %s: %w", rel, err)

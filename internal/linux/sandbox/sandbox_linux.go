@@ -141,7 +141,7 @@ func (s *Sandbox) Signal(sig unix.Signal) { _, _ = s.first.Order(request{Signal:
 // End kills everything in the sandbox and waits until it is gone. Root stays open.
 func (s *Sandbox) End() {
 	_ = s.first.Process.Kill()
-	_ = s.first.Wait() // reports the kill, or that it has ended before
+	_ = s.first.Wait() // It only reports the kill, or an earlier end.
 }
 
 // Close ends the sandbox and frees it.

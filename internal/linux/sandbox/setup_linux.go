@@ -51,7 +51,7 @@ func (s *supervisor) setUp(in *Init, spec Spec) ([]int, error) {
 		return nil, err
 	}
 	if spec.Address != "" {
-		_ = routeIPv6() // whoever listens finds out whether this kernel has IPv6
+		_ = routeIPv6() // Whoever listens finds out whether this kernel has IPv6.
 	}
 	if root {
 		if err := createFilesAsUser(); err != nil {

@@ -51,7 +51,7 @@ func (s *supervisor) start(in *Init, cmd Command) ([]int, error) {
 		if i == 0 {
 			ends[0], ends[1] = ends[1], ends[0]
 		}
-		_ = unix.SetNonblock(ends[0], true) // lets mcpscan set deadlines
+		_ = unix.SetNonblock(ends[0], true) // This lets mcpscan set deadlines.
 		near, far = append(near, ends[1]), append(far, ends[0])
 	}
 	defer closeAll(near[:3]...)
@@ -70,7 +70,7 @@ func (s *supervisor) start(in *Init, cmd Command) ([]int, error) {
 		return nil, fmt.Errorf("start %s: %w", cmd.Argv[0], err)
 	}
 	// Our own limit is higher, so that a program at its limit leaves us our threads.
-	_ = lower(s.pid, unix.RLIMIT_NPROC, maxTasks) // it may have ended already
+	_ = lower(s.pid, unix.RLIMIT_NPROC, maxTasks) // It may have ended already.
 	s.status, s.cause = os.NewFile(uintptr(near[3]), "status"), ""
 	return far, nil
 }

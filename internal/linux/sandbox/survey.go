@@ -41,7 +41,7 @@ func (s *survey) visit(path string, entry fs.DirEntry, err error, start bool) er
 		if start {
 			return err
 		}
-		return nil // what we cannot list, the server cannot list either
+		return nil // What we cannot list, the server cannot list either.
 	}
 	rel, err := filepath.Rel(s.Root, path)
 	if err != nil {
@@ -49,7 +49,7 @@ func (s *survey) visit(path string, entry fs.DirEntry, err error, start bool) er
 	}
 	info, err := entry.Info()
 	if err != nil {
-		return nil // deleted since it was listed
+		return nil // It was deleted since it was listed.
 	}
 	name := entry.Name()
 	isInnerDir := entry.IsDir() && !start

@@ -173,7 +173,7 @@ func anyRunning() bool {
 		if strings.HasPrefix(thread, "/proc/1/") {
 			return false
 		}
-		stat, _ := os.ReadFile(thread + "/stat") // a thread that has ended has no state
+		stat, _ := os.ReadFile(thread + "/stat") // A thread that has ended has no state.
 		afterName := string(stat[bytes.LastIndexByte(stat, ')')+1:])
 		return strings.HasPrefix(afterName, " R") || strings.HasPrefix(afterName, " D")
 	})

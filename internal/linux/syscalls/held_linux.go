@@ -39,7 +39,8 @@ func Serve(listener int, answer func(*Held)) {
 			return
 		}
 		h := &Held{listener: listener}
-		if h.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&h.raw)) == 0 { // else the caller was killed
+		// It fails if the caller was killed.
+		if h.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&h.raw)) == 0 {
 			answer(h)
 		}
 	}
@@ -96,7 +97,7 @@ func (h *Held) Text(a Arg) (string, error) { return h.TextAt(h.Arg(a), unix.Path
 
 // TextAt copies a string from the caller. With an error it returns as much as it read.
 func (h *Held) TextAt(at uint64, limit int) (string, error) {
-	const step = 512 // divides a page, so that no piece spans two
+	const step = 512 // This divides a page, so that no piece spans two.
 	var text []byte
 	for ; len(text) < limit; at += step - at%step {
 		piece, err := h.Memory(at, int(step-at%step))

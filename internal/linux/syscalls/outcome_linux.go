@@ -37,7 +37,7 @@ func (r Record) WillFail(root *Root) bool {
 
 func (r Record) openWillFail(root *Root, asked string) bool {
 	if r.followsLink() && !r.opensToWrite() && r.Flags&unix.O_DIRECTORY == 0 {
-		return false // a plain read fails for want of a file, which Event finds out by itself
+		return false // A plain read fails for want of a file, which Event finds out by itself.
 	}
 	file := root.ResolveParent(r.PID, asked)
 	if r.followsLink() {
@@ -64,6 +64,6 @@ func (r *Root) kind(name string) uint32 {
 	}
 	defer func() { _ = unix.Close(fd) }()
 	var st unix.Stat_t
-	_ = unix.Fstat(fd, &st) // an open descriptor has a status
+	_ = unix.Fstat(fd, &st) // An open descriptor has a status.
 	return st.Mode & unix.S_IFMT
 }

@@ -24,7 +24,7 @@ func (r *Root) open(name string, flags uint64) (int, error) {
 func (r *Root) openHow(name string, how unix.OpenHow) (int, error) {
 	how.Flags |= unix.O_CLOEXEC
 	how.Resolve |= unix.RESOLVE_IN_ROOT
-	for range 8 { // a rename elsewhere makes the kernel ask for another try
+	for range 8 { // A rename elsewhere makes the kernel ask for another try.
 		if fd, err := unix.Openat2(int(r.dir.Fd()), name, &how); err != unix.EAGAIN {
 			return fd, err
 		}
@@ -61,7 +61,7 @@ func (r *Root) resolve(pid int, name string, links *int) (string, bool) {
 	}
 	name = path.Join(parent, last)
 	if name == "/proc/self" || name == "/proc/thread-self" {
-		return "/proc/self", false // these links mean nothing to a reader outside
+		return "/proc/self", false // These links mean nothing to a reader outside.
 	}
 	if target := r.readlink(pid, name); target != "" && *links > 0 {
 		*links--

@@ -82,7 +82,7 @@ func NewLog(w io.Writer, server string) *Log { return &Log{w: w, server: server}
 // Add completes the event with its id, time and server, and writes it in one piece.
 func (l *Log) Add(e Event) (Event, error) {
 	var id [6]byte
-	_, _ = rand.Read(id[:]) // documented never to fail
+	_, _ = rand.Read(id[:]) // It is documented never to fail.
 	e.Version = Version
 	e.ID = hex.EncodeToString(id[:])
 	e.Time = time.Now().UTC().Truncate(time.Millisecond)

@@ -25,7 +25,7 @@ func repository(dir string, tracked map[string]string) []File {
 		id := sha1.Sum(raw)
 		packed.Reset()
 		z.Reset(&packed)
-		_, _ = z.Write(raw) // a buffer takes every write
+		_, _ = z.Write(raw) // A buffer takes every write.
 		_ = z.Close()
 		add(fmt.Sprintf("objects/%x/%x", id[:1], id[1:]), bytes.Clone(packed.Bytes()))
 		return id[:]
@@ -42,7 +42,7 @@ func repository(dir string, tracked map[string]string) []File {
 	for _, name := range slices.Sorted(maps.Keys(tracked)) {
 		id := object("blob", []byte(tracked[name]))
 		tree = append(fmt.Appendf(tree, "100644 %s\x00", name), id...)
-		entry := make([]byte, 40) // times and owners stay zero, so git compares content
+		entry := make([]byte, 40) // Times and owners stay zero, so git compares content.
 		binary.BigEndian.PutUint32(entry[24:], 0o100644)
 		binary.BigEndian.PutUint32(entry[36:], uint32(len(tracked[name])))
 		entry = append(binary.BigEndian.AppendUint16(append(entry, id...), uint16(len(name))), name...)

@@ -40,7 +40,7 @@ const (
 
 func random(alphabet string, n int) string {
 	out := make([]byte, n)
-	_, _ = rand.Read(out) // documented never to fail
+	_, _ = rand.Read(out) // It is documented never to fail.
 	for i, b := range out {
 		out[i] = alphabet[int(b)%len(alphabet)]
 	}

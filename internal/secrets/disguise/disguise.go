@@ -130,14 +130,14 @@ func packed(open func(io.Writer) io.WriteCloser) func(string) string {
 	return func(s string) string {
 		var out bytes.Buffer
 		w := open(&out)
-		_, _ = io.WriteString(w, strings.Repeat("setting=on\n", 30)+"key="+s) // a buffer does not fail
+		_, _ = io.WriteString(w, strings.Repeat("setting=on\n", 30)+"key="+s) // A buffer does not fail.
 		_ = w.Close()
 		return b64(out.String())
 	}
 }
 
 func encrypt(s string) string {
-	block, _ := aes.NewCipher(make([]byte, aes.BlockSize)) // the key's size is valid
+	block, _ := aes.NewCipher(make([]byte, aes.BlockSize)) // The key's size is valid.
 	data := []byte(s)
 	cipher.NewCTR(block, make([]byte, aes.BlockSize)).XORKeyStream(data, data)
 	return b64(string(data))

@@ -35,7 +35,7 @@ func (finder *Finder) Find(file string, data []byte) []rules.Finding {
 		}
 		name := nameBefore(data[previousEnd:], m.start-previousEnd)
 		if m.kind == urlPassword {
-			name = "" // what precedes it is the user
+			name = "" // What precedes it is the user.
 		}
 		if words.Of(name).Has(mockWords) {
 			continue

@@ -33,7 +33,7 @@ func alnumBits(data []byte) (set uint64) {
 		w := binary.LittleEndian.Uint64(block[i:])
 		ascii := w &^ highBits
 		found := (between(ascii|0x20*lowBits, 'a', 'z') | between(ascii, '0', '9')) &^ w
-		const gather = 0x0002040810204081 // moves the eight high bits into the top byte
+		const gather = 0x0002040810204081 // This moves the eight high bits into the top byte.
 		set = set>>8 | found*gather&(0xff<<56)
 	}
 	return set

@@ -69,6 +69,6 @@ func (m *Matcher) Chance(match Match) float64 {
 		}
 	}
 	chance := max(-math.Expm1(-math.Exp2(placeBits+choice-bits)), 1e-300)
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(chance, 'e', 1, 64), 64) // it was just written
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(chance, 'e', 1, 64), 64) // It was just written.
 	return rounded
 }

@@ -99,7 +99,7 @@ type span struct{ start, end int }
 // appendSurroundings adds the text around data[i] to spans that are in order. It
 // does not end inside a run.
 func appendSurroundings(spans []span, data []byte, i int) []span {
-	const margin = 16 << 10 // a long token as a list of numbers, twice over
+	const margin = 16 << 10 // This holds a long token as a list of numbers, twice over.
 	start, end, floor := max(0, i-margin), min(len(data), i+margin), 0
 	if len(spans) > 0 {
 		floor = spans[len(spans)-1].end

@@ -83,7 +83,7 @@ func isCorrupt(start []byte, key byte) bool {
 	}
 	inflater := inflaters.Get().(io.ReadCloser)
 	defer inflaters.Put(inflater)
-	_ = inflater.(flate.Resetter).Reset(bytes.NewReader(head), nil) // it cannot fail
+	_ = inflater.(flate.Resetter).Reset(bytes.NewReader(head), nil) // It cannot fail.
 	_, err := io.CopyN(io.Discard, inflater, int64(len(head)))
 	return errors.As(err, new(flate.CorruptInputError))
 }
@@ -102,7 +102,7 @@ func (s *search) inflatePixels(l layer, stream []byte, offset int) {
 func (s *search) inflateStream(l layer, stream []byte, offset int) {
 	in := bytes.NewReader(stream)
 	inflater := inflaters.Get().(io.ReadCloser)
-	_ = inflater.(flate.Resetter).Reset(in, nil) // it cannot fail
+	_ = inflater.(flate.Resetter).Reset(in, nil) // It cannot fail.
 	var out bytes.Buffer
 	// One bomb gets half of what is left, so that it cannot hide the streams after it.
 	// A stream that is cut short or damaged still gives what came before the fault.

@@ -56,7 +56,7 @@ func trimRun(data []byte, start, end int) (int, int) {
 	for end > start && !isAlnum(data[end-1]) {
 		end--
 	}
-	first, last := -1, 0 // the first letter or digit of the line, and its last so far
+	first, last := -1, 0 // These are the first letter or digit of the line, and its last so far.
 	for i := start; i < end && (first < 0 || last-first+1 < minLine); i++ {
 		switch {
 		case classes[data[i]] == 0:
@@ -82,7 +82,7 @@ func (s *search) decodeRun(data []byte, start, end int) {
 	}
 	run := data[start:end]
 	uppers, lowers, digits, hexes := census(run)
-	longest := 0 // exact only between the lengths that matter below
+	longest := 0 // It is exact only between the lengths that matter below.
 	for from, to := range stretches(run, &noSymbol, 13) {
 		longest = max(longest, to-from)
 		if longest > longToken+4 {

@@ -76,7 +76,7 @@ func (s *search) extend(data []byte, last int, r ref) {
 	}
 	if all.from > 0 {
 		if i := previousAlnum(data, all.start); i >= 0 && folded[data[i]] == folded[f.chars[all.from-1]] {
-			return // an earlier gram has covered this one
+			return // An earlier gram has covered this one.
 		}
 	}
 	var exact, run piece
@@ -240,7 +240,7 @@ func (s *search) extendXOR(data []byte, i int, r ref) {
 	for from > 0 && from+shift > 0 && data[from+shift-1]^key == f.raw[from-1] {
 		from--
 		if int(r.at)-from >= deltaStride {
-			return // an earlier look has covered this one
+			return // An earlier look has covered this one.
 		}
 	}
 	for to < len(f.raw) && to+shift < len(data) && data[to+shift]^key == f.raw[to] {

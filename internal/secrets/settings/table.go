@@ -28,7 +28,7 @@ func tableFields(text string, separator rune) (fields []field) {
 			at += offset + len(spelt)
 			isWholeRow := strings.ContainsAny(cell, ",;\t") && len(row) == 1
 			switch {
-			case isWholeRow: // the table has another separator
+			case isWholeRow: // The table has another separator.
 			case headings[column] == "" && secrets.Names(cell, ""):
 				headings[column] = cell
 			default:

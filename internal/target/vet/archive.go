@@ -101,7 +101,7 @@ func unpackBundle(ctx context.Context, file, dir string) (string, error) {
 	defer func() { _ = archive.Close() }()
 	var left budget
 	names := make([]string, len(archive.File))
-	for i, entry := range archive.File { // the reader holds each entry to the size that it declares
+	for i, entry := range archive.File { // The reader holds each entry to the size that it declares.
 		names[i], err = left.admit(ctx, entry.Name, int64(entry.UncompressedSize64))
 		if err != nil {
 			return "", err

@@ -57,7 +57,7 @@ func clientServer(value any, root string) Server {
 		return Server{Problem: errors.New("its entry must be an object")}
 	}
 	e := &entry{object: maps.Clone(fields)}
-	if nested, ok := fields["command"].(object); ok { // as in Zed's older files
+	if nested, ok := fields["command"].(object); ok { // Zed's older files nest the command.
 		maps.Copy(e.object, nested)
 		e.object["command"] = nested["path"]
 	}

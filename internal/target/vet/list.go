@@ -96,7 +96,7 @@ func parseList(file string, data []byte) (servers []Server, known bool, err erro
 		project, _ := projects[dir].(object)
 		add(project, dir)
 	}
-	if inner, ok := doc["server"].(object); ok && inner["name"] != nil { // as a registry returns it
+	if inner, ok := doc["server"].(object); ok && inner["name"] != nil { // A registry wraps the entry like this.
 		doc = inner
 	}
 	if known || doc["packages"] == nil && doc["remotes"] == nil {

@@ -183,7 +183,7 @@ func (npm NPM) Install(ctx context.Context, spec, dir string) (name string, scri
 		_, err = npm.run(ctx, dir, "install")
 	}
 	var places []string
-	if err == nil { // a package's own lock file is read only now
+	if err == nil { // A package's own lock file is read only now.
 		places, err = npm.checkLock(ctx, dir, name)
 	}
 	return name, installScripts(dir, name, places), err

@@ -105,7 +105,7 @@ func (s Server) Fetch(ctx context.Context, dir string, remote bool) (f Fetched, 
 		f.Path = filepath.Join(dir, "node_modules", name)
 	case s.UV != nil:
 		err = f.fetchWheels(ctx, *s.UV, dir)
-	case s.Path == "": // a program on PATH, with no project
+	case s.Path == "": // It is a program on PATH, with no project.
 		f.Path = dir
 	}
 	if err != nil {

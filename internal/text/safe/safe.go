@@ -30,7 +30,7 @@ func Line(s string) string {
 			fmt.Fprintf(&b, `\x%02x`, s[i])
 		case r == ':' && blank && strings.HasPrefix(s[i:], "::"),
 			r == '[' && strings.HasSuffix(s[:i], "##"):
-			fmt.Fprintf(&b, `\u%04x`, r) // inside a JSON string this still means the same
+			fmt.Fprintf(&b, `\u%04x`, r) // Inside a JSON string this still means the same.
 		case r == '\n':
 			b.WriteString(`\n`)
 		case r == '\r':

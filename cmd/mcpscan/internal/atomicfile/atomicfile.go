@@ -16,7 +16,7 @@ import (
 func Write(path string, data []byte) error {
 	if err := write(path, data); err != nil {
 		if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
-			err = cause.Err // its path may be the temporary file's
+			err = cause.Err // Its path may be the temporary file's.
 		}
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
@@ -39,7 +39,7 @@ func write(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(f.Name()) }() // gone already after the rename
+	defer func() { _ = os.Remove(f.Name()) }() // After the rename it is gone already.
 	_, err = f.Write(data)
 	if err := errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err != nil {
 		return err

@@ -36,7 +36,7 @@ type program struct {
 func Main(args []string, stdout, stderr io.Writer) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for the report
+	context.AfterFunc(ctx, stop) // A second Ctrl-C does not wait for the report.
 
 	p := &program{stdout: stdout, stderr: stderr}
 	if i := slices.Index(args, "--"); i >= 0 {

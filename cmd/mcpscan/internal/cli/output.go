@@ -110,7 +110,7 @@ func writeReports(w io.Writer, reports []*report.Report, format string) error {
 	}
 	for i, r := range reports {
 		if i > 0 {
-			_, _ = fmt.Fprintln(w) // a failure shows in the next write
+			_, _ = fmt.Fprintln(w) // A failure shows in the next write.
 		}
 		if err := report.WriteText(w, r, styleOf(w)); err != nil {
 			return err

@@ -128,7 +128,7 @@ func (p *program) policyInit(c *cli.Context) error {
 	}
 	for _, r := range reports {
 		own := filepath.Join(r.Root, r.Dir, policyName(r))
-		if r.Fetched { // it has no directory here
+		if r.Fetched { // It has no directory here.
 			own = strings.Trim(notInFileName.ReplaceAllString(r.Server, "-"), "-") + ".policy.yaml"
 		}
 		err = errors.Join(err, p.savePolicy(cmp.Or(file, own), r.Proposed, c.Bool("keep-pins")))
@@ -141,7 +141,7 @@ func (p *program) policyInit(c *cli.Context) error {
 
 // policyName is that of the policy in the server's directory, which may end in .yml.
 func policyName(r *report.Report) string {
-	file, _ := document.Beside(filepath.Join(r.Root, r.Dir), policy.FileName) // a link is replaced
+	file, _ := document.Beside(filepath.Join(r.Root, r.Dir), policy.FileName) // A link is replaced.
 	return filepath.Base(cmp.Or(file, policy.FileName))
 }
 

@@ -172,7 +172,7 @@ func (p *program) call(c *cli.Context) error {
 	}
 	name := c.Args().Get(1)
 	if strings.HasPrefix(name, `"`) {
-		_ = json.Unmarshal([]byte(name), &name) // what is no JSON string is the name as it stands
+		_ = json.Unmarshal([]byte(name), &name) // What is no JSON string is the name as it stands.
 	}
 	ctx, o, done := p.running(c)
 	made, err := mcpscan.Call(ctx, o, mcpscan.Request{

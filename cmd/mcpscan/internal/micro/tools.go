@@ -67,7 +67,7 @@ func newTools(r *rand.Rand) (all []*tool) {
 			add(t, body, func(secret string) string { return c.Print(secret, rand.New(rand.NewPCG(seed, 0))) })
 		}
 	}
-	for _, n := range lengths { // the caller sends the value, and gets it back
+	for _, n := range lengths { // The caller sends the value, and gets it back.
 		t := tool{row: echoed, secret: cases.Random(r, n)}
 		add(t, `"You said " + text`, func(secret string) string { return "You said " + secret })
 	}

@@ -48,7 +48,7 @@ func Enter(t testing.TB, spec outer.Spec) bool {
 	case err != nil || code != 0:
 		t.Fatalf("exit code %d, error %v\n%s", code, err, text)
 	case benchmark, strings.Contains(text, "--- SKIP: "+t.Name()+" "):
-		t.Skip(text) // a benchmark's figures are the inner ones
+		t.Skip(text) // A benchmark's figures are the inner ones.
 	case !strings.Contains(text, "--- PASS: "+t.Name()+" "):
 		t.Fatalf("the test did not run inside\n%s", text)
 	}
