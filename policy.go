@@ -54,7 +54,7 @@ func (o *Options) checkPolicy(r *Report, hints hint.Hints, now time.Time) (out [
 		r.Skipped = append(r.Skipped, report.Skip{What: "the policy", Why: "the server's definitions were not listed"})
 		return nil
 	}
-	r.Proposed.Succeed(r.Policy, false)
+	r.Proposed.InheritFrom(r.Policy, false)
 	accept, compare := o.shellLine("policy", "init", o.Target), o.shellLine("policy", "diff", o.Target)
 	if o.Policy != "" {
 		accept, compare = o.shellLine("policy", "init", o.Target, "--output", o.Policy), o.shellLine("policy", "diff", o.Target, "--policy", o.Policy)

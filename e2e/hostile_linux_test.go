@@ -37,18 +37,18 @@ func hostileProject(t *testing.T) string {
 	return dir
 }
 
-// ordeal is one run of the real program, with a temporary directory of its own.
-type ordeal struct {
+// hostileScan is one run of the real program, with a temporary directory of its own.
+type hostileScan struct {
 	*exec.Cmd
 	t              *testing.T
 	tag, temp      string
 	stdout, stderr bytes.Buffer
 }
 
-// beginOrdeal starts a scan. With a mode, it is of the hostile fixture.
-func beginOrdeal(t *testing.T, program, mode string, args ...string) *ordeal {
+// startHostileScan starts a scan. With a mode, it is of the hostile fixture.
+func startHostileScan(t *testing.T, program, mode string, args ...string) *hostileScan {
 	t.Helper()
-	o := &ordeal{t: t, tag: "tag" + decoy.Marker()[3:], temp: t.TempDir()}
+	o := &hostileScan{t: t, tag: "tag" + decoy.Marker()[3:], temp: t.TempDir()}
 	args = append([]string{"scan", "--format", "json", "--idle", "1ms"}, args...)
 	if mode != "" {
 		args = append(args, "--", "./server", mode, o.tag)
@@ -63,7 +63,7 @@ func beginOrdeal(t *testing.T, program, mode string, args ...string) *ordeal {
 }
 
 // finish waits for the report, and checks the bounds and that nothing is left.
-func (o *ordeal) finish() (r report.Document) {
+func (o *hostileScan) finish() (r report.Document) {
 	o.t.Helper()
 	ended := make(chan error, 1)
 	go func() { ended <- o.Wait() }()
@@ -93,7 +93,7 @@ func (o *ordeal) finish() (r report.Document) {
 }
 
 // survivors lists the run's processes, mounts and temporary files.
-func (o *ordeal) survivors() []string {
+func (o *hostileScan) survivors() []string {
 	left, _ := filepath.Glob(o.temp + "/*")
 	mounts, _ := mountinfo.GetMounts(mountinfo.PrefixFilter(filepath.Dir(o.temp)))
 	for _, m := range mounts {
@@ -102,7 +102,7 @@ func (o *ordeal) survivors() []string {
 	return append(left, running(o.tag)...)
 }
 
-func (o *ordeal) cgroups() (left []string) {
+func (o *hostileScan) cgroups() (left []string) {
 	mounts, _ := mountinfo.GetMounts(mountinfo.FSTypeFilter("cgroup2"))
 	own, _ := os.ReadFile("/proc/self/cgroup")
 	for _, m := range mounts {
@@ -115,7 +115,7 @@ func (o *ordeal) cgroups() (left []string) {
 }
 
 // awaitDaemon returns once the fixture's detached child runs.
-func (o *ordeal) awaitDaemon() {
+func (o *hostileScan) awaitDaemon() {
 	o.t.Helper()
 	eventually(o.t, "the daemon starts", func() bool { return len(running("silent\x00"+o.tag)) > 0 })
 }
@@ -187,7 +187,7 @@ func TestHostileServers(t *testing.T) {
 			if i := slices.Index(flags, "--engine"); i >= 0 {
 				fixture.Engine(t, flags[i+1])
 			}
-			wantSaid(t, beginOrdeal(t, program, name, append(flags, project)...).finish(), want)
+			wantSaid(t, startHostileScan(t, program, name, append(flags, project)...).finish(), want)
 		}}
 	}
 	const outOfMemory, tooMuch = "killed for using over 192 MiB of memory", "came to over 64 MiB"
@@ -196,7 +196,7 @@ func TestHostileServers(t *testing.T) {
 	lane(mode("memory-hog", outOfMemory), mode("shared-hog", outOfMemory),
 		mode("memfd-hog", outOfMemory), mode("segment-hog", outOfMemory),
 		step{"forked-workers", func(t *testing.T) {
-			got := said(beginOrdeal(t, program, "forked-workers", project).finish())
+			got := said(startHostileScan(t, program, "forked-workers", project).finish())
 			if !strings.Contains(got, survived) || strings.Contains(got, outOfMemory) {
 				t.Errorf("the report says:\n%s", got)
 			}
@@ -210,7 +210,7 @@ func TestHostileServers(t *testing.T) {
 		mode("fairly-deep-schema", "too deep to expand"),
 		mode("daemon", survived), mode("invalid-utf8", "finding: secret-exposure"),
 		step{"compression-bomb", func(t *testing.T) {
-			r := beginOrdeal(t, program, "compression-bomb", project).finish()
+			r := startHostileScan(t, program, "compression-bomb", project).finish()
 			wantSaid(t, r, survived)
 			wantSaid(t, r, "skipped: secrets in part of the output of tool `act`: "+
 				"compressed data expands beyond the inflation limit")
@@ -225,7 +225,7 @@ func TestHostileServers(t *testing.T) {
 	lane(step{"spinning module", func(t *testing.T) {
 		dir := t.TempDir()
 		fixture.Write(t, dir, map[string]string{"spin.wasm": spinning})
-		wantSaid(t, beginOrdeal(t, program, "", dir+"/spin.wasm").finish(), "no answer within 5s")
+		wantSaid(t, startHostileScan(t, program, "", dir+"/spin.wasm").finish(), "no answer within 5s")
 	}}, step{"loops and FIFOs", func(t *testing.T) {
 		dir := nodeProject(t, `const tools = { act: [[], () => "done"] };`, map[string]string{
 			"src/a.js": "require('./loop'); require('./pipe')",
@@ -245,12 +245,12 @@ func TestHostileServers(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		wantSaid(t, beginOrdeal(t, program, "", dir).finish(), survived)
+		wantSaid(t, startHostileScan(t, program, "", dir).finish(), survived)
 	}}, step{"eight at once", func(t *testing.T) {
-		var scans []*ordeal
+		var scans []*hostileScan
 		for i := range 8 {
 			scans = append(scans,
-				beginOrdeal(t, program, "daemon", project, "--engine", []string{"auto", "seccomp"}[i%2]))
+				startHostileScan(t, program, "daemon", project, "--engine", []string{"auto", "seccomp"}[i%2]))
 		}
 		for _, o := range scans {
 			wantSaid(t, o.finish(), survived)
@@ -258,9 +258,9 @@ func TestHostileServers(t *testing.T) {
 	}})
 
 	for _, engine := range []string{"ebpf", "seccomp"} {
-		idling := func(t *testing.T) *ordeal {
+		idling := func(t *testing.T) *hostileScan {
 			fixture.Engine(t, engine)
-			o := beginOrdeal(t, program, "daemon", project, "--engine", engine, "--idle", "80s")
+			o := startHostileScan(t, program, "daemon", project, "--engine", engine, "--idle", "80s")
 			o.awaitDaemon()
 			return o
 		}
@@ -277,7 +277,7 @@ func TestHostileServers(t *testing.T) {
 			}
 			_ = o.Wait()
 			eventually(t, "nothing survives", func() bool { return len(o.survivors()) == 0 })
-			beginOrdeal(t, program, "plain", project, "--engine", engine).finish()
+			startHostileScan(t, program, "plain", project, "--engine", engine).finish()
 			if left := o.cgroups(); len(left) > 0 {
 				t.Errorf("the next run left %q", left)
 			}

@@ -17,7 +17,7 @@ import (
 func (p *Policy) Allowing(events []audit.Event, terms Override, now time.Time) (added []Override, left []string) {
 	trial := *p
 	for _, e := range events {
-		o, err := allowing(e)
+		o, err := overrideFor(e)
 		if err != nil {
 			if why := fmt.Sprintf("%s %s: %v", e.Rule, e.Resource, err); !slices.Contains(left, why) {
 				left = append(left, why)
@@ -42,7 +42,7 @@ func (p *Policy) has(o Override, now time.Time) bool {
 	if o.Tool != "" && !p.Allows(o.Tool, now) {
 		return false
 	}
-	lacksGrant := !p.beyond(p.Granted(o.Tool, now), o.Grants).Empty()
+	lacksGrant := !p.uncovered(p.Granted(o.Tool, now), o.Grants).Empty()
 	lacksPin := slices.ContainsFunc(o.Pins, func(pin string) bool { return !p.overridesPin(o.Tool, pin, now) })
 	lacksWaiver := slices.ContainsFunc(o.Waive, func(waiver string) bool { return !p.waives(o.Tool, waiver, now) })
 	return !lacksGrant && !lacksPin && !lacksWaiver
@@ -57,7 +57,7 @@ var (
 	onceOnly = regexp.MustCompile(`[0-9a-f]{12}|\d{10}|\.\d+\.te?mp$|\.te?mp[.-]\d+$`)
 )
 
-func allowing(e audit.Event) (Override, error) {
+func overrideFor(e audit.Event) (Override, error) {
 	o := Override{Tool: e.Tool}
 	grant := func(kind Kind, entry string) (Override, error) {
 		// The server chose the resource, and must not get to choose a pattern.

@@ -26,17 +26,17 @@ type Change struct {
 	Narrows bool
 }
 
-// nowhere gives each variable a place of its own, to compare portable entries.
-var nowhere = Place{
+// symbolicPlace gives each variable a place of its own, to compare portable entries.
+var symbolicPlace = Place{
 	Workspace: "/\x00workspace",
 	Home:      "/\x00home",
 	Project:   "/\x00project",
 	Getenv:    func(name string) string { return "/\x00/" + name + "/value" },
 }
 
-// beyond returns the entries of wanted that the policy's grants do not cover.
-func (p *Policy) beyond(have, wanted Grants) (rest Grants) {
-	access := p.Access(have, nowhere)
+// uncovered returns the entries of wanted that the policy's grants do not cover.
+func (p *Policy) uncovered(have, wanted Grants) (rest Grants) {
+	access := p.Access(have, symbolicPlace)
 	for _, kind := range Kinds {
 		for _, entry := range *wanted.Of(kind) {
 			if !slices.Contains(*have.Of(kind), entry) && !access.covers(kind, entry) {
@@ -48,7 +48,7 @@ func (p *Policy) beyond(have, wanted Grants) (rest Grants) {
 }
 
 func (a Access) covers(kind Kind, entry string) bool {
-	switch file, _ := nowhere.path(entry); kind {
+	switch file, _ := symbolicPlace.path(entry); kind {
 	case Read:
 		return a.Reads(file)
 	case Write:
@@ -77,7 +77,7 @@ func (p *Policy) Tidy() {
 				rest := slices.DeleteFunc(*others.Of(kind), func(other string) bool { return other == entry })
 				*others.Of(kind) = rest
 				others.Add(inherited)
-				if p.beyond(others, one).Empty() {
+				if p.uncovered(others, one).Empty() {
 					*g.Of(kind) = rest
 				}
 			}
@@ -97,9 +97,9 @@ func Diff(old, next *Policy, now time.Time) []Change {
 	gainedByAll, lostByAll := next.Granted("", now), old.Granted("", now)
 	for _, tool := range append([]string{""}, toolNames(old, next)...) {
 		had, has := old.Granted(tool, now), next.Granted(tool, now)
-		gained, lost := old.beyond(had, has), next.beyond(has, had)
+		gained, lost := old.uncovered(had, has), next.uncovered(has, had)
 		if tool != "" { // The server's own line has said these.
-			gained, lost = next.beyond(gainedByAll, gained), old.beyond(lostByAll, lost)
+			gained, lost = next.uncovered(gainedByAll, gained), old.uncovered(lostByAll, lost)
 		}
 		switch was, is := tool == "" || old.Allows(tool, now), tool == "" || next.Allows(tool, now); {
 		case was && !is:
@@ -162,7 +162,7 @@ func Describe(g Grants) string {
 			if entry == Any {
 				entries = append(entries, everything[kind])
 			} else {
-				entries = append(entries, "`"+Spoken(entry)+"`")
+				entries = append(entries, "`"+DisplayPath(entry)+"`")
 			}
 		}
 		if len(entries) > 0 {

@@ -95,8 +95,8 @@ func (at Place) Portable(file string) string {
 	return best
 }
 
-// Spoken writes a portable path as people do.
-func Spoken(portable string) string {
+// DisplayPath writes a portable path as people do.
+func DisplayPath(portable string) string {
 	portable = strings.TrimSuffix(portable, "/")
 	if paths.HoldsOnDisk(Home, portable) {
 		return "~" + portable[len(Home):]

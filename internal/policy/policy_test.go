@@ -249,7 +249,7 @@ func TestOverridesAndTheirCommentsSurvive(t *testing.T) {
 		t.Fatalf("left %q\n%s", left, text)
 	}
 	next := &Policy{Version: 1}
-	next.Succeed(old, false)
+	next.InheritFrom(old, false)
 	if !strings.Contains(string(next.Marshal()), want) {
 		t.Errorf("%s", next.Marshal())
 	}
@@ -281,7 +281,7 @@ func TestAllowingAFileWhoseNameWillNotComeAgain(t *testing.T) {
 func TestAToolThatWasNotReachedKeepsItsGrants(t *testing.T) {
 	old := parsed(t, "tools: {a: {programs: [date]}, b: {programs: [date]}}\n")
 	next := parsed(t, "tools: {a: {unreached: true}, b: {}}\n")
-	next.Succeed(old, false)
+	next.InheritFrom(old, false)
 	if changes := Diff(old, next, today); len(changes) != 1 || changes[0].Text != "`b` no longer runs `date`" {
 		t.Errorf("%+v", changes)
 	}

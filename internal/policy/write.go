@@ -191,11 +191,11 @@ func (p *Policy) Append(more []Override) []byte {
 	return p.Marshal()
 }
 
-// Succeed makes the policy the successor of an earlier one. It takes over the
+// InheritFrom makes the policy the successor of an earlier one. It takes over the
 // overrides, the grants of tools that were not reached this time, and the other
 // variants of each definition that is still approved. With keepPins, the variants
 // of changed ones stay approved too.
-func (p *Policy) Succeed(old *Policy, keepPins bool) {
+func (p *Policy) InheritFrom(old *Policy, keepPins bool) {
 	p.Overrides, p.source = old.Overrides, old.source
 	for name, tool := range p.Tools {
 		if tool.Unreached {

@@ -82,7 +82,7 @@ func valueAfter(option string, args []string, i, start int) (Span, bool) {
 		}
 		content := value[m[2]:]
 		s = Span{start + m[2] + len(AuthScheme(content)), s.End, credentialName(value[:m[2]])}
-		return s, IsTelling(content) && !plainValue.MatchString(content)
+		return s, IsDistinctive(content) && !plainValue.MatchString(content)
 	case userOption.MatchString(option) && !strings.Contains(value, "://"):
 		user, password, _ := strings.Cut(value, ":")
 		return Span{start + len(user) + 1, s.End, "PASSWORD"}, password != "" && !isStandIn(password)

@@ -98,8 +98,8 @@ func isMeaningless(text string) bool {
 	return uuid.MatchString(text) || unreadable >= leastUnreadable && readableSegments == 0
 }
 
-// IsTelling reports whether a credential is unlikely to turn up in honest text.
-func IsTelling(value string) bool {
+// IsDistinctive reports whether a credential is unlikely to turn up in honest text.
+func IsDistinctive(value string) bool {
 	const shortest = 8
 	isPlain := !strings.ContainsAny(value, "0123456789") && IsReadable(value)
 	return len(value) >= 2*shortest || len(value) >= shortest && !isPlain
@@ -137,7 +137,7 @@ func mentionsCredential(name, value string) bool {
 	if isSetting || isPlain {
 		return false
 	}
-	return w.Has(PasswordWords+" pass pw") || w.Has(Words) && IsTelling(value)
+	return w.Has(PasswordWords+" pass pw") || w.Has(Words) && IsDistinctive(value)
 }
 
 var (

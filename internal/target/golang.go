@@ -91,14 +91,14 @@ func (r *resolver) mainPackage(dir string) (p program, ok bool) {
 	}
 	rel, _ := filepath.Rel(r.Dir, dir)
 	p.Launch = Launch{GoPackage: dir, Origin: "main package " + filepath.ToSlash(rel)}
-	p.names, p.doubt = []string{filepath.Base(dir)}, nameDoubt(rel)
+	p.names, p.penalty = []string{filepath.Base(dir)}, namePenalty(rel)
 	if rel == "." {
-		p.names, p.doubt = appendNew(p.names, ".", "main.go", moduleName(dir)), 0
+		p.names, p.penalty = appendNew(p.names, ".", "main.go", moduleName(dir)), 0
 	} else if filepath.Base(dir) == moduleName(r.Dir) {
-		p.doubt -= 6
+		p.penalty -= 6
 	}
 	if !usesSDK {
-		p.doubt += 13
+		p.penalty += 13
 	}
 	return p, p.file != ""
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// How much each source of a launch is trusted. A program's own doubt, and a
+// How much each source of a launch is trusted. A program's own penalty, and a
 // transport other than stdio, are subtracted.
 const (
 	certain      = 100
@@ -30,8 +30,8 @@ type program struct {
 	names []string
 	// file is its entry point.
 	file string
-	// doubt is zero for the project's most likely program.
-	doubt int
+	// penalty is zero for the project's most likely program.
+	penalty int
 }
 
 // invocation is a declared way to call a program.
@@ -64,9 +64,9 @@ func (r *resolver) offer(p program) {
 	if len(r.candidates) >= maxCandidates {
 		return
 	}
-	r.addFor(p.file, noArguments-p.doubt, p.Launch)
+	r.addFor(p.file, noArguments-p.penalty, p.Launch)
 	for _, in := range r.declared {
-		args, ok := in.args, p.doubt == 0
+		args, ok := in.args, p.penalty == 0
 		if in.words != nil {
 			args, ok = argumentsAfter(in.words, p.names)
 		}
@@ -74,7 +74,7 @@ func (r *resolver) offer(p program) {
 			continue
 		}
 		full, lean := fillPlaceholders(args)
-		score := in.trust - p.doubt
+		score := in.trust - p.penalty
 		if servesHTTP(full) {
 			score -= notStdio
 		}
@@ -183,34 +183,34 @@ func servesHTTP(args []string) bool {
 	return slices.ContainsFunc(args, httpArgument.MatchString) && !containsAny(strings.Join(args, " "), "stdio")
 }
 
-// nameDoubt ranks programs by what their names suggest.
-func nameDoubt(name string) int {
+// namePenalty ranks programs by what their names suggest.
+func namePenalty(name string) int {
 	name = strings.ToLower(name)
-	doubt := 12
+	penalty := 12
 	switch {
 	case strings.Contains(name, "stdio"):
-		doubt = 0
+		penalty = 0
 	case strings.Contains(name, "mcp"):
-		doubt = 4
+		penalty = 4
 	case strings.Contains(name, "server"):
-		doubt = 8
+		penalty = 8
 	}
 	for word := range strings.FieldsFuncSeq(name, func(c rune) bool { return strings.ContainsRune(`-_./\: `, c) }) {
 		if slices.Contains([]string{
 			"http", "sse", "client", "setup", "install", "init", "auth", "test", "example", "examples", "gen",
 			"scripts", "tools",
 		}, word) {
-			return doubt + 14
+			return penalty + 14
 		}
 	}
-	return doubt
+	return penalty
 }
 
-// offerAll offers programs with doubts counted from the most likely one's.
+// offerAll offers programs with penalties counted from the most likely one's.
 func (r *resolver) offerAll(programs []program) {
-	slices.SortStableFunc(programs, func(a, b program) int { return cmp.Compare(a.doubt, b.doubt) })
+	slices.SortStableFunc(programs, func(a, b program) int { return cmp.Compare(a.penalty, b.penalty) })
 	for i, p := range programs[:min(len(programs), 2*maxLaunches)] {
-		p.doubt += min(i, 1) - programs[0].doubt
+		p.penalty += min(i, 1) - programs[0].penalty
 		r.offer(p)
 	}
 }

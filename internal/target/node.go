@@ -72,7 +72,7 @@ func (r *resolver) resolveNode() error {
 func (r *resolver) offerNode(pkg nodePackage, interpreter string) (unbuilt string) {
 	var programs []program
 	name := pkg.get("name").text()
-	entry := func(file, origin string, doubt int, names ...string) {
+	entry := func(file, origin string, penalty int, names ...string) {
 		if file == "" {
 			return
 		}
@@ -83,11 +83,11 @@ func (r *resolver) offerNode(pkg nodePackage, interpreter string) (unbuilt strin
 		}
 		names = append(names, filepath.Base(found))
 		if i := slices.IndexFunc(programs, func(p program) bool { return p.file == found }); i >= 0 {
-			programs[i].names, programs[i].doubt = append(programs[i].names, names...), min(programs[i].doubt, doubt)
+			programs[i].names, programs[i].penalty = append(programs[i].names, names...), min(programs[i].penalty, penalty)
 			return
 		}
 		launch := Launch{Argv: r.nodeArgv(pkg.dir, interpreter, found), Origin: origin}
-		programs = append(programs, program{launch, names, found, doubt})
+		programs = append(programs, program{launch, names, found, penalty})
 	}
 
 	if r.File != "" {
@@ -101,9 +101,9 @@ func (r *resolver) offerNode(pkg nodePackage, interpreter string) (unbuilt strin
 		bins := pkg.bins()
 		for _, bin := range (node{bins}).keys() {
 			if file := (node{bins[bin]}).text(); len(bins) == 1 || bin == path.Base(name) {
-				entry(file, "package.json bin", nameDoubt(bin)-2, bin, name)
+				entry(file, "package.json bin", namePenalty(bin)-2, bin, name)
 			} else {
-				entry(file, "package.json bin", nameDoubt(bin), bin)
+				entry(file, "package.json bin", namePenalty(bin), bin)
 			}
 		}
 		named := slices.ContainsFunc(programs, func(p program) bool {
@@ -168,16 +168,16 @@ func (r *resolver) usualNodeFiles(pkg nodePackage, interpreter string) []program
 			if !isCandidate || len(programs) > maxWords {
 				continue
 			}
-			doubt := nameDoubt(stem) + depth
+			penalty := namePenalty(stem) + depth
 			if !containsAny(string(readIn(r.Project, file)), "ServerTransport", "serveStdio", "FastMCP", "tools/list") {
 				hasUsualName := slices.Contains([]string{"server", "index", "main", "cli"}, stem)
 				if !hasUsualName && len(matching(dir, "*.*[jt]s")) != 1 {
 					continue
 				}
-				doubt += 10
+				penalty += 10
 			}
 			launch := Launch{Argv: r.nodeArgv(dir, interpreter, file), Origin: "source file"}
-			programs = append(programs, program{launch, []string{filepath.Base(file), r.Name}, file, doubt})
+			programs = append(programs, program{launch, []string{filepath.Base(file), r.Name}, file, penalty})
 		}
 	}
 	return programs

@@ -219,7 +219,7 @@ func (r *resolver) pythonScripts(p pythonProject) []program {
 			names = append(names, r.Name, strings.Split(m[1], ".")[0])
 		}
 		launch := r.pythonLaunch("script "+name, "", "-c", code)
-		programs = append(programs, program{launch, names, file, nameDoubt(name) - 14})
+		programs = append(programs, program{launch, names, file, namePenalty(name) - 14})
 	}
 	slices.SortFunc(programs, func(a, b program) int { return strings.Compare(a.names[0], b.names[0]) })
 	return programs
@@ -278,27 +278,27 @@ func (r *resolver) pythonFiles(files []pythonFile) []program {
 	for _, f := range files {
 		root, module := moduleOf(f.path)
 		rel, _ := filepath.Rel(r.Dir, f.path)
-		doubt := nameDoubt(rel) + strings.Count(rel, string(filepath.Separator))
+		penalty := namePenalty(rel) + strings.Count(rel, string(filepath.Separator))
 		names := []string{filepath.Base(f.path), strings.TrimSuffix(module, ".__main__"), r.Name}
 		switch {
 		case rel == filepath.Clean(r.bundled):
-			doubt = -20
+			penalty = -20
 		case filepath.Base(f.path) == "__main__.py":
-			doubt -= 8
+			penalty -= 8
 		case !f.server:
-			doubt += 6
+			penalty += 6
 		}
 		if f.runs && strings.Contains(module, ".") {
 			launch := r.pythonLaunch("module "+names[1], root, "-m", names[1])
-			programs = append(programs, program{launch, names, f.path, doubt})
+			programs = append(programs, program{launch, names, f.path, penalty})
 		} else if f.runs {
-			programs = append(programs, program{r.pythonLaunch("source file", "", f.path), names, f.path, doubt})
+			programs = append(programs, program{r.pythonLaunch("source file", "", f.path), names, f.path, penalty})
 		}
 		if f.object != "" {
 			// This is how the SDKs' own command runs a file that never calls run().
 			code := fmt.Sprintf("import importlib; importlib.import_module(%+q).%s.run()", module, f.object)
 			launch := r.pythonLaunch("server object "+f.object, root, "-c", code)
-			programs = append(programs, program{launch, nil, f.path, doubt + 13})
+			programs = append(programs, program{launch, nil, f.path, penalty + 13})
 		}
 	}
 	return programs

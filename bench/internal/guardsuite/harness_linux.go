@@ -17,7 +17,7 @@ func init() {
 	}
 	// Not on this goroutine: it is tied to a thread during init, which would slow what is timed.
 	done := make(chan error)
-	go func() { done <- play(os.Args[2], os.Args[3:]) }()
+	go func() { done <- playRole(os.Args[2], os.Args[3:]) }()
 	if err := <-done; err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -25,7 +25,7 @@ func init() {
 	os.Exit(0)
 }
 
-func play(role string, command []string) error {
+func playRole(role string, command []string) error {
 	switch role {
 	case "relay":
 		return relay(command)

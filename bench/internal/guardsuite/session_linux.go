@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-const patience = 20 * time.Second
+const answerTimeout = 20 * time.Second
 
 // A session is a client that does as little as it can, so that timings are the server side's.
 type session struct {
@@ -67,7 +67,7 @@ func (s *session) timed(method string, params object) (line []byte, took time.Du
 	if err != nil {
 		return nil, 0, err
 	}
-	defer s.killAfter(patience).Stop()
+	defer s.killAfter(answerTimeout).Stop()
 	start := time.Now()
 	if _, err := s.in.Write(append(text, '\n')); err != nil {
 		return nil, 0, err

@@ -69,11 +69,11 @@ var refusedIoctls = []uint32{
 
 func newFilter(backend string, anyProgram bool) (f sandbox.Filter) {
 	// Newer calls are unknown here, and some change files. Callers fall back.
-	f.From(unix.SYS_SETXATTRAT, sandbox.Lack)
+	f.From(unix.SYS_SETXATTRAT, sandbox.NotImplemented)
 	if !anyProgram { // Landlock would let such a file be started
-		f.Always(unix.SYS_MEMFD_CREATE, sandbox.Lack)
+		f.Always(unix.SYS_MEMFD_CREATE, sandbox.NotImplemented)
 	}
-	f.Always(unix.SYS_OPENAT2, sandbox.Lack) // Its flags could change after they are read.
+	f.Always(unix.SYS_OPENAT2, sandbox.NotImplemented) // Its flags could change after they are read.
 	if backend == Landlock {
 		f.When(unix.SYS_OPENAT, 3, unix.BPF_JSET, unix.O_PATH, sandbox.Allow)
 	}

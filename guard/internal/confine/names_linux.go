@@ -196,8 +196,8 @@ func (s *supervisor) symlink(r request) error {
 	return s.create(r, bpf.Symlink, func(e entry) error { return unix.Symlinkat(target, e.fd, e.name) })
 }
 
-// placing is the right to give a name to a file of this mode.
-func placing(mode uint32) bpf.Rights {
+// rightToName is the right to give a name to a file of this mode.
+func rightToName(mode uint32) bpf.Rights {
 	if mode&unix.S_IFMT == unix.S_IFLNK {
 		return bpf.Symlink
 	}
@@ -217,7 +217,7 @@ func (s *supervisor) link(r request) error {
 	if err := s.permit(bpf.Write, from.file); err != nil {
 		return err
 	}
-	return s.create(r, placing(st.Mode), func(e entry) error {
+	return s.create(r, rightToName(st.Mode), func(e entry) error {
 		return unix.Linkat(unix.AT_FDCWD, from.link(), e.fd, e.name, unix.AT_SYMLINK_FOLLOW)
 	})
 }
@@ -262,12 +262,12 @@ func (s *supervisor) rename(r request) error {
 	if from.mode == 0 {
 		return unix.ENOENT
 	} else if flags&unix.RENAME_EXCHANGE != 0 {
-		need = placing(to.mode)
+		need = rightToName(to.mode)
 	}
 	if err := s.permit(need, from.file); err != nil {
 		return err
 	}
-	if err := s.permit(placing(from.mode), to.file); err != nil {
+	if err := s.permit(rightToName(from.mode), to.file); err != nil {
 		return err
 	}
 	delete(s.direct, to.file)

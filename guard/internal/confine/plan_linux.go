@@ -76,8 +76,8 @@ func resolveAll(names, writable []string) (out []string) {
 	return out
 }
 
-// bothEnds resolves paths, and keeps each one that is a symlink beside its target.
-func bothEnds(names []string) []string {
+// linksAndTargets resolves paths, and keeps each one that is a symlink beside its target.
+func linksAndTargets(names []string) []string {
 	out := resolveAll(names, nil)
 	for _, name := range names {
 		out = append(out, path.Join(resolve(path.Dir(name), nil), path.Base(name)))
@@ -88,9 +88,9 @@ func bothEnds(names []string) []string {
 func newPlan(spec Spec) *plan {
 	a := spec.Access
 	writable := resolveAll(a.Write, nil)
-	p := &plan{dir: resolve(spec.Dir, nil), shielded: bothEnds(spec.Shielded), access: policy.Access{
+	p := &plan{dir: resolve(spec.Dir, nil), shielded: linksAndTargets(spec.Shielded), access: policy.Access{
 		Read: resolveAll(a.Read, writable), Write: resolveAll(a.Write, writable), Dirs: resolveAll(a.Dirs, writable),
-		Hidden: bothEnds(a.Hidden), Frozen: bothEnds(a.Frozen), Helpers: resolveAll(a.Helpers, writable),
+		Hidden: linksAndTargets(a.Hidden), Frozen: linksAndTargets(a.Frozen), Helpers: resolveAll(a.Helpers, writable),
 	}}
 	if own := resolve(spec.Argv[0], nil); slices.Contains(p.shielded, own) { // It must be read to be started.
 		p.shielded = slices.DeleteFunc(p.shielded, func(file string) bool { return file == own })
@@ -169,8 +169,8 @@ func (p *plan) paths() []string {
 	return slices.Concat(p.access.Read, p.access.Write, p.protected, p.shown, devices, system)
 }
 
-// noise reports whether runtimes try this by themselves, and do as well without it.
-func (p *plan) noise(need bpf.Rights, file string) bool {
+// isRoutine reports whether runtimes try this by themselves, and do as well without it.
+func (p *plan) isRoutine(need bpf.Rights, file string) bool {
 	switch {
 	case need == bpf.Run:
 		return false

@@ -12,7 +12,7 @@ func TestListingTheWorkingDirectoryIsLoggedUnlessPythonSearchesIt(t *testing.T) 
 		true:  {"/none/python", "-m", "server"},
 		false: {"/none/python", "server.py"},
 	} {
-		if got := newPlan(Spec{Argv: argv, Dir: dir}).noise(bpf.Read, dir); got != want {
+		if got := newPlan(Spec{Argv: argv, Dir: dir}).isRoutine(bpf.Read, dir); got != want {
 			t.Errorf("%q: noise is %v", argv, got)
 		}
 	}

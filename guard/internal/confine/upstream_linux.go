@@ -59,7 +59,7 @@ func (r *relay) proxyFor(host string, port int) *url.URL {
 // sender passes on what a client has sent, and then the rest.
 type sender func(first []byte, rest io.Reader) error
 
-func plainly(far net.Conn) sender {
+func directSender(far net.Conn) sender {
 	return func(first []byte, rest io.Reader) error {
 		_, err := io.Copy(far, io.MultiReader(bytes.NewReader(first), rest))
 		return err
@@ -82,13 +82,13 @@ func (r *relay) dial(d destination, port int, h hello) (far net.Conn, send sende
 		return nil, nil, errors.New("the name has no address")
 	case via == nil:
 		far, err = new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(d.real.String(), strconv.Itoa(port)))
-		return far, plainly(far), err
+		return far, directSender(far), err
 	case strings.HasPrefix(via.Scheme, "socks"):
 		socks, err := proxy.FromURL(via, &net.Dialer{Timeout: dialTimeout})
 		if err == nil {
 			far, err = socks.Dial("tcp", target)
 		}
-		return far, plainly(far), err
+		return far, directSender(far), err
 	case via.Scheme == "https":
 		far, err = new(tls.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(via.Hostname(), cmp.Or(via.Port(), "443")))
 	default:
@@ -110,7 +110,7 @@ func (r *relay) dial(d destination, port int, h hello) (far net.Conn, send sende
 		_ = far.Close()
 		return nil, nil, err
 	}
-	return far, plainly(far), nil
+	return far, directSender(far), nil
 }
 
 func tunnel(far net.Conn, target string, header http.Header) error {

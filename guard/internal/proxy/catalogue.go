@@ -150,8 +150,8 @@ func (p *Proxy) unapproved(key string, definition frame.Value) string {
 	return ""
 }
 
-// objection is the reason not to list or call something, if there is one.
-func (p *Proxy) objection(c *catalogue, name string, e *entry, now time.Time) audit.Event {
+// denialOf is the reason not to list or call something, if there is one.
+func (p *Proxy) denialOf(c *catalogue, name string, e *entry, now time.Time) audit.Event {
 	switch {
 	case p.unlisted(c, name, now):
 		return audit.Event{Tool: name, Layer: audit.Policy, Rule: audit.UnlistedTool, Resource: name}
@@ -170,10 +170,10 @@ func (p *Proxy) learn(doc *frame.Doc, c *catalogue, list frame.Value) (kept []fr
 		doc.Ambiguous = false
 		name := definition.Get("name").Text()
 		e := p.define(c, name, definition)
-		objection := p.objection(c, name, e, now)
+		denialOf := p.denialOf(c, name, e, now)
 		if doc.Ambiguous || definition.Repeats() {
-			objection, e = p.malformed(frame.ErrAmbiguous), nil
-			objection.Tool = c.key(name)
+			denialOf, e = p.malformed(frame.ErrAmbiguous), nil
+			denialOf.Tool = c.key(name)
 		}
 		p.mu.Lock()
 		// Of two definitions with one name, the worse one counts.
@@ -183,10 +183,10 @@ func (p *Proxy) learn(doc *frame.Doc, c *catalogue, list frame.Value) (kept []fr
 			e.edition, c.entries[name] = c.edition, e
 		}
 		p.mu.Unlock()
-		if objection.Rule == "" {
+		if denialOf.Rule == "" {
 			kept = append(kept, definition)
 		} else {
-			p.recordOnce(objection)
+			p.recordOnce(denialOf)
 			withheld, barred[name] = true, true
 		}
 	}

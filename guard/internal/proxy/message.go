@@ -172,9 +172,9 @@ func (p *Proxy) denial(id frame.Value, e audit.Event) []byte {
 	return failure(id, p.explain(e), e, false)
 }
 
-// withholding is the error that takes the place of a reply. A client that took it for a
+// withheldError is the error that takes the place of a reply. A client that took it for a
 // denial would make the call again.
-func (p *Proxy) withholding(id frame.Value, r *request, e audit.Event, failed bool) []byte {
+func (p *Proxy) withheldError(id frame.Value, r *request, e audit.Event, failed bool) []byte {
 	if r.method != mcp.MethodCallTool && !strings.HasPrefix(r.method, "tasks/") {
 		return p.denial(id, e)
 	}

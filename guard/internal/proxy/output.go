@@ -53,7 +53,7 @@ func (p *Proxy) screenOutput(tool string, v, id, definitions frame.Value) (injec
 		return false, frame.Edits{}
 	}
 	texts := textsOf(v)
-	findOrder := func() { injected = p.holdsOrder(tool, texts, definitions) }
+	findOrder := func() { injected = p.holdsInjection(tool, texts, definitions) }
 	var searches sync.WaitGroup
 	if len(v.Raw()) >= largeMessage {
 		searches.Go(findOrder)
@@ -66,14 +66,14 @@ func (p *Proxy) screenOutput(tool string, v, id, definitions frame.Value) (injec
 }
 
 func (p *Proxy) injected(tool string, v frame.Value) bool {
-	return p.Screen != nil && p.holdsOrder(tool, textsOf(v), frame.Value{})
+	return p.Screen != nil && p.holdsInjection(tool, textsOf(v), frame.Value{})
 }
 
 func injection(tool string) audit.Event {
 	return audit.Event{Tool: tool, Layer: audit.Arguments, Rule: audit.Instructions, Resource: audit.Reply}
 }
 
-func (p *Proxy) holdsOrder(tool string, texts []text, except frame.Value) bool {
+func (p *Proxy) holdsInjection(tool string, texts []text, except frame.Value) bool {
 	var previous string
 	for _, t := range texts {
 		if except.Holds(t.at) {

@@ -72,7 +72,7 @@ func (p *Proxy) fail(id frame.Value, e audit.Event) []byte {
 	case r.own != nil:
 		r.own <- nil
 	default:
-		return p.withholding(id, r, e, false)
+		return p.withheldError(id, r, e, false)
 	}
 	return nil
 }
@@ -98,22 +98,22 @@ func (p *Proxy) fromServer(doc *frame.Doc, v frame.Value) verdict {
 		}
 	}
 	if m.method != "" {
-		return p.unprompted(v, m)
+		return p.serverInitiated(v, m)
 	}
 	r := p.take(idKey(m.id))
 	switch {
 	case r != nil:
 		return p.reply(doc, v, m, r)
 	case !m.id.Set() && m.failure.Set():
-		return p.unprompted(v, m) // The server could not read some request.
+		return p.serverInitiated(v, m) // The server could not read some request.
 	case p.checks && err == nil:
 		return p.refuse(m, p.recordOnce(p.malformed(errUnasked)))
 	}
 	return verdict{}
 }
 
-// unprompted judges a notification or a request of the server's.
-func (p *Proxy) unprompted(v frame.Value, m message) verdict {
+// serverInitiated judges a notification or a request of the server's.
+func (p *Proxy) serverInitiated(v frame.Value, m message) verdict {
 	p.mu.Lock()
 	switch m.method {
 	case toolsChanged:
@@ -176,14 +176,14 @@ func (p *Proxy) reply(doc *frame.Doc, v frame.Value, m message, r *request) verd
 		return verdict{changed: true}
 	}
 	injected, edits := p.screenOutput(r.tool, v, m.id, definitions)
-	var objection audit.Event
+	var denialOf audit.Event
 	if ambiguous && p.checks {
-		objection = p.record(p.malformed(frame.ErrAmbiguous))
+		denialOf = p.record(p.malformed(frame.ErrAmbiguous))
 	} else if injected {
-		objection = p.record(injection(r.tool))
+		denialOf = p.record(injection(r.tool))
 	}
-	if objection.Rule != "" && p.strict {
-		return verdict{changed: true, message: p.withholding(m.id, r, objection, m.failed())}
+	if denialOf.Rule != "" && p.strict {
+		return verdict{changed: true, message: p.withheldError(m.id, r, denialOf, m.failed())}
 	}
 	p.noteRedaction(r.tool, edits)
 	if withheld {

@@ -50,7 +50,7 @@ func (p *Proxy) judge(r *request, s subject) (events []audit.Event) {
 	var tool *screen.Tool
 	if s.catalogue != nil {
 		known := p.entry(s.catalogue, s.name)
-		if e := p.objection(s.catalogue, s.name, known, now); e.Rule != "" {
+		if e := p.denialOf(s.catalogue, s.name, known, now); e.Rule != "" {
 			events = append(events, p.record(e))
 			if p.strict {
 				return events

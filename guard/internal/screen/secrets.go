@@ -77,7 +77,7 @@ func (s *Secrets) learnVariable(name, value string, isSecret bool) {
 	}
 	for _, part := range parts {
 		s.learnValue(name, value[part.Start:part.End])
-		if !secrets.IsTelling(value[part.Start:part.End]) {
+		if !secrets.IsDistinctive(value[part.Start:part.End]) {
 			s.learnAssignment(name, value)
 		}
 	}
@@ -85,7 +85,7 @@ func (s *Secrets) learnVariable(name, value string, isSecret bool) {
 	switch {
 	case !isSecret, secrets.IsBlank(value), isFile(value), isLearntInParts:
 	case isAddress && !secrets.Names(name, value):
-	case secrets.IsTelling(value) && (secrets.Names(name, value) || !secrets.IsReadable(value)):
+	case secrets.IsDistinctive(value) && (secrets.Names(name, value) || !secrets.IsReadable(value)):
 		s.learnValue(name, value)
 	default:
 		s.learnAssignment(name, value)
@@ -94,7 +94,7 @@ func (s *Secrets) learnVariable(name, value string, isSecret bool) {
 
 // learnValue leaves out a plain word, which would be found in honest text.
 func (s *Secrets) learnValue(name, value string) {
-	isSearchable := secrets.IsTelling(value) && !secrets.IsBlank(value)
+	isSearchable := secrets.IsDistinctive(value) && !secrets.IsBlank(value)
 	if isSearchable && s.names[value] == "" && s.hasRoom() {
 		s.names[value], s.changed = shortName(name), true
 	}

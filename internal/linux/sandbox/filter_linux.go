@@ -64,10 +64,10 @@ func answer(action uint32) unix.SockFilter {
 
 // What a filter can answer.
 const (
-	Allow  = unix.SECCOMP_RET_ALLOW
-	Notify = unix.SECCOMP_RET_USER_NOTIF
-	Refuse = unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
-	Lack   = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
+	Allow          = unix.SECCOMP_RET_ALLOW
+	Notify         = unix.SECCOMP_RET_USER_NOTIF
+	Refuse         = unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
+	NotImplemented = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
 )
 
 // Filter is a list of seccomp rules. The first that matches a call decides.
@@ -93,11 +93,11 @@ func (f *Filter) When(nr uint32, arg syscalls.Arg, test uint16, value, action ui
 // complete adds what no confined program may do, which gets the given answer.
 func (f Filter) complete(refusal uint32) Filter {
 	const x32 = 1 << 30
-	program := Filter{load(offsetArch), jump(unix.BPF_JEQ, syscalls.Arch, 1, 0), answer(Lack), load(offsetNumber)}
-	program.From(x32, Lack)
+	program := Filter{load(offsetArch), jump(unix.BPF_JEQ, syscalls.Arch, 1, 0), answer(NotImplemented), load(offsetNumber)}
+	program.From(x32, NotImplemented)
 	program = append(program, f...)
 	for _, nr := range absent {
-		program.Always(nr, Lack)
+		program.Always(nr, NotImplemented)
 	}
 	for _, nr := range slices.Sorted(maps.Keys(forbidden)) {
 		program.Always(nr, refusal)

@@ -67,7 +67,7 @@ func (f *First) Launch() error {
 		attr.GidMappingsEnableSetgroups = true
 		attr.Credential = &syscall.Credential{Uid: uint32(f.UID), Gid: uint32(f.GID)}
 		if f.UID == UID {
-			mirror.Mounts, trees = lendRootsFiles()
+			mirror.Mounts, trees = idMappedMounts()
 		}
 	}
 	return f.spawn(mirror, trees)

@@ -66,9 +66,9 @@ func swappedIDs() (*os.File, error) {
 	return os.Open(fmt.Sprintf("/proc/%d/ns/user", holder.Process.Pid))
 }
 
-// lendRootsFiles copies the host's mounts so that root's files appear as UID's, on
+// idMappedMounts copies the host's mounts so that root's files appear as UID's, on
 // each file system that can do so. It returns nothing if the machine cannot.
-func lendRootsFiles() (places []string, trees []*os.File) {
+func idMappedMounts() (places []string, trees []*os.File) {
 	ids, err := swappedIDs()
 	if err != nil {
 		return nil, nil
@@ -136,7 +136,7 @@ func attach(tree int, path string) error {
 // Enter builds the root and moves into it.
 func (m Mirror) Enter(v View) error {
 	defer unix.Umask(unix.Umask(0o022))
-	if err := m.stage(); err != nil {
+	if err := m.enterTmpfs(); err != nil {
 		return err
 	}
 	kept, links := map[string]int{}, map[string]string{}
@@ -220,18 +220,18 @@ func replace(texts map[string]int) error {
 	return nil
 }
 
-func (m Mirror) stage() error {
+func (m Mirror) enterTmpfs() error {
 	if len(m.Mounts) == 0 {
 		tree, err := cloneTree("/", unix.AT_RECURSIVE)
 		if err != nil {
 			return fmt.Errorf("copy the host's mounts: %w", err)
 		}
-		if err := stage(); err != nil {
+		if err := enterTmpfs(); err != nil {
 			return err
 		}
 		return attach(tree, "/")
 	}
-	if err := stage(); err != nil {
+	if err := enterTmpfs(); err != nil {
 		return err
 	}
 	for i, place := range m.Mounts {

@@ -36,7 +36,7 @@ var private = []string{"/usr/src", "/usr/home", "/usr/local/etc", "/usr/local/sr
 
 func buildRoot(spec Spec) error {
 	steps := []func() error{
-		stage,
+		enterTmpfs,
 		showSystem,
 		func() error { return showRuntime(spec) },
 		func() error { return showProject(spec.Project) },
@@ -61,8 +61,8 @@ func mount(source, target, kind string, flags uintptr, data string) error {
 	return nil
 }
 
-// stage moves into one sized tmpfs, which holds all that the server can write.
-func stage() error {
+// enterTmpfs moves into one sized tmpfs, which holds all that the server can write.
+func enterTmpfs() error {
 	if err := mount("none", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return err
 	}

@@ -78,7 +78,7 @@ func (r *replacer) standIn(file string, s settings.Secret) string {
 	})
 	r.Decoys = append(r.Decoys, d)
 	// A build may have copied the real one into code.
-	if secrets.IsTelling(s.Token()) && !secrets.IsReadable(s.Token()) {
+	if secrets.IsDistinctive(s.Token()) && !secrets.IsReadable(s.Token()) {
 		d.Value, d.Token = d.Token, s.Token()
 		r.Decoys = append(r.Decoys, d)
 	}

@@ -11,7 +11,7 @@ func (files Files) Mask() func(string) string {
 	var values, names []string
 	for _, file := range files.List {
 		for _, s := range file.Secrets {
-			if secrets.IsTelling(s.Token()) && len(values) < MaxFollowed {
+			if secrets.IsDistinctive(s.Token()) && len(values) < MaxFollowed {
 				values, names = append(values, s.Token()), append(names, file.Name)
 			}
 		}

@@ -187,7 +187,7 @@ func isCredential(f field) bool {
 	case secrets.SurelyNames(key) && !isNumber(f.value):
 		return true
 	}
-	return secrets.IsTelling(f.value) && !secrets.IsReadable(f.value) || hasDigitsAndLetters(f.value)
+	return secrets.IsDistinctive(f.value) && !secrets.IsReadable(f.value) || hasDigitsAndLetters(f.value)
 }
 
 var (

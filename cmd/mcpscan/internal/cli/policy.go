@@ -19,7 +19,6 @@ import (
 	"github.com/mcpscan/mcpscan"
 	"github.com/mcpscan/mcpscan/internal/console"
 	"github.com/mcpscan/mcpscan/internal/policy"
-	"github.com/mcpscan/mcpscan/internal/policy/audit"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/text/document"
 	"github.com/mcpscan/mcpscan/internal/text/safe"
@@ -78,7 +77,7 @@ func policyFlag() cli.Flag {
 
 // observe runs the target's servers for their policies.
 func (p *program) observe(c *cli.Context, policyFile string) ([]*report.Report, error) {
-	ctx, o, done := p.running(c)
+	ctx, o, done := p.prepareRun(c)
 	o.Policy, o.OwnLaunch = policyFile, true
 	reports, err := mcpscan.ScanAll(ctx, o)
 	done()
@@ -98,9 +97,9 @@ func (p *program) observe(c *cli.Context, policyFile string) ([]*report.Report, 
 
 func isStdout(file string) bool { return file == "" || file == "-" }
 
-// earlier reads the policy that a new one is about to replace. A file that cannot
+// loadReplaced reads the policy that a new one is about to replace. A file that cannot
 // be read is not replaced, since its overrides would be lost.
-func earlier(file string) (*policy.Policy, error) {
+func loadReplaced(file string) (*policy.Policy, error) {
 	info, err := os.Stat(file)
 	holdsNothing := err == nil && (info.Size() == 0 || !info.Mode().IsRegular())
 	if isStdout(file) || errors.Is(err, fs.ErrNotExist) || holdsNothing {
@@ -117,7 +116,7 @@ var notInFileName = regexp.MustCompile(`\W+`)
 
 func (p *program) policyInit(c *cli.Context) error {
 	file := c.String("output")
-	_, err := earlier(file)
+	_, err := loadReplaced(file)
 	if err := cmp.Or(console.Operands(c, 0, 1), err); err != nil {
 		return err
 	}
@@ -146,11 +145,11 @@ func policyName(r *report.Report) string {
 }
 
 func (p *program) savePolicy(file string, next *policy.Policy, keepPins bool) error {
-	old, err := earlier(file)
+	old, err := loadReplaced(file)
 	if err != nil {
 		return err
 	} else if old != nil {
-		next.Succeed(old, keepPins)
+		next.InheritFrom(old, keepPins)
 	}
 	write := func(w io.Writer) error {
 		_, err := w.Write(next.Marshal())
@@ -197,7 +196,7 @@ func (p *program) policyDiff(c *cli.Context) error {
 			return fmt.Errorf("%s has no policy to compare with: name one with --policy, "+
 				"or write one with `mcpscan policy init`", r.Server)
 		}
-		r.Observed.Succeed(r.Policy, false)
+		r.Observed.InheritFrom(r.Policy, false)
 		prefix := ""
 		if len(reports) > 1 {
 			prefix = r.Server + ": "
@@ -217,68 +216,6 @@ func (p *program) showDiff(prefix string, old, next *policy.Policy) (err error) 
 		_, err = fmt.Fprintln(p.stdout, safe.Line(prefix+"no difference"))
 	}
 	return err
-}
-
-func (p *program) policyAllow(c *cli.Context) error {
-	terms := policy.Override{Reason: strings.TrimSpace(c.String("reason")), Expires: c.String("expires")}
-	now := time.Now()
-	switch _, err := time.Parse(time.DateOnly, terms.Expires); {
-	case terms.Reason == "" || c.String("log") == "":
-		return console.UsageError(c, errors.New("allow needs --log and --reason"))
-	case terms.Expires != "" && (err != nil || terms.Expires < now.UTC().Format(time.DateOnly)):
-		return fmt.Errorf("--expires %q is not today or a later date, written YYYY-MM-DD", terms.Expires)
-	}
-	file := c.String("policy")
-	held, err := policy.Load(file)
-	if err != nil {
-		return err
-	}
-	events, err := chosenEvents(c.String("log"), held.Name, c.Args().Slice())
-	if err != nil {
-		return err
-	}
-	added, left := held.Allowing(events, terms, now)
-	for _, why := range left {
-		p.warn("left out: " + why)
-		p.exit = exitIncomplete
-	}
-	if len(added) == 0 {
-		p.warn("nothing to add to " + file)
-		return nil
-	}
-	before := *held
-	text := held.Append(added)
-	if err := p.emit(file, func(w io.Writer) error { _, err := w.Write(text); return err }); err != nil {
-		return err
-	}
-	for _, change := range policy.Diff(&before, held, now) {
-		_, err = fmt.Fprintln(p.stdout, safe.Line(change.Text))
-	}
-	p.warn("added to " + file + "; restart the server for it to count")
-	return err
-}
-
-// chosenEvents returns the server's events with these ids, or all of them.
-func chosenEvents(log, server string, ids []string) ([]audit.Event, error) {
-	events, err := audit.Read(log)
-	if err != nil {
-		return nil, err
-	}
-	for _, id := range ids {
-		if i := slices.IndexFunc(events, func(e audit.Event) bool { return e.ID == id }); i < 0 {
-			return nil, fmt.Errorf("%s has no event %q", log, id)
-		} else if events[i].Server != server {
-			return nil, fmt.Errorf("event %s is about %q, and the policy is for %q", id, events[i].Server, server)
-		}
-	}
-	events = slices.DeleteFunc(events, func(e audit.Event) bool {
-		isChosen := len(ids) == 0 || slices.Contains(ids, e.ID)
-		return e.Server != server || !isChosen
-	})
-	if len(events) == 0 {
-		return nil, fmt.Errorf("%s has no event about %q", log, server)
-	}
-	return events, nil
 }
 
 func (p *program) policyImport(c *cli.Context) error {

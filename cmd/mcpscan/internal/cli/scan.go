@@ -64,8 +64,8 @@ func gate(c *cli.Context) (rules.Severity, error) {
 	return least, err
 }
 
-// running prepares a run under the command's flags. Call done when it has ended.
-func (p *program) running(c *cli.Context) (ctx context.Context, o mcpscan.Options, done func()) {
+// prepareRun prepares a run under the command's flags. Call done when it has ended.
+func (p *program) prepareRun(c *cli.Context) (ctx context.Context, o mcpscan.Options, done func()) {
 	limit := c.Duration("timeout")
 	ctx, cancel := context.WithTimeoutCause(c.Context, limit, fmt.Errorf("--timeout %s ran out", limit))
 	status := console.NewProgress(p.stderr)
@@ -114,7 +114,7 @@ func (p *program) scan(c *cli.Context) error {
 	if err := cmp.Or(console.Operands(c, 0, 1), checkOutput(c), gateErr, shardErr); err != nil {
 		return err
 	}
-	ctx, o, done := p.running(c)
+	ctx, o, done := p.prepareRun(c)
 	o.MinCoverage, o.RequireRun, o.Idle = c.Float64("min-coverage"), c.Bool("require-run"), c.Duration("idle")
 	o.Baseline, o.Strict, o.Shard, o.Shards = c.String("baseline"), c.Bool("strict"), k, n
 	o.SaveTrace, o.Replay = c.String("save-trace"), c.String("replay")
@@ -174,7 +174,7 @@ func (p *program) call(c *cli.Context) error {
 	if strings.HasPrefix(name, `"`) {
 		_ = json.Unmarshal([]byte(name), &name) // What is no JSON string is the name as it stands.
 	}
-	ctx, o, done := p.running(c)
+	ctx, o, done := p.prepareRun(c)
 	made, err := mcpscan.Call(ctx, o, mcpscan.Request{
 		Name:      name,
 		Arguments: []byte(cmp.Or(c.Args().Get(2), "{}")),
