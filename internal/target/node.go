@@ -83,7 +83,8 @@ func (r *resolver) offerNode(pkg nodePackage, interpreter string) (unbuilt strin
 		}
 		names = append(names, filepath.Base(found))
 		if i := slices.IndexFunc(programs, func(p program) bool { return p.file == found }); i >= 0 {
-			programs[i].names, programs[i].penalty = append(programs[i].names, names...), min(programs[i].penalty, penalty)
+			programs[i].names = append(programs[i].names, names...)
+			programs[i].penalty = min(programs[i].penalty, penalty)
 			return
 		}
 		launch := Launch{Argv: r.nodeArgv(pkg.dir, interpreter, found), Origin: origin}

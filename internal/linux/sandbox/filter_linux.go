@@ -93,7 +93,10 @@ func (f *Filter) When(nr uint32, arg syscalls.Arg, test uint16, value, action ui
 // complete adds what no confined program may do, which gets the given answer.
 func (f Filter) complete(refusal uint32) Filter {
 	const x32 = 1 << 30
-	program := Filter{load(offsetArch), jump(unix.BPF_JEQ, syscalls.Arch, 1, 0), answer(NotImplemented), load(offsetNumber)}
+	program := Filter{
+		load(offsetArch), jump(unix.BPF_JEQ, syscalls.Arch, 1, 0), answer(NotImplemented),
+		load(offsetNumber),
+	}
 	program.From(x32, NotImplemented)
 	program = append(program, f...)
 	for _, nr := range absent {
