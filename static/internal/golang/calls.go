@@ -166,13 +166,11 @@ func (p *program) role(fn *types.Func) libraryFunction {
 // external models a call of a function whose body is not the project's.
 func (f *frame) external(fn *types.Func, args []value, signature *types.Signature) []value {
 	if known := f.role(fn); known.Role != 0 && known.Argument < max(1, len(args)) {
-		c := libraryCall{f, fn.Name(), append(args, unknown, unknown, unknown), known.Argument}
-		for _, model := range []func(functionRole) []value{c.sink, c.source, c.transform, c.check} {
-			if results := model(known.Role); results != nil {
-				return results
-			}
+		results := f.model(known, fn.Name(), args)
+		if results == nil {
+			panic("no model for the role of " + fn.FullName())
 		}
-		panic("no model for the role of " + fn.FullName())
+		return results
 	}
 	path := ""
 	if fn != nil && fn.Pkg() != nil {
@@ -193,6 +191,17 @@ func (f *frame) external(fn *types.Func, args []value, signature *types.Signatur
 		return nil
 	}
 	return one(f.passedThrough(path, args))
+}
+
+// model returns the results of a function that the tables describe.
+func (f *frame) model(known libraryFunction, name string, args []value) []value {
+	c := libraryCall{f, name, append(args, unknown, unknown, unknown), known.Argument}
+	for _, model := range []func(functionRole) []value{c.sink, c.source, c.transform, c.check} {
+		if results := model(known.Role); results != nil {
+			return results
+		}
+	}
+	return nil
 }
 
 // isTransparent reports whether an unlisted function returns what it is given, in some form.

@@ -48,6 +48,9 @@ func fixture(t testing.TB, more ...txtar.File) (*target.Target, []string) {
 }
 
 func TestTwins(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it has go list compile net/http and database/sql")
+	}
 	tg, files := fixture(t)
 	result := Analyze(t.Context(), tg, files)
 	if len(result.Skipped) > 0 {
