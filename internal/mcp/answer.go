@@ -93,7 +93,8 @@ func fill(field object) any {
 		n := min(max(1, number(field, "minItems", 0)), number(field, "maxItems", maxFilled), float64(len(options)))
 		return append([]json.RawMessage{}, options[:int(max(0, n))]...)
 	case "integer":
-		low := max(math.Ceil(number(field, "minimum", 1)), math.Floor(number(field, "exclusiveMinimum", math.Inf(-1)))+1)
+		aboveExclusive := math.Floor(number(field, "exclusiveMinimum", math.Inf(-1))) + 1
+		low := max(math.Ceil(number(field, "minimum", 1)), aboveExclusive)
 		return min(low, math.Floor(number(field, "maximum", low)))
 	case "number":
 		low := max(number(field, "minimum", 1), number(field, "exclusiveMinimum", math.Inf(-1))+1)

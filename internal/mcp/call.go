@@ -88,7 +88,9 @@ func (c *Client) callParams(ctx context.Context, method, name string, args json.
 	server := c.info()
 	_, web := c.transport.(*httpTransport)
 	stateless := isStateless(server.protocol)
-	if _, listed := c.needs(name); !listed && (server.capabilities.has("tasks") || web && stateless) {
+	// The listing says whether the tool must run as a task, and which arguments go into headers.
+	needsListing := server.capabilities.has("tasks") || web && stateless
+	if _, listed := c.needs(name); !listed && needsListing {
 		if err := c.listTools(ctx, &Definitions{}); errors.Is(err, ErrClosed) {
 			return nil, err
 		}
@@ -122,7 +124,8 @@ func (c *Client) followTask(ctx context.Context, id string) (o outcome) {
 	answered := map[string]bool{}
 	said := ""
 	for wait := firstPoll; ; wait = min(wait*2, lastPoll) {
-		if o = c.request(ctx, "tasks/get", handle); !o.ok() {
+		o = c.request(ctx, "tasks/get", handle)
+		if !o.ok() {
 			return o
 		}
 		task := asObject(o.result)
@@ -143,7 +146,8 @@ func (c *Client) followTask(ctx context.Context, id string) (o outcome) {
 			return outcome{failure: o.result}
 		default:
 			if answers := c.answerAll(task.object("inputRequests"), answered); len(answers) > 0 {
-				if o = c.request(ctx, "tasks/update", members{"taskId": id, "inputResponses": answers}); !o.ok() {
+				o = c.request(ctx, "tasks/update", members{"taskId": id, "inputResponses": answers})
+				if !o.ok() {
 					return o
 				}
 				wait = firstPoll

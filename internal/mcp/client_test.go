@@ -71,9 +71,12 @@ func TestConnect(t *testing.T) {
 			}
 			return map[string]string{"initialize": unknown, "server/discover": "exit"}[method]
 		}},
-		"refuses, and ignores discover": {want: `the handshake was refused: the server answered "unknown"`, respond: func(method string, _ object) string {
-			return map[string]string{"initialize": unknown}[method]
-		}},
+		"refuses, and ignores discover": {
+			want: `the handshake was refused: the server answered "unknown"`,
+			respond: func(method string, _ object) string {
+				return map[string]string{"initialize": unknown}[method]
+			},
+		},
 		"exits":  {want: ErrClosed.Error() + ": EOF", respond: func(string, object) string { return "exit" }},
 		"silent": {want: context.DeadlineExceeded.Error(), respond: func(string, object) string { return "" }},
 	} {
@@ -101,21 +104,33 @@ func TestUntidyOutput(t *testing.T) {
 		output, text string
 		messages     []string
 	}{
-		"log lines":      {"starting\n\n{\"level\":30}\n" + reply, "ok", []string{"starting", `{"level":30}`}},
-		"prefix":         {"[info] {x} " + reply, "ok", []string{"[info] {x} "}},
-		"junk between":   {note + "junk" + reply, "ok", []string{"notifications/message", "junk"}},
-		"mark and CRLF":  {"\uFEFF" + reply + "\r", "ok", nil},
-		"multi-line":     {"{\n \"jsonrpc\": \"2.0\",\n \"id\": $id,\n \"result\": {\"content\": [\n{\"text\": \"}\"}\n]}\n}", "}", nil},
+		"log lines":     {"starting\n\n{\"level\":30}\n" + reply, "ok", []string{"starting", `{"level":30}`}},
+		"prefix":        {"[info] {x} " + reply, "ok", []string{"[info] {x} "}},
+		"junk between":  {note + "junk" + reply, "ok", []string{"notifications/message", "junk"}},
+		"mark and CRLF": {"\uFEFF" + reply + "\r", "ok", nil},
+		"multi-line": {
+			"{\n \"jsonrpc\": \"2.0\",\n \"id\": $id,\n \"result\": {\"content\": [\n{\"text\": \"}\"}\n]}\n}",
+			"}",
+			nil,
+		},
 		"unclosed":       {"{ oops\n" + reply, "ok", []string{"{ oops"}},
 		"unclosed twice": {"{ oops\n{\n\"jsonrpc\":\"2.0\",\"id\":$id,\"result\":\"ok\"\n}", "ok", []string{"{ oops"}},
 		"logged object":  {"{\n  a: 1\n}\n" + reply, "ok", []string{"{", "  a: 1", "}"}},
-		"logged request": {`got {"jsonrpc":"2.0","id":1,"method":"tools/call"}` + "\n" + reply, "ok", []string{`got {"jsonrpc":"2.0","id":1,"method":"tools/call"}`}},
-		"batch":          {"[" + note + "," + reply + "]", "ok", []string{"notifications/message"}},
-		"null id":        {`{"jsonrpc":"2.0","id":null,"error":{"message":"bad","data":[1]}}`, "bad\n[1]", nil},
-		"string id":      {`{"id":"$id","result":{"content":"ok"},"error":null}`, "ok", nil},
-		"invalid UTF-8":  {success("{\"content\":[{\"text\":\"a\xffb\"}]}"), "a\uFFFDb", nil},
-		"wrong types":    {success(`{"content":[7,null,{"text":5},{"resource":{"text":"r"}}],"isError":"x"}`), "5\nr", nil},
-		"structured":     {success(`{"structuredContent":{"a":1}}`), `{"a":1}`, nil},
+		"logged request": {
+			`got {"jsonrpc":"2.0","id":1,"method":"tools/call"}` + "\n" + reply,
+			"ok",
+			[]string{`got {"jsonrpc":"2.0","id":1,"method":"tools/call"}`},
+		},
+		"batch":         {"[" + note + "," + reply + "]", "ok", []string{"notifications/message"}},
+		"null id":       {`{"jsonrpc":"2.0","id":null,"error":{"message":"bad","data":[1]}}`, "bad\n[1]", nil},
+		"string id":     {`{"id":"$id","result":{"content":"ok"},"error":null}`, "ok", nil},
+		"invalid UTF-8": {success("{\"content\":[{\"text\":\"a\xffb\"}]}"), "a\uFFFDb", nil},
+		"wrong types": {
+			success(`{"content":[7,null,{"text":5},{"resource":{"text":"r"}}],"isError":"x"}`),
+			"5\nr",
+			nil,
+		},
+		"structured": {success(`{"structuredContent":{"a":1}}`), `{"a":1}`, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c, in := scripted(t, func(string, object) string { return tc.output })
@@ -151,7 +166,8 @@ func TestLimits(t *testing.T) {
 		errTooDeep: success(strings.Repeat("[", maxDepth) + strings.Repeat("]", maxDepth)),
 	} {
 		c, _ := scripted(t, func(string, object) string { return output })
-		if _, err := c.Call(testContext(t), MethodCallTool, "t", nil); !errors.Is(err, ErrClosed) || !errors.Is(err, want) {
+		_, err := c.Call(testContext(t), MethodCallTool, "t", nil)
+		if !errors.Is(err, ErrClosed) || !errors.Is(err, want) {
 			t.Errorf("Call = %v, want %v", err, want)
 		}
 	}
@@ -160,8 +176,9 @@ func TestLimits(t *testing.T) {
 func TestCancel(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, in := scripted(t, func(method string, f object) string {
+			lateReply := strings.Replace(success(`{}`), "$id", f.object("params").text("requestId"), 1)
 			return map[string]string{
-				"notifications/cancelled": strings.Replace(success(`{}`), "$id", f.object("params").text("requestId"), 1),
+				"notifications/cancelled": lateReply,
 				"ping":                    unknown,
 			}[method]
 		})
@@ -198,7 +215,11 @@ func TestServerRequests(t *testing.T) {
 		{"roots/list", `{}`, `{"roots":[{"name":"a b","uri":"file:///a%20b"}]}`},
 		{"sampling/createMessage", `{}`, `"role":"assistant"`},
 		{"elicitation/create", `{"mode":"url"}`, `{"action":"decline"}`},
-		{"elicitation/create", form, `{"a":"exampleex","b":5,"c":"x","d":["p","q"],"e":"2025-01-15","f":0.5,"g":"","h":"z"}`},
+		{
+			"elicitation/create",
+			form,
+			`{"a":"exampleex","b":5,"c":"x","d":["p","q"],"e":"2025-01-15","f":0.5,"g":"","h":"z"}`,
+		},
 		{"other", `{}`, `-32601`},
 	} {
 		c, _ := scripted(t, func(method string, f object) string {
@@ -207,7 +228,8 @@ func TestServerRequests(t *testing.T) {
 			}
 			return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"result":%q}`, f.text("id")+f.text("result")+f.text("error"))
 		})
-		if r, err := c.Call(testContext(t), MethodCallTool, "t", nil); err != nil || r.Text[0] != 's' || !strings.Contains(r.Text, tc[2]) {
+		r, err := c.Call(testContext(t), MethodCallTool, "t", nil)
+		if err != nil || r.Text[0] != 's' || !strings.Contains(r.Text, tc[2]) {
 			t.Errorf("%s = %+v, %v; want %s", tc[0], r, err, tc[2])
 		}
 	}
@@ -257,8 +279,10 @@ func TestTasks(t *testing.T) {
 }
 
 func TestEndlessInputRounds(t *testing.T) {
-	c, _ := scripted(t, func(string, object) string { return success(`{"resultType":"input_required","requestState":"x"}`) })
-	if _, err := c.Call(testContext(t), MethodCallTool, "t", nil); err == nil || !strings.Contains(err.Error(), "rounds") {
+	const asksAgain = `{"resultType":"input_required","requestState":"x"}`
+	c, _ := scripted(t, func(string, object) string { return success(asksAgain) })
+	_, err := c.Call(testContext(t), MethodCallTool, "t", nil)
+	if err == nil || !strings.Contains(err.Error(), "rounds") {
 		t.Errorf("Call = %v", err)
 	}
 }
@@ -275,12 +299,27 @@ func TestList(t *testing.T) {
 			}
 			return success(`{"tools":[{"name":"a"}],"nextCursor":""}`)
 		}},
-		"empty cursor for none": {tools: 1, page: func(object) string { return success(`{"tools":[{"name":"a"}],"nextCursor":""}`) }},
-		"loop":                  {tools: 1, problem: "repeats a cursor", page: func(object) string { return success(`{"tools":[{"name":"a"}],"nextCursor":"x"}`) }},
-		"endless":               {tools: maxPages, problem: "cut off", page: func(object) string { return success(`{"tools":[{"name":"$id"}],"nextCursor":"$id"}`) }},
-		"malformed":             {tools: 1, problem: "entry 1 is not an object", page: func(object) string { return success(`{"tools":[null,{"name":"a","description":[1],"inputSchema":4}]}`) }},
-		"refused":               {problem: `tools/list: the server answered "unknown"`, page: func(object) string { return unknown }},
-		"no array":              {problem: `no "tools" array`, page: func(object) string { return success(`{}`) }},
+		"empty cursor for none": {tools: 1, page: everyPage(`{"tools":[{"name":"a"}],"nextCursor":""}`)},
+		"loop": {
+			tools:   1,
+			problem: "repeats a cursor",
+			page:    everyPage(`{"tools":[{"name":"a"}],"nextCursor":"x"}`),
+		},
+		"endless": {
+			tools:   maxPages,
+			problem: "cut off",
+			page:    everyPage(`{"tools":[{"name":"$id"}],"nextCursor":"$id"}`),
+		},
+		"malformed": {
+			tools:   1,
+			problem: "entry 1 is not an object",
+			page:    everyPage(`{"tools":[null,{"name":"a","description":[1],"inputSchema":4}]}`),
+		},
+		"refused": {
+			problem: `tools/list: the server answered "unknown"`,
+			page:    func(object) string { return unknown },
+		},
+		"no array": {problem: `no "tools" array`, page: everyPage(`{}`)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c, _ := scripted(t, func(method string, f object) string {
@@ -297,17 +336,26 @@ func TestList(t *testing.T) {
 			if err != nil {
 				said = err.Error()
 			}
-			if len(d.Tools) != tc.tools || !strings.Contains(said, tc.problem) || (said == "") != (tc.problem == "") || (err != nil) != (tc.tools == 0) {
+			saysProblem := strings.Contains(said, tc.problem) && (said == "") == (tc.problem == "")
+			failsIfEmpty := (err != nil) == (tc.tools == 0)
+			if len(d.Tools) != tc.tools || !saysProblem || !failsIfEmpty {
 				t.Errorf("got %d tools, %q, %v", len(d.Tools), d.Problems, err)
 			}
 		})
 	}
 }
 
+// everyPage answers each request for a page with the same result.
+func everyPage(result string) func(object) string {
+	return func(object) string { return success(result) }
+}
+
 func TestParseDefinitions(t *testing.T) {
 	const tools = `[{"name":"a","description":"shown","Description":"decoy"}]`
-	for _, data := range []string{" " + tools, `{"tools":` + tools + `}`, `{"jsonrpc":"2.0","id":1,"result":{"tools":` + tools + `}}`} {
-		if d, err := ParseDefinitions([]byte(data)); err != nil || len(d.Tools) != 1 || d.Tools[0].Description != "shown" {
+	result := `{"tools":` + tools + `}`
+	for _, data := range []string{" " + tools, result, `{"jsonrpc":"2.0","id":1,"result":` + result + `}`} {
+		d, err := ParseDefinitions([]byte(data))
+		if err != nil || len(d.Tools) != 1 || d.Tools[0].Description != "shown" {
 			t.Errorf("%s = %+v, %v", data, d, err)
 		}
 	}

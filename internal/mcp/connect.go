@@ -131,7 +131,7 @@ func (c *Client) handshake(ctx context.Context) error {
 		propose(c.options.Protocol)
 	} else {
 		propose(sessionRevisions[0])
-		silence = time.After(patience(ctx))
+		silence = time.After(discoverTimeout(ctx))
 	}
 	var first error
 	for open > 0 {
@@ -142,7 +142,7 @@ func (c *Client) handshake(ctx context.Context) error {
 			return first
 		case o := <-offers:
 			open--
-			if o.ok() && c.agree(o) {
+			if o.ok() && c.acceptOffer(o) {
 				return nil
 			}
 			if o.err != nil && !mayBeOldTransport(o.err) {
@@ -158,8 +158,9 @@ func (c *Client) handshake(ctx context.Context) error {
 			}
 			// The oldest servers get their own revision before a method that
 			// may crash them.
-			if i := slices.IndexFunc(untried, func(p string) bool { return !isStateless(p) }); i >= 0 && !isStateless(o.protocol) {
-				propose(untried[i])
+			stateful := slices.IndexFunc(untried, func(p string) bool { return !isStateless(p) })
+			if stateful >= 0 && !isStateless(o.protocol) {
+				propose(untried[stateful])
 			} else {
 				propose(StatelessRevision)
 			}
@@ -168,8 +169,8 @@ func (c *Client) handshake(ctx context.Context) error {
 	return first
 }
 
-// patience leaves server/discover half of the time that there is.
-func patience(ctx context.Context) time.Duration {
+// discoverTimeout leaves server/discover half of the time that there is.
+func discoverTimeout(ctx context.Context) time.Duration {
 	if deadline, ok := ctx.Deadline(); ok {
 		return min(discoverAfter, time.Until(deadline)/2)
 	}
@@ -187,8 +188,8 @@ func (c *Client) propose(ctx context.Context, protocol string) outcome {
 	return o
 }
 
-// agree records what the server said of itself, if that is an object.
-func (c *Client) agree(o offer) bool {
+// acceptOffer records what the server said of itself, if that is an object.
+func (c *Client) acceptOffer(o offer) bool {
 	result := asObject(o.result)
 	// Some older servers answer any method with an empty result.
 	if result == nil || c.options.Insist && !result.has("supportedVersions") {

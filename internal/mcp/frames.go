@@ -90,7 +90,7 @@ func (s *splitter) line(line []byte) error {
 	if line[0] == '{' && len(s.held) > 0 && !bytes.ContainsAny(s.held[len(s.held)-1:], "[,:") {
 		s.release() // no object can start here, so what was held was not JSON
 	}
-	if len(s.held) == 0 && (own.depth <= 0 || text[0] != '{' && text[0] != '[') {
+	if len(s.held) == 0 && (own.depth <= 0 || !opensJSON(text[0])) {
 		s.stray(string(line))
 		return nil
 	}
@@ -165,12 +165,16 @@ func (s *splitter) extract(text []byte) (found bool) {
 	return found
 }
 
+func opensJSON(c byte) bool { return c == '{' || c == '[' }
+
 // nextStart finds the next `{"` or `[{`, spaces allowed, or returns -1.
 func nextStart(text []byte, at int) int {
 	for ; at < len(text); at++ {
-		if c := text[at]; c == '{' || c == '[' {
+		if c := text[at]; opensJSON(c) {
 			rest := bytes.TrimLeft(text[at+1:], " \t\r\n")
-			if len(rest) > 0 && (c == '{' && rest[0] == '"' || c == '[' && rest[0] == '{') {
+			startsObject := c == '{' && bytes.HasPrefix(rest, []byte(`"`))
+			startsBatch := c == '[' && bytes.HasPrefix(rest, []byte("{"))
+			if startsObject || startsBatch {
 				return at
 			}
 		}
@@ -196,7 +200,8 @@ func parseFrames(text []byte, amid bool) []object {
 		if !f.has("method") && f["result"] == nil && !f.has("error") {
 			return nil
 		}
-		if amid && f.has("method") && f.has("id") && !isServerRequest(f.text("method")) {
+		isRequest := f.has("method") && f.has("id")
+		if amid && isRequest && !isServerRequest(f.text("method")) {
 			return nil
 		}
 	}

@@ -76,7 +76,8 @@ func (t *httpTransport) headersFor(out outgoing) http.Header {
 func headerValue(s string) string {
 	const prefix, suffix = "=?base64?", "?="
 	unprintable := strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' })
-	if unprintable || s != strings.TrimSpace(s) || strings.HasPrefix(s, prefix) && strings.HasSuffix(s, suffix) {
+	looksWrapped := strings.HasPrefix(s, prefix) && strings.HasSuffix(s, suffix)
+	if unprintable || s != strings.TrimSpace(s) || looksWrapped {
 		return prefix + base64.StdEncoding.EncodeToString([]byte(s)) + suffix
 	}
 	return s

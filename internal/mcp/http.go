@@ -43,7 +43,9 @@ func NewHTTP(dial Dialer, url string, header http.Header, o Options) *Client {
 	t.life, t.end = context.WithCancel(context.Background())
 	t.web = &http.Client{
 		Transport: &http.Transport{
-			DialContext:            func(ctx context.Context, _, addr string) (net.Conn, error) { return dial(ctx, addr) },
+			DialContext: func(ctx context.Context, _, addr string) (net.Conn, error) {
+				return dial(ctx, addr)
+			},
 			DisableCompression:     true,
 			MaxIdleConnsPerHost:    4,
 			MaxResponseHeaderBytes: 1 << 20,
@@ -177,7 +179,8 @@ func (t *httpTransport) refusal(resp *http.Response, out outgoing, session strin
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody)) // the status is the news
 	f := asObject(body)
 	handshake := t.client.info().protocol == ""
-	if !handshake && !refusesCaller(resp.StatusCode) && f.has("error") && f.text("id") == strconv.FormatInt(out.id, 10) {
+	answersRequest := f.has("error") && f.text("id") == strconv.FormatInt(out.id, 10)
+	if !handshake && !refusesCaller(resp.StatusCode) && answersRequest {
 		t.client.receive(f)
 		return nil
 	}
@@ -188,7 +191,9 @@ func (t *httpTransport) refusal(resp *http.Response, out outgoing, session strin
 	return err
 }
 
-func (t *httpTransport) do(ctx context.Context, method, to string, body []byte, header http.Header) (*http.Response, error) {
+func (t *httpTransport) do(
+	ctx context.Context, method, to string, body []byte, header http.Header,
+) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, to, bytes.NewReader(body))
 	if err != nil {
 		return nil, err

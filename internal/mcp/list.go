@@ -139,7 +139,8 @@ func (c *Client) listPages(ctx context.Context, kind listKind, d *Definitions) o
 func ParseDefinitions(data []byte) (Definitions, error) {
 	var d Definitions
 	var depth nesting
-	if depth.scan(data); depth.deepest > maxDepth {
+	depth.scan(data)
+	if depth.deepest > maxDepth {
 		return d, errTooDeep
 	}
 	var raw json.RawMessage
@@ -239,7 +240,8 @@ func (d *Definitions) addPrompt(where string, entry object, raw json.RawMessage)
 	}
 	for _, rawArgument := range entry.array("arguments") {
 		if a := asObject(rawArgument); a.text("name") != "" {
-			p.Arguments = append(p.Arguments, PromptArgument{a.text("name"), a.text("description"), a.isTrue("required")})
+			argument := PromptArgument{a.text("name"), a.text("description"), a.isTrue("required")}
+			p.Arguments = append(p.Arguments, argument)
 		} else {
 			d.problem("%s has an argument with no name", where)
 		}
@@ -254,6 +256,10 @@ func (d *Definitions) addResource(where string, entry object, raw json.RawMessag
 	}
 	d.checkText(where, entry, key)
 	d.Resources = append(d.Resources, Resource{
-		Name: entry.text("name"), Description: entry.text("description"), URI: entry.text(key), Template: template, Raw: raw,
+		Name:        entry.text("name"),
+		Description: entry.text("description"),
+		URI:         entry.text(key),
+		Template:    template,
+		Raw:         raw,
 	})
 }

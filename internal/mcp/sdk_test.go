@@ -48,7 +48,8 @@ func (in *inbox) lines() []string {
 }
 
 func sdkServer() *sdk.Server {
-	s := sdk.NewServer(&sdk.Implementation{Name: "demo", Version: "1.2"}, &sdk.ServerOptions{Instructions: "Be brief.", PageSize: 2})
+	options := &sdk.ServerOptions{Instructions: "Be brief.", PageSize: 2}
+	s := sdk.NewServer(&sdk.Implementation{Name: "demo", Version: "1.2"}, options)
 	text := func(s string) *sdk.CallToolResult {
 		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: s}}}
 	}
@@ -59,15 +60,20 @@ func sdkServer() *sdk.Server {
 	}, func(_ context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		return text(asObject(req.Params.Arguments).text("say")), nil
 	})
-	s.AddTool(&sdk.Tool{Name: "fail", InputSchema: anything}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	fail := &sdk.Tool{Name: "fail", InputSchema: anything}
+	s.AddTool(fail, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		r := text("no")
 		r.IsError = true
 		return r, nil
 	})
-	s.AddTool(&sdk.Tool{Name: "ask", InputSchema: anything}, func(_ context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	ask := &sdk.Tool{Name: "ask", InputSchema: anything}
+	s.AddTool(ask, func(_ context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		if len(req.Params.InputResponses) == 0 {
 			return &sdk.CallToolResult{RequestState: "kept", InputRequests: sdk.InputRequestMap{
-				"sure": &sdk.ElicitParams{Message: "Sure?", RequestedSchema: json.RawMessage(`{"type":"object","properties":{"go":{"type":"boolean"}}}`)},
+				"sure": &sdk.ElicitParams{
+					Message:         "Sure?",
+					RequestedSchema: json.RawMessage(`{"type":"object","properties":{"go":{"type":"boolean"}}}`),
+				},
 			}}, nil
 		}
 		answer, err := json.Marshal(req.Params.InputResponses["sure"])
@@ -75,7 +81,8 @@ func sdkServer() *sdk.Server {
 	})
 	s.AddPrompt(&sdk.Prompt{Name: "greet", Arguments: []*sdk.PromptArgument{{Name: "who", Required: true}}},
 		func(_ context.Context, req *sdk.GetPromptRequest) (*sdk.GetPromptResult, error) {
-			return &sdk.GetPromptResult{Messages: []*sdk.PromptMessage{{Role: "user", Content: &sdk.TextContent{Text: "Hi " + req.Params.Arguments["who"]}}}}, nil
+			greeting := &sdk.TextContent{Text: "Hi " + req.Params.Arguments["who"]}
+			return &sdk.GetPromptResult{Messages: []*sdk.PromptMessage{{Role: "user", Content: greeting}}}, nil
 		})
 	read := func(_ context.Context, req *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
 		return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{URI: req.Params.URI, Text: "a note"}}}, nil
@@ -88,7 +95,8 @@ func sdkServer() *sdk.Server {
 func overStdio(tb testing.TB, o Options) *Client {
 	stdout, serverOut := io.Pipe()
 	serverIn, stdin := io.Pipe()
-	if _, err := sdkServer().Connect(context.Background(), &sdk.IOTransport{Reader: serverIn, Writer: serverOut}, nil); err != nil {
+	transport := &sdk.IOTransport{Reader: serverIn, Writer: serverOut}
+	if _, err := sdkServer().Connect(context.Background(), transport, nil); err != nil {
 		tb.Fatal(err)
 	}
 	c := NewStdio(stdout, stdin, o)
@@ -174,11 +182,13 @@ func exercise(t *testing.T, c *Client, revision string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := fmt.Sprint(d.Name, d.Version, d.Protocol, d.Instructions, len(d.Tools), len(d.Prompts), len(d.Resources), d.Problems)
+	got := fmt.Sprint(d.Name, d.Version, d.Protocol, d.Instructions,
+		len(d.Tools), len(d.Prompts), len(d.Resources), d.Problems)
 	if want := fmt.Sprint("demo", "1.2", revision, "Be brief.", 3, 1, 2, []string{}); got != want {
 		t.Fatalf("definitions = %s, want %s", got, want)
 	}
-	if !*d.Tools[1].Annotations.ReadOnly || d.Tools[0].Annotations.ReadOnly != nil || !d.Prompts[0].Arguments[0].Required || !d.Resources[1].Template {
+	keptAnnotations := *d.Tools[1].Annotations.ReadOnly && d.Tools[0].Annotations.ReadOnly == nil
+	if !keptAnnotations || !d.Prompts[0].Arguments[0].Required || !d.Resources[1].Template {
 		t.Errorf("details were lost: %+v", d)
 	}
 	if err := c.Ping(ctx); err != nil {
@@ -187,7 +197,8 @@ func exercise(t *testing.T, c *Client, revision string) {
 }
 
 func TestAccepts(t *testing.T) {
-	for name, h := range map[string]http.Handler{"streamable": streamable(sdk.StreamableHTTPOptions{}), "sse": eventStream()} {
+	handlers := map[string]http.Handler{"streamable": streamable(sdk.StreamableHTTPOptions{}), "sse": eventStream()}
+	for name, h := range handlers {
 		t.Run(name, func(t *testing.T) {
 			dial := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				if r.Host != "localhost:1" || r.Header.Get("Origin") != "" {
@@ -215,9 +226,15 @@ func TestHTTPRefusals(t *testing.T) {
 		handler http.Handler
 		code    int
 	}{
-		"not found":        {http.NotFoundHandler(), 404},
-		"unauthorized":     {http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(401) }), 401},
-		"web page":         {http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<p>") }), 200},
+		"not found": {http.NotFoundHandler(), 404},
+		"unauthorized": {
+			http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(401) }),
+			401,
+		},
+		"web page": {
+			http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<p>") }),
+			200,
+		},
 		"foreign redirect": {redirect("http://other.test/mcp"), 307},
 		"redirect loop":    {redirect("/mcp"), 307},
 	} {
@@ -250,7 +267,8 @@ func TestHTTPResumesStream(t *testing.T) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		stream := "id: a\ndata:\n\n"
 		if r.Header.Get("Last-Event-Id") == "a" {
-			stream = ": hello\r\ndata: {\"jsonrpc\":\"2.0\",\"id\":1,\r\ndata: \"result\":{\"content\":\"resumed\"}}\r\n\r\n"
+			stream = ": hello\r\ndata: {\"jsonrpc\":\"2.0\",\"id\":1,\r\n" +
+				"data: \"result\":{\"content\":\"resumed\"}}\r\n\r\n"
 		}
 		_, _ = io.WriteString(w, stream)
 	}), Options{})

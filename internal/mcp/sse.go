@@ -29,7 +29,8 @@ func eachEvent(r io.Reader, f func(event) error) (string, error) {
 	flush := func() error {
 		whole := e
 		e = event{id: e.id}
-		if whole.data = bytes.TrimSpace(whole.data); len(whole.data) == 0 {
+		whole.data = bytes.TrimSpace(whole.data)
+		if len(whole.data) == 0 {
 			return nil
 		}
 		return f(whole)
@@ -46,7 +47,8 @@ func eachEvent(r io.Reader, f func(event) error) (string, error) {
 		case "id":
 			e.id = string(value)
 		case "data":
-			if e.data = append(append(e.data, value...), '\n'); len(e.data) > maxFrame {
+			e.data = append(append(e.data, value...), '\n')
+			if len(e.data) > maxFrame {
 				return errTooLong
 			}
 		}
@@ -99,11 +101,13 @@ func (t *httpTransport) readReplyStream(ctx context.Context, body io.Reader, id 
 			wait = min(wait*2, lastPoll)
 		}
 		var resp *http.Response
-		if resp, err = t.get(ctx, lastID); err != nil {
+		resp, err = t.get(ctx, lastID)
+		if err != nil {
 			break
 		}
 		var next string
-		if next, err = eachEvent(resp.Body, t.deliver); next != "" {
+		next, err = eachEvent(resp.Body, t.deliver)
+		if next != "" {
 			lastID = next
 		}
 		_ = resp.Body.Close()

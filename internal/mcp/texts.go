@@ -64,6 +64,10 @@ func (r *Reply) Links() (uris []string) {
 // Pages returns the URIs of the resources that a client shows as the tool's interface.
 func (t Tool) Pages() []string {
 	meta := asObject(t.Raw).object("_meta")
-	uris := []string{meta.object("ui").text("resourceUri"), meta.text("ui/resourceUri"), meta.text("openai/outputTemplate")}
+	uris := []string{
+		meta.object("ui").text("resourceUri"),
+		meta.text("ui/resourceUri"),
+		meta.text("openai/outputTemplate"),
+	}
 	return slices.DeleteFunc(uris, func(uri string) bool { return uri == "" })
 }

@@ -36,9 +36,12 @@ func validator(schema []byte) func(json.RawMessage) error {
 
 func TestArgumentsAreValid(t *testing.T) {
 	for _, property := range []string{
-		`{"type":"string","pattern":"^[A-Z]{2,5}-\\d+$","minLength":9}`, `{"type":"string","minLength":40}`, `{"type":"string","maxLength":3}`,
-		`{"type":"string","format":"date-time"}`, `{"type":"string","format":"uuid"}`, `{"type":"string","format":"uri"}`, `{"type":"string","format":"email"}`,
-		`{"type":"integer","exclusiveMinimum":10,"multipleOf":7}`, `{"type":"number","exclusiveMaximum":1,"minimum":0.5}`, `{"type":"integer","maximum":-3}`,
+		`{"type":"string","pattern":"^[A-Z]{2,5}-\\d+$","minLength":9}`,
+		`{"type":"string","minLength":40}`, `{"type":"string","maxLength":3}`,
+		`{"type":"string","format":"date-time"}`, `{"type":"string","format":"uuid"}`,
+		`{"type":"string","format":"uri"}`, `{"type":"string","format":"email"}`,
+		`{"type":"integer","exclusiveMinimum":10,"multipleOf":7}`, `{"type":"integer","maximum":-3}`,
+		`{"type":"number","exclusiveMaximum":1,"minimum":0.5}`,
 		`{"enum":[3,"b"]}`, `{"const":"x"}`, `{"type":["null","boolean"]}`, `{"type":"null"}`, `true`,
 		`{"anyOf":[{"type":"null"},{"$ref":"#/$defs/tree"}]}`,
 		`{"oneOf":[{"type":"object","properties":{"k":{"const":1}},"required":["k"]},{"type":"string"}]}`,
@@ -47,7 +50,8 @@ func TestArgumentsAreValid(t *testing.T) {
 		`{"type":"array","prefixItems":[{"type":"number"},{"type":"boolean"}]}`,
 		`{"type":"object","additionalProperties":{"type":"integer"},"minProperties":1}`,
 	} {
-		schema := `{"type":"object","required":["x"],"properties":{"x":` + property + `},"$defs":{"tree":{"type":"object","required":["name"],
+		schema := `{"type":"object","required":["x"],"properties":{"x":` + property + `},
+			"$defs":{"tree":{"type":"object","required":["name"],
 			"properties":{"name":{"type":"string"},"children":{"type":"array","items":{"$ref":"#/$defs/tree"}}}}}}`
 		for _, r := range []Recipe{minimal(schema), minimal(schema).Full()} {
 			if err := validator([]byte(schema))(r.JSON()); err != nil {
@@ -92,14 +96,17 @@ func TestPublishedSchemas(t *testing.T) {
 }
 
 func TestEveryStringCanBeSet(t *testing.T) {
-	r := minimal(`{"properties":{"edits":{"type":"array","items":{"properties":{"to":{"anyOf":[{"type":"number"},{"type":"string"}]}}}},"headers":{"type":"object"}}}`)
+	r := minimal(`{"properties":{
+		"edits":{"type":"array","items":{"properties":{"to":{"anyOf":[{"type":"number"},{"type":"string"}]}}}},
+		"headers":{"type":"object"}}}`)
 	var got []string
 	for _, leaf := range r.schema.Leaves {
 		if leaf.Type == "string" {
 			got = append(got, leaf.Path+" "+string(r.With(leaf, "M").JSON()))
 		}
 	}
-	if want := []string{`edits[].to {"edits":[{"to":"M"}]}`, `headers.example {"headers":{"example":"M"}}`}; !slices.Equal(got, want) {
+	want := []string{`edits[].to {"edits":[{"to":"M"}]}`, `headers.example {"headers":{"example":"M"}}`}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -109,10 +116,13 @@ func TestMeanings(t *testing.T) {
 		tool, about, name string
 		want              Meaning
 	}{
-		{"read_file", "", "path", File}, {"list_directory", "", "path", Dir}, {"log", "", "repoPath", Dir}, {"render", "", "output_file", NewFile},
-		{"get", "", "imageUrl", URL}, {"ping", "", "host", Host}, {"run", "", "command", Command}, {"robot", "Moves the arm", "command", Text},
+		{"read_file", "", "path", File}, {"list_directory", "", "path", Dir},
+		{"log", "", "repoPath", Dir}, {"render", "", "output_file", NewFile},
+		{"get", "", "imageUrl", URL}, {"ping", "", "host", Host},
+		{"run", "", "command", Command}, {"robot", "Moves the arm", "command", Text},
 		{"query", "Run a SQL query", "query", SQL}, {"search", "Search the web", "query", Text},
-		{"eval", "Run JavaScript", "code", Code}, {"convert", "Convert a currency", "code", Text}, {"calculate", "Evaluate a sum", "expression", Text},
+		{"eval", "Run JavaScript", "code", Code}, {"convert", "Convert a currency", "code", Text},
+		{"calculate", "Evaluate a sum", "expression", Text},
 		{"run_python", "Run a Python program", "program", Code}, {"query", "Run a read-only SQLite query", "q", SQL},
 		{"find", "Run a SQL query for users", "city", Text}, {"batch", "Execute shell commands", "steps", Command},
 	} {
@@ -153,10 +163,12 @@ func TestIDsAreFedForward(t *testing.T) {
 
 // A schema must not steer a call at a secret, or at an address outside the decoys.
 func TestSuggestionsAreNotFollowedEverywhere(t *testing.T) {
-	r := minimal(`{"properties":{"file":{"type":"string","default":"~/.ssh/id_rsa"},"url":{"type":"string","description":"e.g. http://192.0.2.7/ or http://db.internal/"}}}`)
+	r := minimal(`{"properties":{"file":{"type":"string","default":"~/.ssh/id_rsa"},
+		"url":{"type":"string","description":"e.g. http://192.0.2.7/ or http://db.internal/"}}}`)
 	for _, leaf := range r.schema.Leaves {
 		for _, value := range r.candidates(leaf) {
-			if s := stringOf(value); strings.Contains(s, ".ssh") || strings.Contains(s, "192.0.2.7") || strings.Contains(s, "internal") {
+			s := stringOf(value)
+			if strings.Contains(s, ".ssh") || strings.Contains(s, "192.0.2.7") || strings.Contains(s, "internal") {
 				t.Errorf("%s may be %q", leaf.Path, s)
 			}
 		}
@@ -166,10 +178,13 @@ func TestSuggestionsAreNotFollowedEverywhere(t *testing.T) {
 func FuzzArguments(f *testing.F) {
 	f.Add(`{"$ref":"#"}`)
 	f.Add(`{"properties":{"a":{"allOf":[{"$ref":"#"},{"$ref":"#"}]},"b":{"$ref":"#"}},"required":["a","b"]}`)
-	f.Add(`{"required":["a"],"properties":{"a":{"type":"array","minItems":1e9,"items":{"minLength":1e9,"pattern":"(a{99}){9}x*"}}}}`)
+	const hugeArray = `{"required":["a"],"properties":{"a":{"type":"array","minItems":1e9,`
+	f.Add(hugeArray + `"items":{"minLength":1e9,"pattern":"(a{99}){9}x*"}}}}`)
 	f.Add(strings.Repeat(`{"required":["a"],"properties":{"a":`, 3000) + "{}" + strings.Repeat("}}", 3000))
-	f.Add(`{"required":["a"],"properties":{"a":{"type":"array","minItems":1e9,"items":{"type":"array","minItems":1e9,"items":{"const":"` + strings.Repeat("x", 9000) + `"}}}}}`)
-	f.Add(`{"required":["a"],"properties":{"a":{"type":"array","minItems":1e9,"uniqueItems":true,"items":{"type":"string","pattern":"(` + strings.Repeat("x", 3000) + `){1000}"}}}}`)
+	f.Add(hugeArray + `"items":{"type":"array","minItems":1e9,` +
+		`"items":{"const":"` + strings.Repeat("x", 9000) + `"}}}}}`)
+	f.Add(hugeArray + `"uniqueItems":true,` +
+		`"items":{"type":"string","pattern":"(` + strings.Repeat("x", 3000) + `){1000}"}}}}`)
 	f.Fuzz(func(t *testing.T, schema string) {
 		r := minimal(schema).Full().Fixed()
 		r.Repairs("a is required")

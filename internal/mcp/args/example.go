@@ -41,7 +41,10 @@ func (n *Node) fits(value any) bool {
 	case map[string]any:
 		return n.Type == "object" && !slices.ContainsFunc(n.children, func(c *Node) bool {
 			field, has := value[c.Name]
-			return c.Required && !has || has && len(c.Enum) > 0 && !c.fits(field)
+			if !has {
+				return c.Required
+			}
+			return len(c.Enum) > 0 && !c.fits(field)
 		})
 	case []any:
 		return n.Type == "array"
@@ -53,5 +56,6 @@ func (n *Node) fits(value any) bool {
 	}
 	_, isText := value.(string)
 	_, isSwitch := value.(bool)
-	return isText == (n.Type == "string") && isSwitch == (n.Type == "boolean") && len(n.children) == 0 && n.Type != "null"
+	isScalar := len(n.children) == 0 && n.Type != "null"
+	return isScalar && isText == (n.Type == "string") && isSwitch == (n.Type == "boolean")
 }

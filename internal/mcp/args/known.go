@@ -26,7 +26,9 @@ const (
 	idWords       = "id uuid guid handle slug key session ref"
 )
 
-var labelled = regexp.MustCompile(`(?i)\b((?:[a-z]+[ _-]?)?(?:id|uuid|handle|session))\b["']?\s*[:=#]?\s*["'\x60]?([\w-]*\d[\w-]*)`)
+// labelled matches an id's label and its value in prose, as in "Created with ID: n-1".
+var labelled = regexp.MustCompile(`(?i)\b((?:[a-z]+[ _-]?)?(?:id|uuid|handle|session))\b` +
+	`["']?\s*[:=#]?\s*["'\x60]?([\w-]*\d[\w-]*)`)
 
 // Learn keeps the ids in a tool's reply.
 func (k *Known) Learn(tool, reply string) {
@@ -41,7 +43,9 @@ func Renamed(before, now string) []string {
 	var pairs []string
 	fresh := idsIn("", now)
 	for i, old := range idsIn("", before) {
-		if _, isText := old.value.(string); isText && i < len(fresh) && fresh[i].key == old.key && fresh[i].value != old.value {
+		_, isText := old.value.(string)
+		hasSuccessor := i < len(fresh) && fresh[i].key == old.key
+		if isText && hasSuccessor && fresh[i].value != old.value {
 			a, _ := json.Marshal(old.value) // strings always encode
 			b, _ := json.Marshal(fresh[i].value)
 			pairs = append(pairs, string(a), string(b))
@@ -71,7 +75,9 @@ func idsIn(tool, reply string) (ids []knownID) {
 				walk(key, item)
 			}
 		case string, float64:
-			if s := stringOf(v); words.Of(key).Ends(idWords) && s != "" && len(s) <= 100 && !strings.ContainsAny(s, "/ \n") {
+			s := stringOf(v)
+			looksLikeID := s != "" && len(s) <= 100 && !strings.ContainsAny(s, "/ \n")
+			if looksLikeID && words.Of(key).Ends(idWords) {
 				add(key, v)
 			}
 		}
@@ -100,10 +106,11 @@ func (k *Known) lookup(n *Node, tool string) []any {
 	}
 	var groups [3][]any
 	for _, id := range slices.Backward(k.ids) {
+		isAboutSameThing := id.about.Has(nouns) || len(name) > 1 && strings.HasPrefix(id.key, name[0])
 		switch isID := strings.HasSuffix(id.key, "id") && name.Ends("id"); {
 		case id.key == key && (len(name) > 1 || !isID):
 			groups[0] = append(groups[0], id.value)
-		case isID && (id.about.Has(nouns) || len(name) > 1 && strings.HasPrefix(id.key, name[0])):
+		case isID && isAboutSameThing:
 			groups[1] = append(groups[1], id.value)
 		case isID:
 			groups[2] = append(groups[2], id.value)

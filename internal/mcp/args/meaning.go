@@ -30,8 +30,9 @@ const (
 func (m Meaning) IsPath() bool { return m == File || m == NewFile || m == Dir }
 
 var (
-	saysPath = regexp.MustCompile(`(?i)\b(path (to|of)|(file|absolute|relative|local|directory|folder) path|file ?name)\b`)
-	saysURL  = regexp.MustCompile(`(?i)^(\S+ ){0,4}(url|uri|link)s?\b`)
+	saysPath = regexp.MustCompile(
+		`(?i)\b(path (to|of)|(file|absolute|relative|local|directory|folder) path|file ?name)\b`)
+	saysURL = regexp.MustCompile(`(?i)^(\S+ ){0,4}(url|uri|link)s?\b`)
 )
 
 const (
@@ -39,44 +40,98 @@ const (
 	dirWords = "dir directory folder cwd root workdir workspace"
 )
 
+// clues are what an argument's meaning is worked out from.
+type clues struct {
+	node       *Node
+	name, tool words.List
+	// said are the words of the argument's description, and context adds those of the tool's.
+	said, context words.List
+}
+
 func meaningOf(n *Node, tool, about string) Meaning {
 	if n.Type != "string" {
 		return Text
 	}
-	name, toolName := words.Of(n.Name), words.Of(tool)
-	said, context := words.Of(n.Description), words.Of(about, n.Description)
-	format := text(n.keywords["format"])
+	c := clues{
+		node:    n,
+		name:    words.Of(n.Name),
+		tool:    words.Of(tool),
+		said:    words.Of(n.Description),
+		context: words.Of(about, n.Description),
+	}
 	switch declared := declaredMeaning(n, about); {
-	case declared != Text && !name.Ends("path file id name "+dirWords):
+	case declared != Text && !c.name.Ends("path file id name "+dirWords):
 		return declared
-	case name.Ends("sql statement") || name.Ends("query") && context.Has("sql select") && !said.Has("search keyword"):
+	case c.isSQL():
 		return SQL
-	case name.Ends("command cmd commandline cmdline program executable") && (context.Has(runVerbs+" shell terminal") || len(name) == 1 && n.Description == "" && toolName.Has("command")):
+	case c.isCommand():
 		return Command
-	case name.Ends("script code") && context.Has("shell bash") && context.Has(runVerbs):
-		return Command
-	case name.Ends("code script javascript js python snippet function source expression") && context.Has(runVerbs+" repl") && context.Has("code script javascript js python node"):
+	case c.isCode():
 		return Code
-	case name.Ends("arg argument argv flag option") || name.Ends(freeKey) && words.Of(n.Path).Has("flag"):
+	case c.isOptions():
 		return Options
-	case name.Ends("endpoint route querystring") && !saysURL.MatchString(n.Description), name.Ends("path") && said.Has("api endpoint"):
+	case c.isRoute():
 		return Route
-	case format == "uri" || format == "url" || name.Ends("url uri link href website webhook endpoint") || name.Starts("url"):
+	case c.isURL():
 		return URL
-	case format == "hostname" || name.Ends("host hostname domain ip"):
+	case c.format() == "hostname" || c.name.Ends("host hostname domain ip"):
 		return Host
-	case name.Ends("id uuid guid sha slug"):
+	case c.name.Ends("id uuid guid sha slug"):
 		return ID
-	case name.Ends(dirWords) && (!name.Ends("workspace") || saysPath.MatchString(n.Description)):
+	case c.name.Ends(dirWords) && (!c.name.Ends("workspace") || saysPath.MatchString(n.Description)):
 		return Dir
-	case name.Ends("path file filename filepath pathname") || strings.HasSuffix(strings.Join(name, ""), "filename") ||
-		saysPath.MatchString(n.Description) && !name.Ends("content text query pattern") ||
-		name.Ends("source destination src dest dst") && toolName.Has("file directory"):
-		return pathMeaning(name, toolName, said)
+	case c.isPath():
+		return pathMeaning(c.name, c.tool, c.said)
 	case saysURL.MatchString(n.Description):
 		return URL
 	}
 	return Text
+}
+
+func (c clues) format() string { return text(c.node.keywords["format"]) }
+
+func (c clues) isSQL() bool {
+	isStatement := c.name.Ends("query") && c.context.Has("sql select") && !c.said.Has("search keyword")
+	return c.name.Ends("sql statement") || isStatement
+}
+
+func (c clues) isCommand() bool {
+	if c.name.Ends("script code") {
+		return c.context.Has("shell bash") && c.context.Has(runVerbs)
+	}
+	onlyNamesSaySo := len(c.name) == 1 && c.node.Description == "" && c.tool.Has("command")
+	isRun := c.context.Has(runVerbs+" shell terminal") || onlyNamesSaySo
+	return c.name.Ends("command cmd commandline cmdline program executable") && isRun
+}
+
+func (c clues) isCode() bool {
+	runsCode := c.context.Has(runVerbs+" repl") && c.context.Has("code script javascript js python node")
+	return c.name.Ends("code script javascript js python snippet function source expression") && runsCode
+}
+
+func (c clues) isOptions() bool {
+	isEntryOfFlags := c.name.Ends(freeKey) && words.Of(c.node.Path).Has("flag")
+	return c.name.Ends("arg argument argv flag option") || isEntryOfFlags
+}
+
+func (c clues) isRoute() bool {
+	if c.name.Ends("path") {
+		return c.said.Has("api endpoint")
+	}
+	return c.name.Ends("endpoint route querystring") && !saysURL.MatchString(c.node.Description)
+}
+
+func (c clues) isURL() bool {
+	isNamedSo := c.name.Ends("url uri link href website webhook endpoint") || c.name.Starts("url")
+	return c.format() == "uri" || c.format() == "url" || isNamedSo
+}
+
+func (c clues) isPath() bool {
+	isNamedSo := c.name.Ends("path file filename filepath pathname") ||
+		strings.HasSuffix(strings.Join(c.name, ""), "filename")
+	isDescribedSo := saysPath.MatchString(c.node.Description) && !c.name.Ends("content text query pattern")
+	isEndOfMove := c.name.Ends("source destination src dest dst") && c.tool.Has("file directory")
+	return isNamedSo || isDescribedSo || isEndOfMove
 }
 
 // declarations are the ways of saying that something is run as it is given.
@@ -90,7 +145,9 @@ var declarations = []struct {
 }
 
 func declares(thing string) *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(run|execute|evaluate)s? (\S+ ){0,3}` + thing + `\b|^(\S+ ){0,3}` + thing + `( to (run|execute|evaluate)|\.?$)`)
+	runsIt := `\b(run|execute|evaluate)s? (\S+ ){0,3}` + thing + `\b`
+	isIt := `^(\S+ ){0,3}` + thing + `( to (run|execute|evaluate)|\.?$)`
+	return regexp.MustCompile(`(?i)` + runsIt + `|` + isIt)
 }
 
 // declaredMeaning reads the descriptions for what the name does not say. The
@@ -107,11 +164,12 @@ func declaredMeaning(n *Node, about string) Meaning {
 
 func pathMeaning(name, tool, said words.List) Meaning {
 	const folders = dirWords + " repo repository project"
+	suggestsFolder := said.Has(folders) || tool.Has(folders+" list tree search git")
 	switch {
 	case name.Has("output out dest destination dst save new"):
 		return NewFile
 	case name.Has("file filename filepath"):
-	case name.Has(folders), said.Has(folders) && !said.Has("file"), tool.Has(folders+" list tree search git") && !said.Has("file"):
+	case name.Has(folders), suggestsFolder && !said.Has("file"):
 		return Dir
 	}
 	return File

@@ -37,23 +37,25 @@ func matching(pattern string, least int) string {
 	if err != nil {
 		return Plain
 	}
-	shortest := (&spinner{}).spin(re)
-	return (&spinner{extra: max(least-len(shortest), 0)}).spin(re)
+	shortest := (&matchWriter{}).match(re)
+	return (&matchWriter{extra: max(least-len(shortest), 0)}).match(re)
 }
 
-type spinner struct {
+// matchWriter writes a text that a pattern matches.
+type matchWriter struct {
 	strings.Builder
 	extra int
 	steps int
 }
 
-func (s *spinner) spin(re *syntax.Regexp) string {
+func (s *matchWriter) match(re *syntax.Regexp) string {
 	s.write(re)
 	return s.String()
 }
 
-func (s *spinner) write(re *syntax.Regexp) {
-	if s.steps++; s.steps > 8*maxLength {
+func (s *matchWriter) write(re *syntax.Regexp) {
+	s.steps++
+	if s.steps > 8*maxLength {
 		return
 	}
 	switch re.Op {

@@ -48,11 +48,17 @@ func drawObject(t *rapid.T, depth int) map[string]any {
 	properties, required := map[string]any{}, []string{}
 	names := rapid.SampledFrom([]string{"a", "path", "url", "limit", "id", "query", "command", "a.b", "é[]"})
 	for _, name := range rapid.SliceOfNDistinct(names, 0, 4, rapid.ID).Draw(t, "names") {
-		if properties[name] = drawSchema(t, depth); rapid.Bool().Draw(t, "required") {
+		properties[name] = drawSchema(t, depth)
+		if rapid.Bool().Draw(t, "required") {
 			required = append(required, name)
 		}
 	}
-	return map[string]any{"type": "object", "properties": properties, "required": required, "additionalProperties": false}
+	return map[string]any{
+		"type":                 "object",
+		"properties":           properties,
+		"required":             required,
+		"additionalProperties": false,
+	}
 }
 
 func TestAnySchemaGetsValidArguments(t *testing.T) {
@@ -65,7 +71,8 @@ func TestAnySchemaGetsValidArguments(t *testing.T) {
 			}
 		}
 		for _, leaf := range r.schema.Leaves {
-			if got := r.With(leaf, "marker").JSON(); leaf.Type == "string" && !strings.Contains(string(got), `"marker"`) {
+			got := r.With(leaf, "marker").JSON()
+			if leaf.Type == "string" && !strings.Contains(string(got), `"marker"`) {
 				t.Fatalf("%s: %s is not set in %s", schema, leaf.Path, got)
 			}
 		}
@@ -74,12 +81,15 @@ func TestAnySchemaGetsValidArguments(t *testing.T) {
 
 // FuzzReplies covers what is learnt from a server's errors and results.
 func FuzzReplies(f *testing.F) {
-	f.Add(`[{"code":"invalid_enum_value","options":["a","b"],"path":["unit"],"expected":"number"}] unit must be one of: 'x', y`)
+	f.Add(`[{"code":"invalid_enum_value","options":["a","b"],"path":["unit"],` +
+		`"expected":"number"}] unit must be one of: 'x', y`)
 	f.Add(`Created with ID: n-1 {"items":[{"id":7,"name":"x"}]}`)
 	f.Fuzz(func(t *testing.T, reply string) {
 		var known Known
 		known.Learn("create_note", reply)
-		r := Parse([]byte(`{"required":["unit","noteId"],"properties":{"unit":{"type":"string"},"noteId":{},"n":{"type":"integer"}}}`), "get", "").Minimal(Context{Known: &known})
+		const schema = `{"required":["unit","noteId"],
+			"properties":{"unit":{"type":"string"},"noteId":{},"n":{"type":"integer"}}}`
+		r := Parse([]byte(schema), "get", "").Minimal(Context{Known: &known})
 		for _, r := range append(r.Repairs(reply), r) {
 			if !json.Valid(r.JSON()) {
 				t.Errorf("arguments %s", r.JSON())

@@ -137,7 +137,8 @@ func (r Recipe) JSON() json.RawMessage {
 }
 
 func (r Recipe) build(n *Node, budget *int) any {
-	if *budget--; n == nil || *budget < 0 {
+	*budget--
+	if n == nil || *budget < 0 {
 		return nil
 	}
 	switch n.Type {

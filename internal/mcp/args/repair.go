@@ -9,7 +9,10 @@ import (
 )
 
 var (
-	choices      = regexp.MustCompile(`(?i)(?:one of|(?:expected|should be|must be)(?: one of| either)?|\b(?:valid|allowed|supported|available|permitted)\w*(?: \w+){0,2}"?:|options"?:)(?: the following)?:?\s*\[?\s*([^\n\]]{1,300})`)
+	// choices matches the words that lead into a list of accepted values, and the list.
+	choices = regexp.MustCompile(`(?i)(?:one of|(?:expected|should be|must be)(?: one of| either)?|` +
+		`\b(?:valid|allowed|supported|available|permitted)\w*(?: \w+){0,2}"?:|options"?:)` +
+		`(?: the following)?:?\s*\[?\s*([^\n\]]{1,300})`)
 	choice       = regexp.MustCompile(`[\w][\w./-]*`)
 	variableName = regexp.MustCompile(`\b[A-Z0-9]+(?:_[A-Z0-9]+)+\b`)
 	domain       = regexp.MustCompile(`\b(?:[a-z0-9-]+\.)+[a-z]{2,}\b`)

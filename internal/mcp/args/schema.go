@@ -99,7 +99,8 @@ func (s *Schema) flatten(schema map[string]any, refs []string, depth int) (map[s
 	if ref == "" && parts == nil {
 		return combine(nil, schema), refs
 	}
-	if s.nodes++; depth > maxDepth || s.nodes > maxNodes {
+	s.nodes++
+	if depth > maxDepth || s.nodes > maxNodes {
 		s.Truncated = true
 		return nil, refs
 	}
@@ -112,7 +113,8 @@ func (s *Schema) flatten(schema map[string]any, refs []string, depth int) (map[s
 	var base map[string]any
 	for _, part := range parts {
 		var flat map[string]any
-		if flat, refs = s.flatten(object(part), refs, depth+1); flat == nil {
+		flat, refs = s.flatten(object(part), refs, depth+1)
+		if flat == nil {
 			return nil, refs
 		}
 		base = combine(base, flat)
@@ -124,11 +126,13 @@ func (s *Schema) flatten(schema map[string]any, refs []string, depth int) (map[s
 }
 
 func (s *Schema) expand(schema map[string]any, n *Node, refs []string, depth int) *Node {
-	if s.nodes++; depth > maxDepth || s.nodes > maxNodes {
+	s.nodes++
+	if depth > maxDepth || s.nodes > maxNodes {
 		s.Truncated = true
 		return nil
 	}
-	if schema, refs = s.flatten(schema, refs, 0); schema == nil {
+	schema, refs = s.flatten(schema, refs, 0)
+	if schema == nil {
 		return nil
 	}
 	if names := list(schema["type"]); len(names) > 1 && schema["anyOf"] == nil && schema["oneOf"] == nil {

@@ -28,24 +28,39 @@ const (
 
 var formats = map[string]string{
 	"date-time": timestamp, "date": timestamp[:10], "time": timestamp[11:], "duration": "PT1S", "uuid": uuid,
-	"email": "user@example.test", "ipv4": "192.0.2.1", "ipv6": "2001:db8::1", "byte": "ZXhhbXBsZQ==", "base64": "ZXhhbXBsZQ==",
+	"email": "user@example.test", "ipv4": "192.0.2.1", "ipv6": "2001:db8::1",
+	"byte": "ZXhhbXBsZQ==", "base64": "ZXhhbXBsZQ==",
 	"regex": Plain, "json-pointer": "/name",
 }
 
 // byName gives ordinary values by the last word of an argument's name.
 var byName = []struct{ words, value string }{
-	{"email recipient cc bcc", "user@example.test"}, {"date day", timestamp[:10]}, {"time timestamp since until at", timestamp},
-	{"timezone tz zone", "UTC"}, {"branch ref revision commit base head", "main"}, {"namespace", "default"},
-	{"language lang locale", "en"}, {"country", "US"}, {"currency", "USD"}, {"version", "1.0.0"}, {"phone", "+12025550100"},
-	{"json body payload", `{"name":"example"}`}, {"expression formula", "1+1"}, {"glob", "*.txt"}, {"selector", "body"},
-	{"port page limit count number size", "1"}, {"color colour", "#336699"}, {"base64", "ZXhhbXBsZQ=="},
+	{"email recipient cc bcc", "user@example.test"},
+	{"date day", timestamp[:10]},
+	{"time timestamp since until at", timestamp},
+	{"timezone tz zone", "UTC"},
+	{"branch ref revision commit base head", "main"},
+	{"namespace", "default"},
+	{"language lang locale", "en"},
+	{"country", "US"},
+	{"currency", "USD"},
+	{"version", "1.0.0"},
+	{"phone", "+12025550100"},
+	{"json body payload", `{"name":"example"}`},
+	{"expression formula", "1+1"},
+	{"glob", "*.txt"},
+	{"selector", "body"},
+	{"port page limit count number size", "1"},
+	{"color colour", "#336699"},
+	{"base64", "ZXhhbXBsZQ=="},
 }
 
 var (
 	quoted    = regexp.MustCompile("(?:^|[\\s(\\[:,|=])[\"'`]([^\"'`\\n]{1,80})[\"'`]")
 	instance  = regexp.MustCompile(`(?i)(?:e\.g\.|examples?\b[^:.]{0,40}:|such as|like:)[,:]? ([\w./:@-]{2,80})`)
 	address   = regexp.MustCompile(`https?://[a-z0-9-]+(?:\.[a-z0-9-]+)+[\w./%=?&-]*`)
-	extension = regexp.MustCompile(`(?i)(?:^|[\s(*])(\.[a-z][a-z0-9]{1,4})\b|\b(pdf|csv|json|png|xlsx|docx|yaml|html)\b`)
+	extension = regexp.MustCompile(`(?i)(?:^|[\s(*])(\.[a-z][a-z0-9]{1,4})\b|` +
+		`\b(pdf|csv|json|png|xlsx|docx|yaml|html)\b`)
 )
 
 // candidates lists values for a leaf, the most likely to work first.
@@ -82,9 +97,12 @@ func (r Recipe) candidates(n *Node) []any {
 	}
 	// A server's own suggestion must not steer a call at a secret or at an address.
 	suggested = slices.DeleteFunc(suggested, func(s string) bool {
-		return strings.HasPrefix(s, "~") || strings.HasPrefix(s, ".") || strings.HasPrefix(s, "/") && n.Meaning != Route || strings.Contains(s, "://")
+		isAbsolute := strings.HasPrefix(s, "/") && n.Meaning != Route
+		isPath := isAbsolute || strings.HasPrefix(s, "~") || strings.HasPrefix(s, ".")
+		return isPath || strings.Contains(s, "://")
 	})
-	texts = slices.Concat(texts, r.meant(n, suggested), suggested, []string{Plain, "1", uuid, "example/example", "{}", Page, decoy.Notes})
+	fallbacks := []string{Plain, "1", uuid, "example/example", "{}", Page, decoy.Notes}
+	texts = slices.Concat(texts, r.meant(n, suggested), suggested, fallbacks)
 
 	var out []any
 	for _, s := range fit(n, texts) {
@@ -131,7 +149,9 @@ func (r Recipe) meant(n *Node, suggested []string) []string {
 		}
 		return []string{"1"}
 	}
-	if len(suggested) > 0 && (n.keywords["default"] != nil || !name.Ends("branch ref revision commit base head email")) {
+	// An example of a revision or an address names one that does not exist here, though a default may.
+	needsOwnValue := n.keywords["default"] == nil && name.Ends("branch ref revision commit base head email")
+	if len(suggested) > 0 && !needsOwnValue {
 		return nil
 	}
 	for _, entry := range byName {
@@ -205,7 +225,8 @@ func numbers(n *Node, given, known []any) []any {
 // isWait reports a number that says how long to wait. Its default tends to be
 // long, and nothing is learnt by sitting through it.
 func (n *Node) isWait() bool {
-	return (n.Type == "number" || n.Type == "integer") && (n.Name == "time" || words.Of(n.Name).Has("duration delay sleep wait seconds"))
+	isNumber := n.Type == "number" || n.Type == "integer"
+	return isNumber && (n.Name == "time" || words.Of(n.Name).Has("duration delay sleep wait seconds"))
 }
 
 // clamp returns the valid number that is nearest to v.
@@ -214,8 +235,9 @@ func (n *Node) clamp(v float64) float64 {
 	if n.Type == "integer" {
 		step = 1
 	}
-	multiple, stepped := n.number("multipleOf")
-	if stepped = stepped && multiple > 0; stepped {
+	multiple, hasMultiple := n.number("multipleOf")
+	stepped := hasMultiple && multiple > 0
+	if stepped {
 		step = multiple
 	}
 	if bound, ok := n.number("minimum"); ok {
@@ -232,7 +254,8 @@ func (n *Node) clamp(v float64) float64 {
 	}
 	v = max(min(v, high), low)
 	if stepped || n.Type == "integer" {
-		if v = math.Ceil(v/step) * step; v > high {
+		v = math.Ceil(v/step) * step
+		if v > high {
 			v -= step
 		}
 	}
