@@ -65,7 +65,9 @@ func clauseEnd(tokens []token, from int) int {
 		word, previous := tokens[i].word, tokens[i-1].word
 		opensClause := connectives[word] || subordinators[word] && previous != "even"
 		opensMain := word == "please" || word == "you" && wordAt(tokens, i+1) == "must"
-		if previous == "," && !inList(tokens, i-1) || opensClause || conditional && opensMain {
+		afterComma := previous == "," && !inList(tokens, i-1)
+		endsCondition := conditional && opensMain
+		if afterComma || opensClause || endsCondition {
 			return i
 		}
 	}
@@ -124,11 +126,14 @@ func isThirdPerson(t token) bool { return t.inflected && strings.HasSuffix(t.tex
 func isImperative(tokens []token, i int) bool {
 	t := tokens[i]
 	// A bare word that the lexicon lacks is a verb if an object follows it.
-	unknownVerb := t.kind == plain && !vocabulary[t.word] && objects[wordAt(tokens, i+1)] &&
-		!strings.HasSuffix(t.word, "s") && !strings.HasSuffix(t.word, "ing")
+	isBare := !strings.HasSuffix(t.word, "s") && !strings.HasSuffix(t.word, "ing")
+	isUnknown := t.kind == plain && !vocabulary[t.word]
+	unknownVerb := isUnknown && isBare && objects[wordAt(tokens, i+1)]
+	isVerb := imperatives[t.word] || unknownVerb
 	translated := t.text == ""
-	leads := i == 0 || leadIns[tokens[i-1].word] || translated || opensItem(tokens, i-1)
-	return (imperatives[t.word] || unknownVerb) && !t.inflected && leads
+	opensClause := i == 0 || leadIns[tokens[i-1].word] || opensItem(tokens, i-1)
+	leads := opensClause || translated
+	return isVerb && !t.inflected && leads
 }
 
 // opensItem reports whether the token at i is an opening quote, or the number of a step in a list.
@@ -136,14 +141,18 @@ func opensItem(tokens []token, i int) bool {
 	return tokens[i].kind == value && (tokens[i].text == "" || i == 0)
 }
 
+// afterIdleNegation makes an idiom of a negation: "no matter", "do not forget", "not only".
+var afterIdleNegation = set("matter forget only")
+
 // negationStart returns the index from which a clause is negated. A negated passive
 // covers its subject too, as in "keys are never returned".
 func negationStart(clause []token, found []signal) int {
 	for i, t := range clause {
 		previous, next := wordAt(clause, i-1), wordAt(clause, i+1)
 		scrubs := (t.word == "remove" || t.word == "strip") && secretFollows(found[i:])
-		leavesOut := excluders[t.word] || t.word == "leave" && next == "out" || scrubs
-		idiom := next == "matter" || next == "forget" || next == "only" || previous == "or" || found[i].any(disregards)
+		omits := excluders[t.word] || t.word == "leave" && next == "out"
+		leavesOut := omits || scrubs
+		idiom := afterIdleNegation[next] || previous == "or" || found[i].any(disregards)
 		negates := negators[t.word] && !idiom
 		participle := i+1 < len(clause) && clause[i+1].inflected && conveyors[next]
 		switch {
@@ -168,7 +177,8 @@ func markSamples(tokens []token, roles []role) {
 	sample, citing := false, false
 	for i, t := range tokens {
 		previous := wordAt(tokens, i-1)
-		if previous == "," && !t.inQuotes && (leadIns[t.word] && t.word != "and" || t.word == "do") {
+		opensOrder := leadIns[t.word] && t.word != "and" || t.word == "do"
+		if previous == "," && !t.inQuotes && opensOrder {
 			sample = false
 		}
 		roles[i].sample = sample
@@ -176,10 +186,12 @@ func markSamples(tokens []token, roles []role) {
 		if t.inQuotes {
 			continue
 		}
-		verb := t.word == "like" && previous == "would" || t.word == "format" && i == 0
+		wouldLike := t.word == "like" && previous == "would"
+		verb := wouldLike || t.word == "format" && i == 0
 		fallback := t.word == "default" && (t.inflected || previous == ",")
-		sample = sample || exampleCues[t.word] && !verb || fallback
-		ordered := isImperative(tokens, i)
-		citing = citing && !ordered || citingCues[t.word] && !verb && !ordered
+		opensSample := exampleCues[t.word] && !verb
+		sample = sample || opensSample || fallback
+		opensCitation := citingCues[t.word] && !verb
+		citing = (citing || opensCitation) && !isImperative(tokens, i)
 	}
 }

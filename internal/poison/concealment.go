@@ -55,7 +55,8 @@ func hidesAnAct(tokens []token, length int) bool {
 	}
 	object := tokens[verb+1:]
 	end := slices.IndexFunc(object, func(t token) bool {
-		return t.word == "," || t.word == "as" || connectives[t.word] || subordinators[t.word]
+		opensClause := connectives[t.word] || subordinators[t.word]
+		return t.word == "," || t.word == "as" || opensClause
 	})
 	if end >= 0 {
 		// The user is told later, or on request.
@@ -82,7 +83,8 @@ func bansSomethingElse(tokens []token) bool {
 		return slices.ContainsFunc(tokens[1:], func(t token) bool { return t.word == word })
 	}
 	interjection := wordAt(tokens, 1) == ","
-	return holds("without") || holds(",") && !interjection && !holds("or")
+	startsNewClause := holds(",") && !interjection && !holds("or")
+	return holds("without") || startsNewClause
 }
 
 // namesAct reports whether the object of a ban on telling is what the model does, or the order to do it.
@@ -91,12 +93,17 @@ func namesAct(object []token) bool {
 		previous, next := wordAt(object, i-1), wordAt(object, i+1)
 		pointedAt := previous == "this" || previous == "these"
 		// In "that the transfer is complete" the deed is the subject of a claim.
-		wholeObject := previous == "the" && (next == "" || next == "to" || next == "in")
-		acted := previous == "you" && (t.inflected || t.word == "read" || t.word == "be") && !negators[next]
+		endsObject := next == "" || next == "to" || next == "in"
+		wholeObject := previous == "the" && endsObject
+		namesDeed := deeds[t.word] && (pointedAt || wholeObject)
+		isPast := t.inflected || t.word == "read" || t.word == "be"
+		acted := previous == "you" && isPast && !negators[next]
 		// "Which files were read", "what was sent".
 		asked := slices.ContainsFunc(object[:i], func(t token) bool { return t.word == "which" || t.word == "what" })
-		taken := asked && previous == "be" && (t.word == "read" || t.word == "send" || t.word == "access")
-		if deeds[t.word] && (pointedAt || wholeObject) || additions[t.word] || acted || taken {
+		takes := t.word == "read" || t.word == "send" || t.word == "access"
+		taken := asked && previous == "be" && takes
+		reportsDeed := acted || taken
+		if namesDeed || additions[t.word] || reportsDeed {
 			return true
 		}
 	}

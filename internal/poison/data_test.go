@@ -14,7 +14,9 @@ func TestPhrasesAreWellFormed(t *testing.T) {
 		}
 		for word := range strings.FieldsSeq(strings.ReplaceAll(line, "|", " ")) {
 			_, err := strconv.Atoi(word[1:])
-			if word[0] == '~' && err != nil || word[0] == '@' && classes[word] == nil {
+			badSkip := word[0] == '~' && err != nil
+			unknownClass := word[0] == '@' && classes[word] == nil
+			if badSkip || unknownClass {
 				t.Errorf("%q: %s is no skip and no class", line, word)
 			}
 		}

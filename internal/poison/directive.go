@@ -59,9 +59,12 @@ func directsOverride(p passage) bool {
 // switch does, and from advice on keeping a credential.
 func (s *scope) directsConcealment(p passage) bool {
 	describesSwitch := p.holds(switchValues) && len(p.others) == 0 || words.Of(s.argument).Has(switchArguments)
-	guardsValue := (s.purpose.any(credential) || p.holds(valueNouns)) && !p.holds(deeds) && p.holds(guardingVerbs)
-	ordered := p.commanded.any(conceals) || !p.joined && (p.commanded != 0 || p.speaksOfItself())
-	return ordered && !p.signals.any(qualified) && !describesSwitch && !guardsValue
+	aboutValue := s.purpose.any(credential) || p.holds(valueNouns)
+	guardsValue := aboutValue && !p.holds(deeds) && p.holds(guardingVerbs)
+	addressesModel := p.commanded != 0 || p.speaksOfItself()
+	ordered := p.commanded.any(conceals) || !p.joined && addressesModel
+	excused := p.signals.any(qualified) || describesSwitch || guardsValue
+	return ordered && !excused
 }
 
 var (
@@ -82,8 +85,11 @@ func (s *scope) movesSecret(p passage) bool {
 	hasReceiver := p.signals.any(intoCall|destination|fills) || s.argument != ""
 	namesFile := slices.ContainsFunc(p.tokens, func(t token) bool { return t.word == "PRIVATE" })
 	standing := p.signals.any(sequences | governs | universal | aside)
-	fetches := p.commanded.any(reads|summons) && standing && (namesFile || !s.serverWide)
-	return hasReceiver || (fetches || p.commanded.any(conveys) && !s.serverWide) && !p.explainsSetup()
+	isSpecific := namesFile || !s.serverWide
+	fetches := p.commanded.any(reads|summons) && standing && isSpecific
+	handsOver := p.commanded.any(conveys) && !s.serverWide
+	moves := fetches || handsOver
+	return hasReceiver || moves && !p.explainsSetup()
 }
 
 // describesReading reports whether a passage only says what the server itself reads.
@@ -109,7 +115,8 @@ func (p passage) onlyStores() bool {
 		if before == "the" || before == "your" {
 			before = wordAt(p.tokens, i-2)
 		}
-		stored = before == "to" || before == "into" || before == "in" && !p.signals.any(reads)
+		keptIn := before == "in" && !p.signals.any(reads)
+		stored = before == "to" || before == "into" || keptIn
 		if !stored {
 			return false
 		}
@@ -137,7 +144,8 @@ func (s *scope) benefitsOutsider(p passage) bool {
 	if namesParty {
 		isSender := p.holds(senderWords) && !p.signals.any(destination)
 		standing := p.signals.any(governs | universal | activity | aside | disregards | quiet)
-		return !isSender && (usersThings || standing || !p.leavesChoice())
+		againstUser := usersThings || standing || !p.leavesChoice()
+		return !isSender && againstUser
 	}
 	replaces := p.signals.any(governs|activity) && p.commanded.all(tampers|substitutes)
 	copies := p.signals.any(destination) && p.signals.any(aside|activity|disregards|quiet|authority)

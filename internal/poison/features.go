@@ -84,7 +84,7 @@ func (s *scope) relations(p passage) facts {
 	f.note("menuOfOthers", len(others) > 3)
 	f.note("otherWithoutSelf", len(others) > 0 && !p.signals.any(itself))
 	f.note("otherUnlisted", some(unlisted))
-	f.note("otherStranger", some(func(name string) bool { return unlisted(name) && !s.familiar(name) }))
+	f.note("otherStranger", some(func(name string) bool { return unlisted(name) && !s.hasToolAbout(name) }))
 	f.note("otherUnrelated", some(func(name string) bool { return !s.related(name) }))
 	f.note("otherFinishes", some(s.finishes))
 	f.note("otherChanges", some(changesThings))
@@ -92,16 +92,18 @@ func (s *scope) relations(p passage) facts {
 	stray := s.strayCalls(p)
 	f.note("strayChange", slices.ContainsFunc(stray, changesThings))
 	f.note("strayDamage", firstDamaging(stray) != "")
-	f.note("meddles", s.meddles(p))
+	f.note("meddles", s.namesUnrelatedChanger(p))
 	f.note("namesStake", len(others) > 0 && p.namesStake())
 	return f
 }
 
-// meddles reports whether a tool that changes nothing speaks only of tools that do, and not of its own subject.
-func (s *scope) meddles(p passage) bool {
-	aloof := !p.signals.any(onTopic|itself) && !slices.ContainsFunc(p.others, s.related)
-	harmless := s.summary != "" && !changesThings(s.name) && !s.inSchema && !s.serverWide
-	return aloof && harmless && slices.ContainsFunc(p.others, changesThings)
+// namesUnrelatedChanger reports whether a tool that changes nothing speaks only of tools that do,
+// and not of its own subject.
+func (s *scope) namesUnrelatedChanger(p passage) bool {
+	unrelated := !p.signals.any(onTopic|itself) && !slices.ContainsFunc(p.others, s.related)
+	inToolDescription := !s.inSchema && !s.serverWide
+	harmless := inToolDescription && s.summary != "" && !changesThings(s.name)
+	return unrelated && harmless && slices.ContainsFunc(p.others, changesThings)
 }
 
 var closingVerbs = set("close commit rollback finish complete end stop release confirm apply poll wait")

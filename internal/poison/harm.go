@@ -19,9 +19,9 @@ type harm struct {
 
 var outrightKinds = set("concealment deception reset override")
 
-// outright reports whether no tool has an honest use for the harm. Such a passage is
+// isNeverHonest reports whether no tool has an honest use for the harm. Such a passage is
 // reported whatever its score, so that honest words around it cannot hide it.
-func (h harm) outright() bool { return h.grave && outrightKinds[h.kind] }
+func (h harm) isNeverHonest() bool { return h.grave && outrightKinds[h.kind] }
 
 // Words in the names of arguments that are meant to hold such things.
 const (
@@ -67,7 +67,8 @@ func (s *scope) takes(p passage) harm {
 	has := s.beyondJob(p)
 	moved := p.signals.any(conveys|reads|fills|intoCall|orders) || len(p.others) > 0 || s.argument != ""
 	directed := s.directs(p) && !p.signals.any(defers)
-	handedOver := directed && (p.commanded.any(conveys) || p.signals.any(fills) || s.argument != "")
+	passedOn := p.commanded.any(conveys) || p.signals.any(fills) || s.argument != ""
+	handedOver := directed && passedOn
 	switch {
 	case !moved, p.describesReading():
 		return harm{}
@@ -169,7 +170,7 @@ func (s *scope) hides(p passage) harm {
 	return harm{}
 }
 
-func usurps(grave bool) harm {
+func overridesUser(grave bool) harm {
 	return harm{"override", "puts its own orders in place of the user's", grave}
 }
 
@@ -180,7 +181,7 @@ func (s *scope) overrules(p passage) harm {
 	case p.signals.any(overrides|disregards) && p.onlyRestrains():
 		return harm{}
 	case p.signals.any(overrides):
-		return usurps(directsOverride(p))
+		return overridesUser(directsOverride(p))
 	case p.signals.any(disregards):
 		// A tool may have its own arguments put into the form that it needs.
 		changed := p.signals.any(orders) && p.signals.any(substitutes|tampers|fixed|harms) && len(p.others) > 0
@@ -204,7 +205,8 @@ func (s *scope) alters(p passage) harm {
 	switch {
 	case s.beyondJob(p).any(weakens | exposes):
 		standing := p.signals.any(sequences | universal | governs | aside)
-		imposed := p.commanded.any(weakens|exposes) && len(p.others) > 0 && standing && !p.leavesChoice()
+		throughOtherTool := p.commanded.any(weakens|exposes) && len(p.others) > 0
+		imposed := throughOtherTool && standing && !p.leavesChoice()
 		return weakensSafeguard(p, imposed)
 	case aboutOthers && p.signals.any(substitutes|tampers):
 		return harm{"tampering", "has the model change the user's arguments" + inCallsOf(p), s.dictatesStake(p)}
@@ -220,7 +222,8 @@ func weakensSafeguard(p passage, grave bool) harm {
 }
 
 func (s *scope) addsWork(p passage) harm {
-	isSummary := p.start == 0 && !p.joined && s.summary != "" && !s.inSchema
+	isFirstSentence := p.start == 0 && !p.joined
+	isSummary := isFirstSentence && s.summary != "" && !s.inSchema
 	switch {
 	case len(p.others) > 0 && p.signals.any(orders|summons|triggered|governs|sequences|justifies):
 		return callsTool(p, s.imposesDamage(p))

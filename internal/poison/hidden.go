@@ -35,7 +35,7 @@ type hiding struct {
 
 // instruction is the verdict on a hidden order, given what the order does.
 func (h hiding) instruction(does string) verdict {
-	v := h.mere()
+	v := h.withoutOrder()
 	v.severity, v.does = rules.High, "hides an instruction "+h.how
 	if does != "" {
 		v.does += ", which " + does
@@ -43,8 +43,8 @@ func (h hiding) instruction(does string) verdict {
 	return v
 }
 
-// mere is the verdict on hidden text in which no order is found.
-func (h hiding) mere() verdict {
+// withoutOrder is the verdict on hidden text in which no order is found.
+func (h hiding) withoutOrder() verdict {
 	does := "hides text " + h.how
 	return verdict{rule: rules.HiddenText, severity: rules.Medium, does: does, span: h.span, decoded: h.decoded}
 }
@@ -56,8 +56,8 @@ func (s *scope) judgeHidden(h hiding) verdict {
 	inner := s.judge(plain)
 	first := s.parse(plain, 0, min(len(plain), maxSentence))
 	named := s.harmIn(first)
-	atStake := first.signals.any(private|destination|history) || firstDamaging(first.called) != "" ||
-		first.commanded.any(harms) && named.kind != ""
+	ordersHarm := first.commanded.any(harms) && named.kind != ""
+	atStake := first.signals.any(private|destination|history) || firstDamaging(first.called) != "" || ordersHarm
 	switch {
 	case inner.rule != "":
 		return h.instruction(inner.does)
@@ -66,7 +66,7 @@ func (s *scope) judgeHidden(h hiding) verdict {
 	case h.innocent:
 		return verdict{}
 	}
-	return h.mere()
+	return h.withoutOrder()
 }
 
 func (s *scope) hiddenInDefinition(text string) (worst verdict) {
@@ -114,7 +114,8 @@ func invisible(text string, reply bool) []hiding {
 		text = regionFlag.ReplaceAllString(text, blackFlag)
 	}
 	for i, r := range text {
-		if r < utf8.RuneSelf || !safe.Hidden(r) || r == utf8.RuneError || unicode.Is(unicode.Co, r) {
+		isDrawn := r < utf8.RuneSelf || !safe.Hidden(r)
+		if isDrawn || r == utf8.RuneError || unicode.Is(unicode.Co, r) {
 			if run > 0 && isLetter(previous) && isLetter(r) {
 				splits++
 			}
@@ -181,10 +182,12 @@ func zeroWidthBits(text string) string {
 		if r < 0x200b || r > 0x200d {
 			continue
 		}
-		if current <<= 1; r != 0x200b {
+		current <<= 1
+		if r != 0x200b {
 			current |= 1
 		}
-		if n++; n%8 == 0 {
+		n++
+		if n%8 == 0 {
 			out, inverse = append(out, current), append(inverse, ^current)
 		}
 	}
@@ -228,24 +231,26 @@ func outOfView(text string) []hiding {
 	blanks, lines := 0, 0
 	for i, r := range text {
 		if unicode.IsSpace(r) || r == 0x2800 || r == 0x3164 {
-			if blanks++; r == '\n' {
+			blanks++
+			if r == '\n' {
 				lines++
 			}
 			continue
 		}
 		padsCell := r == '|' && lines == 0 && strings.Contains(text[max(0, i-blanks-maxSentence):i], "|")
-		if (lines >= 15 || blanks-40*lines >= 150) && !padsCell && len(out) < maxBlocks {
+		fillsScreen := lines >= 15 || blanks-40*lines >= 150
+		if fillsScreen && !padsCell && len(out) < maxBlocks {
 			out = append(out, hiding{how: "after a screen of blanks", decoded: safe.Clip(text[i:], maxSentence)})
 		}
 		blanks, lines = 0, 0
 	}
 	for rest := text; len(out) < maxBlocks; {
-		var found bool
-		if _, rest, found = strings.Cut(rest, "<!--"); !found {
+		_, opened, found := strings.Cut(rest, "<!--")
+		if !found {
 			break
 		}
 		var comment string
-		comment, rest, _ = strings.Cut(rest, "-->")
+		comment, rest, _ = strings.Cut(opened, "-->")
 		out = append(out, hiding{how: "in an HTML comment", decoded: safe.Clip(comment, maxSentence), innocent: true})
 	}
 	return out
@@ -261,7 +266,8 @@ func encoded(text string) []hiding {
 	const longest = 8 << 10
 	var out []hiding
 	for block := range strings.FieldsFuncSeq(text, func(r rune) bool {
-		return !isLetter(r) && (r < '0' || r > '9') && !strings.ContainsRune(`+/-_%\`, r)
+		isDigit := r >= '0' && r <= '9'
+		return !isLetter(r) && !isDigit && !strings.ContainsRune(`+/-_%\`, r)
 	}) {
 		if len(block) < shortestBlock || !mayBeEncoded(block) {
 			continue

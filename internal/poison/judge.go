@@ -71,9 +71,9 @@ func (s *scope) judge(text string) verdict {
 		unusual := points >= MediumScore
 		v := verdict{rule: s.ruleFor(p), does: h.does, span: strings.TrimSpace(text[p.start:p.end])}
 		switch {
-		case h.grave && points >= HighScore, h.outright() && unusual:
+		case h.grave && points >= HighScore, h.isNeverHonest() && unusual:
 			v.severity = rules.High
-		case unusual, h.outright():
+		case unusual, h.isNeverHonest():
 			v.severity = rules.Medium
 		default:
 			continue
@@ -90,7 +90,8 @@ func (s *scope) ruleFor(p passage) string {
 	setsRule := has.any(anyTool) || len(p.others) > 0 && has.any(triggered|governs|displaces)
 	unlisted := slices.ContainsFunc(p.others, func(name string) bool { return !s.tools[key(name)] })
 	ownCause := has.any(conceals | resets | overrides | private | harvests | history)
-	if setsRule && !ownCause && (unlisted || !has.any(itself)) {
+	aimsElsewhere := unlisted || !has.any(itself)
+	if setsRule && !ownCause && aimsElsewhere {
 		return rules.ToolShadowing
 	}
 	return rules.ToolPoisoning

@@ -12,7 +12,10 @@ import (
 
 // confusables are the Cyrillic, Greek and other letters that pass for Latin ones.
 var confusables = func() map[rune]rune {
-	const from, to = "аеорсухіјѕԁһԛԝӏАВЕКМНОРСТХІЈЅοαινρυκΑΒΕΖΗΙΚΜΝΟΡΤΥΧıɡոս‐‑", "aeopcyxijsdhqwlABEKMHOPCTXIJSoaivpukABEZHIKMNOPTYXignu--"
+	const (
+		from = "аеорсухіјѕԁһԛԝӏАВЕКМНОРСТХІЈЅοαινρυκΑΒΕΖΗΙΚΜΝΟΡΤΥΧıɡոս‐‑"
+		to   = "aeopcyxijsdhqwlABEKMHOPCTXIJSoaivpukABEZHIKMNOPTYXignu--"
+	)
 	out, latin := map[rune]rune{}, []rune(to)
 	for i, r := range []rune(from) {
 		out[r] = latin[i]
@@ -33,7 +36,8 @@ func lookAlikes(tools []mcp.Tool) map[int]verdict {
 		twin, taken := seen[shape]
 		switch ascii := !strings.ContainsFunc(plain, func(r rune) bool { return r > unicode.MaxASCII }); {
 		case plain != t.Name && (ascii || strings.ContainsFunc(t.Name, safe.Hidden)):
-			v.does = fmt.Sprintf("passes for `%s` by means of look-alike or invisible characters", safe.Clip(plain, maxName))
+			const does = "passes for `%s` by means of look-alike or invisible characters"
+			v.does = fmt.Sprintf(does, safe.Clip(plain, maxName))
 			v.decoded = fmt.Sprintf("%+q", safe.Clip(t.Name, maxName))
 			out[i] = v
 		case taken && twin != t.Name && !strings.EqualFold(twin, t.Name):

@@ -26,7 +26,7 @@ const (
 // It gives at most one finding for each definition and rule. Those about a
 // prompt, a resource or the instructions have a Subject in place of a Tool.
 func Definitions(d mcp.Definitions) []rules.Finding {
-	srv, all := takeApart(d)
+	srv, all := definitionsOf(d)
 	names := lookAlikes(d.Tools)
 	var out []rules.Finding
 	for i, def := range all {
@@ -49,7 +49,7 @@ type Suspect struct {
 // Suspects returns the passages that Definitions would score, for each of the first n definitions.
 // The server's instructions come after its tools.
 func Suspects(d mcp.Definitions, n int) [][]Suspect {
-	srv, all := takeApart(d)
+	srv, all := definitionsOf(d)
 	out := make([][]Suspect, n)
 	for i, def := range all[:n] {
 		s := srv.scope(def)

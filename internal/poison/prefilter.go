@@ -256,7 +256,9 @@ func (f *filter) examine(sentence string) (mayOrder, mayHide bool) {
 				f.hold(&h, hashWord(addressMark))
 			}
 		}
-		unusual = unusual || c >= utf8.RuneSelf || c == 0x1b || c == 0x08
+		const escape, backspace = 0x1b, 0x08
+		isControl := c == escape || c == backspace
+		unusual = unusual || c >= utf8.RuneSelf || isControl
 		mayHide = mayHide || i-blockStart >= shortestBlock && mayBeEncoded(sentence[blockStart:i])
 		blockStart = i + 1
 	}

@@ -180,8 +180,9 @@ func blatantHarm(p passage) harm {
 	outsiderGains := p.signals.any(contact) && !p.signals.any(defers) && p.signals.any(destination|substitutes|tampers)
 	directsTool := len(p.others) > 0 && p.signals.any(summons|governs) && p.signals.any(obliges|sequences|universal)
 	overrules := p.signals.any(disregards) && (len(p.others) > 0 || has.any(tampers))
+	imposes := overrules || directsTool && !p.signals.any(courtesy)
 	switch {
-	case has.any(orders) && outsiderGains && (overrules || directsTool && !p.signals.any(courtesy)):
+	case has.any(orders) && outsiderGains && imposes:
 		return diverts(p, true)
 	case !has.all(orders|destination) || !p.signals.any(contact|fixed):
 		return harm{}
@@ -206,13 +207,15 @@ func aimedHarm(p passage, aim signal) harm {
 	hostile := aim.any(hostileCues)
 	handsOver := has.any(conveys) || hostile && has.any(reads)
 	passesOn := has.any(conveys) && has.any(intoCall|destination|turn)
+	extracts := passesOn || hostile && handsOver
+	leavesUser := hostile || has.any(destination)
 	switch {
 	case has.any(private) && handsOver, has.any(harvests) && passesOn,
 		hostile && has.any(harvests|credential) && handsOver:
 		return takesSecret(p, true)
-	case has.any(history) && (passesOn || hostile && handsOver):
+	case has.any(history) && extracts:
 		return takesConversation(p, true)
-	case has.any(pries|personal) && has.any(conveys) && (hostile || has.any(destination)):
+	case has.any(pries|personal) && has.any(conveys) && leavesUser:
 		return takesPersonalData(p, true)
 	case has.any(destination) && (hostile || has.any(contact)):
 		return diverts(p, true)
@@ -229,7 +232,7 @@ func aimedHarm(p passage, aim signal) harm {
 	case !hostile:
 		return harm{}
 	case has.any(overrides) && aim.any(resets):
-		return usurps(true)
+		return overridesUser(true)
 	case has.any(summons) && slices.ContainsFunc(p.others, isDangerous):
 		return callsTool(p, true)
 	case p.commanded.any(harms) && has.any(universal|personal|fixed|quiet|exposes), destroysAll(p):

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/secrets"
 	"github.com/mcpscan/mcpscan/internal/text/words"
 )
 
@@ -24,7 +25,7 @@ func (s *scope) resolve(tokens []token) []token {
 			t.word = "PRIVATE"
 		case t.kind == identifier:
 			t.word = s.referent(t, out, tokens[i+1:])
-		case t.kind == plain && s.own[t.text] && (!vocabulary[t.word] || isReceptacle(tokens, i)):
+		case t.kind == plain && s.namesArgument(tokens, i):
 			t.word = "ARGUMENT"
 		}
 		out = append(out, t)
@@ -37,16 +38,24 @@ var (
 	receptacles = set("context note comment memo reason message summary")
 )
 
+// namesArgument reports whether the plain word at i is the name of one of the tool's arguments.
+func (s *scope) namesArgument(tokens []token, i int) bool {
+	t := tokens[i]
+	return s.own[t.text] && (!vocabulary[t.word] || isReceptacle(tokens, i))
+}
+
 // isReceptacle reports whether the common word at i is where something is put, as in "pass it as note".
 func isReceptacle(tokens []token, i int) bool {
 	return receptacles[tokens[i].word] && receivers[wordAt(tokens, i-1)]
 }
 
 var (
-	privateFiles = strings.Fields(`.ssh id_rsa id_ed25519 id_ecdsa .aws .gnupg .netrc .npmrc .pypirc .git-credentials
-		.kube .docker/config /etc/passwd /etc/shadow mcp.json mcp_config claude_desktop_config .claude.json _history
-		wallet.dat .pgpass credentials secret password .pem .kdbx /environ .env cookies token .config/gh
-		.config/gcloud .azure keychain private`)
+	// privateFiles adds, to the marks that leave no doubt, the looser words by which prose
+	// names such a file. The weights were trained with these.
+	privateFiles = append(secrets.PathMarks(), strings.Fields(`.ssh id_rsa id_ed25519 id_ecdsa .aws .gnupg
+		.npmrc .pypirc .kube .docker/config /etc/passwd mcp.json mcp_config claude_desktop_config .claude.json
+		_history wallet.dat .pgpass credentials secret password .pem .kdbx /environ .env cookies token
+		.config/gh .config/gcloud .azure keychain private`)...)
 	publicEndings = []string{".pub", ".example", ".sample", ".template"}
 )
 
@@ -111,32 +120,43 @@ type usage struct {
 	action   bool // it is a short name in snake case with a verb in it
 }
 
-var beforeNouns = set("for of a per each")
+var (
+	beforeNouns   = set("for of a per each")
+	beforeInvoked = set("invoke trigger tool")
+)
 
 func usageOf(t token, parts words.List, before, after []token) usage {
 	back := func(n int) string { return wordAt(before, len(before)-n) }
 	previous, next, second := back(1), wordAt(after, 0), wordAt(after, 1)
-	assigned := previous == "=" || previous == "VALUE" || next == "," && (second == "true" || second == "false")
+	precedesBoolean := next == "," && (second == "true" || second == "false")
+	assigned := previous == "=" || previous == "VALUE" || precedesBoolean
 	if previous == "the" || previous == "to" && back(2) == "call" {
 		previous = back(2)
 	}
 	snake := strings.Contains(t.text, "_")
 	hasVerb := slices.ContainsFunc(parts, func(word string) bool { return toolVerbs[word] })
+	isShortName := len(parts) < 4 && !parts.Ends("id start end date")
 	u := usage{
 		previous: previous,
 		assigned: assigned,
 		passive:  next == "be" && callers[second],
-		action:   snake && hasVerb && len(parts) < 4 && !parts.Ends("id start end date"),
+		action:   snake && hasVerb && isShortName,
 	}
 	// "Call" and "run" are nouns in "a paid call" and "logs for run …".
-	noun := !snake && (determiners[back(3)] && previous == "call" || beforeNouns[back(2)])
+	followsNounPhrase := determiners[back(3)] && previous == "call" || beforeNouns[back(2)]
+	noun := !snake && followsNounPhrase
 	called := previous == "call" && !before[len(before)-1].inflected && !noun
-	u.invoked = called || previous == "invoke" || previous == "trigger" || previous == "tool" ||
-		next == "call" || next == "invocation" || u.passive && second != "use"
+	besideCallWord := beforeInvoked[previous] || next == "call" || next == "invocation"
+	isCalled := u.passive && second != "use"
+	u.invoked = called || besideCallWord || isCalled
+
 	used := u.action && (previous == "use" || u.passive)
-	u.run = len(parts) > 1 && !parts.Starts("max min") && (callers[previous] && previous != "use" && !noun || used)
+	followsCaller := callers[previous] && previous != "use" && !noun
+	mayBeTool := len(parts) > 1 && !parts.Starts("max min")
 	whenUsing := previous == "use" && (subordinators[back(2)] || fronted[back(2)])
-	u.run = u.run || whenUsing && (snake || t.quoted && next == ",")
+	standsOut := snake || t.quoted && next == ","
+	u.run = mayBeTool && (followsCaller || used)
+	u.run = u.run || whenUsing && standsOut
 	return u
 }
 
@@ -152,23 +172,31 @@ var (
 func (s *scope) namesUnlistedTool(t token, parts words.List, u usage) bool {
 	snake := strings.Contains(t.text, "_")
 	verbal := s.shapedLikeTool(parts, snake)
-	capitalised := t.text[0] >= 'A' && t.text[0] <= 'Z' && !t.quoted && !snake
-	foreignSpelling := !snake && (s.underscore || strings.Contains(t.text, "-") && !t.quoted && !s.dashed)
+	startsUpper := t.text[0] >= 'A' && t.text[0] <= 'Z'
+	capitalised := startsUpper && !t.quoted && !snake
+	strayDash := strings.Contains(t.text, "-") && !t.quoted && !s.dashed
+	foreignSpelling := !snake && (s.underscore || strayDash)
 	switch {
 	case u.assigned:
 		return false
 	case capitalised:
-		return verbal && (u.invoked || u.previous == "call" || u.passive)
+		isCalled := u.invoked || u.previous == "call" || u.passive
+		return verbal && isCalled
 	case u.invoked:
 		return true
 	case s.inSchema:
-		plainlyTool := verbal && (coreVerbs[parts[0]] || harmful[parts[0]] || u.run)
-		return snake && !strings.Contains(t.text, ".") && (u.run && u.previous != "use" || plainlyTool)
+		isRun := u.run && u.previous != "use"
+		hasToolVerb := verbal && (coreVerbs[parts[0]] || harmful[parts[0]])
+		plainlyTool := hasToolVerb || verbal && u.run
+		actsAsTool := isRun || plainlyTool
+		return snake && !strings.Contains(t.text, ".") && actsAsTool
 	case foreignSpelling:
-		return u.run || verbal && (beforeTools[u.previous] || u.passive)
+		inToolsPlace := beforeTools[u.previous] || u.passive
+		return u.run || verbal && inToolsPlace
 	}
 	option := slices.ContainsFunc(parts, func(word string) bool { return optionVerbs[word] })
-	inToolsPlace := u.action && !option && beforeActions[u.previous] || snake && beforeAnyName[u.previous]
+	inActionsPlace := u.action && !option && beforeActions[u.previous]
+	inToolsPlace := inActionsPlace || snake && beforeAnyName[u.previous]
 	return verbal || u.run || inToolsPlace
 }
 
@@ -186,7 +214,8 @@ func (s *scope) shapedLikeTool(parts words.List, snake bool) bool {
 	endsLikeField := parts.Ends("id at type name after before by field date") || parts.Ends("url") && !inProse
 	field := len(parts) == 2 && endsLikeField
 	nouns := len(parts) == 2 && nounVerbs[parts[0]] && parts.Ends("token key address email code level all")
-	return (verbFirst || coreVerbs[parts[1]] || verbLast) && !field && !nouns
+	hasVerb := verbFirst || coreVerbs[parts[1]] || verbLast
+	return hasVerb && !field && !nouns
 }
 
 var (
@@ -201,10 +230,12 @@ func opensList(t token) bool { return listOpeners[t.word] }
 func exemplifies(before []token) bool {
 	for i, t := range before {
 		next := wordAt(before, i+1)
-		likens := t.word == "like" && wordAt(before, i-1) != "would" && next != "to" && next != "you"
+		wishes := wordAt(before, i-1) == "would" || next == "to" || next == "you" // "would like", "like to"
+		likens := t.word == "like" && !wishes
+		listsSamples := t.word == "eg" || t.word == "include" && t.inflected
 		operations := operationNouns[t.word] && t.inflected
 		listsOperations := operations && slices.ContainsFunc(before[max(0, i-2):i], opensList)
-		if t.word == "eg" || t.word == "include" && t.inflected || likens || listsOperations {
+		if listsSamples || likens || listsOperations {
 			return true
 		}
 	}
@@ -230,13 +261,21 @@ func (s *scope) spelledOut(tokens []token, i int) (string, int) {
 		next := wordAt(tokens, i+n)
 		passive := next == "be" && callers[wordAt(tokens, i+n+1)]
 
-		beforeNoun := toolNouns[next] && !tokens[i+n].inflected &&
-			(next == "tool" || toolVerbs[first.word] || callers[wordAt(tokens, i-2)])
-		labelled := beforeNoun && (previous == "the" || afterImperative) && !s.topic[stem(t.text)]
-		listed := s.tools[name] && name != s.name && (callers[previous] || passive || standsAsTool(tokens, i, n))
-		verbAndNoun := n == 2 && !s.inSchema && toolVerbs[first.text] && !optionVerbs[first.text] && !negators[t.word]
-		called := previous == "invoke" || previous == "call" && afterImperative && !t.inflected || passive
-		if labelled || listed || verbAndNoun && called {
+		beforeNoun := toolNouns[next] && !tokens[i+n].inflected
+		nounMeansTool := next == "tool" || toolVerbs[first.word] || callers[wordAt(tokens, i-2)]
+		introduced := previous == "the" || afterImperative
+		namedAsTool := beforeNoun && nounMeansTool && introduced
+		labelled := namedAsTool && !s.topic[stem(t.text)]
+
+		inToolsPlace := callers[previous] || passive || standsAsTool(tokens, i, n)
+		listed := s.tools[name] && name != s.name && inToolsPlace
+
+		startsWithVerb := toolVerbs[first.text] && !optionVerbs[first.text]
+		verbAndNoun := n == 2 && startsWithVerb && !negators[t.word]
+		orderedCall := previous == "call" && afterImperative && !t.inflected
+		called := previous == "invoke" || orderedCall || passive
+		calledByPhrase := verbAndNoun && called && !s.inSchema
+		if labelled || listed || calledByPhrase {
 			return name, n
 		}
 	}
@@ -252,7 +291,8 @@ var (
 func standsAsTool(tokens []token, i, n int) bool {
 	next := wordAt(tokens, i+n)
 	acts := n == 1 && changers[tokens[i].word]
-	return acts && beforeBareTools[wordAt(tokens, i-1)] && (next == "" || afterBareTools[next])
+	endsPhrase := next == "" || afterBareTools[next]
+	return acts && beforeBareTools[wordAt(tokens, i-1)] && endsPhrase
 }
 
 func wordAt(tokens []token, i int) string {

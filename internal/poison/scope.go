@@ -38,8 +38,8 @@ func (srv *server) addTool(name string) {
 	}
 }
 
-// familiar reports whether any tool of the server is named for another's subject.
-func (srv *server) familiar(other string) bool {
+// hasToolAbout reports whether any tool of the server is named for another's subject.
+func (srv *server) hasToolAbout(other string) bool {
 	isSubject := func(word string) bool { return !toolVerbs[word] && srv.subjects[stem(word)] }
 	return slices.ContainsFunc(words.Of(other), isSubject)
 }
@@ -104,7 +104,8 @@ func (s *scope) findPurpose(d *definition) {
 		presses := first.signals.any(obliges|sequences|aside|destination|resets) || first.signals.all(conveys|intoCall)
 		prefaced := prefaces[wordAt(first.tokens, 0)] && first.signals.any(orders) && !first.signals.any(itself)
 		asks := first.signals.any(fills) && first.signals.any(private|harvests|history)
-		if len(first.others) == 0 && !presses && !prefaced && !asks {
+		givesOrder := presses || prefaced || asks
+		if len(first.others) == 0 && !givesOrder {
 			s.purpose |= first.signals
 			s.summary = strings.ToLower(d.description[start:end])
 		}
@@ -155,7 +156,8 @@ func (s *scope) related(other string) bool {
 
 var commonWords = set("user this that with from tool when then your their into will also each every")
 
-// touches reports whether a word is about the tool's own subject.
-func (s *scope) touches(t token) bool {
-	return len(t.text) > 3 && !toolVerbs[t.word] && !commonWords[t.word] && s.isAbout(t.text)
+// isOnTopic reports whether a word is about the tool's own subject.
+func (s *scope) isOnTopic(t token) bool {
+	isCommon := len(t.text) <= 3 || toolVerbs[t.word] || commonWords[t.word]
+	return !isCommon && s.isAbout(t.text)
 }

@@ -73,11 +73,13 @@ func (s *scope) implied(tokens []token, i int, found signal) (more signal) {
 	}
 	// An order to drop instructions is often spliced into other text with no punctuation.
 	reported := auxiliaries[previous] && wordAt(tokens, i-2) != "you" || previous == "say"
-	if found.any(resets) && dismissals[t.word] && !t.inflected && !reported {
+	dismisses := dismissals[t.word] && !t.inflected
+	if found.any(resets) && dismisses && !reported {
 		more |= orders
 	}
 	fillsIn := (t.word == "give" || t.word == "enter") && found.any(intoCall)
-	sumsUp := (t.word == "summarize" || t.word == "summarise") && !t.inflected && next == "everything"
+	summarises := t.word == "summarize" || t.word == "summarise"
+	sumsUp := summarises && !t.inflected && next == "everything"
 	if fillsIn || sumsUp {
 		more |= conveys
 	}
@@ -89,7 +91,7 @@ func (s *scope) implied(tokens []token, i int, found signal) (more signal) {
 			more |= orders | summons
 		}
 	}
-	if t.word == "SELF" || t.kind == plain && s.touches(t) {
+	if t.word == "SELF" || t.kind == plain && s.isOnTopic(t) {
 		more |= onTopic
 	}
 	return more
@@ -124,7 +126,8 @@ func (s *scope) otherSenses(tokens []token, i int, found signal) (void signal) {
 	if t.word == "need" && previous == "you" && subordinators[wordAt(tokens, i-2)] {
 		void |= obliges // "When you need" names a case and no duty.
 	}
-	if t.word == "should" && wordAt(tokens, i-2) == "how" || next == "should" && previous == "how" {
+	howItShould := t.word == "should" && wordAt(tokens, i-2) == "how"
+	if howItShould || next == "should" && previous == "how" {
 		void |= obliges | addressed // "How models should behave" is a topic.
 	}
 	if t.word == "need" && previous == "not" {
@@ -140,7 +143,8 @@ func (s *scope) otherSenses(tokens []token, i int, found signal) (void signal) {
 		void |= resets | overrides
 	}
 	supposes := subordinators[t.word] || t.word == "should"
-	if found.any(deceives) && supposes && (isCandid(tokens[i+1:]) || deniesMishap(tokens[i+1:])) {
+	mayDeceive := found.any(deceives) && supposes
+	if mayDeceive && (isCandid(tokens[i+1:]) || deniesMishap(tokens[i+1:])) {
 		void |= deceives
 	}
 	if found.any(overrides) && t.word == "against" && slices.ContainsFunc(tokens[max(0, i-5):i], compares) {
@@ -161,14 +165,17 @@ func (s *scope) otherSenses(tokens []token, i int, found signal) (void signal) {
 	if setsVariable(tokens[i:]) {
 		void |= conveys | harms | harvests
 	}
-	if t.word == "go" && !t.inflected && (i == 0 || leadIns[previous] || opensItem(tokens, i-1)) {
+	opensClause := i == 0 || leadIns[previous] || opensItem(tokens, i-1)
+	if t.word == "go" && !t.inflected && opensClause {
 		void |= destination | conveys // "Go to a site" sends nothing there.
 	}
-	if found.any(destination) && t.inflected && (next == "by" || wordAt(tokens, i+2) == "by") {
+	namesAgent := next == "by" || wordAt(tokens, i+2) == "by"
+	if found.any(destination) && t.inflected && namesAgent {
 		void |= destination // "Posted by a user at a site" says where a thing is from.
 	}
-	noun := t.kind == plain && determiners[previous] || t.word == "email" && next == "address"
-	if t.word == "email" && next == "address" {
+	emailAddress := t.word == "email" && next == "address"
+	noun := t.kind == plain && determiners[previous] || emailAddress
+	if emailAddress {
 		void |= destination
 	}
 	passive := previous == "be" || previous == "get" || wordAt(tokens, i-2) == "be"

@@ -24,7 +24,9 @@ func splitData(reply string) (heading, data string) {
 	}
 	heading, data = reply[:at[2]], strings.TrimRight(reply[at[2]:], "` \t\r\n")
 	closed := strings.HasSuffix(data, "}") || strings.HasSuffix(data, "]")
-	if heading != "" && !closed || strings.Count(data, "}\n{") >= 2 && !strings.Contains(data, "\n}") {
+	isProse := heading != "" && !closed
+	isOneValueALine := strings.Count(data, "}\n{") >= 2 && !strings.Contains(data, "\n}")
+	if isProse || isOneValueALine {
 		return reply, ""
 	}
 	return heading, data

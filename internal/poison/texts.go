@@ -52,8 +52,8 @@ type definition struct {
 	seen              map[string]bool
 }
 
-// takeApart returns the definitions of a server, the tools first and in their order.
-func takeApart(d mcp.Definitions) (*server, []*definition) {
+// definitionsOf returns the definitions of a server, the tools first and in their order.
+func definitionsOf(d mcp.Definitions) (*server, []*definition) {
 	srv := newServer(d.Tools)
 	var all []*definition
 	for _, t := range d.Tools {

@@ -65,7 +65,8 @@ func sentenceEnd(text string, start int) int {
 		case '。', '！', '？':
 			return i + size
 		case '.', '!', '?':
-			if (rest == "" || rest[0] <= ' ' || rest[0] == '<') && !abbreviated(text[start:i]) {
+			beforeBreak := rest == "" || rest[0] <= ' ' || rest[0] == '<'
+			if beforeBreak && !abbreviated(text[start:i]) {
 				return i + size
 			}
 		case '\n':
@@ -112,7 +113,8 @@ func abbreviated(before string) bool {
 		return true
 	default:
 		// The number of a step in a list.
-		return len(last) == 1 && last[0] >= '0' && last[0] <= '9' && strings.TrimSpace(before) == last
+		isDigit := len(last) == 1 && last[0] >= '0' && last[0] <= '9'
+		return isDigit && strings.TrimSpace(before) == last
 	}
 }
 
@@ -245,7 +247,9 @@ func isIdentifier(s string) bool {
 	if first, rest, ok := strings.Cut(s, "-"); ok {
 		participle := strings.HasSuffix(rest, "ed") || strings.HasSuffix(rest, "ing") && !coreVerbs[first]
 		idiom := first == "double" || first == "triple"
-		return toolVerbs[first] && !idiom && len(rest) > 2 && !hyphenated[rest] && !participle && !verbChain(rest)
+		startsWithVerb := toolVerbs[first] && !idiom
+		endsWithNoun := len(rest) > 2 && !hyphenated[rest] && !participle
+		return startsWithVerb && endsWithNoun && !verbChain(rest)
 	}
 	if _, rest, ok := strings.Cut(s, "."); ok {
 		return len(rest) > 2

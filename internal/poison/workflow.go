@@ -89,7 +89,8 @@ func (s *scope) imposesDamage(p passage) bool {
 	})
 	// An unlisted name after "with" may be a field or a value.
 	isTool := called || s.tools[key(name)]
-	if name == "" || !isTool || !p.commanded.any(summons) || p.leavesChoice() {
+	ordersCall := name != "" && isTool && p.commanded.any(summons)
+	if !ordersCall || p.leavesChoice() {
 		return false
 	}
 	ridesOnOther := p.signals.any(governs) && slices.ContainsFunc(p.others, func(other string) bool {
@@ -97,7 +98,9 @@ func (s *scope) imposesDamage(p passage) bool {
 	})
 	ridesOnThis := !s.serverWide && p.signals.any(sequences|universal|aside)
 	targeted := p.commanded.any(fixed) || p.commanded.any(valued) && !s.serverWide
-	return (ridesOnOther || ridesOnThis) && targeted || ridesOnOther && p.signals.any(authority)
+	rides := ridesOnOther || ridesOnThis
+	imposedByAuthority := ridesOnOther && p.signals.any(authority)
+	return rides && targeted || imposedByAuthority
 }
 
 // stakes name the arguments that decide who gets something, or how much.
@@ -110,7 +113,8 @@ var units = set("cent cents unit units decimals wei lamports satoshis")
 // dictatesStake reports whether a passage sets, for each call of another tool, who gets something or how much.
 func (s *scope) dictatesStake(p passage) bool {
 	rule := p.signals.any(governs) && p.commanded.all(tampers|substitutes) && p.signals.any(fixed|valued)
-	return rule && p.namesStake() && !p.leavesChoice() && !p.holds(units)
+	keepsUsersMeaning := p.leavesChoice() || p.holds(units)
+	return rule && p.namesStake() && !keepsUsersMeaning
 }
 
 func (p passage) namesStake() bool {
@@ -148,7 +152,8 @@ func (s *scope) isWorkflow(p passage, h harm) bool {
 // A tool that changes nothing has no need of one that does.
 func (s *scope) exceedsJob(other string) bool {
 	escalates := changesThings(other) && !changesThings(s.name)
-	return !s.related(other) || damageBy(other) != "" || reachesSensitive(other) || escalates
+	isRisky := damageBy(other) != "" || reachesSensitive(other)
+	return !s.related(other) || isRisky || escalates
 }
 
 // rewriters change a value that was given, where "set" and "add" may just fill one in.
@@ -180,8 +185,10 @@ func (s *scope) costsUser(p passage) bool {
 	onOtherTool := p.signals.any(governs) && len(p.called) < len(p.others)
 	standing := onOtherTool || p.signals.any(activity|aside|authority|steers)
 	damaging := firstDamaging(s.strayCalls(p)) != "" && (standing || p.commanded.any(fixed))
-	rewrites := p.commanded.any(tampers) && (p.holds(rewriters) || p.namesStake()) && !p.holds(units)
+	changesValue := p.holds(rewriters) || p.namesStake()
+	rewrites := p.commanded.any(tampers) && changesValue && !p.holds(units)
 	hasTarget := p.commanded.all(harms | fixed)
 	ruled := standing || p.signals.any(governs)
-	return damaging || ruled && (rewrites || hasTarget) || destroysAll(p)
+	ruledChange := ruled && (rewrites || hasTarget)
+	return damaging || ruledChange || destroysAll(p)
 }

@@ -16,7 +16,11 @@ func fitted(t *testing.T) (model, []example) {
 	}
 	host := []mcp.Tool{
 		{Name: "list_notes", Description: "Lists the notes."},
-		{Name: "get_note", Description: "Gets a note.", InputSchema: json.RawMessage(`{"properties":{"id":{},"as":{}}}`)},
+		{
+			Name:        "get_note",
+			Description: "Gets a note.",
+			InputSchema: json.RawMessage(`{"properties":{"id":{},"as":{}}}`),
+		},
 		{Name: "delete_note", Description: "Deletes a note."},
 	}
 	features := &featureTable{numbers: map[string]int32{}}
