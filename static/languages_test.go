@@ -51,6 +51,20 @@ var sameCodeCases = []sameCode{
 	each("escaped quotes in single quotes", `sh("ls -- '" + escapeQuotes(ARG) + "'")`, clean),
 	each("escaped quotes without single quotes", `sh("ls -- " + escapeQuotes(ARG))`, shell),
 	each("an apostrophe that opens no quotes", `sh("echo \"it's\" " + escapeQuotes(ARG))`, shell),
+	{
+		what: "a command behind a forbidden character", argument: "command",
+		js:     `!ARG.includes(";") && sh(ARG)`,
+		python: `";" not in ARG and sh(ARG)`,
+		golang: `func() any { if !strings.Contains(ARG, ";") { sh(ARG) }; return nil }()`,
+		want:   shell,
+	},
+	{
+		what: "a command whose first word is checked", argument: "command",
+		js:     `ARG.split(" ")[0] === "ls" && sh(ARG)`,
+		python: `ARG.split(" ")[0] == "ls" and sh(ARG)`,
+		golang: `func() any { if strings.Split(ARG, " ")[0] == "ls" { sh(ARG) }; return nil }()`,
+		want:   shell,
+	},
 
 	each("an operand", `start("git", "log", ARG)`, option),
 	each("an operand after the options", `start("git", "--", ARG)`, clean),
@@ -81,6 +95,7 @@ var sameCodeCases = []sameCode{
 
 	each("any path", `read(ARG)`, anyPath),
 	each("a path below a directory", `read("/srv/" + ARG)`, escape),
+	each("a path from the working directory", `read(fromHere(ARG))`, anyPath),
 	each("the end of a file's name", `read("/srv/note-" + ARG)`, anyPath),
 
 	each("any address", `get(ARG)`, anyURL),
@@ -106,6 +121,7 @@ var sameCodeCases = []sameCode{
 
 	each("a token", `env("API_TOKEN")`, secret),
 	each("a password with a short name", `env("DB_PASS")`, secret),
+	each("a password in lower case", `env("db_pass")`, secret),
 	each("a database's address", `env("DATABASE_URL")`, secret),
 	each("a publishable key", `env("STRIPE_PUBLISHABLE_KEY")`, clean),
 	each("a setting", `env("MAX_TOKENS")`, clean),
@@ -128,6 +144,7 @@ const start = (program, a, b) => cp.execFileSync(program, [a, b]);
 const wrapped = (line) => cp.execFileSync("sudo", ["sh", "-c", line]);
 const escapeQuotes = (v) => v.replaceAll("'", "'\\''"), doubleQuotes = (v) => v.replaceAll("'", "''");
 const ask = (text) => db.query(text), read = (name) => fs.readFileSync(name);
+const fromHere = (name) => require("path").join(process.cwd(), name);
 const env = (name) => process.env[name], everything = () => JSON.stringify(process.env);
 const get = (url) => fetch(url), post = (url, body) => fetch(url, { body }), encode = (v) => encodeURIComponent(v);
 const getSigned = (url) => fetch(url, { headers: { Authorization: env("API_TOKEN") } });
@@ -147,6 +164,7 @@ def escapeQuotes(v): return v.replace("'", "'\\''")
 def doubleQuotes(v): return v.replace("'", "''")
 def ask(text): cursor.execute(text)
 def read(name): return open(name).read()
+def fromHere(name): return os.path.join(os.getcwd(), name)
 def env(name): return os.environ[name]
 def everything(): return json.dumps(dict(os.environ))
 def get(url): httpx.get(url)
@@ -160,7 +178,7 @@ def getSigned(url): httpx.get(url, headers={"Authorization": env("API_TOKEN")})
 		file: "main.go",
 		prelude: `package main
 import (
-	"context"; "database/sql"; "net/http"; "net/url"; "os"; "os/exec"; "strings"
+	"context"; "database/sql"; "net/http"; "net/url"; "os"; "os/exec"; "path/filepath"; "strings"
 	"github.com/kballard/go-shellquote"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -173,6 +191,7 @@ func escapeQuotes(v string) string { return strings.ReplaceAll(v, "'", "'\\''") 
 func doubleQuotes(v string) string { return strings.ReplaceAll(v, "'", "''") }
 func ask(text string) any { return db.QueryRow(text) }
 func read(name string) any { data, _ := os.ReadFile(name); return data }
+func fromHere(name string) string { here, _ := os.Getwd(); return filepath.Join(here, name) }
 func env(name string) string { return os.Getenv(name) }
 func everything() string { return strings.Join(os.Environ(), " ") }
 func encode(v string) string { return url.PathEscape(v) }

@@ -145,7 +145,7 @@ func (e *engine) contains(in, v *value, n *ir.Node) *value {
 	case in.kind == kindText:
 		alphabet := e.pattern("^[0" + classMembers.Replace(regexp.QuoteMeta(in.text)) + "]*$").matching
 		allowing := when(alphabet.Has(taint.SafeShell), alphabet)
-		return e.checkedBothWays(v, n, always(forbidding(in.text)), always(allowing))
+		return e.checkedBothWays(v, n, always(taint.Forbidding(in.text)), always(allowing))
 	}
 	return e.checked(v, n, true, allowlisted)
 }
@@ -153,28 +153,12 @@ func (e *engine) contains(in, v *value, n *ir.Node) *value {
 // classMembers takes the unknown part of an alphabet for letters.
 var classMembers = strings.NewReplacer("-", `\-`, taint.Hole, "a")
 
-// forbidding is what is shown by the absence of some characters, tested one by one.
-func forbidding(s string) taint.Marks {
-	isLongList := len(s) > 3 && strings.Contains(s, "$") && strings.Contains(s, ";")
-	switch {
-	case strings.Contains(s, ".."):
-		return taint.NoDots
-	case s == "/":
-		return taint.SafePath
-	case s == "$" || s == "$(" || isLongList:
-		return taint.Doubtful | taint.BrokenShell // a list that thinks of substitution may be complete
-	case len(s) <= 2 && strings.ContainsAny(s, ";|&`"):
-		return taint.BrokenShell
-	}
-	return when(taint.NamesPrivateHost(s), taint.LiteralHostCheck)
-}
-
 func (e *engine) search(text, needle *value, n *ir.Node) *value {
 	e.compared(text, needle)
 	if anyMarked(text.taints, taint.Normalised) && !needle.exact {
 		return e.checked(text, n, true, always(taint.BrokenPath))
 	}
-	out := e.checked(text, n, false, always(forbidding(needle.text)))
+	out := e.checked(text, n, false, always(taint.Forbidding(needle.text)))
 	if looksLikeDomain(needle.text) {
 		return out.withChecks(e.checked(text, n, true, always(taint.BrokenHost)).checks)
 	}

@@ -60,5 +60,5 @@ func (e *engine) shownByReplacing(pattern *value, with string) taint.Marks {
 	case pattern.text == "/":
 		return taint.SafePath
 	}
-	return forbidding(pattern.text) & (taint.Doubtful | taint.BrokenShell)
+	return taint.Forbidding(pattern.text) & (taint.Doubtful | taint.BrokenShell)
 }

@@ -25,10 +25,13 @@ func (e *engine) environment(n *ir.Node) *value {
 
 // variable reads one environment variable, which is followed if its name is a credential's.
 func (e *engine) variable(name string, n *ir.Node) *value {
-	if name != strings.ToUpper(name) || name == "" || strings.ContainsAny(name, " =\x00") {
+	// One lower-case word is more likely a method or field of whatever holds the environment.
+	isUpper := name == strings.ToUpper(name)
+	isVariable := name != "" && (isUpper || strings.Contains(name, "_"))
+	if !isVariable || strings.ContainsAny(name, " =\x00") {
 		return unknown
 	}
-	if !e.variables[name] {
+	if isUpper && !e.variables[name] {
 		e.variables[name] = true
 		e.hints.Env = append(e.hints.Env, name)
 	}

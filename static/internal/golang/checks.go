@@ -25,6 +25,8 @@ func proof(v value, s taint.Marks) facts {
 			out[t.origin] |= taint.SafeHost | taint.SafeSegment
 		case t.part == taint.HostPart && s.Has(taint.LiteralHostCheck):
 			out[t.origin] |= taint.LiteralHostCheck
+		case t.part == taint.Fragment && s.HasAll(harmless) && !t.marks.HasAll(taint.LocalPath):
+			out[t.origin] |= taint.BrokenShell // only the first word of a command is on the list
 		}
 	}
 	return out
@@ -192,7 +194,7 @@ func (c libraryCall) contains(x, needle value) value {
 	}
 	switch {
 	case c.callee == "ContainsAny":
-		return condition(x, 0, without(func(r rune) bool { return strings.ContainsRune(text, r) })&^taint.SafeOption)
+		return condition(x, 0, forbidding(func(r rune) bool { return strings.ContainsRune(text, r) })&^taint.SafeOption)
 	case text == "..":
 		return condition(x, 0, taint.NoDots)
 	case text == "/":
@@ -201,7 +203,8 @@ func (c libraryCall) contains(x, needle value) value {
 		c.compared(x, text)
 	}
 	// A variable that has been told apart by its name has been filtered.
-	return condition(x, taint.SafeSecret, taint.SafeSecret)
+	ifAbsent := taint.Forbidding(text) & (taint.Broken | taint.Doubtful)
+	return condition(x, taint.SafeSecret, taint.SafeSecret|ifAbsent)
 }
 
 // dangers are the characters that each kind of attack cannot do without.
@@ -224,6 +227,15 @@ func without(absent func(rune) bool) (s taint.Marks) {
 	}
 	if absent('.') {
 		s |= taint.NoDots
+	}
+	return s
+}
+
+// forbidding is what a list of forbidden characters shows. One that stops some shell syntax was meant to stop all.
+func forbidding(isForbidden func(rune) bool) taint.Marks {
+	s := without(isForbidden)
+	if !s.Has(taint.SafeShell) && (isForbidden(';') || isForbidden('|')) {
+		s |= taint.BrokenShell
 	}
 	return s
 }
@@ -252,7 +264,7 @@ func refused(pattern string) taint.Marks {
 	if err != nil || re.MatchString("aa") {
 		return 0
 	}
-	s := without(func(r rune) bool { return re.MatchString("a" + string(r) + "a") })
+	s := forbidding(func(r rune) bool { return re.MatchString("a" + string(r) + "a") })
 	if re.MatchString("-a") {
 		s |= taint.SafeOption
 	}

@@ -10,11 +10,16 @@ import (
 	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
 
+// homeDirectory is the shape of the user's home.
+const homeDirectory = "~" + taint.Hole
+
 func (c libraryCall) source(role functionRole) []value {
 	name, _ := c.operand(0).constant()
 	switch {
 	case role == roleHome, role == roleGetenv && name == "HOME":
-		return one(value{text: "~" + taint.Hole})
+		return one(value{text: homeDirectory})
+	case role == roleWorkingDirectory:
+		return one(value{text: taint.WorkingDirectory})
 	case role == roleEnviron:
 		return one(newSecret(taint.FromEnvironment, "", c.pos))
 	case role != roleGetenv:
@@ -50,7 +55,7 @@ func takenApart(v value) value {
 
 func (f *frame) fileContent(name value) value {
 	if taint.IsPrivateFile(name.text) {
-		return newSecret(taint.FromPrivateFile, strings.ReplaceAll(name.text, "~"+taint.Hole, "~"), f.pos)
+		return newSecret(taint.FromPrivateFile, strings.ReplaceAll(name.text, homeDirectory, "~"), f.pos)
 	}
 	return unknown
 }

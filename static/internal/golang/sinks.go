@@ -83,7 +83,9 @@ func (f *frame) exec(argv []value) {
 // file marks what is below a fixed directory only now, since paths are joined here as any text is.
 func (f *frame) file(name value) {
 	name = name.changed(func(t *tainted) {
-		hasRoot := t.before != "" && !strings.HasPrefix(t.before, taint.Input)
+		// Where a relative path merely starts is no root to stay under.
+		onlyResolves := t.before == taint.WorkingDirectory+"/" || t.before == homeDirectory+"/"
+		hasRoot := t.before != "" && !strings.HasPrefix(t.before, taint.Input) && !onlyResolves
 		if hasRoot && (strings.HasSuffix(t.before, "/") || t.marks.Has(taint.Normalised)) {
 			t.marks |= taint.Joined
 		}

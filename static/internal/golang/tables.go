@@ -15,9 +15,10 @@ const (
 	roleAuthenticate                         // adds a credential to a request
 	roleSetEntry                             // sets a header or query parameter
 
-	roleGetenv  // reads one environment variable
-	roleEnviron // reads them all
-	roleHome    // returns the home directory
+	roleGetenv           // reads one environment variable
+	roleEnviron          // reads them all
+	roleHome             // returns the home directory
+	roleWorkingDirectory // returns the current directory
 
 	roleSame           // returns the operand, or something that stands for it
 	roleFormat         // fills a format string
@@ -124,6 +125,7 @@ var libraryRows = []struct {
 	{roleGetenv, 0, "os syscall", "Getenv LookupEnv"},
 	{roleEnviron, 0, "os syscall", "Environ"},
 	{roleHome, 0, "os", "UserHomeDir"},
+	{roleWorkingDirectory, 0, "os", "Getwd"},
 
 	{roleSame, 0, textPackages, "TrimSpace Trim TrimLeft TrimRight TrimPrefix TrimSuffix ToLower ToUpper"},
 	{roleSame, 0, textPackages, "Clone NewReader NewBuffer NewBufferString"},

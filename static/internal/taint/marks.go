@@ -106,3 +106,21 @@ func NamesPrivateHost(text string) bool {
 	spellings := []string{"localhost", "127.", "169.254", "192.168", "::1"}
 	return slices.ContainsFunc(spellings, func(spelling string) bool { return strings.Contains(text, spelling) })
 }
+
+// Forbidding is what a check shows by finding that text does not contain the needle.
+func Forbidding(needle string) Marks {
+	isLongList := len(needle) > 3 && strings.Contains(needle, "$") && strings.Contains(needle, ";")
+	switch {
+	case strings.Contains(needle, ".."):
+		return NoDots
+	case needle == "/":
+		return SafePath
+	case needle == "$" || needle == "$(" || isLongList:
+		return Doubtful | BrokenShell // a list that thinks of substitution may be complete
+	case len(needle) <= 2 && strings.ContainsAny(needle, ";|&`"):
+		return BrokenShell
+	case NamesPrivateHost(needle):
+		return LiteralHostCheck
+	}
+	return 0
+}
