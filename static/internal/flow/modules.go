@@ -29,7 +29,7 @@ type module struct {
 // landmarks are words near which tools are defined or settings read. They only
 // choose which functions are worth entering when no tool is being followed.
 var landmarks = []string{
-	".tool(", ".tool", "registerTool", "addTool", "add_tool", "setRequestHandler", "inputSchema", "input_schema",
+	".tool", "registerTool", "addTool", "add_tool", "setRequestHandler", "inputSchema", "input_schema",
 	"registerPrompt", ".prompt(", "registerResource", ".resource(", ".get_prompt()", ".read_resource()",
 	"execute:", "call_tool", "list_tools", "process.env", "os.environ", "getenv", "FastMCP", ".run(transport",
 }
