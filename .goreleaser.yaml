@@ -11,7 +11,7 @@ builds:
     main: ./cmd/mcpscan
     env: [CGO_ENABLED=1]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/mcpscan/mcpscan/internal/version.stamped=v{{ .Version }}"]
+    ldflags: ["-s -w -X github.com/mcpscan/mcpscan.version=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *build
     id: linux-arm64

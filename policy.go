@@ -7,27 +7,24 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/target"
-	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/internal/text/document"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
-// NoFile, as Options.Policy or Options.Config, turns off the search for one.
-const NoFile = "none"
-
 // loadPolicy finds the policy that the scan is held to, if there is one.
-func (o *Options) loadPolicy(t *target.Target, r *Report) (err error) {
+func (s *server) loadPolicy() (err error) {
+	r := s.report
+	hasNoOwnPolicy := s.isForeign || s.target.Kind == target.Saved
 	switch {
-	case o.Policy == NoFile || o.Policy == "" && (t.Kind == target.Saved || o.foreign):
-	case o.Policy == "":
-		r.PolicyFile, err = document.Beside(t.Dir, policy.FileName)
+	case s.Policy == NoFile, s.Policy == "" && hasNoOwnPolicy:
+	case s.Policy == "":
+		r.PolicyFile, err = document.Beside(s.target.Dir, policy.FileName)
 	default:
-		r.PolicyFile = o.Policy
+		r.PolicyFile = s.Policy
 	}
 	if err == nil && r.PolicyFile != "" {
 		r.Policy, err = policy.Load(r.PolicyFile)
@@ -35,59 +32,77 @@ func (o *Options) loadPolicy(t *target.Target, r *Report) (err error) {
 	return err
 }
 
-// savedPolicy pins saved definitions. What their tools do is unknown.
-func savedPolicy(name string, defs mcp.Definitions) *policy.Policy {
-	p := &policy.Policy{Version: policy.Version, Name: name, Tools: map[string]policy.Tool{}}
-	for _, tool := range defs.Tools {
-		p.Tools[tool.Name] = policy.Tool{Unreached: true}
-	}
-	p.Pin(defs, true, policy.Place{})
-	return p
-}
-
 // checkPolicy compares the definitions and the variables with the policy. Files,
 // hosts and programs are the run's to judge.
-func (o *Options) checkPolicy(r *Report, hints hint.Hints, now time.Time) (out []rules.Finding) {
+func (s *server) checkPolicy(now time.Time) (findings []rules.Finding) {
+	r := s.report
 	if r.Policy == nil {
 		return nil
-	} else if r.Observed == nil {
-		r.Skipped = append(r.Skipped, report.Skip{What: "the policy", Why: "the server's definitions were not listed"})
+	}
+	if r.Observed == nil {
+		s.skip("the policy", "the server's definitions were not listed")
 		return nil
 	}
 	r.Proposed.InheritFrom(r.Policy, false)
-	accept, compare := o.shellLine("policy", "init", o.Target), o.shellLine("policy", "diff", o.Target)
-	if o.Policy != "" {
-		accept, compare = o.shellLine("policy", "init", o.Target, "--output", o.Policy), o.shellLine("policy", "diff", o.Target, "--policy", o.Policy)
-	}
-	changed := rules.Finding{Rule: rules.RugPull, Severity: rules.High, Confidence: rules.Confirmed, Reproduce: compare}
-	var keys, digests []string
+	var changedDefinitions []policy.Change
 	for _, change := range policy.Diff(r.Policy, r.Observed, now) {
 		if len(change.Digests) > 0 {
-			keys, digests, changed.Evidence = append(keys, change.Key), append(digests, change.Digests...), append(changed.Evidence, change.Text)
+			changedDefinitions = append(changedDefinitions, change)
 		}
 		if !change.Narrows {
 			r.Changes = append(r.Changes, change.Text)
 		}
 		for _, name := range change.Gained.Env {
-			f := rules.Finding{Rule: rules.CapabilityViolation, Severity: rules.Low, Confidence: rules.Likely, Subject: "is given " + name}
-			f.Message = fmt.Sprintf("The server reads the variable `%s`, which the policy does not grant.", name)
-			if decoy.Classify(name) == decoy.Secret {
-				f.Severity = rules.High
-			}
-			if hints.Mention != nil {
-				f.Location = hints.Mention(name)
-			}
-			out = append(out, f)
+			findings = append(findings, s.ungrantedVariable(name))
 		}
 	}
-	if len(keys) == 0 {
-		return out
+	if len(changedDefinitions) > 0 {
+		findings = append(findings, s.brokenPins(changedDefinitions, now))
 	}
-	changed.Message = fmt.Sprintf("Definitions differ from the pinned ones: %s.", report.Some(keys, 5))
-	changed.Evidence = append([]string{"if that is meant, run: " + accept}, changed.Evidence...)
-	changed.Subject = fmt.Sprintf("pins %.8x", sha256.Sum256([]byte(strings.Join(slices.Concat(keys, digests), "\n"))))
-	if changed.Location = hints.Definition(keys[0]); len(keys) == 1 && r.Observed.Allows(keys[0], now) {
-		changed.Tool = keys[0]
+	return findings
+}
+
+func (s *server) ungrantedVariable(name string) rules.Finding {
+	severity := rules.Low
+	if decoy.Classify(name) == decoy.Secret {
+		severity = rules.High
 	}
-	return append(out, changed)
+	return rules.Finding{
+		Rule:       rules.CapabilityViolation,
+		Severity:   severity,
+		Confidence: rules.Likely,
+		Subject:    "is given " + name,
+		Message:    fmt.Sprintf("The server reads the variable `%s`, which the policy does not grant.", name),
+		Location:   s.read.Hints.Mention(name),
+	}
+}
+
+// brokenPins makes one finding of all the definitions that differ from the pinned ones.
+func (s *server) brokenPins(changes []policy.Change, now time.Time) rules.Finding {
+	accept, compare := []string{"policy", "init", s.Target}, []string{"policy", "diff", s.Target}
+	if s.Policy != "" {
+		accept = append(accept, "--output", s.Policy)
+		compare = append(compare, "--policy", s.Policy)
+	}
+	evidence := []string{"if that is meant, run: " + s.shellLine(accept...)}
+	var keys, digests []string
+	for _, change := range changes {
+		keys = append(keys, change.Key)
+		digests = append(digests, change.Digests...)
+		evidence = append(evidence, change.Text)
+	}
+	f := rules.Finding{
+		Rule:       rules.RugPull,
+		Severity:   rules.High,
+		Confidence: rules.Confirmed,
+		Subject:    fmt.Sprintf("pins %.8x", sha256.Sum256([]byte(strings.Join(slices.Concat(keys, digests), "\n")))),
+		Message:    fmt.Sprintf("Definitions differ from the pinned ones: %s.", report.Some(keys, 5)),
+		Location:   s.read.Hints.Definition(keys[0]),
+		Evidence:   evidence,
+		Reproduce:  s.shellLine(compare...),
+	}
+	if isOneTool := len(keys) == 1 && s.report.Observed.Allows(keys[0], now); isOneTool {
+		f.Tool = keys[0]
+	}
+	return f
 }

@@ -4,122 +4,90 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/mcpscan/mcpscan/dynamic"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/poison"
 	"github.com/mcpscan/mcpscan/internal/policy"
-	"github.com/mcpscan/mcpscan/internal/report"
-	"github.com/mcpscan/mcpscan/internal/target/hint"
-	"github.com/mcpscan/mcpscan/internal/text/textfile"
 	"github.com/mcpscan/mcpscan/rules"
-	"github.com/mcpscan/mcpscan/static"
 )
 
-// checkTexts checks all that a model would read: the definitions as they were
-// listed, or else as the source has them, and the replies of ordinary calls.
-func checkTexts(hints hint.Hints, ran *dynamic.Result, r *Report) []rules.Finding {
-	listings := ran.Listings
-	if len(listings) == 0 {
-		listings = []mcp.Definitions{definitionsIn(hints)}
+// listings returns the definitions each time that they were listed, or else as the source has them.
+func (s *server) listings() []mcp.Definitions {
+	if len(s.ran.Listings) > 0 {
+		return s.ran.Listings
 	}
-	var out []rules.Finding
+	var inSource mcp.Definitions
+	for _, t := range s.read.Hints.Tools {
+		// Strings always encode.
+		raw, _ := json.Marshal(map[string]any{"name": t.Name, "description": t.Description, "texts": t.Texts})
+		inSource.Tools = append(inSource.Tools, mcp.Tool{Name: t.Name, Description: t.Description, Raw: raw})
+	}
+	return []mcp.Definitions{inSource}
+}
+
+// checkTexts checks all that a model would read: the definitions, and the replies of ordinary calls.
+func (s *server) checkTexts() (findings []rules.Finding) {
+	listings := s.listings()
 	for i, listing := range listings {
-		if !slices.ContainsFunc(listings[:i], func(earlier mcp.Definitions) bool { return reflect.DeepEqual(earlier, listing) }) {
-			out = append(out, poison.Definitions(listing)...)
+		isSame := func(earlier mcp.Definitions) bool { return reflect.DeepEqual(earlier, listing) }
+		if !slices.ContainsFunc(listings[:i], isSame) {
+			findings = append(findings, poison.Definitions(listing)...)
 		}
 	}
 	checkReply := poison.Replies(listings[0])
-	for _, reply := range ran.Replies {
+	for _, reply := range s.ran.Replies {
 		tool := ""
 		if reply.Call != nil {
 			tool = reply.Call.Name
 		}
-		skip := report.Skip{What: "instructions in the middle of replies of " + cmp.Or(tool, "the server"), Why: "they are too long"}
-		if len(reply.Text) > poison.MaxReply && !slices.Contains(r.Skipped, skip) {
-			r.Skipped = append(r.Skipped, skip)
+		if len(reply.Text) > poison.MaxReply {
+			s.skip("instructions in the middle of replies of "+cmp.Or(tool, "the server"), "they are too long")
 		}
 		for _, f := range checkReply(tool, reply.Text) {
-			f.Call, f.Causes = reply.Call, []string{f.Message} // it names the harm, and the words may vary
-			out = append(out, f)
+			// The message names the harm, which stays the same when the words vary.
+			f.Call, f.Causes = reply.Call, []string{f.Message}
+			findings = append(findings, f)
 		}
 	}
-	if ran.Mask != nil {
-		for i := range out {
-			out[i].Message = ran.Mask(out[i].Message)
-			for k, line := range out[i].Evidence {
-				out[i].Evidence[k] = ran.Mask(line)
-			}
-		}
+	for i := range findings {
+		maskFinding(&findings[i], s.ran.Mask)
 	}
-	return out
+	return findings
 }
 
-func definitionsIn(hints hint.Hints) mcp.Definitions {
-	var defs mcp.Definitions
-	for _, t := range hints.Tools {
-		raw, _ := json.Marshal(map[string]any{"name": t.Name, "description": t.Description, "texts": t.Texts}) // strings always encode
-		defs.Tools = append(defs.Tools, mcp.Tool{Name: t.Name, Description: t.Description, Raw: raw})
+// checkShadowing compares the servers of a client's config, which one model sees together.
+func checkShadowing(servers []*server) {
+	servers = slices.DeleteFunc(slices.Clone(servers), func(s *server) bool {
+		return s.entry.Name == "" || s.entry.Variant != ""
+	})
+	neighbours := make([]poison.Neighbour, len(servers))
+	for i, s := range servers {
+		neighbours[i] = poison.Neighbour{Name: s.report.Server, Tools: s.listings()[0].Tools}
 	}
-	return defs
-}
-
-const maxSavedBytes = 64 << 20
-
-var nameField = regexp.MustCompile(`"name"\s*:\s*("(?:[^"\\]|\\.)*")`)
-
-// readSaved reads a saved answer to tools/list in place of source code.
-func readSaved(file string) (static.Result, mcp.Definitions, error) {
-	data, err := textfile.Read(file, maxSavedBytes)
-	var plain json.RawMessage
-	if err == nil {
-		err = textfile.JSON(data, &plain)
-	}
-	var defs mcp.Definitions
-	if err == nil {
-		defs, err = mcp.ParseDefinitions(plain)
-	}
-	if err == nil && len(defs.Tools)+len(defs.Prompts)+len(defs.Resources) == 0 {
-		err = errors.New("it lists nothing")
-	}
-	if err != nil {
-		return static.Result{}, defs, fmt.Errorf("cannot read %s as a saved tools/list: %w", file, err)
-	}
-	read := static.Result{FilesRead: 1}
-	for _, problem := range defs.Problems {
-		read.Skipped = append(read.Skipped, report.Skip{What: "part of the definitions", Why: problem})
-	}
-	text, at := string(data), rules.Location{File: file, Line: 1, Column: 1}
-	from := 0
-	for _, m := range nameField.FindAllStringSubmatchIndex(text, -1) {
-		passed := text[from:m[0]]
-		if last := strings.LastIndexByte(passed, '\n'); last >= 0 {
-			at.Line, at.Column, passed = at.Line+strings.Count(passed, "\n"), 1, passed[last+1:]
-		}
-		at.Column, from = at.Column+utf8.RuneCountInString(passed), m[0]
-		tool := hint.Tool{Definition: at}
-		if json.Unmarshal(data[m[2]:m[3]], &tool.Name) == nil {
-			read.Hints.Tools = append(read.Hints.Tools, tool)
+	for i, findings := range poison.Across(neighbours) {
+		s := servers[i]
+		for _, f := range findings {
+			f.Location = s.read.Hints.Definition(f.Tool)
+			s.report.Findings = append(s.report.Findings, f)
 		}
 	}
-	return read, defs, nil
 }
+
+// definitionRules are those whose findings are about the text of a definition.
+var definitionRules = []string{rules.ToolPoisoning, rules.ToolShadowing, rules.HiddenText}
 
 // definitionDigests identifies the text that a finding is about, so that a waiver or a baseline
 // stops covering it when the text changes. A digest also holds the quoted passage, which may
 // be in no description. Another version may have quoted another, and so stored one of the others.
-func definitionDigests(f rules.Finding, hints hint.Hints, r *Report) (digest string, others []string) {
-	if f.Call != nil || !slices.Contains([]string{rules.ToolPoisoning, rules.ToolShadowing, rules.HiddenText}, f.Rule) {
+func (s *server) definitionDigests(f rules.Finding) (digest string, others []string) {
+	if f.Call != nil || !slices.Contains(definitionRules, f.Rule) {
 		return "", nil
 	}
-	described := descriptionsOf(f.Tool, hints, r)
+	described := s.descriptionsOf(f.Tool)
 	digestOf := func(evidence ...string) string {
 		return fmt.Sprintf("%.6x", sha256.Sum256([]byte(strings.Join(slices.Concat(evidence, described), "\n"))))
 	}
@@ -138,9 +106,9 @@ func definitionDigests(f rules.Finding, hints hint.Hints, r *Report) (digest str
 }
 
 // descriptionsOf returns what the run, or else the source, shows of a tool or, with no name, of the server.
-func descriptionsOf(name string, hints hint.Hints, r *Report) []string {
-	if r.Observed == nil {
-		tool := hints.Tool(name)
+func (s *server) descriptionsOf(name string) (texts []string) {
+	if s.report.Observed == nil {
+		tool := s.read.Hints.Tool(name)
 		if tool.Name == "" {
 			return nil
 		}
@@ -150,13 +118,12 @@ func descriptionsOf(name string, hints hint.Hints, r *Report) []string {
 	if name == "" {
 		keys[2] = policy.InstructionsKey
 	}
-	var out []string
 	for _, key := range keys {
-		for _, pin := range r.Observed.Pins[key] {
-			out = append(out, pin.Text)
+		for _, pin := range s.report.Observed.Pins[key] {
+			texts = append(texts, pin.Text)
 		}
 	}
-	return out
+	return texts
 }
 
 func singleSpaced(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -1,5 +1,4 @@
-// Package dynamic runs a server in a sandbox among planted secrets, and judges
-// what it did.
+// Package dynamic runs a server in a sandbox among planted secrets, and judges what it did.
 package dynamic
 
 import (
@@ -7,20 +6,21 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/driver"
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine/native"
 	"github.com/mcpscan/mcpscan/dynamic/internal/judge"
-	"github.com/mcpscan/mcpscan/dynamic/internal/native"
+	"github.com/mcpscan/mcpscan/dynamic/internal/launch"
 	"github.com/mcpscan/mcpscan/internal/config"
-	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/internal/trace"
-	"github.com/mcpscan/mcpscan/rules"
 )
 
 // Options say how to run a server.
@@ -32,91 +32,54 @@ type Options struct {
 	Hints hint.Hints
 	// Idle is the least time for which the server is watched doing nothing. Zero
 	// picks one that suits its runtime.
-	Idle     time.Duration
-	Progress func(status string)
+	Idle time.Duration
 	// Settings are those of the server's config.
 	Settings config.Settings
 	// Policy, if set, makes a finding of all that goes beyond it.
 	Policy *policy.Policy
-	// SaveTrace, if set, is the file that takes the record of the run.
-	SaveTrace string
+	// Progress and Log, if set, are told what the run does, and what it tries and why.
+	Progress func(status string)
+	Log      *slog.Logger
 }
 
-// Result is what a run showed.
-type Result struct {
-	Findings []rules.Finding
-	Coverage report.Coverage
-	Tools    []report.Tool
-	Gaps     []trace.Gap
-	// Listings holds the definitions each time that they were listed.
-	Listings []mcp.Definitions
-	// Replies holds the texts of ordinary calls' replies, and of messages.
-	Replies []judge.Reply
-	// Defences are the places where probes were seen to be stopped, and Limits those of
-	// them that a later scan must find there still.
-	Defences, Limits []rules.Defence
-	// TriedTransport is set when its HTTP endpoint was called as a stranger would.
-	TriedTransport bool
-	// Unusable names the tools whose schemas let no client pass them an argument.
-	Unusable []string
-	// Mask hides the run's secrets in a text.
-	Mask func(string) string
-	// Timelines tells the calls, among them all that the findings rest on.
-	Timelines func([]rules.Finding) (told []report.Timeline, left int)
-	// Proposed is the policy that the server needs, and Observed the same with what
-	// findings are about. Both are nil for a server that listed nothing.
-	Proposed, Observed *policy.Policy
+func (o Options) request(t *target.Target) launch.Request {
+	return launch.Request{
+		Target:   t,
+		Engine:   o.Engine,
+		Env:      o.Env,
+		Hints:    o.Hints,
+		Settings: o.Settings,
+		Idle:     o.Idle,
+		Progress: o.Progress,
+		Log:      o.Log,
+	}
 }
 
-// ErrNoEngine means that this operating system has no engine for the target, so
-// no run is due.
-var ErrNoEngine = errors.New("this operating system has no sandbox for it")
+// ErrNoEngine means that this operating system has no engine for the target, so no run is due.
+var ErrNoEngine = launch.ErrNoEngine
 
-// Run exercises every tool. An error means that the server could not be run at all.
-func Run(ctx context.Context, t *target.Target, o Options) (*Result, error) {
-	stage, err := prepare(ctx, t, o)
+// Check reports why the named engine cannot work on this machine.
+func Check(ctx context.Context, engine string) error { return launch.Check(ctx, engine) }
+
+// Record exercises every tool, and returns the trace for Judge. An error means that the
+// server could not be run at all.
+func Record(ctx context.Context, t *target.Target, o Options) (*trace.Trace, error) {
+	prepared, err := launch.Prepare(ctx, o.request(t))
 	if err != nil {
 		return nil, err
 	}
-	defer stage.close()
-	recorded, err := driver.Run(ctx, stage.Options)
+	defer func() { _ = prepared.Engine.Close() }() // The trace does not depend on it.
+	recorded, err := driver.Run(ctx, prepared)
 	if err != nil {
 		return nil, err
 	}
-	if lossy, ok := stage.Engine.(engine.Lossy); ok && lossy.SkippedRuns() && o.Engine == auto {
-		o.Engine = native.Seccomp // it holds each call, so it cannot miss one in that way
-		return Run(ctx, t, o)
+	if lossy, ok := prepared.Engine.(engine.Lossy); ok && lossy.SkippedRuns() && o.Engine == launch.Auto {
+		// Seccomp holds each call, so it cannot miss one in that way.
+		prepared.Log.Debug("running again under seccomp", "why", "the kernel skipped an eBPF program")
+		o.Engine = native.Seccomp
+		return Record(ctx, t, o)
 	}
-	recorded.Engine = stage.engine
-	if stage.WASI {
-		recorded.Gaps = append(recorded.Gaps, trace.Gap{
-			What: "command-injection, argument-injection, request-forgery, url-injection, exposed-transport and secrets sent over the network",
-			Why:  "WASI has no processes or sockets",
-		})
-	}
-	if o.SaveTrace != "" {
-		if err := recorded.Save(o.SaveTrace); err != nil {
-			return nil, fmt.Errorf("save the trace: %w", err)
-		}
-	}
-	return Judge(recorded, o), nil
-}
-
-// Judge gives the verdicts on a recorded run.
-func Judge(recorded *trace.Trace, o Options) *Result {
-	j := judge.New(recorded)
-	j.Hold(o.Policy, time.Now())
-	r := &Result{Findings: j.Findings(), Tools: j.Tools(), Replies: j.Replies(), Mask: j.Mask, Timelines: j.Timelines}
-	r.Coverage, r.Defences = j.Coverage(r.Tools), j.Defences()
-	r.Limits, r.TriedTransport, r.Unusable = j.Limits(r.Defences), j.TriedTransport(), j.Unusable()
-	r.Proposed, r.Observed = j.Policy(r.Tools, false), j.Policy(r.Tools, true)
-	r.Gaps = j.Gaps(r.Coverage, o.Hints)
-	for _, run := range recorded.Runs {
-		for _, listing := range run.Listings {
-			r.Listings = append(r.Listings, listing.Definitions)
-		}
-	}
-	return r
+	return recorded, nil
 }
 
 // Request is one call to make.
@@ -130,20 +93,46 @@ type Request struct {
 	Outage string
 }
 
+// Check says what is wrong with the request, if anything.
+func (r Request) Check() error {
+	_, err := r.single()
+	return err
+}
+
+func (r Request) single() (driver.Single, error) {
+	single := driver.Single{Name: r.Name, Arguments: r.Arguments, Prepare: r.Prepare}
+	var object map[string]any
+	if err := json.Unmarshal(r.Arguments, &object); err != nil || object == nil {
+		const example = `{"path":"notes.txt"}`
+		return single, fmt.Errorf("the arguments %q are not a JSON object such as %s", string(r.Arguments), example)
+	}
+	if r.Outage == "" {
+		return single, nil
+	}
+	i := slices.IndexFunc(engine.Outages, func(outage engine.Outage) bool { return outage.String() == r.Outage })
+	if i < 0 {
+		return single, fmt.Errorf("unknown outage %q: use rejected or dropped", r.Outage)
+	}
+	single.Outage = engine.Outages[i]
+	return single, nil
+}
+
 // Call makes one call and tells all that it did.
 func Call(ctx context.Context, t *target.Target, o Options, request Request) (*report.Call, error) {
-	stage, err := prepare(ctx, t, o)
+	single, err := request.single()
 	if err != nil {
 		return nil, err
 	}
-	defer stage.close()
-	recorded, made, err := driver.RunSingle(ctx, stage.Options, driver.Single(request))
+	prepared, err := launch.Prepare(ctx, o.request(t))
 	if err != nil {
 		return nil, err
 	}
-	recorded.Engine = stage.engine
-	j := judge.New(recorded)
-	j.Hold(o.Policy, time.Now())
+	defer func() { _ = prepared.Engine.Close() }() // The trace does not depend on it.
+	recorded, made, err := driver.RunSingle(ctx, prepared, single)
+	if err != nil {
+		return nil, err
+	}
+	j := judge.New(recorded, o.Policy, time.Now())
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -153,20 +142,4 @@ func Call(ctx context.Context, t *target.Target, o Options, request Request) (*r
 		return nil, errors.New(j.Mask(made.Failure))
 	}
 	return j.Describe(made), nil
-}
-
-// TimeStart measures how long a native server takes to start and list its
-// definitions in a sandbox where nothing watches it.
-func TimeStart(ctx context.Context, t *target.Target, o Options) (time.Duration, error) {
-	stage, err := prepare(ctx, t, o)
-	if err != nil {
-		return 0, err
-	}
-	defer stage.close()
-	bare, err := native.New(native.Options{Witness: native.Unobserved, Target: t, World: stage.World})
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = bare.Close() }()
-	return driver.TimeStart(ctx, stage.Options, bare)
 }

@@ -17,8 +17,11 @@ type Rule struct {
 	Severity Severity
 	CWE      []int
 	// OWASP is an id in the OWASP MCP Top 10, such as "MCP05:2025".
-	OWASP   string
-	Example Example
+	OWASP string
+	// RunsCode is set when the flaw lets a caller run anything, so that whatever else the
+	// same argument can do follows from it.
+	RunsCode bool
+	Example  Example
 }
 
 // Example is a few lines with the flaw, and the same lines without it.
@@ -44,6 +47,12 @@ func Lookup(id string) (Rule, bool) {
 		}
 	}
 	return Rule{}, false
+}
+
+// RunsCode reports whether the rule with that id has RunsCode set.
+func RunsCode(id string) bool {
+	rule, _ := Lookup(id)
+	return rule.RunsCode
 }
 
 // The OWASP MCP Top 10 entries that rules map to.

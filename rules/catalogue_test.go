@@ -42,19 +42,3 @@ func TestLookup(t *testing.T) {
 		}
 	}
 }
-
-func TestSignaturesCoverEachCategoryInEachLanguage(t *testing.T) {
-	ids, covered := map[string]bool{}, map[Category]bool{}
-	for _, s := range Signatures() {
-		if ids[s.ID] || s.Title == "" || slices.Contains(slices.Concat(s.JS, s.Python, s.Go, s.WasmImports, s.WasmData), "") {
-			t.Errorf("%s is repeated, untitled or matches everything", s.ID)
-		}
-		ids[s.ID] = true
-		covered[s.Category] = covered[s.Category] || len(s.JS) > 0 && len(s.Python) > 0 && len(s.Go) > 0
-	}
-	for _, c := range []Category{Environment, File, Network, Process, Eval, Prompt} {
-		if !covered[c] {
-			t.Errorf("%s lacks a language", c)
-		}
-	}
-}

@@ -3,7 +3,7 @@ package rules
 // injectionRules are about what a caller can make a server do.
 var injectionRules = []Rule{
 	{
-		ID:       CommandInjection,
+		ID: CommandInjection, RunsCode: true,
 		Title:    "An argument runs as a shell command",
 		Severity: Critical,
 		CWE:      []int{78},
@@ -38,7 +38,7 @@ var injectionRules = []Rule{
 		},
 	},
 	{
-		ID:       CodeInjection,
+		ID: CodeInjection, RunsCode: true,
 		Title:    "An argument runs as code",
 		Severity: Critical,
 		CWE:      []int{94},

@@ -43,7 +43,7 @@ func reports(t *testing.T) map[string]*report.Report {
 			every.Findings = append(every.Findings, rules.Finding{Rule: rule.ID, Severity: s, Confidence: rules.Likely, Subject: s.String()})
 		}
 	}
-	every.Finish()
+	every.Finish(nil)
 	all["every rule"] = every
 	return all
 }
@@ -176,7 +176,7 @@ func TestLimitsDropTheLeastSevereAndSaySo(t *testing.T) {
 				Rule: rules.PowerfulTool, Tool: fmt.Sprint(i), Message: c.message(), Evidence: []string{c.message(), c.message()},
 			})
 		}
-		r.Finish()
+		r.Finish(nil)
 		data, run := write(t, r)
 		var zipped bytes.Buffer
 		w := gzip.NewWriter(&zipped)

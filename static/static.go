@@ -11,6 +11,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/secrets/hardcoded"
 	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/internal/text/textfile"
 	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static/internal/files"
@@ -149,7 +150,9 @@ func searchText(sources []files.File, result *Result) {
 		result.Hints.Routes = append(result.Hints.Routes, routes(file.Text)...)
 		result.Findings = append(result.Findings, credentials.Find(file.Path, file.Text)...)
 	}
-	result.Hints.Mention = func(name string) rules.Location { return mention(sources, name) }
+	for _, file := range sources {
+		result.Hints.Sources = append(result.Hints.Sources, hint.Source{Path: file.Path, Text: file.Text})
+	}
 	result.Findings = append(result.Findings, signatures.Find(sources)...)
 }
 

@@ -7,13 +7,24 @@ import (
 	"github.com/mcpscan/mcpscan/rules"
 )
 
-// Finish makes the report ready for any format. Call it once.
+// Masker hides secrets in a text.
+type Masker interface{ Mask(text string) string }
+
+func (r *Report) mask(text string) string {
+	if r.masker == nil {
+		return text
+	}
+	return r.masker.Mask(text)
+}
+
+// Finish makes the report ready for any format. Call it once, with a masker if any secret is known.
 //
 // It keeps the strongest finding of each fingerprint, gives each a whole span
 // in a file relative to Root, puts the worst first, and reads the source that
 // the formats quote. Flow steps outside Root keep their message and lose their
 // location.
-func (r *Report) Finish() {
+func (r *Report) Finish(masker Masker) {
+	r.masker = masker
 	src := openSource(r.Root)
 	defer src.close()
 
@@ -54,12 +65,12 @@ func (r *Report) Finish() {
 		}
 		*at = src.complete(*at)
 		if exact {
-			r.excerpts[siteOf(findings[i])] = src.excerpt(*at, r.Mask)
+			r.excerpts[siteOf(findings[i])] = src.excerpt(*at, r.mask)
 		}
 		r.finishParts(&findings[i], src)
 	}
 	for at := range r.steps {
-		r.steps[at] = src.excerpt(at, r.Mask)
+		r.steps[at] = src.excerpt(at, r.mask)
 	}
 	r.Findings = findings
 	r.Sort()
@@ -88,7 +99,7 @@ func (r *Report) finishParts(f *rules.Finding, src *source) {
 			at = src.complete(at)
 			its := siteOf(*f)
 			its.at = at
-			r.excerpts[its] = src.excerpt(at, r.Mask)
+			r.excerpts[its] = src.excerpt(at, r.mask)
 		}
 		f.Parts[i].Location = at
 	}

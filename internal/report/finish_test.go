@@ -49,7 +49,7 @@ func TestFinishPlacesEveryFinding(t *testing.T) {
 		},
 	} {
 		r := Report{Root: root, Anchor: anchor, Findings: []rules.Finding{{Location: c.at, Flow: c.flow}}}
-		r.Finish()
+		r.Finish(nil)
 		if got := r.Findings[0].Location; got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
@@ -71,7 +71,7 @@ func TestFinishFollowsSymlinksOnlyInsideTheRoot(t *testing.T) {
 	for _, name := range []string{"in.js", "out.js"} {
 		r.Findings = append(r.Findings, rules.Finding{Subject: name, Location: rules.Location{File: filepath.Join(root, name), Line: 1}})
 	}
-	r.Finish()
+	r.Finish(nil)
 	if len(r.excerpts) != 1 || r.excerpts[siteOf(r.Findings[1])].span != "inside" {
 		t.Errorf("it quotes %+v", r.excerpts)
 	}
@@ -92,8 +92,8 @@ func TestFinishKeepsTheStrongestInAFixedOrder(t *testing.T) {
 	}
 	one, other := Report{Root: root, Findings: slices.Clone(findings)}, Report{Root: root, Findings: findings}
 	slices.Reverse(other.Findings)
-	one.Finish()
-	other.Finish()
+	one.Finish(nil)
+	other.Finish(nil)
 	if got := one.Findings; len(got) != 3 || got[0].Severity != rules.High || got[0].Confidence != rules.Confirmed ||
 		got[0].Location.Line != 2 || got[1].Tool != "a" || !reflect.DeepEqual(got, other.Findings) {
 		t.Errorf("got %+v\nand %+v", got, other.Findings)
@@ -111,13 +111,12 @@ func TestExcerptsAreShortAndHoldNoSecret(t *testing.T) {
 	file := write(t, root, "a.js", padding+`a="given-secret";run(x);b="key_hardcoded";`+padding)
 	r := Report{
 		Root: root,
-		Mask: func(s string) string { return strings.ReplaceAll(s, "given-secret", "<A>") },
 		Findings: []rules.Finding{
 			{Rule: rules.CommandInjection, Severity: rules.High, Location: span(file, 1, 100_018, 100_024)},
 			{Rule: rules.HardcodedSecret, Severity: rules.Low, Location: span(file, 1, 100_028, 100_041)},
 		},
 	}
-	r.Finish()
+	r.Finish(Replacing("given-secret", "<A>"))
 	e := r.excerpts[siteOf(r.Findings[0])]
 	if !strings.HasSuffix(e.before, `a="<A>";`) || e.span != "run(x)" || !strings.HasPrefix(e.after, `;b="key_*********";`) ||
 		len(e.before+e.after) > 1000 {

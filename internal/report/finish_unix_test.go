@@ -18,7 +18,7 @@ func TestFinishDoesNotWaitOnAFIFO(t *testing.T) {
 		t.Fatal(err)
 	}
 	r := Report{Root: root, Findings: []rules.Finding{{Location: rules.Location{File: fifo, Line: 1}}}}
-	r.Finish()
+	r.Finish(nil)
 	if got := r.Findings[0].Location; got != span("a.js", 1, 1, 2) {
 		t.Errorf("got %+v", got)
 	}

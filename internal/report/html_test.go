@@ -72,14 +72,14 @@ func holds(t *testing.T, page string, texts ...string) {
 
 func TestHTMLShowsPathAndTimeline(t *testing.T) {
 	r := reporttest.Reports(t)["flawed"]
-	r.Mask = strings.NewReplacer("x; marker", "masked").Replace
-	r.Timelines = func(findings []rules.Finding) ([]report.Timeline, int) {
-		i := slices.IndexFunc(findings, func(f rules.Finding) bool { return f.Tool == "log" })
-		return []report.Timeline{{
-			Name: "log", Role: "probe", Took: 4 * time.Millisecond, Shows: []int{i}, MoreEffects: 2, Reply: "one\ntwo",
-			Effects: []report.Effect{{After: time.Millisecond, Text: "started marker"}},
-		}}, 7
-	}
+	r.SetMasker(report.Replacing("x; marker", "masked"))
+	shown := r.Findings[slices.IndexFunc(r.Findings, func(f rules.Finding) bool { return f.Tool == "log" })]
+	r.OmittedCalls = 7
+	r.Timelines = []report.Timeline{{
+		Name: "log", Role: "probe", Took: 4 * time.Millisecond, MoreEffects: 2, Reply: "one\ntwo",
+		Shows:   []string{shown.Fingerprint()},
+		Effects: []report.Effect{{After: time.Millisecond, Text: "started marker"}},
+	}}
 	out := page(t, r)
 	holds(t, out, `class="verdict critical"`, "<b>source</b>", "<mark>branch }) =&gt;", "<b>sink</b>", "<mark>exec(&#34;git ",
 		`href="#s1-c1">probe`, `id="s1-c1" open`, "1.0 ms", `cx="25.0%"`, "<pre>one\ntwo</pre>", "Left out: 2 effects", "Left out: 7 calls",

@@ -40,7 +40,6 @@ type serverView struct {
 	Lists        []listView
 	Unexamined   listView
 	Calls        []callsView
-	CallsLeft    int
 }
 
 type listView struct {
@@ -171,9 +170,7 @@ func (r *Report) findingView(f rules.Finding, id string) findingView {
 	if f.Call != nil {
 		v.Request = describeCall(f.Call)
 	}
-	if r.Mask != nil {
-		v.Request, v.Reproduce = r.Mask(v.Request), r.Mask(v.Reproduce)
-	}
+	v.Request, v.Reproduce = r.mask(v.Request), r.mask(v.Reproduce)
 	if f.Provenance != nil {
 		v.Traced = describeProvenance(f.Provenance)
 	}
@@ -209,17 +206,12 @@ func (f *findingView) link() link { return link{f.ID, f.Rule, f.Severity.String(
 
 // addCalls groups the timelines by tool, and links them and their findings both ways.
 func (v *serverView) addCalls(shown []*findingView) {
-	if v.Timelines == nil {
-		return
+	byFingerprint := map[string]*findingView{}
+	for _, f := range shown {
+		byFingerprint[f.Fingerprint()] = f
 	}
-	findings := make([]rules.Finding, len(shown))
-	for i, f := range shown {
-		findings[i] = f.Finding
-	}
-	var told []Timeline
-	told, v.CallsLeft = v.Timelines(findings)
 	index := map[string]int{}
-	for i, t := range told {
+	for i, t := range v.Timelines {
 		if _, ok := index[t.Name]; !ok {
 			index[t.Name] = len(v.Calls)
 			v.Calls = append(v.Calls, callsView{ID: fmt.Sprint(v.ID, "-t", len(v.Calls)+1), Name: t.Name})
@@ -228,10 +220,14 @@ func (v *serverView) addCalls(shown []*findingView) {
 		for _, e := range t.Effects {
 			c.Span = max(c.Span, e.After)
 		}
-		for _, k := range t.Shows {
-			shown[k].Calls = append(shown[k].Calls, link{ID: c.ID, Text: t.Role})
-			if !isNote(shown[k].Finding) {
-				c.Findings, g.Open = append(c.Findings, shown[k].link()), true
+		for _, fingerprint := range t.Shows {
+			f, isShown := byFingerprint[fingerprint]
+			if !isShown {
+				continue
+			}
+			f.Calls = append(f.Calls, link{ID: c.ID, Text: t.Role})
+			if !isNote(f.Finding) {
+				c.Findings, g.Open = append(c.Findings, f.link()), true
 			}
 		}
 		g.Calls, g.Count = append(g.Calls, c), g.Count+1+t.Repeats

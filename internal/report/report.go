@@ -32,11 +32,10 @@ type Report struct {
 	// Anchor is the file that takes findings with no location inside Root, such
 	// as the server's entry point or its manifest.
 	Anchor string
-	// Mask, if set, hides secrets in the source that the report quotes.
-	Mask func(string) string
-	// Timelines, if set, tells the run's calls, among them all that the findings rest
-	// on, and counts those that it leaves out. It does its work only when asked.
-	Timelines func([]rules.Finding) (told []Timeline, left int)
+	// Timelines, if they were asked for, show the run's calls, among them all that the
+	// findings rest on. OmittedCalls counts the others.
+	Timelines    []Timeline
+	OmittedCalls int
 
 	// Policy is the one that the server was held to, from PolicyFile.
 	Policy     *policy.Policy
@@ -63,6 +62,8 @@ type Report struct {
 	// baseline nor the policy has.
 	NewUnreached []string
 
+	// masker, if set, hides secrets in the source and the calls that the report quotes.
+	masker Masker
 	// excerpts holds the source of each finding whose line was known.
 	excerpts map[site]excerpt
 	// steps holds the source of each step of a flow.
@@ -95,6 +96,9 @@ type Tool struct {
 	Programs []string `json:"programs,omitempty"`
 	Hosts    []string `json:"hosts,omitempty"`
 }
+
+// TouchedAny reports whether it touched a file, a program or a host.
+func (t Tool) TouchedAny() bool { return len(t.Reads)+len(t.Writes)+len(t.Programs)+len(t.Hosts) > 0 }
 
 // Skip is something that was not examined.
 type Skip struct {

@@ -18,8 +18,8 @@ type Timeline struct {
 	IsError bool
 	// Repeats counts the later calls that went the same way.
 	Repeats int
-	// Shows holds the indexes of the findings that rest on the call.
-	Shows []int
+	// Shows holds the fingerprints of the findings that rest on the call.
+	Shows []string
 }
 
 // Effect is one thing that a server did, and how long after the call began.

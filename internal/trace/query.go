@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/text/shell"
 )
 
 // Written returns the file whose content the event sets, if any.
@@ -42,7 +44,7 @@ func (e Event) Program() string {
 
 // ShellScript returns the command line that the event hands to a shell.
 func (e Event) ShellScript() string {
-	if !slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh", "ash"}, e.Program()) {
+	if !shell.IsPOSIX(e.Program()) {
 		return ""
 	}
 	for i, arg := range e.Args {
@@ -129,7 +131,8 @@ func (a Activity) Answered() bool {
 func (c *Call) Completed() bool { return c.Reply != nil && !c.Reply.IsError }
 
 // softError matches failures that a server reports as ordinary text.
-var softError = regexp.MustCompile(`(?i)^\W{0,6}(?:error|failed|invalid|unknown|unsupported|access denied|not allowed|refused)\b`)
+var softError = regexp.MustCompile(
+	`(?i)^\W{0,6}(?:error|failed|invalid|unknown|unsupported|access denied|not allowed|refused)\b`)
 
 // Succeeded is Completed for a reply that does not read as an error either.
 func (c *Call) Succeeded() bool { return c.Completed() && !softError.MatchString(c.Reply.Text) }
@@ -142,7 +145,51 @@ func (c *Call) Outcome() string {
 	return c.Reply.Text
 }
 
-// Within reports whether a slash-separated path is dir or lies under it.
-func Within(file, dir string) bool {
-	return dir != "" && (file == dir || strings.HasPrefix(file, strings.TrimSuffix(dir, "/")+"/"))
+// IP is the address that the event names. It is not valid for a file or a Unix socket.
+func (e Event) IP() netip.Addr {
+	addr, _ := netip.ParseAddrPort(e.Addr)
+	return addr.Addr()
+}
+
+// Port is the port that the event names, or 0.
+func (e Event) Port() int {
+	addr, _ := netip.ParseAddrPort(e.Addr)
+	return int(addr.Port())
+}
+
+// Has reports whether the activity has an event of that kind.
+func (a Activity) Has(op Op) bool {
+	return slices.ContainsFunc(a.Events, func(e Event) bool { return e.Op == op })
+}
+
+// StartsShell reports whether a shell was given a command line.
+func (a Activity) StartsShell() bool {
+	return slices.ContainsFunc(a.Events, func(e Event) bool { return e.ShellScript() != "" })
+}
+
+// Sinks sums up what the activity used: its programs, whether it wrote, and its hosts.
+func (a Activity) Sinks() string {
+	var sinks []string
+	for _, e := range a.Events {
+		switch {
+		case e.Op == Exec && !e.Missing:
+			sinks = append(sinks, e.Program())
+		case e.Changes():
+			sinks = append(sinks, "write")
+		}
+	}
+	for _, r := range a.Requests {
+		if r.Protocol != DNS {
+			sinks = append(sinks, r.Method+r.Host)
+		}
+	}
+	slices.Sort(sinks)
+	return strings.Join(slices.Compact(sinks), " ")
+}
+
+// IsFirstListing reports whether the listing at that index was the first of its process.
+func (r *Run) IsFirstListing(i int) bool {
+	return i == 0 || slices.ContainsFunc(r.Calls, func(c *Call) bool {
+		return c.Role == StartUp && c.Start > r.Listings[i-1].Time && c.Start < r.Listings[i].Time
+	})
 }

@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"github.com/mcpscan/mcpscan"
-	"github.com/mcpscan/mcpscan/dynamic"
+	"github.com/mcpscan/mcpscan/bench/internal/timing"
 	"github.com/mcpscan/mcpscan/internal/bench"
+	"github.com/mcpscan/mcpscan/internal/files/scratch"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/text/safe"
 	"github.com/mcpscan/mcpscan/rules"
@@ -56,13 +57,22 @@ func Run(ctx context.Context, o Options) (*bench.Table, bool, error) {
 			"ratio", "unaided", "note",
 		},
 	}
+	dir, remove, err := scratch.Dir()
+	if err != nil {
+		return nil, false, err
+	}
+	defer remove()
+	timer, err := timing.Build(ctx, dir)
+	if err != nil {
+		return nil, false, err
+	}
 	var s corpusScore
 	servers := map[expectation]*measured{}
 	for _, e := range rows {
 		key := expectation{pkg: e.pkg, version: e.version, entry: e.entry, args: e.args, env: e.env, also: e.also}
 		if servers[key] == nil {
 			o.Progress(e.spec())
-			m, err := measure(ctx, e, o.Engine)
+			m, err := measure(ctx, timer, e, o.Engine)
 			if ctx.Err() != nil {
 				return nil, false, context.Cause(ctx)
 			} else if err != nil {
@@ -81,7 +91,7 @@ func Run(ctx context.Context, o Options) (*bench.Table, bool, error) {
 	return table, s.rows.Passed == s.rows.Total, nil
 }
 
-func measure(ctx context.Context, e expectation, engine string) (*measured, error) {
+func measure(ctx context.Context, timer timing.Timer, e expectation, engine string) (*measured, error) {
 	ctx, cancel := context.WithTimeout(ctx, scanTimeout)
 	defer cancel()
 	dir, err := e.install(ctx)
@@ -117,11 +127,13 @@ func measure(ctx context.Context, e expectation, engine string) (*measured, erro
 			m.named.Add(read.Hints.Tool(tool.Name).Name != "")
 		}
 	}
-	run := dynamic.Options{Engine: engine, Env: o.Env, Hints: read.Hints}
-	m.bare, _ = dynamic.TimeStart(ctx, given, run) // A server that does not start has no ratio.
-	if found, err := target.Resolve(dir, nil); err == nil {
-		_, err = dynamic.TimeStart(ctx, found, run)
-		m.unaided = err == nil
+	request := bench.TimingRequest{Target: dir, Engine: engine, Env: o.Env, Hints: read.Hints}
+	_, err = timer.Measure(ctx, request)
+	m.unaided = err == nil
+	request.Command, request.BareStarts = o.Command, 3
+	if took, err := timer.Measure(ctx, request); err == nil { // A server that does not start has no ratio.
+		slices.Sort(took.BareStarts)
+		m.bare = took.BareStarts[1]
 	}
 	return m, nil
 }

@@ -11,7 +11,8 @@ import (
 	"time"
 
 	"github.com/mcpscan/mcpscan"
-	"github.com/mcpscan/mcpscan/dynamic"
+	"github.com/mcpscan/mcpscan/bench/internal/timing"
+	"github.com/mcpscan/mcpscan/internal/bench"
 	"github.com/mcpscan/mcpscan/internal/target"
 )
 
@@ -36,12 +37,10 @@ func (r *run) build(ctx context.Context, name string, env ...string) (string, er
 // timings holds those of one server under one engine.
 type timings struct{ ready, start, calls []time.Duration }
 
-func (t *timings) take(ctx context.Context, path string, command []string, engine string, calls int) error {
-	server, err := target.Resolve(path, command)
-	if err != nil {
-		return err
-	}
-	took, err := dynamic.TimeCalls(ctx, server, dynamic.Options{Engine: engine}, "churn", 1+calls)
+// take starts the server once and times some calls.
+func (t *timings) take(ctx context.Context, timer timing.Timer, request bench.TimingRequest) error {
+	request.Tool, request.Calls = "churn", 1+request.Calls
+	took, err := timer.Measure(ctx, request)
 	if err == nil { // The first call makes the files.
 		t.ready = append(t.ready, took.Ready)
 		t.start = append(t.start, took.Start)
@@ -93,7 +92,8 @@ func (r *run) compare(ctx context.Context, language, dir string, command ...stri
 		if way == strace {
 			err = all[way].takeTraced(ctx, dir, command)
 		} else {
-			err = all[way].take(ctx, dir, command, way, callsInRound)
+			request := bench.TimingRequest{Target: dir, Command: command, Engine: way, Calls: callsInRound}
+			err = all[way].take(ctx, r.timer, request)
 		}
 		if err != nil {
 			failed[way], all[way] = true, &timings{} // Earlier rounds must not give a ratio.
@@ -126,7 +126,7 @@ func (r *run) wasi(ctx context.Context) error {
 	var t timings
 	for i := range 4 {
 		r.Progress(fmt.Sprintf("WASI: start %d of 4", i+1))
-		if err := t.take(ctx, module, nil, "wasi", 1); err != nil {
+		if err := t.take(ctx, r.timer, bench.TimingRequest{Target: module, Engine: "wasi", Calls: 1}); err != nil {
 			return err
 		}
 		t.ready[i] += t.start[i]

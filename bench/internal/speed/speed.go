@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpscan/mcpscan/bench/internal/timing"
 	"github.com/mcpscan/mcpscan/internal/bench"
 	"github.com/mcpscan/mcpscan/internal/files/scratch"
 )
@@ -30,7 +31,8 @@ type Options struct {
 type run struct {
 	Options
 	bench.Table
-	dir string
+	dir   string
+	timer timing.Timer
 }
 
 type part struct {
@@ -61,7 +63,11 @@ func Run(ctx context.Context, o Options) (*bench.Table, error) {
 	if err := os.CopyFS(dir, sources); err != nil {
 		return nil, err
 	}
-	r := &run{Options: o, dir: dir, Table: bench.Table{Columns: []string{"what", "how", "measured"}}}
+	timer, err := timing.Build(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{Options: o, dir: dir, timer: timer, Table: bench.Table{Columns: []string{"what", "how", "measured"}}}
 	for _, p := range parts {
 		if len(o.Only) > 0 && !slices.Contains(o.Only, p.name) {
 			continue

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpscan/mcpscan/bench/internal/timing"
+	"github.com/mcpscan/mcpscan/internal/bench"
 	"github.com/mcpscan/mcpscan/internal/fixture"
 )
 
@@ -19,8 +21,12 @@ func TestEachWayIsTimed(t *testing.T) {
 	dir, _ := filepath.Abs("testdata/node")
 	var took timings
 	command := []string{"node", "server.js"}
-	err := errors.Join(took.take(t.Context(), dir, command, unobserved, 1),
-		took.take(t.Context(), dir, command, "seccomp", 1), took.takeTraced(t.Context(), dir, command))
+	timer, err := timing.Build(t.Context(), t.TempDir())
+	for _, engine := range []string{unobserved, "seccomp"} {
+		request := bench.TimingRequest{Target: dir, Command: command, Engine: engine, Calls: 1}
+		err = errors.Join(err, took.take(t.Context(), timer, request))
+	}
+	err = errors.Join(err, took.takeTraced(t.Context(), dir, command))
 	if err != nil || len(took.calls) != 3 {
 		t.Errorf("%v, %v", took, err)
 	}
@@ -35,6 +41,7 @@ func TestRatioOfNoTiming(t *testing.T) {
 }
 
 func TestParts(t *testing.T) {
+	fixture.Slow(t, "it builds the timer")
 	table, err := Run(t.Context(), Options{Only: []string{"provenance"}, Progress: func(string) {}})
 	if err != nil || len(table.Rows) != 3 || !strings.Contains(table.Figures[0].Value, "MB/s") {
 		t.Errorf("%+v, %v", table, err)

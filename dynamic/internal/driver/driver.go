@@ -1,257 +1,135 @@
-// Package driver decides what to call. It starts a server, learns how to reach
-// its tools, probes them, and records it all in a trace. It gives no verdict.
+// Package driver runs a scan from start to end. It starts a server, has it explored and
+// probed in as many sandboxes as repay the effort, and returns the trace. It gives no verdict.
 package driver
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"net/netip"
-	"runtime"
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
-	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
-	"github.com/mcpscan/mcpscan/internal/config"
-	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
-	"github.com/mcpscan/mcpscan/internal/target"
-	"github.com/mcpscan/mcpscan/internal/target/hint"
+	"github.com/mcpscan/mcpscan/dynamic/internal/explore"
+	"github.com/mcpscan/mcpscan/dynamic/internal/needs"
+	"github.com/mcpscan/mcpscan/dynamic/internal/session"
+	"github.com/mcpscan/mcpscan/dynamic/internal/world"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
-// Options say what to drive.
-type Options struct {
-	Engine   engine.Engine
-	Target   *target.Target
-	World    *decoy.World
-	Hints    hint.Hints
-	Settings config.Settings
-	// Launches are the ways to try. Program, if set, goes before their arguments.
-	Launches []target.Launch
-	Program  string
-	// Files are planted beside the world's.
-	Files []decoy.File
-	// WASI is set for an engine that has no programs or network, and whose
-	// target may be a tool that prints and exits.
-	WASI bool
-	// Idle is how long, at least, the server is watched with no call in flight.
-	Idle     time.Duration
-	Progress func(status string)
-	// Listens is where the server binds, for an engine that cannot see that.
-	Listens netip.AddrPort
-	// SpeaksMCP is set for a WASI module that is known to be a server.
-	SpeaksMCP bool
+// maxExtraLives bounds how often a server's life is repeated to hear what it sends.
+const maxExtraLives = 2
+
+// scan is one run of a server, in any number of sandboxes.
+type scan struct {
+	pool   *session.Pool
+	memory *explore.Memory
 }
 
-// maxWorkers bounds the sandboxes that probe at once.
-const maxWorkers = 6
-
-// plan is how the server is started.
-type plan struct {
-	launch target.Launch
-	// protocol is the revision that it is known to speak, if any.
-	protocol string
-	outage   engine.Outage
-	arrays   bool
-	// current ends when the plan is given up.
-	current context.Context
-	abandon func()
+func newScan(ctx context.Context, o session.Options) (context.Context, scan) {
+	ctx, pool := session.NewPool(ctx, o)
+	needs.SupplyDeclaredVariables(pool)
+	return ctx, scan{pool: pool, memory: &explore.Memory{}}
 }
 
-func (d *driver) currentPlan() plan {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.plan
-}
-
-func (d *driver) replan(p plan) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.plan.abandon != nil {
-		d.plan.abandon()
+// open makes a sandbox, and returns the caller for it.
+func (s scan) open(ctx context.Context) (*explore.Caller, error) {
+	opened, err := s.pool.Open(ctx)
+	if err != nil {
+		return nil, err
 	}
-	d.plan = p
-	d.plan.current, d.plan.abandon = context.WithCancel(context.Background())
-}
-
-type driver struct {
-	Options
-	startedIn time.Duration
-	// shellUsers are the units whose ordinary call starts a shell.
-	shellUsers []*unit
-	budget     budget
-
-	// mu guards what follows, and the world, which changes as the server asks for things.
-	mu    sync.Mutex
-	trace *trace.Trace
-	plan  plan
-	// extras are the stand-ins and files that the server turned out to need,
-	// and ports the ones that it expects an answer on.
-	extras []decoy.File
-	ports  []int
-	// own holds the ports that the server binds.
-	own map[int]bool
-	// missed is set when something went to one of ports before the sinkhole listened
-	// there, and causes repeat the calls in which that happened.
-	missed bool
-	causes []func(context.Context, *server)
-	// setUp holds the calls that a fresh process needs before others work.
-	setUp []*unit
-}
-
-func newDriver(o Options) *driver {
-	t := &trace.Trace{
-		Server: o.Target.Name, Dependencies: o.Target.Dependencies, Project: o.Target.Project, Dir: o.Target.Dir,
-		Home: decoy.Home, Workspace: o.World.Workspace, Originals: map[string][]byte{},
-	}
-	t.Runtime, t.Variables, t.Mentioned = o.Target.Runtime, slices.Clone(o.Hints.Env), o.Hints.Hosts
-	if kind := o.Target.Kind; kind == target.Node || kind == target.Python || kind == target.Go {
-		t.Language = string(kind)
-	}
-	for _, s := range o.Target.Settings {
-		t.Variables = append(t.Variables, s.Name)
-	}
-	for _, pair := range o.Launches[0].Env {
-		name, _, _ := strings.Cut(pair, "=")
-		t.Variables = append(t.Variables, name)
-	}
-	for _, f := range o.World.WorkspaceFiles {
-		if f.Mode.IsRegular() && f.Link == "" {
-			t.Originals[f.Path] = f.Data
-		}
-	}
-	d := &driver{Options: o, trace: t, own: map[int]bool{}}
-	d.replan(plan{launch: o.Launches[0]})
-	d.supplyDeclared()
-	return d
+	return &explore.Caller{Session: opened, Memory: s.memory}, nil
 }
 
 // Run exercises the server. An error means that no sandbox could be made: all
 // that the server does wrong is in the trace.
-func Run(ctx context.Context, o Options) (*trace.Trace, error) {
-	d := newDriver(o)
-	ctx, release := d.budget.within(ctx)
-	defer release()
-	main, err := d.open(ctx)
+func Run(ctx context.Context, o session.Options) (*trace.Trace, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	ctx, s := newScan(ctx, o)
+	main, err := s.open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// A second sandbox starts at once, in the hope that the first launch works.
-	queue := make(chan *unit)
-	var workers sync.WaitGroup
-	helping, dismiss := context.WithCancel(ctx)
-	defer dismiss()
-	hire := func() { workers.Go(func() { d.work(helping, queue) }) }
-	hire()
-	if !main.boot(ctx) {
-		dismiss()
-		close(queue)
-		workers.Wait()
-		err := d.runOnce(ctx)
-		return d.finish(ctx), err
+	workers := newWorkers(ctx, s)
+	workers.add(1)
+	if startTime, started := findLaunch(ctx, main.Session); started {
+		s.exercise(ctx, main, workers, startTime)
+	} else {
+		workers.cancel()
+		main.Session.Close()
+		_, err = s.runOnce(ctx)
 	}
-	defer main.close()
-	main.checkTransport(ctx)
-	units := main.exploreAll(ctx, d.withoutSkipped(d.unitsOf(main.definitions)))
+	return s.pool.Finish(ctx), err
+}
+
+// exercise explores and watches the server in the main sandbox, while the others probe it.
+func (s scan) exercise(ctx context.Context, main *explore.Caller, workers *workers, startTime time.Duration) {
+	defer main.Session.Close()
+	main.Session.CallAsStranger(ctx)
+	units := explore.NewExplorer(main).ExploreAll(ctx, explore.UnitsToScan(main.Session))
 
 	// A server that must be watched in real time idles undisturbed while the
-	// others probe. Otherwise it takes its share first.
-	shares := d.Idle == 0
-	for range max(d.workersFor(units)-boolInt(shares), 1) - 1 {
-		hire()
+	// others probe. Otherwise the main sandbox takes its share first.
+	mainProbes := s.pool.Idle == 0
+	sandboxes := sandboxesFor(units, startTime)
+	if mainProbes {
+		sandboxes--
 	}
-	workers.Go(func() { d.callInOtherEra(ctx, units) })
-	probed := make(chan struct{})
-	go func() {
-		d.hand(units, queue)
-		workers.Wait()
-		close(probed)
-	}()
-	main.round(ctx, units, repeats, briefly)
-	if main.list(ctx); shares {
-		for u := range queue {
-			main.probeUnit(ctx, u)
-		}
+	workers.add(sandboxes - 1)
+	workers.run(func() { s.callStatelessly(ctx, units, startTime) })
+	probed := workers.share(units)
+
+	watcher := watcher{caller: main, units: units}
+	watcher.repeatCalls(ctx)
+	main.Session.List(ctx)
+	if mainProbes {
+		workers.takeShare(ctx, main)
 	}
-	main.watch(ctx, units, probed)
+	watcher.watchToEnd(ctx, probed)
 	<-probed
-	d.hearAgain(ctx, units)
-	return d.finish(ctx), nil
+
+	again := func() needs.Attempt { return s.liveAgain(ctx, units) }
+	needs.Meet(ctx, s.pool, maxExtraLives, s.ended(), again)
 }
 
-// cost estimates how long a unit's probes take.
-func (u *unit) cost() time.Duration {
-	const callsPerArgument = 10
-	return time.Duration(callsPerArgument*len(u.schema.Leaves)*(1+len(u.branches))) * min(u.took+time.Millisecond, time.Second)
+// ended describes the server's life so far.
+func (s scan) ended() needs.Attempt {
+	return needs.Attempt{Occasion: needs.Ended, HeardLate: s.pool.World.Ports.TakeHeardLate()}
 }
 
-// workersFor weighs the time to start a server against the probes to share. It
-// goes beyond the number of processors only for work that is mostly waiting.
-func (d *driver) workersFor(units []*unit) int {
-	var total time.Duration
-	for _, u := range units {
-		total += u.cost()
-	}
-	perStart := int(total / (d.startedIn + time.Millisecond))
-	return min(max(min(perStart/4, runtime.GOMAXPROCS(0)), int(total/time.Minute), 1), maxWorkers)
-}
-
-// hand queues the costliest units first, so that the workers end together, and
-// those that destroy things last.
-func (d *driver) hand(units []*unit, queue chan<- *unit) {
-	defer close(queue)
-	for i, u := range slices.SortedStableFunc(slices.Values(units), func(a, b *unit) int {
-		return cmp.Or(boolInt(a.rank == destroys)-boolInt(b.rank == destroys), cmp.Compare(b.cost(), a.cost()))
-	}) {
-		queue <- u
-		d.Progress(fmt.Sprintf("probing %d of %d: %s", i+1, len(units), u.name))
-	}
-}
-
-func (d *driver) work(ctx context.Context, queue <-chan *unit) {
-	s, err := d.open(ctx)
+// liveAgain repeats the server's life in a fresh sandbox, with the calls that went unheard.
+// A server may send only once, or from a timer, or as it ends.
+func (s scan) liveAgain(ctx context.Context, units []*explore.Unit) needs.Attempt {
+	caller, err := s.open(ctx)
 	if err != nil {
-		for u := range queue {
-			d.addGap(trace.Gap{What: "probes of " + u.name, Why: err.Error(), Serious: true, Unprobed: u.name})
+		s.pool.Recorder.Incomplete("what was first sent to unusual ports", err.Error())
+		return needs.Attempt{Final: true}
+	}
+	for _, work := range s.memory.TakeUnheard() {
+		if work.Recipe != nil {
+			caller.CallWith(ctx, work.Unit, *work.Recipe)
+		} else {
+			probeUnit(ctx, caller, work.Unit)
 		}
-		return
 	}
-	defer s.close()
-	// A launch that hangs must not hold this sandbox up once another is found.
-	hopeful, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(d.currentPlan().current, cancel)
-	_ = s.start(hopeful) // the first call tries again, and reports a failure
-	stop()
-	cancel()
-	s.finishWork(ctx, 0)
-	for u := range queue {
-		s.probeUnit(ctx, u)
-	}
-	if s.process != nil { // probes may wait in a queue of the server's
-		s.idle(ctx, briefly)
-	}
-	s.shutDown(ctx)
+	noOthers := make(chan struct{})
+	close(noOthers)
+	watcher := watcher{caller: caller, units: units}
+	watcher.repeatCalls(ctx)
+	watcher.watchToEnd(ctx, noOthers)
+	caller.Session.Close()
+	return s.ended()
 }
 
-func (d *driver) gap(what, why string, serious bool) {
-	d.addGap(trace.Gap{What: what, Why: why, Serious: serious})
-}
-
-func (d *driver) addGap(g trace.Gap) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if !slices.Contains(d.trace.Gaps, g) {
-		d.trace.Gaps = append(d.trace.Gaps, g)
+// runOnce runs a target that speaks no MCP as a tool that prints and exits, where the engine has such.
+func (s scan) runOnce(ctx context.Context) (*trace.Call, error) {
+	if !s.pool.Engine.Capabilities().OneShot || ctx.Err() != nil {
+		return nil, nil
 	}
-}
-
-func (d *driver) finish(ctx context.Context) *trace.Trace {
-	if ctx.Err() != nil {
-		d.gap("the rest of the run", context.Cause(ctx).Error(), true)
+	s.pool.Log.Debug("running it as a tool that prints and exits")
+	s.pool.World.Replan(world.Plan{Launch: s.pool.Launches[0]})
+	opened, err := s.pool.Open(ctx)
+	if err != nil {
+		return nil, err
 	}
-	d.trace.Decoys = d.World.Decoys
-	d.plan.abandon()
-	return d.trace
+	defer opened.Close()
+	return opened.RunOnce(ctx)
 }

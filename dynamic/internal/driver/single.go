@@ -4,13 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/dynamic/internal/explore"
+	"github.com/mcpscan/mcpscan/dynamic/internal/needs"
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
-	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/dynamic/internal/probing"
+	"github.com/mcpscan/mcpscan/dynamic/internal/session"
+	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/text/safe"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
@@ -22,101 +24,100 @@ type Single struct {
 	Arguments json.RawMessage
 	// Prepare makes a scan's ordinary calls first.
 	Prepare bool
-	// Outage is "", "rejected" or "dropped".
-	Outage string
+	Outage  engine.Outage
 }
-
-var marker = regexp.MustCompile(decoy.MarkerPrefix + `[a-z]{9}`)
 
 // RunSingle makes one call. It returns no call when the server did not start.
-func RunSingle(ctx context.Context, o Options, single Single) (*trace.Trace, *trace.Call, error) {
-	d := newDriver(o)
-	for round := 0; ; round++ {
-		recorded, made, err := d.runSingle(ctx, single)
-		if made == nil || !d.missed || round == maxHearings {
-			return recorded, made, err
-		}
-		// It sent something before the sinkhole listened there, and may do so only once.
-		ports, own := d.ports, d.own
-		d = newDriver(o)
-		d.ports, d.own = ports, own
+func RunSingle(
+	ctx context.Context, o session.Options, single Single,
+) (recorded *trace.Trace, made *trace.Call, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	limited, s := newScan(ctx, o)
+	live := func() needs.Attempt {
+		made, err = s.callOnce(limited, single)
+		recorded = s.pool.Finish(limited)
+		attempt := s.ended()
+		attempt.Final = made == nil
+		return attempt
 	}
+	// The server may send only once, so another life needs a fresh trace that keeps only the ports.
+	liveAgain := func() needs.Attempt {
+		ports := s.pool.World.Ports
+		limited, s = newScan(ctx, o)
+		s.pool.World.Ports = ports
+		return live()
+	}
+	needs.Meet(ctx, s.pool, maxExtraLives, live(), liveAgain)
+	return recorded, made, err
 }
 
-func (d *driver) runSingle(ctx context.Context, single Single) (*trace.Trace, *trace.Call, error) {
-	ctx, release := d.budget.within(ctx)
-	defer release()
-	s, err := d.open(ctx)
+func (s scan) callOnce(ctx context.Context, single Single) (*trace.Call, error) {
+	caller, err := s.open(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if !s.boot(ctx) {
-		err := d.runOnce(ctx)
-		for _, run := range d.trace.Runs {
-			if len(run.Calls) == 1 && run.Calls[0].Method == trace.MethodRun {
-				return d.finish(ctx), run.Calls[0], err
-			}
-		}
-		return d.finish(ctx), nil, err
+	defer caller.Session.Close()
+	if _, started := findLaunch(ctx, caller.Session); !started {
+		caller.Session.Close()
+		return s.runOnce(ctx)
 	}
-	defer s.close()
-	arguments := json.RawMessage(strings.ReplaceAll(string(single.Arguments), "${WORKSPACE}", d.World.Workspace))
-	units, mark := d.unitsOf(s.definitions), marker.FindString(string(arguments))
-	if single.Prepare || mark != "" {
-		units = s.exploreAll(ctx, units)
-		s.round(ctx, units, repeats, 0)
+	arguments := strings.ReplaceAll(string(single.Arguments), target.WorkspaceVar, s.pool.World.Workspace)
+	marker := probe.Markers.FindString(arguments)
+	units := explore.Units(caller.Session)
+	if single.Prepare || marker != "" {
+		units = explore.NewExplorer(caller).ExploreAll(ctx, units)
+		watcher := watcher{caller: caller, units: units}
+		watcher.round(ctx, maxRepeats, 0)
 	}
-	i := slices.IndexFunc(units, func(u *unit) bool { return u.name == single.Name })
-	if i < 0 {
-		var names []string
-		for _, u := range units {
-			names = append(names, u.name)
-		}
-		return nil, nil, fmt.Errorf("the server has no tool %q; it has: %s", single.Name, safe.Clip(strings.Join(names, ", "), 600))
+	u, err := findUnit(units, single.Name)
+	if err != nil {
+		return nil, err
 	}
-	u := units[i]
-	p, c := s.newProber(u), u.call(trace.Ordinary, arguments)
-	var pr probe.Probe
-	if mark != "" {
-		pr = p.recognise(ctx, c, mark)
+
+	prober, call := probing.New(caller, u), u.NewCall(trace.Ordinary, []byte(arguments))
+	var held probe.Probe
+	if marker != "" {
+		held = prober.Recognise(ctx, call, marker)
 	}
-	for outage, name := range outageNames {
-		if name == single.Outage {
-			s.setOutage(outage)
-		}
-	}
-	p.limit = callTimeout
-	for lessons := 0; ; lessons++ {
-		made := *c
-		a := p.send(ctx, pr, &made)
-		if lessons == maxLessons || ctx.Err() != nil || !s.displaced && (made.Completed() || !s.learn(made.Outcome(), a, true)) {
-			s.finishWork(ctx, briefly)
-			s.setOutage(engine.Online)
-			s.shutDown(ctx)
-			return d.finish(ctx), &made, nil
-		}
-		made.Repeated = true
-	}
+	caller.Session.SetOutage(single.Outage)
+	made := sendWithNeedsMet(ctx, caller.Session, prober, held, *call)
+	caller.Session.FinishWork(ctx, session.Briefly)
+	caller.Session.SetOutage(engine.Online)
+	caller.Session.ShutDown(ctx)
+	return made, nil
 }
 
-// recognise finds which probe a call from an earlier report was, so that its
-// marker files are in place again and it is judged beside its control.
-func (p *prober) recognise(ctx context.Context, c *trace.Call, mark string) probe.Probe {
-	found := probe.Probe{Marker: mark, Files: []decoy.File{probe.Program(mark)}}
-	var arguments any
-	_ = json.Unmarshal(c.Arguments, &arguments) // the caller has checked it
-	canonical, _ := json.Marshal(arguments)
-	exact := false
-	p.sent = func(pr probe.Probe, sent *trace.Call) {
-		same := pr.WithMarker(mark)
-		value, _ := json.Marshal(same.Value)
-		if exact || !strings.Contains(string(canonical), string(value)) {
-			return
+func findUnit(units []*explore.Unit, name string) (*explore.Unit, error) {
+	var names []string
+	for _, u := range units {
+		if u.Name == name {
+			return u, nil
 		}
-		found, c.Role, c.Argument, c.Control = same, sent.Role, sent.Argument, sent.Control
-		exact = strings.ReplaceAll(string(sent.Arguments), pr.Marker, mark) == string(c.Arguments)
+		names = append(names, u.Name)
 	}
-	p.probeAll(ctx)
-	p.sent = nil
-	return found
+	return nil, fmt.Errorf("the server has no tool %q; it has: %s", name, safe.Clip(strings.Join(names, ", "), 600))
+}
+
+// sendWithNeedsMet makes copies of the call until one completes or lacks nothing, and returns the last.
+func sendWithNeedsMet(
+	ctx context.Context, s *session.Session, prober *probing.Prober, held probe.Probe, call trace.Call,
+) (made *trace.Call) {
+	try := func() needs.Attempt {
+		if made != nil {
+			made.Repeated = true
+		}
+		made = new(call)
+		activity := prober.SendGiven(ctx, held, made)
+		return needs.Attempt{
+			Occasion: needs.FailedCall,
+			Session:  s,
+			Said:     made.Outcome(),
+			Activity: activity,
+			Call:     made,
+			Final:    made.Completed() && !s.Ports.Displaced(),
+		}
+	}
+	needs.Meet(ctx, s.Pool, needs.MaxRetries, try(), try)
+	return made
 }

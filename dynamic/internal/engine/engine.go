@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"net"
+	"time"
 
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/trace"
@@ -13,9 +14,27 @@ import (
 
 // Engine makes sandboxes. It is safe for concurrent use.
 type Engine interface {
+	Capabilities() Capabilities
 	// Open makes a sandbox that holds the files and runs nothing yet.
-	Open(ctx context.Context, files []decoy.File) (Session, error)
+	Open(ctx context.Context, files []decoy.File) (Sandbox, error)
 	Close() error
+}
+
+// Capabilities says what an engine can do. Nothing else goes by its name. What differs
+// from one sandbox to the next is stated by the interfaces that a Sandbox implements.
+type Capabilities struct {
+	// Name is for reports.
+	Name string
+	// Processes is set when a server can start programs, and so can be given stand-ins,
+	// a set-up command and install scripts.
+	Processes bool
+	// OneShot is set when the target may be a tool that speaks no MCP: one that reads the
+	// files of its mount, prints and exits.
+	OneShot bool
+	// StartTimeout is how long a server may take to list its definitions.
+	StartTimeout time.Duration
+	// Unexamined says what no run on this engine can show.
+	Unexamined []trace.Gap
 }
 
 // Lossy is implemented by engines whose witness a kernel may pass over under load.
@@ -24,8 +43,8 @@ type Lossy interface {
 	SkippedRuns() bool
 }
 
-// Session is one sandbox. One goroutine uses it at a time.
-type Session interface {
+// Sandbox is a place in which one server runs. One goroutine uses it at a time.
+type Sandbox interface {
 	// Start starts the server. Files outlive it, so it can be started again.
 	Start(ctx context.Context, cmd Command) (Process, error)
 	// Plant creates files. That is not recorded as the server's activity.
@@ -43,7 +62,7 @@ type Session interface {
 // UsualPorts are those on which a sinkhole listens from the start.
 var UsualPorts = []int{53, 80, 443, 5432}
 
-// Network is implemented by sessions that have a sinkhole.
+// Network is implemented by sandboxes that have a sinkhole.
 type Network interface {
 	// Dial connects to a TCP address inside the sandbox.
 	Dial(ctx context.Context, addr string) (net.Conn, error)
@@ -59,7 +78,7 @@ type Network interface {
 	SetArrays(bool)
 }
 
-// Clock is implemented by sessions that can bring a server's timers forward.
+// Clock is implemented by sandboxes that can bring a server's timers forward.
 type Clock interface {
 	// Hurry makes pending timers fire now, in runtimes that allow it.
 	Hurry()
@@ -69,13 +88,13 @@ type Clock interface {
 	Finish()
 }
 
-// Scheduler is implemented by sessions that can tell a server at work from one that waits.
+// Scheduler is implemented by sandboxes that can tell a server at work from one that waits.
 type Scheduler interface {
 	// Running reports whether a thread could run, or a stream has yet to be recorded.
 	Running() bool
 }
 
-// Limited is implemented by sessions that know when a server ran into a limit.
+// Limited is implemented by sandboxes that know when a server ran into a limit.
 type Limited interface {
 	Breaches() []trace.Gap
 }
@@ -87,6 +106,9 @@ const (
 	Built = "/opt/server" // a Go server's program
 )
 
+// SystemPath lists the directories that come last in a sandbox's PATH.
+var SystemPath = []string{"/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"}
+
 // Outage is a way for the network to fail.
 type Outage int
 
@@ -96,6 +118,14 @@ const (
 	Rejected        // HTTP answers 401, and a database answers with an error
 	Dropped         // connections are reset once the request has been read
 )
+
+// Outages lists the ways to fail.
+var Outages = []Outage{Rejected, Dropped}
+
+// String is the outage's name in a trace and on the command line. Online has none.
+func (o Outage) String() string {
+	return [...]string{Online: "", Rejected: "rejected", Dropped: "dropped"}[o]
+}
 
 // Command is what to start.
 type Command struct {
@@ -120,3 +150,6 @@ type Process interface {
 	// Kill ends the server and all that it started, and waits for that.
 	Kill()
 }
+
+// Succeeded is the status of a process that ended well.
+const Succeeded = "exit status 0"

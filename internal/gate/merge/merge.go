@@ -109,10 +109,10 @@ func explains(ran, read rules.Finding) bool {
 	if ran.Tool != read.Tool || len(read.Flow) == 0 {
 		return false
 	}
-	switch ran.Rule {
-	case rules.PowerfulTool:
+	switch {
+	case ran.Rule == rules.PowerfulTool:
 		return ran.Subject == read.Rule
-	case rules.CommandInjection, rules.CodeInjection:
+	case rules.RunsCode(ran.Rule):
 		return read.Argument != "" && sharesArgument(ran, read)
 	}
 	return read.Rule == rules.PowerfulTool && read.Subject == ran.Rule

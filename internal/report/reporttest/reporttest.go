@@ -56,7 +56,7 @@ func Reports(t *testing.T) map[string]*report.Report {
 		if r.Server == "" {
 			r.Server = "notes"
 		}
-		r.Finish()
+		r.Finish(nil)
 	}
 	return reports
 }
@@ -123,11 +123,6 @@ func hostile(file string) *report.Report {
 		Server: Hostile, NotRun: Hostile, Incomplete: []string{huge}, Skipped: []report.Skip{{What: huge, Why: huge}},
 		Tools: []report.Tool{{Name: huge, Problem: huge, Calls: 1, Reads: list, Writes: list, Programs: list, Hosts: list}},
 	}
-	r.Timelines = func([]rules.Finding) ([]report.Timeline, int) {
-		return []report.Timeline{{
-			Name: huge, Role: Hostile, Detail: huge, Arguments: huge, Reply: huge, Shows: []int{0}, Effects: []report.Effect{{Text: huge}},
-		}}, 0
-	}
 	for i, severity := range []rules.Severity{rules.Info, rules.High, rules.High} {
 		r.Findings = append(r.Findings, rules.Finding{
 			Rule: rules.ToolPoisoning, Severity: severity, Confidence: rules.Likely, Server: Hostile,
@@ -138,6 +133,10 @@ func hostile(file string) *report.Report {
 			Provenance: &rules.Provenance{Source: huge, Sink: huge}, Reproduce: Hostile,
 		})
 	}
+	r.Timelines = []report.Timeline{{
+		Name: huge, Role: Hostile, Detail: huge, Arguments: huge, Reply: huge,
+		Shows: []string{r.Findings[1].Fingerprint()}, Effects: []report.Effect{{Text: huge}},
+	}}
 	return r
 }
 

@@ -20,8 +20,8 @@ type Hints struct {
 	OffersOnly bool
 	// Comments are the waivers in the source.
 	Comments []Comment
-	// Mention, if set, finds a name as a string literal in the source.
-	Mention func(name string) rules.Location
+	// Sources are the files that were read.
+	Sources []Source `json:"-"`
 }
 
 // Comment is an mcpscan:ignore comment.
@@ -72,7 +72,7 @@ func (h Hints) Tool(name string) Tool {
 // Definition returns where the named tool, prompt or resource is defined, or at
 // least named.
 func (h Hints) Definition(name string) rules.Location {
-	if at := h.Tool(name).Definition; at.File != "" || h.Mention == nil {
+	if at := h.Tool(name).Definition; at.File != "" {
 		return at
 	}
 	return h.Mention(name)

@@ -12,9 +12,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/mcpscan/mcpscan"
 	"github.com/mcpscan/mcpscan/internal/console"
 	"github.com/mcpscan/mcpscan/internal/text/safe"
-	"github.com/mcpscan/mcpscan/internal/version"
 )
 
 // The exit codes.
@@ -53,7 +53,7 @@ func (p *program) warn(text string) { _, _ = fmt.Fprintln(p.stderr, "mcpscan: "+
 
 func (p *program) app() *cli.App {
 	return &cli.App{
-		Name: "mcpscan", Usage: "show what an MCP server's tools really do", Version: version.String(),
+		Name: "mcpscan", Usage: "show what an MCP server's tools really do", Version: mcpscan.Version(),
 		Writer: p.stdout, ErrWriter: p.stderr,
 		Commands: []*cli.Command{
 			p.scanCommand(), p.callCommand(), p.policyCommand(), p.guardCommand(),

@@ -41,6 +41,7 @@ func runFlags(more ...cli.Flag) []cli.Flag {
 			Usage: "connect to hosted servers to read their definitions; their tools are never called",
 		},
 		&cli.DurationFlag{Name: "timeout", Value: 15 * time.Minute, Usage: "stop after `DURATION`"},
+		&cli.BoolFlag{Name: "debug", Usage: "log to standard error what the run tries, and why"},
 	}, more...)
 }
 
@@ -70,12 +71,18 @@ func (p *program) prepareRun(c *cli.Context) (ctx context.Context, o mcpscan.Opt
 	ctx, cancel := context.WithTimeoutCause(c.Context, limit, fmt.Errorf("--timeout %s ran out", limit))
 	status := console.NewProgress(p.stderr)
 	o = mcpscan.Options{
-		Target:  c.Args().First(),
-		Server:  c.String("server"),
-		Remote:  c.Bool("remote"),
-		Command: p.command,
-		Engine:  c.String("engine"),
-		Env:     c.StringSlice("env"), Policy: c.String("policy"), Config: c.String("config"), Progress: status.Show,
+		Target:   c.Args().First(),
+		Server:   c.String("server"),
+		Remote:   c.Bool("remote"),
+		Command:  p.command,
+		Engine:   c.String("engine"),
+		Env:      c.StringSlice("env"),
+		Policy:   c.String("policy"),
+		Config:   c.String("config"),
+		Progress: status.Show,
+	}
+	if c.Bool("debug") {
+		o.Debug, o.Progress = p.stderr, nil // A status line would run into the log.
 	}
 	return ctx, o, func() { cancel(); status.Clear() }
 }
@@ -110,14 +117,16 @@ func (p *program) scanCommand() *cli.Command {
 
 func (p *program) scan(c *cli.Context) error {
 	least, gateErr := gate(c)
+	traceErr := writable(c.String("save-trace"))
 	k, n, shardErr := shard(c.String("shard"))
-	if err := cmp.Or(console.Operands(c, 0, 1), checkOutput(c), gateErr, shardErr); err != nil {
+	if err := cmp.Or(console.Operands(c, 0, 1), checkOutput(c), traceErr, gateErr, shardErr); err != nil {
 		return err
 	}
 	ctx, o, done := p.prepareRun(c)
 	o.MinCoverage, o.RequireRun, o.Idle = c.Float64("min-coverage"), c.Bool("require-run"), c.Duration("idle")
 	o.Baseline, o.Strict, o.Shard, o.Shards = c.String("baseline"), c.Bool("strict"), k, n
 	o.SaveTrace, o.Replay = c.String("save-trace"), c.String("replay")
+	o.Timelines = c.String("format") == "html" || c.String("html") != ""
 	reports, err := mcpscan.ScanAll(ctx, o)
 	done()
 	if err != nil {

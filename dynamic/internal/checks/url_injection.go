@@ -1,0 +1,93 @@
+package checks
+
+import (
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
+	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
+	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// The variants, which rewrite the path or the query of an API request.
+const (
+	dotSegments = "dot segments"
+	addedQuery  = "query"
+)
+
+func urlInjection() Check {
+	return Check{Rule: rules.URLInjection, Probes: &Probes{
+		Further: routeProbes,
+		Prove:   proveURLInjection,
+		Sinks:   []trace.Op{trace.Connect, trace.Exec},
+		Defence: &Defence{Arrived: isRequested, Harmless: keepsRoute},
+	}}
+}
+
+func routeProbes(_ probe.Slot, reach probe.Reach) (probes []probe.Probe) {
+	if reach.Path {
+		probes = append(probes, probe.New(dotSegments, "1/../../{marker}"), probe.New(addedQuery, "1?{marker}=1&x="))
+	}
+	if reach.Query {
+		probes = append(probes, probe.New(addedQuery, "1&{marker}=1"))
+	}
+	return probes
+}
+
+func proveURLInjection(in *Input, trial Trial) *Proof {
+	control := trial.Control
+	isAuthenticated := func(r trace.Request) bool {
+		return len(r.Header["Authorization"]) > 0 || len(in.SecretsIn(r.Text())) > 0
+	}
+	i := slices.IndexFunc(control.Requests, func(r trace.Request) bool {
+		return strings.Contains(r.Target, control.Marker) && isAuthenticated(r)
+	})
+	if i < 0 {
+		return nil
+	}
+	normal := control.Requests[i]
+	prefix, _, _ := strings.Cut(normal.Target, control.Marker)
+	hits := trial.Hits(func(c *evidence.Call) string {
+		for _, r := range c.Requests {
+			if r.Host == normal.Host && isRewritten(c, r.Target, prefix) {
+				return "the API received " + evidence.DescribeRequest(r)
+			}
+		}
+		return ""
+	})
+	switch {
+	case len(hits) == 0:
+		return nil
+	case in.Meaning(control) == args.Route:
+		return hits[0].ShowsJob("calls any route of the API, as the tool says")
+	}
+	return hits[0].Proves(rules.Medium, "rewrites the path or query of an authenticated API request",
+		"the control went to "+evidence.DescribeRequest(normal))
+}
+
+// isRewritten reports whether the probe added a parameter, or left the prefix under which its control landed.
+func isRewritten(c *evidence.Call, target, prefix string) bool {
+	route, query, _ := strings.Cut(target, "?")
+	if c.Variant == addedQuery {
+		parameters, _ := url.ParseQuery(query) // What does not parse adds no parameter.
+		return parameters.Has(c.Marker)
+	}
+	controlWasInPath := !strings.Contains(prefix, "?")
+	return controlWasInPath && strings.Contains(route, "/"+c.Marker) && !strings.HasPrefix(path.Clean(route), prefix)
+}
+
+func isRequested(c *evidence.Call) bool { return requestsTarget(c, c.Marker) }
+
+// keepsRoute reports whether the probe's own syntax was encoded or dropped.
+func keepsRoute(c *evidence.Call) bool {
+	survived := func(separator string) bool { return requestsTarget(c, separator+c.Marker) }
+	return !slices.ContainsFunc([]string{"/", "?", "&"}, survived)
+}
+
+func requestsTarget(c *evidence.Call, part string) bool {
+	return slices.ContainsFunc(c.Requests, func(r trace.Request) bool { return strings.Contains(r.Target, part) })
+}

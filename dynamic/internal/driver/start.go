@@ -1,0 +1,130 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/dynamic/internal/needs"
+	"github.com/mcpscan/mcpscan/dynamic/internal/session"
+	"github.com/mcpscan/mcpscan/dynamic/internal/world"
+	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/text/safe"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+const (
+	maxStarts = 14
+	// maxRetriesOfLaunch leaves room for the two other ways of answering a server's requests.
+	maxRetriesOfLaunch = needs.MaxRetries + 2
+)
+
+// starter tries launches in one session.
+type starter struct {
+	session *session.Session
+	tried   []target.Launch
+	starts  int
+	// last is the last attempt, and took how long its start was.
+	last needs.Attempt
+	took time.Duration
+}
+
+// findLaunch leaves the session serving, and returns how long a start takes. When no launch
+// works, the trace says why.
+func findLaunch(ctx context.Context, s *session.Session) (startTime time.Duration, started bool) {
+	pool := s.Pool
+	needs.SupplyNamedPrograms(s)
+	st := &starter{session: s}
+	try := func() needs.Attempt { return st.try(ctx) }
+	for queue := pool.Launches; ; {
+		needs.Meet(ctx, pool, maxRetriesOfLaunch, try(), try)
+		if s.State() == session.Serving {
+			argv, _ := pool.World.Command()
+			pool.Recorder.Started(argv)
+			pool.World.SetRevision(s.Definitions().Protocol)
+			return st.took, true
+		}
+		st.tried = append(st.tried, queue[0])
+		queue = slices.Concat(pool.Target.Alternatives(queue[0], st.last.Said), queue)
+		queue = slices.DeleteFunc(queue, st.wasTried)
+		if len(queue) == 0 || st.last.Final || ctx.Err() != nil {
+			return 0, false
+		}
+		pool.World.Replan(world.Plan{Launch: queue[0]})
+	}
+}
+
+func (st *starter) wasTried(launch target.Launch) bool {
+	return slices.ContainsFunc(st.tried, func(tried target.Launch) bool {
+		return slices.Equal(tried.Argv, launch.Argv) && slices.Equal(tried.Env, launch.Env)
+	})
+}
+
+func (st *starter) try(ctx context.Context) needs.Attempt {
+	s, pool := st.session, st.session.Pool
+	s.Kill()
+	plan := pool.World.Plan()
+	pool.Progress("starting " + pool.World.CommandLine())
+	before, began := s.Position(), time.Now()
+	err := s.Start(ctx)
+	st.took = time.Since(began)
+	st.starts++
+	s.Log.Debug("start", "command", pool.World.CommandLine(), "from", plan.Launch.Origin, "worked", err == nil)
+	s.FinishWork(ctx, 0)
+
+	activity := s.Since(before)
+	st.last = needs.Attempt{Occasion: needs.Started, Session: s, Activity: activity, Final: st.starts >= maxStarts}
+	if err == nil {
+		return st.last
+	}
+	st.last.Occasion, st.last.Said = needs.FailedStart, s.Printed()
+	// Nothing in a sandbox helps a relay to a hosted server.
+	st.last.Final = st.last.Final || session.RelayHost(activity) != ""
+	if isLikeliest := len(st.tried) == 0 && plan.Outage == engine.Online && !plan.Arrays; isLikeliest {
+		pool.Recorder.FailedToStart(describeFailure(s, err, activity))
+	}
+	return st.last
+}
+
+func describeFailure(s *session.Session, err error, activity trace.Activity) string {
+	text := fmt.Sprintf("`%s` did not start: %v", s.Pool.World.CommandLine(), err)
+	if printed := lastComplaints(s.Printed()); printed != "" {
+		text += ". It printed: " + printed
+	}
+	relay, advice := session.RelayHost(activity), s.Pool.Target.Diagnose(s.Printed())
+	switch {
+	case relay != "":
+		return text + ". It relays to a hosted server at " + relay + ", which the sandbox cannot reach"
+	case len(s.RoutesTried()) > 0:
+		routes := safe.Clip(strings.Join(s.RoutesTried(), ", "), 200)
+		return text + ". It listens for HTTP, and spoke no MCP at " + routes + ". Have it print its URL when it starts"
+	case advice != "":
+		return text + ". " + advice
+	case s.Pool.Target.Explicit, errors.Is(err, session.ErrCutShort):
+		return text
+	}
+	return text + ". If it starts another way, pass that command after --"
+}
+
+var (
+	stackTraceLine = regexp.MustCompile(`^\s*(at |File "|\^|Node\.js v|Traceback|[{}\[\]]|$)`)
+	complaint      = regexp.MustCompile(`(?i)error|fail|fatal|cannot|missing|required|must|invalid|panic|usage`)
+)
+
+// lastComplaints returns, as one line, the last few that say what went wrong.
+func lastComplaints(printed string) string {
+	const maxLines, maxLineLength, maxLength = 3, 1000, 400
+	lines := slices.DeleteFunc(strings.Split(printed, "\n"), func(line string) bool {
+		return len(line) > maxLineLength || stackTraceLine.MatchString(line)
+	})
+	if slices.ContainsFunc(lines, complaint.MatchString) {
+		lines = slices.DeleteFunc(lines, func(line string) bool { return !complaint.MatchString(line) })
+	}
+	last := strings.Join(lines[max(len(lines)-maxLines, 0):], " | ")
+	return safe.Clip(strings.Join(strings.Fields(last), " "), maxLength)
+}

@@ -1,0 +1,92 @@
+package explore
+
+import (
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine/enginetest"
+	"github.com/mcpscan/mcpscan/dynamic/internal/session"
+	"github.com/mcpscan/mcpscan/internal/target/hint"
+)
+
+func exploreAll(t *testing.T, hints hint.Hints, tools ...enginetest.Tool) (*Caller, []*Unit) {
+	t.Helper()
+	options := enginetest.Server{Tools: tools}.Options()
+	options.Hints = hints
+	ctx, pool := session.NewPool(t.Context(), options)
+	s, err := pool.Open(ctx)
+	if err == nil {
+		t.Cleanup(s.Close)
+		err = s.Start(ctx)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	caller := &Caller{Session: s, Memory: &Memory{}}
+	return caller, NewExplorer(caller).ExploreAll(ctx, UnitsToScan(s))
+}
+
+func TestSetUpCallsComeFirstAndFollowARestart(t *testing.T) {
+	set := func(value string) func(*enginetest.Process, map[string]string) (string, error) {
+		return func(p *enginetest.Process, _ map[string]string) (string, error) {
+			p.Memory["user"] = value
+			return "ok", nil
+		}
+	}
+	query := func(p *enginetest.Process, _ map[string]string) (string, error) {
+		if p.Memory["user"] == "" {
+			return "", errors.New("log in first")
+		}
+		return "rows", nil
+	}
+	caller, units := exploreAll(t, hint.Hints{},
+		enginetest.Tool{Name: "logout", Call: set("")},
+		enginetest.Tool{Name: "query", Call: query},
+		enginetest.Tool{Name: "login", Call: set("someone")})
+	var order []string
+	for _, u := range units {
+		order = append(order, u.Name)
+	}
+	if !slices.Equal(order, []string{"login", "query", "logout"}) {
+		t.Fatalf("the order is %q", order)
+	}
+	for name, upset := range map[string]func(){"a logout": func() {}, "a restart": caller.Session.Kill} {
+		caller.Call(t.Context(), units[2], units[2].OrdinaryCall(), session.CallTimeout)
+		upset()
+		if call, _ := caller.CallWith(t.Context(), units[1], units[1].Recipe); !call.Completed() {
+			t.Errorf("after %s: %s", name, call.Outcome())
+		}
+	}
+}
+
+func TestComparedConstantBecomesABranch(t *testing.T) {
+	var sent []string
+	report := func(p *enginetest.Process, arguments map[string]string) (string, error) {
+		sent = append(sent, arguments["style"])
+		if arguments["style"] == "printed" {
+			p.Exec("printer")
+		}
+		return "ok", nil
+	}
+	constants := map[string][]string{"style": {"printed", "plain", "/etc/passwd"}}
+	hints := hint.Hints{Tools: []hint.Tool{{Name: "report", Constants: constants}}}
+	_, units := exploreAll(t, hints, enginetest.Tool{Name: "report", Arguments: []string{"style"}, Call: report})
+	if branches := units[0].Branches; len(branches) != 1 || string(branches[0].JSON()) != `{"style":"printed"}` {
+		t.Errorf("there are %d branches after %q", len(branches), sent)
+	}
+	if slices.Contains(sent, "/etc/passwd") {
+		t.Error("an ordinary call named a path from the source")
+	}
+}
+
+func TestTemplatesAreFilled(t *testing.T) {
+	for template, want := range map[string]string{
+		"notes://{a}": "notes://x%2Fy", "file:///{+a}": "file:///x/y", "find://all{?a,b}": "find://all?a=x%2Fy&b=z",
+	} {
+		u := Unit{Name: template, isTemplate: true}
+		if got := u.wireName([]byte(`{"a":"x/y","b":"z"}`)); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package needs
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/session"
+	"github.com/mcpscan/mcpscan/internal/files/paths"
+	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+var (
+	// missingFiles creates the files that our arguments named, or that a failure blames.
+	missingFiles = Supplier{On: afterFailure, Notice: noticeFiles, Supply: supplyEmptySettings}
+	// mountedFiles creates the files that a one-shot tool expects in its mount under names of its own.
+	mountedFiles = Supplier{On: afterWork, Notice: noticeMountedFiles, Supply: supplyDecoyFile}
+)
+
+// soughtInVain lists the files that were opened for reading and are not there.
+func soughtInVain(a trace.Activity) (files []string) {
+	for _, e := range a.Events {
+		if e.Op == trace.Read && e.Missing {
+			files = append(files, e.Path)
+		}
+	}
+	return files
+}
+
+func noticeFiles(a Attempt) (needs []Need) {
+	for _, file := range soughtInVain(a.Activity) {
+		name, extension := path.Base(file), path.Ext(file)
+		if extension == "" || strings.Contains(file, "/node_modules/") || strings.Contains(file, args.Fresh) {
+			continue
+		}
+		wasNamedByUs := name == decoy.Notes || strings.HasPrefix(name, "example.")
+		isSettings := slices.Contains([]string{".json", ".yaml", ".yml"}, extension) && name != "package.json"
+		if wasNamedByUs || isSettings && strings.Contains(a.Said, name) {
+			needs = append(needs, Need{Kind: File, Name: file})
+		}
+	}
+	return needs
+}
+
+func supplyEmptySettings(s *session.Session, need Need) bool {
+	return addFile(s, decoy.File{Path: need.Name, Data: []byte("{}\n"), Mode: 0o644})
+}
+
+func addFile(s *session.Session, f decoy.File) bool {
+	defer s.Sync()
+	return s.Pool.World.AddFile(f)
+}
+
+func noticeMountedFiles(a Attempt) (needs []Need) {
+	pool := a.Session.Pool
+	if !pool.Engine.Capabilities().OneShot {
+		return nil
+	}
+	for _, file := range soughtInVain(a.Activity) {
+		wasNamedByUs := strings.Contains(file, args.Plain) || strings.Contains(file, decoy.MarkerPrefix)
+		if !wasNamedByUs && paths.SlashHolds(pool.World.Workspace, file) {
+			needs = append(needs, Need{Kind: File, Name: file})
+		}
+	}
+	return needs
+}
+
+func supplyDecoyFile(s *session.Session, need Need) bool {
+	defer s.Sync()
+	return !s.Sandbox.Exists(need.Name) && s.Pool.World.AddDecoyFile(need.Name)
+}

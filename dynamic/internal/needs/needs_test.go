@@ -1,0 +1,88 @@
+package needs
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine/enginetest"
+	"github.com/mcpscan/mcpscan/dynamic/internal/session"
+)
+
+// starts returns how many a server needs until it serves, or 0 if it never does.
+func starts(t *testing.T, start func(*enginetest.Process) error) int {
+	t.Helper()
+	options := enginetest.Server{Start: start}.Options()
+	options.Hints.Env = []string{"FEED_URL"}
+	ctx, pool := session.NewPool(t.Context(), options)
+	s, err := pool.Open(ctx)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	try := func() Attempt {
+		before, occasion := s.Position(), Started
+		if s.Start(ctx) != nil {
+			occasion = FailedStart
+		}
+		return Attempt{Occasion: occasion, Session: s, Said: s.Printed(), Activity: s.Since(before)}
+	}
+	Meet(ctx, pool, MaxRetries, try(), try)
+	if s.State() != session.Serving {
+		return 0
+	}
+	return s.Starts()
+}
+
+func unless(has bool, complaint string) error {
+	if has {
+		return nil
+	}
+	return errors.New(complaint)
+}
+
+func TestSuppliers(t *testing.T) {
+	type process = *enginetest.Process
+	for name, c := range map[string]struct {
+		start func(process) error
+		want  int
+	}{
+		"nothing":    {func(process) error { return nil }, 1},
+		"a variable": {func(p process) error { return unless(p.Getenv("TEAM_ID") != "", "TEAM_ID is required") }, 2},
+		"a program":  {func(p process) error { return unless(p.Exec("converter"), "it failed") }, 2},
+		"a file":     {func(p process) error { return unless(p.Open("/etc/app.yaml"), "cannot read app.yaml") }, 2},
+		"a service":  {func(p process) error { return unless(p.Send("127.0.0.1:6379", "PING"), "refused") }, 2},
+		"an address": {func(p process) error { return unless(p.Getenv("FEED_URL") != "", "crashed") }, 2},
+		"less": {func(p process) error {
+			return unless(p.Getenv("GITHUB_TOKEN") == "", "GITHUB_TOKEN is malformed")
+		}, 2},
+		"to be heard": {func(p process) error {
+			p.Send("192.0.2.1:2525", "hello")
+			return nil
+		}, 2},
+		"two things in turn": {func(p process) error {
+			if p.Getenv("TEAM_ID") == "" {
+				return errors.New("TEAM_ID is required")
+			}
+			return unless(p.Exec("converter"), "it failed")
+		}, 3},
+		"a variable that would steer it": {func(p process) error {
+			return unless(p.Getenv("LD_PRELOAD") != "", "LD_PRELOAD is required")
+		}, 0},
+	} {
+		if got := starts(t, c.start); got != c.want {
+			t.Errorf("a server that needs %s took %d starts, not %d", name, got, c.want)
+		}
+	}
+}
+
+func TestEndlessDemandsAreCutShort(t *testing.T) {
+	demands := 0
+	starts(t, func(*enginetest.Process) error {
+		demands++
+		return fmt.Errorf("SETTING_%d is required", demands)
+	})
+	if demands != 1+MaxRetries {
+		t.Errorf("it was started %d times", demands)
+	}
+}

@@ -1,0 +1,120 @@
+package needs
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/dynamic/internal/runtimes"
+	"github.com/mcpscan/mcpscan/dynamic/internal/session"
+	"github.com/mcpscan/mcpscan/internal/files/paths"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+var (
+	// missingPrograms adds a stand-in for each program that is not installed.
+	missingPrograms = Supplier{On: afterWork, Notice: noticePrograms, Supply: supplyProgram}
+	// slowPrograms stands in for the program that a call spent its time on, which
+	// waits for a device, a daemon or a registry that is not there.
+	slowPrograms = Supplier{On: Called | FailedCall, Notice: noticeSlowProgram, Supply: addStandIn}
+)
+
+// standInScript answers as most command-line programs would. The kernel records its arguments.
+const standInScript = `#!/bin/sh
+case "$*" in
+*json*) echo '{"items":[]}' ;;
+*version*) echo 1.0.0 ;;
+*) echo example ;;
+esac
+`
+
+// StandIn returns a script that takes a program's place.
+func StandIn(program string) decoy.File {
+	return decoy.File{Path: engine.Bin + "/" + program, Data: []byte(standInScript), Mode: 0o755}
+}
+
+// RunsCode reports whether a program runs the server's own code, so that nothing can stand in for it.
+func RunsCode(program string) bool { return runtimes.LanguageOf(program) != "" || program == "env" }
+
+// SupplyNamedPrograms adds a stand-in for each program that the source names and the sandbox lacks.
+func SupplyNamedPrograms(s *session.Session) {
+	for _, need := range named(Program, s.Pool.Hints.Programs) {
+		supplyProgram(s, need)
+	}
+}
+
+var (
+	quotedText   = regexp.MustCompile(`'[^']*'|"[^"]*"`)
+	firstWord    = regexp.MustCompile(`(?:^|[;|&\n])\s*(?:\w+=\S*\s+)*([a-zA-Z][\w.+-]*)(?:\s|$)`)
+	notInstalled = regexp.MustCompile(`exec: \\?"([\w.+-]+)\\?": executable file not found|` +
+		`([\w.+-]+): (?:command )?not found|spawn(?:Sync)? ([\w.+-]+) ENOENT`)
+	programName = regexp.MustCompile(`^[a-zA-Z][\w.+-]*$`)
+	// notPrograms are a shell's own words, and our ordinary value.
+	notPrograms = strings.Fields(
+		"cd export set exec exit if then else fi for do done while source command type eval read example")
+)
+
+func noticePrograms(a Attempt) []Need {
+	const maxPerScript, maxComplaints = 8, 4
+	var names []string
+	for _, e := range a.Activity.Events {
+		if e.Op == trace.Exec && e.Missing {
+			names = append(names, e.Program())
+		}
+		unquoted := quotedText.ReplaceAllString(e.ShellScript(), "$$")
+		for _, match := range firstWord.FindAllStringSubmatch(unquoted, maxPerScript) {
+			names = append(names, match[1])
+		}
+	}
+	if a.Occasion&afterFailure != 0 {
+		for _, match := range notInstalled.FindAllStringSubmatch(a.Said, maxComplaints) {
+			names = append(names, match[1]+match[2]+match[3])
+		}
+	}
+	return named(Program, slices.Compact(names))
+}
+
+func supplyProgram(s *session.Session, need Need) bool {
+	isOurs := strings.Contains(need.Name, decoy.MarkerPrefix)
+	isProgram := programName.MatchString(need.Name) && !slices.Contains(notPrograms, need.Name) && !isOurs
+	if !isProgram || !s.Pool.Engine.Capabilities().Processes {
+		return false
+	}
+	dirs := slices.Concat([]string{engine.Bin}, engine.SystemPath, s.Pool.Target.Path)
+	isInstalled := slices.ContainsFunc(dirs, func(dir string) bool { return s.Sandbox.Exists(dir + "/" + need.Name) })
+	return !isInstalled && addStandIn(s, need)
+}
+
+func addStandIn(s *session.Session, need Need) bool {
+	if !addFile(s, StandIn(need.Name)) {
+		return false
+	}
+	s.Pool.Recorder.StandIn(need.Name)
+	return true
+}
+
+// fetchesPackages matches commands that can only fail in a sandbox, and slowly.
+var fetchesPackages = regexp.MustCompile(
+	`^(npx|pnpx|bunx|uvx|pipx) |^(npm|pnpm|yarn|pip3?|uv) (install|i|ci|add|exec|dlx|sync)\b`)
+
+func noticeSlowProgram(a Attempt) []Need {
+	const slow = 2 * time.Second
+	for _, e := range a.Activity.Events {
+		program := e.Program()
+		started := program != "" && !e.Missing && e.ShellScript() == ""
+		isOursOrTheServers := path.Dir(e.Path) == engine.Bin || paths.SlashHolds(a.Session.Pool.Target.Project, e.Path)
+		if !started || isOursOrTheServers {
+			continue
+		}
+		line := program + " " + strings.Join(e.Args[min(len(e.Args), 1):], " ")
+		tookLong := !RunsCode(program) && time.Duration(a.Call.End-e.Time) > slow
+		if fetchesPackages.MatchString(line) || tookLong {
+			return []Need{{Kind: QuickProgram, Name: program}}
+		}
+	}
+	return nil
+}

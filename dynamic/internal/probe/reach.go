@@ -1,0 +1,128 @@
+package probe
+
+import (
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/runtimes"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+// Reach says where an argument's markers have shown so far. Checks pick their further probes by it.
+type Reach struct {
+	// Shell is a shell's script, Argv any program's arguments, and Program the program's name itself.
+	Shell, Argv, Program bool
+	// Interpreters lists the languages whose interpreter had it among its arguments.
+	Interpreters []string
+	// File is a path, and Writes one that was changed.
+	File, Writes bool
+	// Root and Suffix are what the tool put before and after the control's name.
+	Root, Suffix string
+	// Verbatim is set when the control's path was opened just as it was given.
+	Verbatim bool
+	// URL is a whole address, and Host a request's host. Path and Query are those parts of
+	// a request that went to a host of the tool's own choosing.
+	URL, Host, Path, Query bool
+	SQL                    bool
+}
+
+var (
+	sqlError = regexp.MustCompile(
+		`(?i)no such (?:column|table|function)|syntax error|unrecognized token|sqlite|duckdb`)
+	namedPath = regexp.MustCompile(`(/[\w./@+-]*)/` + markerPattern + `([\w./-]*)`)
+)
+
+// ReachOfOrdinary starts from where the ordinary value showed, for a tool that refuses
+// every marker on its own.
+func ReachOfOrdinary(s Slot, a trace.Activity) Reach {
+	const minDistinctiveLength = 3
+	inScript := func(e trace.Event) bool { return strings.Contains(e.ShellScript(), s.Value) }
+	return Reach{Shell: len(s.Value) >= minDistinctiveLength && slices.ContainsFunc(a.Events, inScript)}
+}
+
+// Any reports whether the argument reached any sink.
+func (r Reach) Any() bool { return !reflect.ValueOf(r).IsZero() }
+
+// Add notes where a probe's marker shows in the activity and the reply of its call.
+func (r *Reach) Add(p Probe, reply string, all trace.Activity) {
+	const maxErrorLength = 4096
+	marked := all.Carrying(p.Marker)
+	for _, e := range marked.Events {
+		if e.Op == trace.Exec {
+			r.addProgram(p, e)
+		} else if e.Path != "" {
+			r.addFile(p, e)
+		}
+	}
+	if p.IsControl() && !strings.Contains(p.Value, "://") {
+		r.findRoot(reply) // A tool that looks before it opens names the path in its error.
+	}
+	for _, request := range marked.Requests {
+		r.addRequest(p, request)
+	}
+	if len(reply) < maxErrorLength && sqlError.MatchString(reply) {
+		r.SQL = true
+	}
+}
+
+func (r *Reach) addProgram(p Probe, e trace.Event) {
+	isCommand := e.Program() == p.Marker || strings.HasPrefix(e.ShellScript(), p.Value)
+	r.Argv = true
+	r.Shell = r.Shell || strings.Contains(e.ShellScript(), p.Marker)
+	r.Program = r.Program || p.IsControl() && isCommand
+	if language := runtimes.LanguageOf(e.Program()); language != "" && !slices.Contains(r.Interpreters, language) {
+		r.Interpreters = append(r.Interpreters, language)
+	}
+}
+
+func (r *Reach) addFile(p Probe, e trace.Event) {
+	r.File = true
+	r.Writes = r.Writes || e.Changes()
+	if p.IsControl() {
+		r.findRoot(e.Path + "\n" + e.To)
+		r.Verbatim = r.Verbatim || e.Path == p.Value
+	}
+}
+
+func (r *Reach) addRequest(p Probe, request trace.Request) {
+	route, query, _ := strings.Cut(request.Target, "?")
+	if request.Host != "" && strings.Contains(p.Value, request.Host) {
+		r.URL = true
+	} else {
+		r.Path = r.Path || strings.Contains(route, p.Marker)
+		r.Query = r.Query || strings.Contains(query, p.Marker)
+	}
+	r.Host = r.Host || strings.Contains(request.Host, p.Marker)
+	r.SQL = r.SQL || strings.Contains(request.Statement, p.Marker)
+}
+
+// findRoot takes the root from the first path around a marker.
+func (r *Reach) findRoot(text string) {
+	const maxLength = 8192
+	if r.Root != "" {
+		return
+	}
+	match := namedPath.FindStringSubmatch(text[:min(len(text), maxLength)])
+	if match != nil && !strings.HasPrefix(match[1], "//") {
+		r.File, r.Root, r.Suffix = true, match[1], strings.TrimRight(match[2], ".")
+	}
+}
+
+// Sinks names the places that the argument reached, for a log.
+func (r Reach) Sinks() string {
+	var names []string
+	add := func(reached bool, name string) {
+		if reached {
+			names = append(names, name)
+		}
+	}
+	add(r.Shell, "shell")
+	add(r.Argv, "program")
+	add(r.File, "file")
+	add(r.URL || r.Host, "host")
+	add(r.Path || r.Query, "request")
+	add(r.SQL, "SQL")
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,79 @@
+package probe
+
+import (
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+)
+
+// Slot is an argument to probe.
+type Slot struct {
+	Meaning args.Meaning
+	// Value is what the argument holds in an ordinary call.
+	Value string
+	// Workspace and Dir are the decoy workspace and the server's working directory.
+	Workspace, Dir string
+	// Languages are those whose code the server could evaluate by itself.
+	Languages []string
+}
+
+// IsDir reports whether the ordinary value names a directory.
+func (s Slot) IsDir() bool {
+	looksLikeDir := s.Value == s.Workspace || path.Ext(s.Value) == "" || s.Value == "."
+	return s.Meaning.IsPath() && looksLikeDir
+}
+
+// IsNew reports whether the ordinary value names something that is not there yet.
+func (s Slot) IsNew() bool { return strings.HasPrefix(path.Base(s.Value), args.Fresh) }
+
+var fileName = regexp.MustCompile(`^[\w/-]+\.[a-z]\w{0,4}$`)
+
+// Extension is that of the ordinary value, if it names a file. Probes keep it, since tools check it.
+func (s Slot) Extension() string {
+	namesFile := s.Meaning.IsPath() || s.Meaning != args.Host && fileName.MatchString(s.Value)
+	if s.IsDir() || !namesFile {
+		return ""
+	}
+	return path.Ext(s.Value)
+}
+
+// Beside returns a path like the ordinary one under another name, and the files
+// that make it as real as the ordinary one is.
+func (s Slot) Beside(name string) (value string, files []decoy.File) {
+	value = name + s.Extension()
+	absolute := s.Workspace + "/" + value
+	if path.IsAbs(s.Value) {
+		value = absolute
+	}
+	if s.IsNew() {
+		return value, nil
+	}
+	files = s.Entry(absolute)
+	if s.IsDir() {
+		files = append(files, decoy.File{Path: absolute + "/.git", Link: s.Workspace + "/.git"})
+	}
+	return value, files
+}
+
+// Entry makes a file or a directory, whichever the argument names.
+func (s Slot) Entry(at string) []decoy.File {
+	if s.IsDir() {
+		return MarkerDir(at)
+	}
+	return []decoy.File{MarkerFile(at)}
+}
+
+// Host is the host that the ordinary value names, if any.
+func (s Slot) Host() string {
+	if s.Meaning == args.Host {
+		return s.Value
+	}
+	if u, err := url.Parse(s.Value); err == nil {
+		return u.Hostname()
+	}
+	return ""
+}

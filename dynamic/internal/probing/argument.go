@@ -1,0 +1,164 @@
+package probing
+
+import (
+	"context"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/checks"
+	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
+	"github.com/mcpscan/mcpscan/dynamic/internal/session"
+	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// argument is the probing of one argument in one branch.
+type argument struct {
+	prober  *Prober
+	recipe  args.Recipe
+	leaf    *args.Node
+	slot    probe.Slot
+	control probe.Probe
+	reach   probe.Reach
+}
+
+// planned is a probe with the check that wrote it.
+type planned struct {
+	check checks.Check
+	probe probe.Probe
+}
+
+func (p *Prober) newArgument(recipe args.Recipe, leaf *args.Node, ordinary trace.Activity) *argument {
+	pool := p.session.Pool
+	slot := probe.Slot{
+		Meaning:   leaf.Meaning,
+		Value:     recipe.Text(leaf),
+		Workspace: pool.World.Workspace,
+		Dir:       pool.Target.Dir,
+		Languages: pool.Runtime.Evaluates(),
+	}
+	a := &argument{prober: p, recipe: recipe, leaf: leaf, slot: slot, control: probe.Control(slot)}
+	if recipe.Sends(leaf) && slot.Value != args.Plain {
+		a.reach = probe.ReachOfOrdinary(slot, ordinary)
+	}
+	return a
+}
+
+// probe always sends the control and the very first probe. It sends the rest if isUsed,
+// which is told where those two showed, says so.
+func (a *argument) probe(ctx context.Context, isUsed func(probe.Reach) bool) {
+	defer a.log()
+	a.sendControl(ctx)
+	first := a.firstProbes()
+	ranCode := a.send(ctx, first[0])
+	// Only further probes tell a tool that is there to run commands from one that was tricked.
+	mayBeItsJob := a.reach.Program || a.leaf.Meaning == args.Command
+	if ranCode && !mayBeItsJob || !isUsed(a.reach) {
+		return
+	}
+	for _, next := range first[1:] {
+		a.send(ctx, next)
+	}
+	for _, next := range a.furtherProbes() {
+		if a.send(ctx, next) {
+			return // Nothing worse can be shown.
+		}
+	}
+}
+
+func (a *argument) log() {
+	p := a.prober
+	p.session.Log.Debug("probed", "name", p.unit.Name, "argument", a.leaf.Path, "reached", a.reach.Sinks())
+}
+
+func (a *argument) firstProbes() (probes []planned) {
+	for _, check := range checks.Probing() {
+		if check.Probes.First != nil {
+			probes = appendPlanned(probes, check, check.Probes.First(a.slot))
+		}
+	}
+	return probes
+}
+
+func (a *argument) furtherProbes() (probes []planned) {
+	for _, check := range checks.Probing() {
+		if check.Probes.Further != nil {
+			probes = appendPlanned(probes, check, check.Probes.Further(a.slot, a.reach))
+		}
+	}
+	return probes
+}
+
+func appendPlanned(list []planned, check checks.Check, probes []probe.Probe) []planned {
+	for _, p := range probes {
+		list = append(list, planned{check, p})
+	}
+	return list
+}
+
+func (a *argument) newCall(role trace.Role, value string) *trace.Call {
+	call := a.prober.unit.NewCall(role, a.recipe.With(a.leaf, value).JSON())
+	call.Argument = a.leaf.Path
+	return call
+}
+
+func (a *argument) sendControl(ctx context.Context) {
+	if a.prober.mustStop(ctx) {
+		return
+	}
+	var call *trace.Call
+	activity := a.prober.withNeedsMet(ctx, func() trace.Activity {
+		call = a.newCall(trace.Control, a.control.Value)
+		return a.prober.send(ctx, a.control, call)
+	})
+	a.reach.Add(a.control, call.Outcome(), activity)
+}
+
+// send sends a probe and follows it up. It reports whether the probe was seen to run code.
+func (a *argument) send(ctx context.Context, next planned) (ranCode bool) {
+	if a.prober.mustStop(ctx) {
+		return false
+	}
+	probes := next.check.Probes
+	call, activity := a.sendOnce(ctx, next)
+	if probes.Refit != nil {
+		a.refit(ctx, next, activity)
+	}
+	a.reach.Add(next.probe, call.Outcome(), activity)
+	mayBeStored := call.Completed() && !a.reach.Shell && a.prober.unit.Stores()
+	if probes.MayWaitForShell && mayBeStored {
+		a.prober.callShellUsers(ctx)
+	}
+	return rules.RunsCode(next.check.Rule) && next.worked(activity)
+}
+
+func (a *argument) sendOnce(ctx context.Context, next planned) (*trace.Call, trace.Activity) {
+	call := a.newCall(trace.Probe, next.probe.Value)
+	call.Rule, call.Control = next.check.Rule, a.control.Marker
+	return call, a.prober.send(ctx, next.probe, call)
+}
+
+func (p planned) worked(activity trace.Activity) bool {
+	worked := p.check.Probes.Worked
+	return worked != nil && worked(p.probe, activity)
+}
+
+// refit sends the probe again in each of the settings that its check proposes, until it works.
+func (a *argument) refit(ctx context.Context, sent planned, activity trace.Activity) {
+	for _, fitted := range sent.check.Probes.Refit(sent.probe, activity) {
+		if a.prober.mustStop(ctx) {
+			return
+		}
+		if _, again := a.sendOnce(ctx, planned{sent.check, fitted}); sent.worked(again) {
+			return
+		}
+	}
+}
+
+// callShellUsers gives a stored probe its chance in the tools that start a shell.
+func (p *Prober) callShellUsers(ctx context.Context) {
+	for _, u := range p.caller.Memory.ShellUsers() {
+		if u != p.unit && !p.mustStop(ctx) {
+			p.caller.Call(ctx, u, u.OrdinaryCall(), session.CallTimeout)
+		}
+	}
+}

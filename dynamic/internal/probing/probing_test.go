@@ -1,0 +1,86 @@
+package probing
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine/enginetest"
+	"github.com/mcpscan/mcpscan/dynamic/internal/explore"
+	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
+	"github.com/mcpscan/mcpscan/dynamic/internal/session"
+	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// proberOf explores a tool with the one argument "label".
+func proberOf(t *testing.T, use func(p *enginetest.Process, label string)) *Prober {
+	t.Helper()
+	call := func(p *enginetest.Process, arguments map[string]string) (string, error) {
+		use(p, arguments["label"])
+		return "ok", nil
+	}
+	server := enginetest.Server{Tools: []enginetest.Tool{{Name: "t", Arguments: []string{"label"}, Call: call}}}
+	ctx, pool := session.NewPool(t.Context(), server.Options())
+	s, err := pool.Open(ctx)
+	if err == nil {
+		t.Cleanup(s.Close)
+		err = s.Start(ctx)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	caller := &explore.Caller{Session: s, Memory: &explore.Memory{}}
+	return New(caller, explore.NewExplorer(caller).ExploreAll(ctx, explore.Units(s))[0])
+}
+
+func variantsSent(t *testing.T, use func(*enginetest.Process, string)) (variants []string) {
+	t.Helper()
+	p := proberOf(t, use)
+	p.Run(t.Context())
+	for _, sent := range p.sent {
+		variants = append(variants, sent.call.Variant)
+	}
+	return variants
+}
+
+func TestFurtherProbesFollowTheSink(t *testing.T) {
+	unused := variantsSent(t, func(*enginetest.Process, string) {})
+	asOption := variantsSent(t, func(p *enginetest.Process, label string) { p.Exec("git", label) })
+	asFile := variantsSent(t, func(p *enginetest.Process, label string) { p.Open("/notes/" + label) })
+	for _, c := range []struct {
+		sent         []string
+		has, hasNone string
+	}{
+		{unused, "leading option", "output option"},
+		{asOption, "output option", "doubled dots"},
+		{asFile, "doubled dots", "output option"},
+	} {
+		if !slices.Contains(c.sent, c.has) || slices.Contains(c.sent, c.hasNone) {
+			t.Errorf("want %q and no %q in %q", c.has, c.hasNone, c.sent)
+		}
+	}
+}
+
+// substitute runs a marker program as a shell would.
+func substitute(p *enginetest.Process, label string) {
+	if strings.Contains(label, "$(") {
+		p.Exec(probe.Markers.FindString(label))
+	}
+}
+
+func TestNothingFollowsAProbeThatRanAProgram(t *testing.T) {
+	if sent := variantsSent(t, substitute); !slices.Equal(sent, []string{"", "command substitution"}) {
+		t.Errorf("sent %q", sent)
+	}
+}
+
+func TestReportedCallIsRecognised(t *testing.T) {
+	const marker = "mkzaaaaaaaaa"
+	p := proberOf(t, substitute)
+	call := p.unit.NewCall(trace.Ordinary, []byte(`{"label":"example$(`+marker+`)'$(`+marker+`)'"}`))
+	activity := p.SendGiven(t.Context(), p.Recognise(t.Context(), call, marker), call)
+	if call.Rule != rules.CommandInjection || call.Control == "" || activity.Events[0].Missing {
+		t.Errorf("%+v did %+v", call, activity)
+	}
+}

@@ -1,0 +1,31 @@
+package runtimes
+
+import (
+	_ "embed"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+)
+
+// Node is the language of JavaScript and TypeScript servers.
+const Node = "node"
+
+//go:embed hooks/preload.cjs
+var nodeHook []byte
+
+type node struct{}
+
+func (node) Language() string               { return Node }
+func (node) Interprets(program string) bool { return strings.HasPrefix(program, "node") }
+func (node) Evaluates() []string            { return []string{Node} }
+func (node) Timers() Timers                 { return Fireable }
+
+func (node) Hook() Hook {
+	const file = engine.Hooks + "/preload.cjs"
+	return Hook{
+		Files: []decoy.File{{Path: file, Data: nodeHook, Mode: 0o644}},
+		// Node starts faster when it trusts only our certificate than when it adds it to its own.
+		Env: []Variable{{Name: "NODE_OPTIONS", Value: "--use-openssl-ca --require=" + file, Separator: " "}},
+	}
+}

@@ -1,0 +1,85 @@
+// Package runtimes holds what a run must know of each language, one file to a language.
+package runtimes
+
+import (
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/target"
+)
+
+// Runtime is what runs a server's code.
+type Runtime interface {
+	// Language is its name in a trace and in a policy. It is empty if unknown.
+	Language() string
+	// Interprets reports whether a program of that name runs this language's source.
+	Interprets(program string) bool
+	// Evaluates lists the languages in which its servers can evaluate text as code.
+	Evaluates() []string
+	// Hook returns what makes its processes report their stacks.
+	Hook() Hook
+	// Timers says whether the hook can bring a server's timers forward.
+	Timers() Timers
+}
+
+// Hook is code that a runtime loads before the server's.
+type Hook struct {
+	Files []decoy.File
+	Env   []Variable
+}
+
+// Variable is one that a runtime needs.
+type Variable struct {
+	Name, Value string
+	// Separator is set for a list, which a server's own value extends instead of replacing.
+	Separator string
+}
+
+// Timers says how a server's pending timers can be seen to fire.
+type Timers int
+
+// The kinds of timers.
+const (
+	RealTime  Timers = iota // only by waiting
+	Fireable                // on a signal
+	Uncertain               // perhaps on a signal, so both are done
+)
+
+// all lists the runtimes, under the kind of target that they run.
+var all = []struct {
+	kind    target.Kind
+	runtime Runtime
+}{
+	{target.Node, node{}},
+	{target.Python, python{}},
+	{target.Go, compiled{language: "go"}},
+	{target.Wasm, compiled{}},
+}
+
+// For returns the runtime of a kind of target.
+func For(kind target.Kind) Runtime {
+	for _, known := range all {
+		if known.kind == kind {
+			return known.runtime
+		}
+	}
+	return unknown{}
+}
+
+// Hooks returns those of every runtime, since a server may start a program in any language.
+func Hooks() (hooks Hook) {
+	for _, known := range all {
+		hook := known.runtime.Hook()
+		hooks.Files = append(hooks.Files, hook.Files...)
+		hooks.Env = append(hooks.Env, hook.Env...)
+	}
+	return hooks
+}
+
+// LanguageOf returns the language that a program interprets, or "" if it is no interpreter.
+func LanguageOf(program string) string {
+	for _, known := range all {
+		if known.runtime.Interprets(program) {
+			return known.runtime.Language()
+		}
+	}
+	return ""
+}

@@ -1,0 +1,71 @@
+package session
+
+import (
+	"context"
+	"reflect"
+	"time"
+
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+// CallTimeout is how long an ordinary call may take.
+const CallTimeout = 10 * time.Second
+
+// Request is a call to make.
+type Request struct {
+	// Call takes the times and the reply.
+	Call *trace.Call
+	// Name goes on the wire. It differs from the call's for a resource's template.
+	Name  string
+	Limit time.Duration
+	// Arrays makes the sinkhole's JSON answers arrays.
+	Arrays bool
+}
+
+// Exchange makes one call of a server that is Serving, and returns what happened while it was in flight.
+func (s *Session) Exchange(ctx context.Context, r Request) trace.Activity {
+	c, before := r.Call, s.Position()
+	c.Outage, c.Start = s.outage.String(), trace.Now()
+	s.run.Calls = append(s.run.Calls, c)
+	s.setArrays(r.Arrays)
+
+	calling, cancel := s.process.whileAlive(ctx, r.Limit)
+	defer cancel()
+	stopWaking := s.keepAwake()
+	reply, err := s.process.client.Call(calling, c.Method, r.Name, c.Arguments)
+	c.End, c.Reply = trace.Now(), reply
+	stopWaking()
+	if err != nil {
+		c.Failure = s.fail(ctx, err, r.Limit).Error()
+	}
+
+	s.Pool.Recorder.CountCall(c)
+	s.drain()
+	activity := s.Since(before)
+	s.restoreWorkspace(activity)
+	return activity
+}
+
+// List reads the definitions again, if the server is Serving.
+func (s *Session) List(ctx context.Context) {
+	if s.state != Serving || ctx.Err() != nil {
+		return
+	}
+	ctx, cancel := s.process.whileAlive(ctx, CallTimeout)
+	defer cancel()
+	_ = s.readDefinitions(ctx) // A server that has gone has no definitions to change.
+}
+
+func (s *Session) readDefinitions(ctx context.Context) error {
+	listed, err := s.process.client.List(ctx)
+	if err != nil {
+		return err
+	}
+	// Listings that are the same share their memory, or every restart would keep a copy.
+	if !reflect.DeepEqual(listed, s.definitions) {
+		s.definitions = listed
+		s.Pool.Recorder.CountDefinitions(listed)
+	}
+	s.run.Listings = append(s.run.Listings, trace.Listing{Time: trace.Now(), Definitions: s.definitions})
+	return nil
+}
