@@ -52,3 +52,15 @@ func TestDamagedModules(t *testing.T) {
 		t.Error("a component was read as a core module")
 	}
 }
+
+func TestEverySignatureIsWhole(t *testing.T) {
+	seen := map[string]bool{}
+	for _, s := range table() {
+		literals := slices.Concat(s.JS, s.Python, s.Go, s.WasmImports, s.WasmData)
+		matchesSomething := len(literals) > 0 && !slices.Contains(literals, "")
+		if seen[s.ID] || s.Title == "" || !matchesSomething {
+			t.Errorf("%s is repeated, is untitled, or matches nothing or everything", s.ID)
+		}
+		seen[s.ID] = true
+	}
+}
