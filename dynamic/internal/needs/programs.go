@@ -11,7 +11,9 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/runtimes"
 	"github.com/mcpscan/mcpscan/dynamic/internal/session"
 	"github.com/mcpscan/mcpscan/internal/files/paths"
+	"github.com/mcpscan/mcpscan/internal/mcp/args"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/text/shell"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -48,27 +50,19 @@ func SupplyNamedPrograms(s *session.Session) {
 }
 
 var (
-	quotedText   = regexp.MustCompile(`'[^']*'|"[^"]*"`)
-	firstWord    = regexp.MustCompile(`(?:^|[;|&\n])\s*(?:\w+=\S*\s+)*([a-zA-Z][\w.+-]*)(?:\s|$)`)
 	notInstalled = regexp.MustCompile(`exec: \\?"([\w.+-]+)\\?": executable file not found|` +
 		`([\w.+-]+): (?:command )?not found|spawn(?:Sync)? ([\w.+-]+) ENOENT`)
 	programName = regexp.MustCompile(`^[a-zA-Z][\w.+-]*$`)
-	// notPrograms are a shell's own words, and our ordinary value.
-	notPrograms = strings.Fields(
-		"cd export set exec exit if then else fi for do done while source command type eval read example")
 )
 
 func noticePrograms(a Attempt) []Need {
-	const maxPerScript, maxComplaints = 8, 4
+	const maxComplaints = 4
 	var names []string
 	for _, e := range a.Activity.Events {
 		if e.Op == trace.Exec && e.Missing {
 			names = append(names, e.Program())
 		}
-		unquoted := quotedText.ReplaceAllString(e.ShellScript(), "$$")
-		for _, match := range firstWord.FindAllStringSubmatch(unquoted, maxPerScript) {
-			names = append(names, match[1])
-		}
+		names = append(names, programsIn(e.ShellScript())...)
 	}
 	if a.Occasion&afterFailure != 0 {
 		for _, match := range notInstalled.FindAllStringSubmatch(a.Said, maxComplaints) {
@@ -78,9 +72,23 @@ func noticePrograms(a Attempt) []Need {
 	return named(Program, slices.Compact(names))
 }
 
+// programsIn names the first few that a script starts. A shell looks for them without trying to start them.
+func programsIn(script string) (names []string) {
+	const maxPerScript = 8
+	if script == "" {
+		return nil
+	}
+	for _, command := range shell.Parse(script).Commands {
+		if !command.Computed && len(names) < maxPerScript {
+			names = append(names, command.Name())
+		}
+	}
+	return names
+}
+
 func supplyProgram(s *session.Session, need Need) bool {
-	isOurs := strings.Contains(need.Name, decoy.MarkerPrefix)
-	isProgram := programName.MatchString(need.Name) && !slices.Contains(notPrograms, need.Name) && !isOurs
+	isOurs := need.Name == args.Plain || strings.Contains(need.Name, decoy.MarkerPrefix)
+	isProgram := programName.MatchString(need.Name) && !shell.IsBuiltin(need.Name) && !isOurs
 	if !isProgram || !s.Pool.Engine.Capabilities().Processes {
 		return false
 	}
