@@ -1,5 +1,15 @@
 package rules
 
+// The ids of the rules in this file.
+const (
+	SecretExposure      = "secret-exposure"
+	SecretExfiltration  = "secret-exfiltration"
+	UntrustedContent    = "untrusted-content"
+	CapabilityViolation = "capability-violation"
+	AnnotationMismatch  = "annotation-mismatch"
+	RugPull             = "rug-pull"
+)
+
 // behaviourRules are about what a server does with what it holds.
 var behaviourRules = []Rule{
 	{

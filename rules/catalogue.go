@@ -1,3 +1,4 @@
+// Package rules is the catalogue of what mcpscan reports, and the type of a finding.
 package rules
 
 import (

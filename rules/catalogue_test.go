@@ -9,9 +9,13 @@ import (
 )
 
 func TestEveryIDHasOneCompleteEntry(t *testing.T) {
-	source, err := os.ReadFile("rule.go")
-	if err != nil {
-		t.Fatal(err)
+	var source []byte
+	for _, file := range []string{"injection.go", "behaviour.go", "source.go"} {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		source = append(source, text...)
 	}
 	ids := regexp.MustCompile(`= "([a-z-]+)"`).FindAllStringSubmatch(string(source), -1)
 	if len(ids) != len(All()) {

@@ -1,9 +1,22 @@
 package rules
 
+// The ids of the rules in this file.
+const (
+	CommandInjection  = "command-injection"
+	ArgumentInjection = "argument-injection"
+	CodeInjection     = "code-injection"
+	SQLInjection      = "sql-injection"
+	PathTraversal     = "path-traversal"
+	RequestForgery    = "request-forgery"
+	URLInjection      = "url-injection"
+	ExposedTransport  = "exposed-transport"
+)
+
 // injectionRules are about what a caller can make a server do.
 var injectionRules = []Rule{
 	{
-		ID: CommandInjection, RunsCode: true,
+		ID:       CommandInjection,
+		RunsCode: true,
 		Title:    "An argument runs as a shell command",
 		Severity: Critical,
 		CWE:      []int{78},
@@ -38,7 +51,8 @@ var injectionRules = []Rule{
 		},
 	},
 	{
-		ID: CodeInjection, RunsCode: true,
+		ID:       CodeInjection,
+		RunsCode: true,
 		Title:    "An argument runs as code",
 		Severity: Critical,
 		CWE:      []int{94},

@@ -1,5 +1,15 @@
 package rules
 
+// The ids of the rules in this file.
+const (
+	ToolPoisoning   = "tool-poisoning"
+	ToolShadowing   = "tool-shadowing"
+	HiddenText      = "hidden-text"
+	HardcodedSecret = "hardcoded-secret"
+	SignatureMatch  = "signature-match"
+	PowerfulTool    = "powerful-tool"
+)
+
 // sourceRules are about what a server's definitions and source say.
 var sourceRules = []Rule{
 	{
