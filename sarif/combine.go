@@ -1,7 +1,6 @@
 package sarif
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/mcpscan/mcpscan/internal/report"
@@ -19,33 +18,46 @@ func combine(reports []*report.Report) (all *report.Report, owners []*report.Rep
 		for _, r := range reports {
 			for _, f := range r.Findings {
 				if f.Severity == severity {
-					all.Findings, owners = append(all.Findings, f), append(owners, r)
+					all.Findings = append(all.Findings, f)
+					owners = append(owners, r)
 				}
 			}
 		}
 	}
 	for _, r := range reports {
-		sum, c := &all.Coverage, r.Coverage
-		if all.Version = r.Version; c.ToolsCalled > 0 {
-			sum.Engine = c.Engine
-		}
-		*sum = report.Coverage{
-			Engine: cmp.Or(sum.Engine, c.Engine), ToolsListed: sum.ToolsListed + c.ToolsListed, ToolsCalled: sum.ToolsCalled + c.ToolsCalled,
-			ToolsReached: sum.ToolsReached + c.ToolsReached, ToolsCompleted: sum.ToolsCompleted + c.ToolsCompleted,
-			Calls: sum.Calls + c.Calls, EventsLost: sum.EventsLost + c.EventsLost, FilesRead: sum.FilesRead + c.FilesRead,
-		}
-		for _, why := range r.Incomplete {
-			all.Incomplete = append(all.Incomplete, r.Server+": "+why)
-		}
-		for _, warning := range r.Warnings {
-			all.Warnings = append(all.Warnings, r.Server+": "+warning)
-		}
-		if r.NotRun != "" {
-			all.Warnings = append(all.Warnings, r.Server+" was not run: "+r.NotRun)
-		}
-		for _, skip := range r.Skipped {
-			all.Skipped = append(all.Skipped, report.Skip{What: r.Server + ": " + skip.What, Why: skip.Why})
-		}
+		all.Version = r.Version
+		addCoverage(&all.Coverage, r.Coverage)
+		addNotices(all, r)
 	}
 	return all, owners
+}
+
+func addCoverage(sum *report.Coverage, c report.Coverage) {
+	// An engine that called tools says more than that of a server which was not run.
+	if c.ToolsCalled > 0 || sum.Engine == "" {
+		sum.Engine = c.Engine
+	}
+	sum.ToolsListed += c.ToolsListed
+	sum.ToolsCalled += c.ToolsCalled
+	sum.ToolsReached += c.ToolsReached
+	sum.ToolsCompleted += c.ToolsCompleted
+	sum.Calls += c.Calls
+	sum.EventsLost += c.EventsLost
+	sum.FilesRead += c.FilesRead
+}
+
+// addNotices adds a report's gaps and warnings, each under the name of its server.
+func addNotices(all, r *report.Report) {
+	for _, why := range r.Incomplete {
+		all.Incomplete = append(all.Incomplete, r.Server+": "+why)
+	}
+	for _, warning := range r.Warnings {
+		all.Warnings = append(all.Warnings, r.Server+": "+warning)
+	}
+	if r.NotRun != "" {
+		all.Warnings = append(all.Warnings, r.Server+" was not run: "+r.NotRun)
+	}
+	for _, skip := range r.Skipped {
+		all.Skipped = append(all.Skipped, report.Skip{What: r.Server + ": " + skip.What, Why: skip.Why})
+	}
 }

@@ -13,7 +13,7 @@ type meter struct {
 
 func newMeter() *meter {
 	m := &meter{}
-	m.compressor, _ = flate.NewWriter(m, flate.BestSpeed) // it fails only for an unknown level
+	m.compressor, _ = flate.NewWriter(m, flate.BestSpeed) // It fails only for an unknown level.
 	return m
 }
 
@@ -27,6 +27,6 @@ func (m *meter) Write(p []byte) (int, error) {
 func (m *meter) add(v any) int {
 	encoder := json.NewEncoder(m.compressor)
 	encoder.SetIndent("        ", "  ")
-	_ = encoder.Encode(v) // a value that does not encode fails the real write
+	_ = encoder.Encode(v) // A value that does not encode fails the real write.
 	return m.size
 }

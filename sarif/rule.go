@@ -33,7 +33,8 @@ func ruleOf(f rules.Finding) (rule rules.Rule, id string) {
 	if !known {
 		rule = rules.Rule{ID: f.Rule, Title: f.Rule, Description: "This rule is not in mcpscan's catalogue."}
 	}
-	if id = rule.ID; rule.Severity != f.Severity {
+	id = rule.ID
+	if rule.Severity != f.Severity {
 		id += "/" + f.Severity.String()
 	}
 	rule.Severity = f.Severity
@@ -60,17 +61,21 @@ func newDescriptor(id string, rule rules.Rule) *sarif.ReportingDescriptor {
 	}
 	properties["tags"] = tags
 
-	var name strings.Builder
-	for _, word := range strings.FieldsFunc(id, func(r rune) bool { return r == '-' || r == '/' }) {
-		name.WriteString(strings.ToUpper(word[:1]) + word[1:])
-	}
 	return &sarif.ReportingDescriptor{
 		ID:                   id,
-		Name:                 new(name.String()),
+		Name:                 new(pascalCase(id)),
 		ShortDescription:     sarif.NewMultiformatMessageString(rule.Title),
 		FullDescription:      sarif.NewMultiformatMessageString(rule.Description),
 		Help:                 help,
 		DefaultConfiguration: &sarif.ReportingConfiguration{Level: level(rule.Severity)},
 		Properties:           properties,
 	}
+}
+
+func pascalCase(id string) string {
+	var name strings.Builder
+	for _, word := range strings.FieldsFunc(id, func(r rune) bool { return r == '-' || r == '/' }) {
+		name.WriteString(strings.ToUpper(word[:1]) + word[1:])
+	}
+	return name.String()
 }

@@ -15,14 +15,18 @@ import (
 )
 
 // Baseline is what an earlier SARIF report found and accepted.
-type Baseline struct{ servers []earlier }
+type Baseline struct{ servers []baselineServer }
 
-// earlier is one server of a baseline.
-type earlier struct {
-	report.Standing
+// baselineServer is what a baseline has of one server.
+type baselineServer struct {
+	report.ServerRecord
 	policy, observed *policy.Policy
 	results          []result
 }
+
+// predatesCauses reports whether the record is of version 1 or before, which knew
+// findings and waivers without their causes.
+func (b *baselineServer) predatesCauses() bool { return b.Version < report.RecordVersion }
 
 type result struct {
 	RuleID    string
@@ -70,59 +74,86 @@ func parseBaseline(data []byte) (*Baseline, error) {
 	err := textfile.JSON(data, &log)
 	runs := slices.DeleteFunc(log.Runs, func(run sarifRun) bool { return run.Tool.Driver.Name != "mcpscan" })
 	if len(runs) == 0 {
-		return nil, errors.Join(errors.New("it is not a SARIF report of mcpscan's: make one with `mcpscan scan --sarif FILE`"), err)
-	} else if err != nil {
+		foreign := errors.New("it is not a SARIF report of mcpscan's: make one with `mcpscan scan --sarif FILE`")
+		return nil, errors.Join(foreign, err)
+	}
+	if err != nil {
 		return nil, err
 	}
 	b := &Baseline{}
 	for _, run := range runs {
-		if len(run.Properties.Servers) == 0 { // a report from before these were recorded
-			incomplete := len(run.Invocations) > 0 && !run.Invocations[0].ExecutionSuccessful
-			standing := report.Standing{Server: run.Properties.Server, Engine: run.Properties.Coverage.Engine, Incomplete: incomplete}
-			b.servers = append(b.servers, earlier{Standing: standing, results: run.Results})
+		servers, err := run.servers()
+		if err != nil {
+			return nil, err
 		}
-		for _, raw := range run.Properties.Servers {
-			e, err := parseServer(raw)
-			if err != nil {
-				return nil, err
-			}
-			e.results = slices.DeleteFunc(slices.Clone(run.Results), func(r result) bool {
-				return r.Properties.Dir != e.Dir || len(run.Properties.Servers) > 1 && r.Properties.Server != e.Server
-			})
-			b.servers = append(b.servers, e)
-		}
+		b.servers = append(b.servers, servers...)
 	}
 	return b, nil
 }
 
-func parseServer(raw json.RawMessage) (e earlier, err error) {
-	err = json.Unmarshal(raw, &e.Standing)
-	if e.Version > report.StandingVersion {
-		return e, fmt.Errorf("it has version %d, and this mcpscan reads up to %d: upgrade it", e.Version, report.StandingVersion)
+// servers returns the run's servers, each with its own results.
+func (run sarifRun) servers() ([]baselineServer, error) {
+	if len(run.Properties.Servers) == 0 {
+		return []baselineServer{run.unrecordedServer()}, nil
 	}
-	if err == nil && e.Policy != nil {
-		e.policy, err = policy.Parse(e.Policy)
+	hasSeveral := len(run.Properties.Servers) > 1
+	var servers []baselineServer
+	for _, raw := range run.Properties.Servers {
+		server, err := parseServer(raw)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range run.Results {
+			ofAnother := hasSeveral && r.Properties.Server != server.Server
+			if r.Properties.Dir == server.Dir && !ofAnother {
+				server.results = append(server.results, r)
+			}
+		}
+		servers = append(servers, server)
 	}
-	if err == nil && e.Observed != nil {
-		// What a server did is not held to the rules for what a person may write.
-		err = json.Unmarshal(e.Observed, &e.observed)
-	}
-	return e, err
+	return servers, nil
 }
 
-// of finds the baseline's record of a server, which may have been moved or renamed.
-func (b *Baseline) of(r *report.Report, alone bool) *earlier {
-	for _, same := range []func(earlier) bool{
-		func(e earlier) bool { return e.Dir == r.Dir && e.Server == r.Server },
-		func(e earlier) bool { return e.Server == r.Server },
-		func(e earlier) bool { return e.Dir == r.Dir && (alone || r.Dir != ".") },
-		func(e earlier) bool { return e.Dir == "" && alone && len(b.servers) == 1 },
-	} {
-		if i := slices.IndexFunc(b.servers, same); i >= 0 {
+// unrecordedServer returns the one server of a report from before servers were recorded.
+func (run sarifRun) unrecordedServer() baselineServer {
+	record := report.ServerRecord{
+		Server:     run.Properties.Server,
+		Engine:     run.Properties.Coverage.Engine,
+		Incomplete: len(run.Invocations) > 0 && !run.Invocations[0].ExecutionSuccessful,
+	}
+	return baselineServer{ServerRecord: record, results: run.Results}
+}
+
+func parseServer(raw json.RawMessage) (baselineServer, error) {
+	var server baselineServer
+	err := json.Unmarshal(raw, &server.ServerRecord)
+	// The version comes first, since a newer format is the likely reason for an error.
+	if server.Version > report.RecordVersion {
+		return server, fmt.Errorf("it has version %d, and this mcpscan reads up to %d: upgrade it",
+			server.Version, report.RecordVersion)
+	}
+	if err == nil && server.Policy != nil {
+		server.policy, err = policy.Parse(server.Policy)
+	}
+	if err == nil && server.Observed != nil {
+		// What a server did is not held to the rules for what a person may write.
+		err = json.Unmarshal(server.Observed, &server.observed)
+	}
+	return server, err
+}
+
+// serverOf finds the baseline's record of a server, which may have been moved or renamed.
+func (b *Baseline) serverOf(r *report.Report, alone bool) *baselineServer {
+	unchanged := func(s baselineServer) bool { return s.Dir == r.Dir && s.Server == r.Server }
+	moved := func(s baselineServer) bool { return s.Server == r.Server }
+	renamed := func(s baselineServer) bool { return s.Dir == r.Dir && (alone || r.Dir != ".") }
+	onlyOne := func(s baselineServer) bool { return s.Dir == "" && alone && len(b.servers) == 1 }
+	for _, matches := range []func(baselineServer) bool{unchanged, moved, renamed, onlyOne} {
+		if i := slices.IndexFunc(b.servers, matches); i >= 0 {
 			return &b.servers[i]
 		}
 	}
-	return &earlier{}
+	return &baselineServer{}
 }
 
 // ReviewDropped lists the baseline's servers that are still in the repository, and
@@ -133,18 +164,31 @@ func (b *Baseline) ReviewDropped(reports []*report.Report, targets []string, str
 		return
 	}
 	r := reports[i]
-	for _, e := range b.servers {
-		dir, err := os.Stat(filepath.Join(r.Root, e.Dir))
-		if err != nil || e.Dir == "." || !filepath.IsLocal(e.Dir) || slices.ContainsFunc(targets, func(target string) bool { return liesIn(target, dir) }) {
+	g := Gate{Options: Options{Strict: strict}, report: r}
+	for _, server := range b.servers {
+		if !server.isDropped(r.Root, targets) {
 			continue
 		}
-		text := "the server in `" + e.Dir + "` is no longer scanned"
-		if g := (Gate{Options: Options{Strict: strict}, r: r}); !g.review(text) {
+		text := "the server in `" + server.Dir + "` is no longer scanned"
+		if !g.review(text) {
 			r.Incomplete = append(r.Incomplete, text+", which has not been approved")
 		}
 	}
 }
 
+// isDropped reports whether the server's directory is still under root, and holds no target.
+func (b *baselineServer) isDropped(root string, targets []string) bool {
+	if b.Dir == "." || !filepath.IsLocal(b.Dir) {
+		return false
+	}
+	dir, err := os.Stat(filepath.Join(root, b.Dir))
+	if err != nil {
+		return false
+	}
+	return !slices.ContainsFunc(targets, func(target string) bool { return liesIn(target, dir) })
+}
+
+// liesIn compares files and not their paths, since a target may be named through a symbolic link.
 func liesIn(file string, dir os.FileInfo) bool {
 	for ; file != filepath.Dir(file); file = filepath.Dir(file) {
 		if info, err := os.Stat(file); err == nil && os.SameFile(info, dir) {

@@ -32,28 +32,44 @@ type Options struct {
 // Gate is the gate of one server's report.
 type Gate struct {
 	Options
-	r *report.Report
+	report *report.Report
 	// base is nil without a baseline, and empty for a server that it lacks.
-	base *earlier
+	base *baselineServer
 	mu   sync.Mutex
 }
 
 // New opens the gate of a report that has its server's name and policy. In strict
 // mode it puts back the baseline's policy, and drops the settings that are new.
 func New(r *report.Report, o Options) *Gate {
-	g := &Gate{Options: o, r: r}
+	g := &Gate{Options: o, report: r}
 	if o.Baseline != nil {
-		g.base = o.Baseline.of(r, o.Alone)
+		g.base = o.Baseline.serverOf(r, o.Alone)
 		g.reviewPolicy()
 	}
-	g.Settings.Skip = slices.DeleteFunc(slices.Clone(o.Settings.Skip), func(tool string) bool { return !g.Accepts("the tool `" + tool + "` is not called") })
-	g.Settings.Severities = maps.Clone(o.Settings.Severities)
-	for _, rule := range slices.Sorted(maps.Keys(o.Settings.Severities)) {
-		if severity := o.Settings.Severities[rule]; severity < rules.Critical && !g.Accepts(fmt.Sprintf("`%s` counts as %s", rule, severity)) {
-			delete(g.Settings.Severities, rule)
+	g.Settings.Skip = g.acceptedSkips(o.Settings.Skip)
+	g.Settings.Severities = g.acceptedSeverities(o.Settings.Severities)
+	return g
+}
+
+func (g *Gate) acceptedSkips(tools []string) []string {
+	return slices.DeleteFunc(slices.Clone(tools), func(tool string) bool {
+		return !g.Accepts("the tool `" + tool + "` is not called")
+	})
+}
+
+func (g *Gate) acceptedSeverities(asked map[string]rules.Severity) map[string]rules.Severity {
+	accepted := maps.Clone(asked)
+	for _, rule := range slices.Sorted(maps.Keys(asked)) {
+		mayLower := asked[rule] < rules.Critical
+		if mayLower && !g.Accepts(fmt.Sprintf("`%s` counts as %s", rule, asked[rule])) {
+			delete(accepted, rule)
 		}
 	}
-	return g
+	return accepted
+}
+
+func (g *Gate) warn(format string, values ...any) {
+	g.report.Warnings = append(g.report.Warnings, fmt.Sprintf(format, values...))
 }
 
 // review lists something that the baseline did not have, and reports whether it counts.
@@ -61,8 +77,8 @@ func (g *Gate) review(text string) bool {
 	if g.Strict {
 		text += " (does not count until it is approved)"
 	}
-	if !slices.Contains(g.r.Review, text) {
-		g.r.Review = append(g.r.Review, text)
+	if !slices.Contains(g.report.Review, text) {
+		g.report.Review = append(g.report.Review, text)
 	}
 	return !g.Strict
 }
@@ -71,11 +87,28 @@ func (g *Gate) review(text string) bool {
 func (g *Gate) Accepts(exclusion string) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	counts := g.base == nil || g.base.Version == 0 && !g.Strict || slices.Contains(g.base.Exclusions, exclusion) || g.review(exclusion)
-	if counts && !slices.Contains(g.r.Exclusions, exclusion) {
-		g.r.Exclusions = append(g.r.Exclusions, exclusion)
+	if g.needsReview(exclusion) && !g.review(exclusion) {
+		return false
 	}
-	return counts
+	g.recordExclusion(exclusion)
+	return true
+}
+
+func (g *Gate) needsReview(exclusion string) bool {
+	if g.base == nil {
+		return false
+	}
+	// A baseline of version 0 recorded no exclusions, so only strict mode takes one for new.
+	if g.base.Version == 0 && !g.Strict {
+		return false
+	}
+	return !slices.Contains(g.base.Exclusions, exclusion)
+}
+
+func (g *Gate) recordExclusion(exclusion string) {
+	if !slices.Contains(g.report.Exclusions, exclusion) {
+		g.report.Exclusions = append(g.report.Exclusions, exclusion)
+	}
 }
 
 // LeavesOut reports whether a pattern of a .gitignore counts. One that hides no
@@ -87,14 +120,14 @@ func (g *Gate) LeavesOut(pattern string, hides bool) bool {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if !g.Strict && !slices.Contains(g.r.Exclusions, exclusion) {
-		g.r.Exclusions = append(g.r.Exclusions, exclusion)
+	if !g.Strict {
+		g.recordExclusion(exclusion)
 	}
 	return true
 }
 
 func (g *Gate) reviewPolicy() {
-	old, next := g.base.policy, g.r.Policy
+	old, next := g.base.policy, g.report.Policy
 	switch {
 	case old == nil && next == nil:
 	case next == nil:
@@ -107,7 +140,7 @@ func (g *Gate) reviewPolicy() {
 		}
 	}
 	if g.Strict {
-		g.r.Policy = old
+		g.report.Policy = old
 	}
 }
 
@@ -126,50 +159,74 @@ func (g *Gate) Grade(findings []rules.Finding) {
 		if g.base != nil {
 			*f = g.raiseUnguarded(*f)
 		}
-		if severity, ok := g.Settings.Severities[f.Rule]; ok && f.Confidence == rules.Possible {
-			f.Regrade(min(severity, rules.Low))
-		} else if ok {
-			f.Regrade(severity)
+		severity, isSet := g.Settings.Severities[f.Rule]
+		if !isSet {
+			continue
 		}
+		if f.Confidence == rules.Possible {
+			severity = min(severity, rules.Low)
+		}
+		f.Regrade(severity)
 	}
 }
 
 // Close takes the waived findings out of a finished report, and marks those that
 // the baseline has.
 func (g *Gate) Close(comments []hint.Comment) {
-	r := g.r
+	r := g.report
 	g.waive(g.waivers(comments))
 	if g.base != nil {
-		g.compare()
+		g.markKnown()
+		g.warnOfBaseline()
+		g.listChanges()
 	}
 	r.Sort()
 	for _, tool := range r.Tools {
-		old := g.base != nil && g.base.observed != nil && g.base.observed.Allows(tool.Name, g.Now) ||
-			(g.base == nil || g.base.observed == nil) && r.Policy != nil && r.Policy.Allows(tool.Name, g.Now)
-		if !tool.Phase && !tool.Reached && !old {
+		if tool.IsUnreached() && !g.knowsTool(tool.Name) {
 			r.NewUnreached = append(r.NewUnreached, tool.Name)
 		}
 	}
 }
 
-func (g *Gate) compare() {
-	r, base := g.r, g.base
+// knowsTool reports whether the baseline's run listed the tool or, without such a run,
+// whether the policy does.
+func (g *Gate) knowsTool(name string) bool {
+	if g.base != nil && g.base.observed != nil {
+		return g.base.observed.Allows(name, g.Now)
+	}
+	return g.report.Policy != nil && g.report.Policy.Allows(name, g.Now)
+}
+
+func (g *Gate) markKnown() {
 	var marked []rules.Finding
-	for _, f := range r.Findings {
-		marked = append(marked, base.mark(f)...)
+	for _, f := range g.report.Findings {
+		marked = append(marked, g.base.mark(f)...)
 	}
-	r.Findings = marked
+	g.report.Findings = marked
+}
+
+// warnOfBaseline says why old findings may show as new, if there is a reason.
+func (g *Gate) warnOfBaseline() {
+	engine := g.report.Coverage.Engine
 	switch {
-	case base.Server == "":
-		r.Warnings = append(r.Warnings, "the baseline does not have this server, so every finding is new")
-	case base.Engine != r.Coverage.Engine:
-		r.Warnings = append(r.Warnings, fmt.Sprintf("the baseline was made by the engine %s and this scan by %s, so old findings may show as new", base.Engine, r.Coverage.Engine))
-	case base.Incomplete:
-		r.Warnings = append(r.Warnings, "the baseline's scan was incomplete, so old findings may show as new")
+	case g.base.Server == "":
+		g.warn("the baseline does not have this server, so every finding is new")
+	case g.base.Engine != engine:
+		g.warn("the baseline was made by the engine %s and this scan by %s, so old findings may show as new",
+			g.base.Engine, engine)
+	case g.base.Incomplete:
+		g.warn("the baseline's scan was incomplete, so old findings may show as new")
 	}
-	if r.Policy == nil && base.observed != nil && r.Observed != nil {
-		for _, change := range policy.Diff(base.observed, r.Observed, g.Now) {
-			r.Changes = append(r.Changes, change.Text)
-		}
+}
+
+// listChanges compares what the server did in the two scans, unless it is held to a policy.
+func (g *Gate) listChanges() {
+	r := g.report
+	ranInBoth := g.base.observed != nil && r.Observed != nil
+	if r.Policy != nil || !ranInBoth {
+		return
+	}
+	for _, change := range policy.Diff(g.base.observed, r.Observed, g.Now) {
+		r.Changes = append(r.Changes, change.Text)
 	}
 }

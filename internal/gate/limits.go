@@ -14,11 +14,13 @@ func (g *Gate) raiseUnguarded(f rules.Finding) rules.Finding {
 	if rule == rules.PowerfulTool {
 		rule = f.Subject
 	}
-	parts, raised := f.Split(), false
+	parts := f.Split()
+	raised := false
 	for i, p := range parts {
 		isOpen := f.Confidence == rules.Confirmed && p.Severity < rules.High && !g.base.knows(f, p)
 		if isOpen && g.hadLimit(rules.Defence{Rule: rule, Tool: f.Tool, Argument: p.Argument}) {
-			parts[i].Severity, raised = rules.High, true
+			raised = true
+			parts[i].Severity = rules.High
 			parts[i].Message += " The base kept it within a limit, and that check is gone."
 		}
 	}
@@ -26,7 +28,8 @@ func (g *Gate) raiseUnguarded(f rules.Finding) rules.Finding {
 		return f
 	}
 	if f.Rule == rules.PowerfulTool {
-		f.Rule, f.Subject = rule, ""
+		f.Rule = rule
+		f.Subject = ""
 	}
 	return f.With(parts)
 }
@@ -34,10 +37,18 @@ func (g *Gate) raiseUnguarded(f rules.Finding) rules.Finding {
 // hadLimit reports whether the base limited the argument, perhaps under another name: a
 // limit has disappeared, from this tool or from one whose place it takes.
 func (g *Gate) hadLimit(open rules.Defence) bool {
-	lists := func(p *policy.Policy, tool string) bool { return p == nil || p.Allows(tool, g.Now) }
-	return slices.ContainsFunc(g.base.Limits, func(d rules.Defence) bool {
-		isLost := d.Rule == open.Rule && !slices.ContainsFunc(g.r.Limits, d.IsAt)
-		isRenamed := !lists(g.r.Observed, d.Tool) && !lists(g.base.observed, open.Tool) && d.Argument == open.Argument
-		return d.IsAt(open) || isLost && (d.Tool == open.Tool || isRenamed)
+	return slices.ContainsFunc(g.base.Limits, func(limit rules.Defence) bool {
+		if limit.IsAt(open) {
+			return true
+		}
+		isLost := limit.Rule == open.Rule && !slices.ContainsFunc(g.report.Limits, limit.IsAt)
+		toolRenamed := limit.Argument == open.Argument && g.replaces(open.Tool, limit.Tool)
+		return isLost && (limit.Tool == open.Tool || toolRenamed)
 	})
+}
+
+// replaces reports whether one tool is new since the baseline, and the other is gone.
+func (g *Gate) replaces(added, removed string) bool {
+	lacks := func(listed *policy.Policy, tool string) bool { return listed != nil && !listed.Allows(tool, g.Now) }
+	return lacks(g.base.observed, added) && lacks(g.report.Observed, removed)
 }

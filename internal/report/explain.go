@@ -19,10 +19,10 @@ func WriteRule(w io.Writer, rule rules.Rule, style Style) error {
 	p.line(p.paint(severityColour(rule.Severity), rule.Severity.String()), p.paint(dim, ", "+strings.Join(facts, ", ")))
 	for _, text := range []string{rule.Description, rule.Grading} {
 		p.gap()
-		p.hang("", 0, none, text)
+		p.wrapped("", 0, none, text)
 	}
 	p.heading(bold, "Fix")
-	p.hang("  ", 2, none, rule.Fix)
+	p.wrapped("  ", 2, none, rule.Fix)
 	example := func(c colour, title, code string) {
 		p.heading(c, title)
 		for line := range strings.SplitSeq(code, "\n") {
@@ -71,7 +71,8 @@ func WriteRulesPage(w io.Writer) error {
 		fmt.Fprintf(&b, "| [%s](#%[1]s) | %s | %s |\n", rule.ID, rule.Severity, rule.Title)
 	}
 	for _, rule := range rules.All() {
-		fmt.Fprintf(&b, "\n## %s\n\n**%s.** Default severity: %s.\n\n%s", rule.ID, rule.Title, rule.Severity, RuleHelp(rule))
+		fmt.Fprintf(&b, "\n## %s\n\n**%s.** Default severity: %s.\n\n", rule.ID, rule.Title, rule.Severity)
+		b.WriteString(RuleHelp(rule))
 	}
 	_, err := io.WriteString(w, b.String())
 	return err

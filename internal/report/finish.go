@@ -33,47 +33,57 @@ func (r *Report) Finish(masker Masker) {
 	for i := range findings {
 		f := &findings[i]
 		f.Location = src.relative(f.Location)
-		f.Flow = slices.Clone(f.Flow)
-		for j := range f.Flow {
-			step := &f.Flow[j].Location
-			*step = src.relative(*step)
-			if f.Location.File == "" {
-				f.Location = *step
-			}
-			exact := step.Line > 0
-			if *step = src.complete(*step); exact {
-				r.steps[*step] = excerpt{} // read once every secret's place is known
-			}
-		}
+		r.finishFlow(f, src)
 		if f.Rule == rules.HardcodedSecret && f.Location.Line > 0 {
 			src.conceal(src.complete(f.Location))
 		}
 	}
 	slices.SortStableFunc(findings, compare)
-	findings = dedupe(findings)
+	r.Findings = dedupe(findings)
 
+	// Source is quoted only from here on, when the place of every secret is known.
 	anchor := src.relative(rules.Location{File: r.Anchor})
 	if anchor.File == "" {
 		anchor.File = cmp.Or(r.Dir, ".")
 	}
 	r.excerpts = map[site]excerpt{}
-	for i := range findings {
-		at := &findings[i].Location
-		exact := at.Line > 0
-		if at.File == "" {
-			*at = anchor
-		}
-		*at = src.complete(*at)
-		if exact {
-			r.excerpts[siteOf(findings[i])] = src.excerpt(*at, r.mask)
-		}
-		r.finishParts(&findings[i], src)
+	for i := range r.Findings {
+		r.finishLocation(&r.Findings[i], anchor, src)
+		r.finishParts(&r.Findings[i], src)
 	}
 	for at := range r.steps {
 		r.steps[at] = src.excerpt(at, r.mask)
 	}
-	r.Findings = findings
 	r.Sort()
+}
+
+// finishFlow gives each step a whole span, and notes those whose source is to be quoted.
+// A finding with no place inside the root takes that of its first step there.
+func (r *Report) finishFlow(f *rules.Finding, src *source) {
+	f.Flow = slices.Clone(f.Flow)
+	for i := range f.Flow {
+		at := src.relative(f.Flow[i].Location)
+		if f.Location.File == "" {
+			f.Location = at
+		}
+		whole := src.complete(at)
+		f.Flow[i].Location = whole
+		if at.Line > 0 {
+			r.steps[whole] = excerpt{}
+		}
+	}
+}
+
+// finishLocation gives the finding a whole span, and quotes it if its line was known.
+func (r *Report) finishLocation(f *rules.Finding, anchor rules.Location, src *source) {
+	hasLine := f.Location.Line > 0
+	if f.Location.File == "" {
+		f.Location = anchor
+	}
+	f.Location = src.complete(f.Location)
+	if hasLine {
+		r.excerpts[siteOf(*f)] = src.excerpt(f.Location, r.mask)
+	}
 }
 
 // site is where a finding is. One with no known line may share its location with one
@@ -84,7 +94,8 @@ type site struct {
 }
 
 func siteOf(f rules.Finding) site {
-	if f.Rule == rules.PowerfulTool { // the gate may raise it to the rule that it is about
+	// The gate may raise a powerful tool to the rule that it is about.
+	if f.Rule == rules.PowerfulTool {
 		return site{f.Subject, f.Tool, f.Location}
 	}
 	return site{f.Rule, f.Tool, f.Location}
@@ -97,9 +108,9 @@ func (r *Report) finishParts(f *rules.Finding, src *source) {
 		at := src.relative(f.Parts[i].Location)
 		if at.File != "" {
 			at = src.complete(at)
-			its := siteOf(*f)
-			its.at = at
-			r.excerpts[its] = src.excerpt(at, r.mask)
+			partSite := siteOf(*f)
+			partSite.at = at
+			r.excerpts[partSite] = src.excerpt(at, r.mask)
 		}
 		f.Parts[i].Location = at
 	}
@@ -151,9 +162,20 @@ func compare(a, b rules.Finding) int {
 // Worst returns the highest severity among the findings that are not in the
 // baseline, if there are any.
 func (r *Report) Worst() (rules.Severity, bool) {
-	worst, fresh := rules.Info, r.Fresh()
+	fresh := r.Fresh()
+	worst := rules.Info
 	for _, f := range fresh {
 		worst = max(worst, f.Severity)
 	}
 	return worst, len(fresh) > 0
+}
+
+// Fresh returns the findings that are not in the baseline.
+func (r *Report) Fresh() (out []rules.Finding) {
+	for _, f := range r.Findings {
+		if !f.Known {
+			out = append(out, f)
+		}
+	}
+	return out
 }

@@ -26,7 +26,8 @@ func span(file string, line, column, endColumn int) rules.Location {
 
 func TestFinishPlacesEveryFinding(t *testing.T) {
 	root := t.TempDir()
-	code, anchor := write(t, root, "a.js", "one\r\n\t héllo() \r\n\r\n"), write(t, root, "package.json", "{\n}\n")
+	code := write(t, root, "a.js", "one\r\n\t héllo() \r\n\r\n")
+	anchor := write(t, root, "package.json", "{\n}\n")
 	outside := rules.Location{File: write(t, t.TempDir(), "b.js", "outside"), Line: 1}
 	atAnchor := span("package.json", 1, 1, 2)
 	for name, c := range map[string]struct {
@@ -45,7 +46,9 @@ func TestFinishPlacesEveryFinding(t *testing.T) {
 		"outside":        {at: outside, want: atAnchor},
 		"a sibling":      {at: rules.Location{File: root + "-old/a.js", Line: 1}, want: atAnchor},
 		"by its flow": {
-			at: outside, flow: []rules.Step{{Location: outside}, {Location: span(code, 2, 4, 6)}}, want: span("a.js", 2, 4, 6),
+			at:   outside,
+			flow: []rules.Step{{Location: outside}, {Location: span(code, 2, 4, 6)}},
+			want: span("a.js", 2, 4, 6),
 		},
 	} {
 		r := Report{Root: root, Anchor: anchor, Findings: []rules.Finding{{Location: c.at, Flow: c.flow}}}
@@ -69,7 +72,8 @@ func TestFinishFollowsSymlinksOnlyInsideTheRoot(t *testing.T) {
 	}
 	r := Report{Root: root, Dir: "."}
 	for _, name := range []string{"in.js", "out.js"} {
-		r.Findings = append(r.Findings, rules.Finding{Subject: name, Location: rules.Location{File: filepath.Join(root, name), Line: 1}})
+		at := rules.Location{File: filepath.Join(root, name), Line: 1}
+		r.Findings = append(r.Findings, rules.Finding{Subject: name, Location: at})
 	}
 	r.Finish(nil)
 	if len(r.excerpts) != 1 || r.excerpts[siteOf(r.Findings[1])].span != "inside" {
@@ -90,13 +94,20 @@ func TestFinishKeepsTheStrongestInAFixedOrder(t *testing.T) {
 		{Rule: rules.PathTraversal, Severity: rules.High, Confidence: rules.Likely, Location: at},
 		{Rule: rules.PathTraversal, Severity: rules.High, Confidence: rules.Confirmed},
 	}
-	one, other := Report{Root: root, Findings: slices.Clone(findings)}, Report{Root: root, Findings: findings}
+	one := Report{Root: root, Findings: slices.Clone(findings)}
+	other := Report{Root: root, Findings: findings}
 	slices.Reverse(other.Findings)
 	one.Finish(nil)
 	other.Finish(nil)
-	if got := one.Findings; len(got) != 3 || got[0].Severity != rules.High || got[0].Confidence != rules.Confirmed ||
-		got[0].Location.Line != 2 || got[1].Tool != "a" || !reflect.DeepEqual(got, other.Findings) {
-		t.Errorf("got %+v\nand %+v", got, other.Findings)
+	got := one.Findings
+	if len(got) != 3 || !reflect.DeepEqual(got, other.Findings) {
+		t.Fatalf("got %+v\nand %+v", got, other.Findings)
+	}
+	if f := got[0]; f.Severity != rules.High || f.Confidence != rules.Confirmed || f.Location.Line != 2 {
+		t.Errorf("the strongest is %+v", f)
+	}
+	if got[1].Tool != "a" {
+		t.Errorf("of two that are as strong, %s comes first", got[1].Tool)
 	}
 	if worst, ok := one.Worst(); !ok || worst != rules.High {
 		t.Errorf("the worst is %s", worst)
@@ -118,8 +129,9 @@ func TestExcerptsAreShortAndHoldNoSecret(t *testing.T) {
 	}
 	r.Finish(Replacing("given-secret", "<A>"))
 	e := r.excerpts[siteOf(r.Findings[0])]
-	if !strings.HasSuffix(e.before, `a="<A>";`) || e.span != "run(x)" || !strings.HasPrefix(e.after, `;b="key_*********";`) ||
-		len(e.before+e.after) > 1000 {
+	isMasked := strings.HasSuffix(e.before, `a="<A>";`) && strings.HasPrefix(e.after, `;b="key_*********";`)
+	isShort := len(e.before+e.after) <= 1000
+	if e.span != "run(x)" || !isMasked || !isShort {
 		t.Errorf("got %+v", e)
 	}
 }

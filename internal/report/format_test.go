@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpscan/mcpscan/internal/fixture"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/report/reporttest"
 	"github.com/mcpscan/mcpscan/rules"
@@ -52,13 +53,17 @@ var (
 func TestEveryFormatOnEveryReport(t *testing.T) {
 	for name, r := range reporttest.Reports(t) {
 		t.Run(name, func(t *testing.T) {
+			if name == "hostile" {
+				fixture.Slow(t, "writes megabytes of hostile text in every format")
+			}
 			plain := text(t, r, report.Style{})
 			markdown := render(t, func(w io.Writer) error { return report.WriteMarkdown(w, r) })
 			encoded := render(t, func(w io.Writer) error { return report.WriteJSON(w, r) })
 			for _, output := range []string{plain, markdown, encoded, page(t, r), text(t, r, report.Style{Width: 1})} {
 				reporttest.CheckHarmless(t, output)
 			}
-			if coloured := text(t, r, report.Style{Color: true}); coloured == plain || colours.ReplaceAllString(coloured, "") != plain {
+			coloured := text(t, r, report.Style{Color: true})
+			if coloured == plain || colours.ReplaceAllString(coloured, "") != plain {
 				t.Errorf("colour must be added, and change nothing else:\n%s", coloured)
 			}
 			if len(plain) > 32<<10 || len(markdown) > 32<<10 {
@@ -72,14 +77,7 @@ func TestEveryFormatOnEveryReport(t *testing.T) {
 					t.Errorf("the Markdown holds %s", markup)
 				}
 			}
-			var decoded struct {
-				SchemaVersion int
-				Findings      []rules.Finding
-			}
-			err := json.Unmarshal([]byte(encoded), &decoded)
-			if err != nil || decoded.SchemaVersion != 1 || len(decoded.Findings) != len(r.Findings) || strings.Contains(encoded, ": null") {
-				t.Errorf("bad JSON (%v): %.500s", err, encoded)
-			}
+			checkJSON(t, encoded, r)
 			if name != "hostile" {
 				golden(t, name+".txt", plain)
 			}
@@ -88,6 +86,20 @@ func TestEveryFormatOnEveryReport(t *testing.T) {
 				golden(t, name+".json", encoded)
 			}
 		})
+	}
+}
+
+func checkJSON(t *testing.T, encoded string, r *report.Report) {
+	t.Helper()
+	var decoded struct {
+		SchemaVersion int
+		Findings      []rules.Finding
+	}
+	if err := json.Unmarshal([]byte(encoded), &decoded); err != nil {
+		t.Fatalf("not JSON (%v): %.500s", err, encoded)
+	}
+	if decoded.SchemaVersion != 1 || len(decoded.Findings) != len(r.Findings) || strings.Contains(encoded, ": null") {
+		t.Errorf("bad JSON: %.500s", encoded)
 	}
 }
 
@@ -115,16 +127,25 @@ func TestCall(t *testing.T) {
 			Effects: []string{"start /bin/sh -c git log x; marker"}, Findings: reports["flawed"].Findings[1:2],
 		},
 	} {
-		plain := render(t, func(w io.Writer) error { return report.WriteCallText(w, c, report.Style{}) })
-		encoded := render(t, func(w io.Writer) error { return report.WriteCallJSON(w, c) })
-		reporttest.CheckHarmless(t, plain+encoded)
-		var back report.Call
-		if err := json.Unmarshal([]byte(encoded), &back); err != nil || back.Effects == nil || back.Findings == nil || len(back.Findings) != len(c.Findings) {
-			t.Errorf("%s: bad JSON (%v): %.500s", name, err, encoded)
-		}
-		if name == "call" {
-			golden(t, "call.txt", plain)
-		}
+		t.Run(name, func(t *testing.T) {
+			if name == "hostile" {
+				fixture.Slow(t, "writes megabytes of hostile text")
+			}
+			plain := render(t, func(w io.Writer) error { return report.WriteCallText(w, c, report.Style{}) })
+			encoded := render(t, func(w io.Writer) error { return report.WriteCallJSON(w, c) })
+			reporttest.CheckHarmless(t, plain+encoded)
+			var back report.Call
+			if err := json.Unmarshal([]byte(encoded), &back); err != nil {
+				t.Fatalf("not JSON (%v): %.500s", err, encoded)
+			}
+			hasLists := back.Effects != nil && back.Findings != nil
+			if !hasLists || len(back.Findings) != len(c.Findings) {
+				t.Errorf("bad JSON: %.500s", encoded)
+			}
+			if name == "call" {
+				golden(t, "call.txt", plain)
+			}
+		})
 	}
 }
 

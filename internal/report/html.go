@@ -36,7 +36,9 @@ var htmlFuncs = template.FuncMap{
 	},
 	// pieces splits a sentence so that the odd pieces are what it had in backticks.
 	"pieces": func(s string) []string {
-		if s = safe.Clip(s, maxText); strings.Count(s, "`")%2 == 1 || strings.Contains(s, "``") {
+		s = safe.Clip(s, maxText)
+		isUnpaired := strings.Count(s, "`")%2 == 1
+		if isUnpaired || strings.Contains(s, "``") {
 			return []string{s}
 		}
 		return strings.Split(s, "`")
@@ -61,7 +63,8 @@ func WriteHTML(w io.Writer, reports ...*Report) error {
 	if err != nil {
 		return err
 	}
-	style := strings.ReplaceAll(htmlStyle, "\r", "") // a browser drops them before it checks the digest
+	// A browser drops carriage returns before it checks the digest.
+	style := strings.ReplaceAll(htmlStyle, "\r", "")
 	digest := sha256.Sum256([]byte(style))
 	page := struct {
 		Style   template.CSS

@@ -19,8 +19,10 @@ import (
 )
 
 var (
-	inertElements   = strings.Fields("html head meta title style body main article header nav section div p h1 h2 h3 ul ol li dl dt dd table thead tbody tr th td details summary a b i bdi span code pre mark svg rect circle")
-	inertAttributes = strings.Fields("lang charset http-equiv content name id class href title dir open scope data-label aria-hidden width cx cy r")
+	inertElements = strings.Fields(`html head meta title style body main article header nav section div p h1 h2 h3
+		ul ol li dl dt dd table thead tbody tr th td details summary a b i bdi span code pre mark svg rect circle`)
+	inertAttributes = strings.Fields(`lang charset http-equiv content name id class href title dir open scope
+		data-label aria-hidden width cx cy r`)
 )
 
 // page writes reports as HTML, and checks that it is inert and that its links lead somewhere.
@@ -31,7 +33,8 @@ func page(t *testing.T, reports ...*report.Report) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	values, style := map[string][]string{}, ""
+	values := map[string][]string{}
+	style := ""
 	for n := range root.Descendants() {
 		if n.Type == html.ElementNode && !slices.Contains(inertElements, n.Data) {
 			t.Errorf("the page has a <%s>", n.Data)
@@ -40,7 +43,8 @@ func page(t *testing.T, reports ...*report.Report) string {
 			style += n.Data
 		}
 		for _, a := range n.Attr {
-			if !slices.Contains(inertAttributes, a.Key) || a.Key == "id" && slices.Contains(values["id"], a.Val) {
+			isRepeatedID := a.Key == "id" && slices.Contains(values["id"], a.Val)
+			if !slices.Contains(inertAttributes, a.Key) || isRepeatedID {
 				t.Errorf("the page has %s=%q", a.Key, a.Val)
 			}
 			values[a.Key] = append(values[a.Key], a.Val)
@@ -52,7 +56,9 @@ func page(t *testing.T, reports ...*report.Report) string {
 		}
 	}
 	digest := sha256.Sum256([]byte(style))
-	if want := "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'; base-uri 'none'; form-action 'none'"; values["content"][0] != want {
+	want := "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) +
+		"'; base-uri 'none'; form-action 'none'"
+	if values["content"][0] != want {
 		t.Errorf("the policy is %q, want %q", values["content"][0], want)
 	}
 	if len(out) > 1<<20 {
@@ -81,9 +87,12 @@ func TestHTMLShowsPathAndTimeline(t *testing.T) {
 		Effects: []report.Effect{{After: time.Millisecond, Text: "started marker"}},
 	}}
 	out := page(t, r)
-	holds(t, out, `class="verdict critical"`, "<b>source</b>", "<mark>branch }) =&gt;", "<b>sink</b>", "<mark>exec(&#34;git ",
-		`href="#s1-c1">probe`, `id="s1-c1" open`, "1.0 ms", `cx="25.0%"`, "<pre>one\ntwo</pre>", "Left out: 2 effects", "Left out: 7 calls",
-		`data-label="Runs"><code>git`, ">unknown<", "tool open was not reached: no such project", "vendor.min.js")
+	holds(t, out, `class="verdict critical"`)
+	holds(t, out, "<b>source</b>", "<mark>branch }) =&gt;", "<b>sink</b>", "<mark>exec(&#34;git ")
+	holds(t, out, `href="#s1-c1">probe`, `id="s1-c1" open`, "1.0 ms", `cx="25.0%"`, "<pre>one\ntwo</pre>")
+	holds(t, out, "Left out: 2 effects", "Left out: 7 calls")
+	holds(t, out, `data-label="Runs"><code>git`, ">unknown<")
+	holds(t, out, "tool open was not reached: no such project", "vendor.min.js")
 	if strings.Contains(out, "x; marker") {
 		t.Error("a call's arguments are not masked")
 	}
@@ -98,12 +107,21 @@ func TestHTMLOfSeveral(t *testing.T) {
 	holds(t, page(t, slices.Collect(maps.Values(reports))...), fmt.Sprint(len(reports), " servers"))
 }
 
-func TestHTMLOfAHostileStanding(t *testing.T) {
-	r, hostile := reporttest.Reports(t)["hostile"], reporttest.Hostile
-	r.Version, r.PolicyFile, r.NotRun, r.Coverage.Engine = hostile, hostile, "", hostile
-	r.Changes, r.Review, r.Warnings, r.NewUnreached = []string{hostile}, []string{hostile}, []string{hostile}, []string{hostile}
-	r.Waived, r.Findings[1].Known = []report.Waived{{Finding: r.Findings[0], Reason: hostile}}, true
+func TestHTMLOfHostileSections(t *testing.T) {
+	const hostile = reporttest.Hostile
+	r := reporttest.Reports(t)["hostile"]
+	r.NotRun = ""
+	r.Version = hostile
+	r.PolicyFile = hostile
+	r.Coverage.Engine = hostile
+	r.Changes = []string{hostile}
+	r.Review = []string{hostile}
+	r.Warnings = []string{hostile}
+	r.NewUnreached = []string{hostile}
+	r.Waived = []report.Waived{{Finding: r.Findings[0], Reason: hostile}}
+	r.Findings[1].Known = true
 	out := page(t, r, r)
 	reporttest.CheckHarmless(t, out)
-	holds(t, out, "Capability changes", "For review", "Warnings", "In the baseline", "Waived", "New tools", `\u202e`, "&lt;img src=x&gt;")
+	holds(t, out, "Capability changes", "For review", "Warnings", "In the baseline", "Waived", "New tools")
+	holds(t, out, `\u202e`, "&lt;img src=x&gt;")
 }

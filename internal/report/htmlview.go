@@ -98,36 +98,65 @@ type callView struct {
 }
 
 func viewOf(r *Report, id string) serverView {
-	v := serverView{Report: r, ID: id, Name: cmp.Or(r.Server, "report"), Tone: "clean"}
-	v.Result, v.Effort = r.summary()
-	if worst, _ := r.Worst(); worst > rules.Info {
-		v.Tone = worst.String()
-	} else if len(r.Incomplete) > 0 || r.NotRun != "" {
-		v.Tone = "partial"
+	v := serverView{
+		Report:     r,
+		ID:         id,
+		Name:       cmp.Or(r.Server, "report"),
+		Result:     r.result(),
+		Effort:     r.effort(),
+		Tone:       toneOf(r),
+		Alerts:     alertsOf(r),
+		Unexamined: listViewOf(section{title: "Not examined", items: unexamined(r)}),
 	}
-	list := func(title string, urgent bool, items []string) listView {
-		return listView{title, urgent, first(items, maxListed)}
+	for _, s := range r.sections() {
+		v.Lists = append(v.Lists, listViewOf(s))
+	}
+	flaws, notes := outline(r.Fresh(), r.excerpts)
+	v.Flaws = r.findingViews(flaws, id+"-f")
+	v.Notes = r.findingViews(notes, id+"-n")
+	shown := v.shownFindings()
+	v.addCalls(shown)
+	v.addGrid(shown, flaws)
+	return v
+}
+
+func toneOf(r *Report) string {
+	if worst, _ := r.Worst(); worst > rules.Info {
+		return worst.String()
+	}
+	if r.isPartial() {
+		return "partial"
+	}
+	return "clean"
+}
+
+func listViewOf(s section) listView { return listView{s.title, s.urgent, first(s.items, maxListed)} }
+
+func alertsOf(r *Report) []listView {
+	var alerts []listView
+	add := func(title string, items ...string) {
+		alerts = append(alerts, listViewOf(section{title: title, items: items, urgent: true}))
 	}
 	if r.NotRun != "" {
-		v.Alerts = append(v.Alerts, list("Not run", true, []string{r.NotRun}))
+		add("Not run", r.NotRun)
 	}
-	v.Alerts = append(v.Alerts, list("Incomplete", true, r.Incomplete), list("New tools that were not reached, so not examined", true, r.NewUnreached))
-	for _, s := range r.sections() {
-		v.Lists = append(v.Lists, list(s.title, s.urgent, s.items))
-	}
-	var skipped []string
+	add("Incomplete", r.Incomplete...)
+	add("New tools that were not reached, so not examined", r.NewUnreached...)
+	return alerts
+}
+
+func unexamined(r *Report) []string {
+	var lines []string
 	for _, t := range r.Tools {
-		if !t.Reached && !t.Phase {
-			skipped = append(skipped, strings.TrimSuffix("tool "+safe.Clip(t.Name, maxName)+" was not reached: "+t.Problem, ": "))
+		if t.IsUnreached() {
+			lines = append(lines, withProblem("tool "+safe.Clip(t.Name, maxName)+" was not reached", t))
 		}
 	}
-	for _, s := range r.Skipped {
-		skipped = append(skipped, safe.Clip(s.What, maxName)+": "+s.Why)
-	}
-	v.Unexamined = list("Not examined", false, skipped)
+	return append(lines, describeSkips(r.Skipped)...)
+}
 
-	flaws, notes := outline(r.Fresh(), r.excerpts)
-	v.Flaws, v.Notes = r.findingViews(flaws, id+"-f"), r.findingViews(notes, id+"-n")
+// shownFindings returns every finding that has a place on the page, so that links can be added to it.
+func (v *serverView) shownFindings() []*findingView {
 	var shown []*findingView
 	for _, views := range [][]findingView{v.Flaws.Items, v.Notes.Items} {
 		for i := range views {
@@ -137,14 +166,12 @@ func viewOf(r *Report, id string) serverView {
 			}
 		}
 	}
-	v.addCalls(shown)
-	v.addGrid(shown, flaws)
-	return v
+	return shown
 }
 
 func (r *Report) findingViews(groups []group, id string) capped[findingView] {
 	var out capped[findingView]
-	room := 4 * maxListed // for all that follow a group's first
+	room := 4 * maxListed // This is for all findings that follow the first of a group.
 	for i, g := range groups {
 		if i >= maxListed {
 			out.More += len(g)
@@ -152,7 +179,8 @@ func (r *Report) findingViews(groups []group, id string) capped[findingView] {
 		}
 		view := r.findingView(g[0], fmt.Sprint(id, i+1))
 		others := first(g[1:], min(room, maxListed))
-		room, view.Others.More = room-len(others.Items), others.More
+		room -= len(others.Items)
+		view.Others.More = others.More
 		for k, f := range others.Items {
 			view.Others.Items = append(view.Others.Items, r.findingView(f, fmt.Sprint(view.ID, "-", k+2)))
 		}
@@ -164,19 +192,21 @@ func (r *Report) findingViews(groups []group, id string) capped[findingView] {
 func (r *Report) findingView(f rules.Finding, id string) findingView {
 	rule, _ := rules.Lookup(f.Rule)
 	v := findingView{
-		Finding: f, ID: id, Who: who(f), Title: cmp.Or(rule.Title, f.Rule), Fix: rule.Fix,
+		Finding: f, ID: id, Who: toolAndArgument(f), Title: cmp.Or(rule.Title, f.Rule), Fix: rule.Fix,
 		Source: sourceOf(r.excerpts[siteOf(f)], f.Location), Seen: first(f.Evidence, maxItems),
 	}
 	if f.Call != nil {
 		v.Request = describeCall(f.Call)
 	}
-	v.Request, v.Reproduce = r.mask(v.Request), r.mask(v.Reproduce)
+	v.Request = r.mask(v.Request)
+	v.Reproduce = r.mask(v.Reproduce)
 	if f.Provenance != nil {
 		v.Traced = describeProvenance(f.Provenance)
 	}
+	last := len(f.Flow) - 1
 	for i, step := range f.Flow {
 		s := stepView{step, "then", sourceOf(r.steps[step.Location], step.Location)}
-		switch last := len(f.Flow) - 1; {
+		switch {
 		case i == last:
 			s.Label = "sink"
 		case i == 0:
@@ -186,8 +216,8 @@ func (r *Report) findingView(f rules.Finding, id string) findingView {
 		case i > maxNotes:
 			continue
 		}
-		if s.Source != nil && v.Source != nil && step.Location == f.Location {
-			v.Source = nil // the path shows it
+		if s.Source != nil && step.Location == f.Location {
+			v.Source = nil // The path shows it.
 		}
 		v.Path = append(v.Path, s)
 	}
@@ -216,7 +246,8 @@ func (v *serverView) addCalls(shown []*findingView) {
 			index[t.Name] = len(v.Calls)
 			v.Calls = append(v.Calls, callsView{ID: fmt.Sprint(v.ID, "-t", len(v.Calls)+1), Name: t.Name})
 		}
-		g, c := &v.Calls[index[t.Name]], callView{Timeline: t, ID: fmt.Sprint(v.ID, "-c", i+1), Span: t.Took}
+		tool := &v.Calls[index[t.Name]]
+		c := callView{Timeline: t, ID: fmt.Sprint(v.ID, "-c", i+1), Span: t.Took}
 		for _, e := range t.Effects {
 			c.Span = max(c.Span, e.After)
 		}
@@ -227,42 +258,68 @@ func (v *serverView) addCalls(shown []*findingView) {
 			}
 			f.Calls = append(f.Calls, link{ID: c.ID, Text: t.Role})
 			if !isNote(f.Finding) {
-				c.Findings, g.Open = append(c.Findings, f.link()), true
+				c.Findings = append(c.Findings, f.link())
+				tool.Open = true
 			}
 		}
-		g.Calls, g.Count = append(g.Calls, c), g.Count+1+t.Repeats
+		tool.Calls = append(tool.Calls, c)
+		tool.Count += 1 + t.Repeats
 	}
 }
 
 // addGrid gives each tool a row: first those with flaws, then those that were not
 // reached, then those that touched something.
 func (v *serverView) addGrid(shown []*findingView, flaws []group) {
-	ids, calls, links := map[string]string{}, map[string]string{}, map[string][]link{}
+	links := v.findingLinks(shown, flaws)
+	callsIDs := map[string]string{}
+	for _, calls := range v.Calls {
+		callsIDs[calls.Name] = calls.ID
+	}
+	var flawed, unreached, active, idle []toolView
+	for _, t := range v.Tools {
+		// The timelines of all phases are listed together, under no name.
+		row := toolView{Tool: t, CallsID: callsIDs[""], Cells: cellsOf(t)}
+		if !t.Phase {
+			row.CallsID = callsIDs[t.Name]
+			row.Findings = first(links[t.Name], maxItems)
+		}
+		switch {
+		case len(row.Findings.Items) > 0:
+			flawed = append(flawed, row)
+		case t.IsUnreached():
+			unreached = append(unreached, row)
+		case t.TouchedAny():
+			active = append(active, row)
+		default:
+			idle = append(idle, row)
+		}
+	}
+	v.Grid = first(slices.Concat(flawed, unreached, active, idle), maxListed)
+}
+
+// findingLinks returns the links to each tool's flaws, the new ones first.
+func (v *serverView) findingLinks(shown []*findingView, flaws []group) map[string][]link {
+	ids := map[string]string{}
 	for _, f := range shown {
 		ids[f.Fingerprint()] = f.ID
 	}
+	links := map[string][]link{}
 	for _, f := range slices.Concat(flaws...) {
-		links[f.Tool] = append(links[f.Tool], link{cmp.Or(ids[f.Fingerprint()], v.ID+"-findings"), f.Rule, f.Severity.String()})
+		id := cmp.Or(ids[f.Fingerprint()], v.ID+"-findings")
+		links[f.Tool] = append(links[f.Tool], link{id, f.Rule, f.Severity.String()})
 	}
-	for _, f := range v.Findings {
-		if f.Known && !isNote(f) {
-			links[f.Tool] = append(links[f.Tool], link{v.ID + "-standing", f.Rule + " (baseline)", "info"})
-		}
+	for _, f := range v.knownFlaws() {
+		links[f.Tool] = append(links[f.Tool], link{v.ID + "-standing", f.Rule + " (baseline)", "info"})
 	}
-	for _, g := range v.Calls {
-		calls[g.Name] = g.ID
+	return links
+}
+
+func cellsOf(t Tool) []cellView {
+	const few = 3
+	return []cellView{
+		{"Reads", first(t.Reads, few)},
+		{"Writes", first(t.Writes, few)},
+		{"Runs", first(t.Programs, few)},
+		{"Contacts", first(t.Hosts, few)},
 	}
-	var ranks [4][]toolView
-	for _, t := range v.Tools {
-		const few = 3
-		row := toolView{Tool: t, CallsID: calls[""], Cells: []cellView{
-			{"Reads", first(t.Reads, few)}, {"Writes", first(t.Writes, few)}, {"Runs", first(t.Programs, few)}, {"Contacts", first(t.Hosts, few)},
-		}}
-		if !t.Phase {
-			row.CallsID, row.Findings = calls[t.Name], first(links[t.Name], maxItems)
-		}
-		rank := slices.Index([]bool{len(row.Findings.Items) > 0, !t.Reached && !t.Phase, len(t.Reads)+len(t.Writes)+len(t.Programs)+len(t.Hosts) > 0, true}, true)
-		ranks[rank] = append(ranks[rank], row)
-	}
-	v.Grid = first(slices.Concat(ranks[:]...), maxListed)
 }

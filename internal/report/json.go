@@ -53,14 +53,7 @@ type Documents struct {
 func WriteJSON(w io.Writer, reports ...*Report) error {
 	all := Documents{SchemaVersion: SchemaVersion, Servers: []Document{}}
 	for _, r := range reports {
-		waived := slices.Clone(r.Waived)
-		for i := range waived {
-			waived[i].Finding = jsonFindings([]rules.Finding{waived[i].Finding})[0].Finding
-		}
-		all.Servers = append(all.Servers, Document{
-			SchemaVersion, r.Version, r.Server, r.Dir, r.NotRun, orEmpty(r.Incomplete), jsonFindings(r.Findings), waived, r.Changes, r.Review, r.Warnings,
-			r.Coverage, orEmpty(r.Tools), orEmpty(r.Skipped), r.Duration.Milliseconds(),
-		})
+		all.Servers = append(all.Servers, documentOf(r))
 	}
 	if len(reports) == 1 {
 		return safe.WriteJSON(w, all.Servers[0])
@@ -68,10 +61,35 @@ func WriteJSON(w io.Writer, reports ...*Report) error {
 	return safe.WriteJSON(w, all)
 }
 
+func documentOf(r *Report) Document {
+	waived := slices.Clone(r.Waived)
+	for i := range waived {
+		waived[i].Finding = withValidCall(waived[i].Finding)
+	}
+	return Document{
+		SchemaVersion: SchemaVersion,
+		Version:       r.Version,
+		Server:        r.Server,
+		Dir:           r.Dir,
+		NotRun:        r.NotRun,
+		Incomplete:    orEmpty(r.Incomplete),
+		Findings:      jsonFindings(r.Findings),
+		Waived:        waived,
+		Changes:       r.Changes,
+		Review:        r.Review,
+		Warnings:      r.Warnings,
+		Coverage:      r.Coverage,
+		Tools:         orEmpty(r.Tools),
+		Skipped:       orEmpty(r.Skipped),
+		DurationMS:    r.Duration.Milliseconds(),
+	}
+}
+
 // WriteCallJSON writes the result of one call as JSON.
 func WriteCallJSON(w io.Writer, c *Call) error {
 	call := *c
-	call.Arguments, call.Effects = validJSON(c.Arguments), orEmpty(c.Effects)
+	call.Effects = orEmpty(c.Effects)
+	call.Arguments = validJSON(c.Arguments)
 	if call.Arguments == nil {
 		call.Arguments = json.RawMessage("{}")
 	}
@@ -85,14 +103,19 @@ func WriteCallJSON(w io.Writer, c *Call) error {
 func jsonFindings(findings []rules.Finding) []jsonFinding {
 	out := make([]jsonFinding, len(findings))
 	for i, f := range findings {
-		if f.Call != nil {
-			call := *f.Call
-			call.Arguments = validJSON(call.Arguments)
-			f.Call = &call
-		}
-		out[i] = jsonFinding{f, f.Fingerprint()}
+		out[i] = jsonFinding{withValidCall(f), f.Fingerprint()}
 	}
 	return out
+}
+
+// withValidCall returns the finding with a call whose arguments can be encoded.
+func withValidCall(f rules.Finding) rules.Finding {
+	if f.Call != nil {
+		call := *f.Call
+		call.Arguments = validJSON(call.Arguments)
+		f.Call = &call
+	}
+	return f
 }
 
 // validJSON returns raw as a string if it is not JSON, so that it cannot cost
@@ -102,7 +125,7 @@ func validJSON(raw json.RawMessage) json.RawMessage {
 		return nil
 	}
 	if !json.Valid(raw) {
-		raw, _ = json.Marshal(string(raw)) // a string always encodes
+		raw, _ = json.Marshal(string(raw)) // A string always encodes.
 	}
 	return raw
 }

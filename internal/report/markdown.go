@@ -32,16 +32,18 @@ func (p *page) code(language string, lines ...string) {
 	longest := 2
 	for i, line := range lines {
 		lines[i] = safe.Line(line)
-		run := 0
-		for _, c := range line {
-			if run++; c != '`' {
-				run = 0
-			}
-			longest = max(longest, run)
-		}
+		longest = max(longest, longestBacktickRun(line))
 	}
 	fence := strings.Repeat("`", longest+1)
 	fmt.Fprintf(&p.Builder, "\n%s%s\n%s\n%s\n", fence, language, strings.Join(lines, "\n"), fence)
+}
+
+func longestBacktickRun(line string) int {
+	longest := 0
+	for run := range strings.FieldsFuncSeq(line, func(c rune) bool { return c != '`' }) {
+		longest = max(longest, len(run))
+	}
+	return longest
 }
 
 func (p *page) list(title string, items []string) {
@@ -69,7 +71,8 @@ func WriteMarkdown(w io.Writer, reports ...*Report) error {
 		unreached = append(unreached, r.NewUnreached...)
 	}
 	if len(unreached) > 0 {
-		p.printf("**%s not reached, so not examined:** %s\n\n", Count(len(unreached), "new tool"), Some(unreached, maxRows))
+		count := Count(len(unreached), "new tool")
+		p.printf("**%s not reached, so not examined:** %s\n\n", count, Some(unreached, maxRows))
 	}
 	for i, r := range reports {
 		if i > 0 {
@@ -85,8 +88,7 @@ func (p *page) report(r *Report) {
 	if r.NotRun != "" {
 		p.printf("**not run**: %s\n\n", r.NotRun)
 	}
-	result, effort := r.summary()
-	p.printf("## mcpscan: %s\n\n**%s**; %s\n", cmp.Or(r.Server, "report"), result, effort)
+	p.printf("## mcpscan: %s\n\n**%s**; %s\n", cmp.Or(r.Server, "report"), r.result(), r.effort())
 	p.list("Incomplete", r.Incomplete)
 
 	if p.Len() > maxMarkdown {
@@ -106,30 +108,36 @@ func (p *page) report(r *Report) {
 	for _, s := range r.sections() {
 		p.list(s.title, s.items)
 	}
+	p.notes(notes)
+	p.tools(r.Tools)
+	p.list("Not examined", describeSkips(r.Skipped))
+}
 
+func (p *page) notes(notes []group) {
 	var items []string
 	signatures, notes := signatureCounts(notes)
 	for _, g := range notes {
+		f := g[0]
 		text, where := g.note()
-		items = append(items, fmt.Sprintf("%s, %s (%s): %s %s", g[0].Rule, g[0].Severity, g[0].Confidence, safe.Clip(text, maxName), where))
+		text = safe.Clip(text, maxName)
+		items = append(items, fmt.Sprintf("%s, %s (%s): %s %s", f.Rule, f.Severity, f.Confidence, text, where))
 	}
 	if len(signatures) > 0 {
 		items = append(items, "Signatures, which prove nothing: "+Some(signatures, maxNotes))
 	}
 	p.list("Notes", items)
+}
 
-	if shown, hidden := capRows(rows(r.Tools)); len(shown) > 0 {
-		p.printf("\n### What each tool touched\n\n| Tools | Touched |\n|---|---|\n")
-		for _, row := range shown {
-			p.printf("| %s | %s |\n", Some(row.names, maxNames), strings.Join(row.touched, "; "))
-		}
-		p.more(hidden)
+func (p *page) tools(tools []Tool) {
+	shown, hidden := capRows(rows(tools))
+	if len(shown) == 0 {
+		return
 	}
-	items = nil
-	for _, s := range r.Skipped {
-		items = append(items, safe.Clip(s.What, maxName)+": "+s.Why)
+	p.printf("\n### What each tool touched\n\n| Tools | Touched |\n|---|---|\n")
+	for _, row := range shown {
+		p.printf("| %s | %s |\n", Some(row.names, maxNames), strings.Join(row.touched, "; "))
 	}
-	p.list("Not examined", items)
+	p.more(hidden)
 }
 
 func (p *page) flaw(g group, e excerpt) {
@@ -139,8 +147,8 @@ func (p *page) flaw(g group, e excerpt) {
 		p.code("text", strings.ReplaceAll(e.before+e.span+e.after, "\t", " "))
 	}
 	p.printf("\n- **Where:** %s\n", place(f.Location))
-	if who(f) != "" {
-		p.printf("- **Tool:** %s\n", who(f))
+	if toolAndArgument(f) != "" {
+		p.printf("- **Tool:** %s\n", toolAndArgument(f))
 	}
 	if len(g) > 1 {
 		p.printf("- **Also:** %s\n", Some(g.names()[1:], maxNames))

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/mcpscan/mcpscan/internal/text/safe"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
-// This file decides what the forms for people say. The others lay it out.
+// This file groups findings and puts them into words. Each format for people lays them out.
 
 // isNote reports whether a finding is folded away, so that a clean server reads as clean.
 func isNote(f rules.Finding) bool { return f.Severity == rules.Info || f.Confidence == rules.Possible }
@@ -18,32 +18,39 @@ func isNote(f rules.Finding) bool { return f.Severity == rules.Info || f.Confide
 // group is findings that share a cause. The first speaks for all.
 type group []rules.Finding
 
+// groupKey is something that the findings of a group have in common.
+type groupKey struct {
+	rule           string
+	severity       rules.Severity
+	confidence     rules.Confidence
+	at             rules.Location
+	subject, shape string
+}
+
+// groupKeys returns what may put a finding in a group: its message, and perhaps its place.
+func groupKeys(f rules.Finding, excerpts map[site]excerpt) []groupKey {
+	byMessage := groupKey{rule: f.Rule, severity: f.Severity, confidence: f.Confidence, subject: f.Subject}
+	if f.Rule != rules.SignatureMatch {
+		byMessage.shape = shape(f)
+	}
+	// A note shows one message only, and a guessed location is no common cause.
+	_, hasLine := excerpts[siteOf(f)]
+	if !hasLine || isNote(f) {
+		return []groupKey{byMessage}
+	}
+	byPlace := groupKey{rule: f.Rule, severity: f.Severity, confidence: f.Confidence, at: f.Location}
+	return []groupKey{byMessage, byPlace}
+}
+
 // outline sorts findings into groups of flaws and groups of notes.
 func outline(findings []rules.Finding, excerpts map[site]excerpt) (flaws, notes []group) {
-	type cause struct {
-		rule           string
-		severity       rules.Severity
-		confidence     rules.Confidence
-		at             rules.Location
-		subject, shape string
-	}
 	var groups []group
-	index := map[cause]int{}
+	index := map[groupKey]int{}
 	for _, f := range findings {
-		byShape := cause{rule: f.Rule, severity: f.Severity, confidence: f.Confidence}
-		byPlace := byShape
-		byShape.subject, byPlace.at = f.Subject, f.Location
-		if f.Rule != rules.SignatureMatch {
-			byShape.shape = shape(f)
-		}
-		causes := []cause{byShape}
-		// A note shows one message only, and a guessed location is no common cause.
-		if _, exact := excerpts[siteOf(f)]; exact && !isNote(f) {
-			causes = append(causes, byPlace)
-		}
+		keys := groupKeys(f, excerpts)
 		i := len(groups)
-		for _, c := range causes {
-			if known, ok := index[c]; ok {
+		for _, key := range keys {
+			if known, ok := index[key]; ok {
 				i = known
 			}
 		}
@@ -51,8 +58,8 @@ func outline(findings []rules.Finding, excerpts map[site]excerpt) (flaws, notes 
 			groups = append(groups, nil)
 		}
 		groups[i] = append(groups[i], f)
-		for _, c := range causes {
-			index[c] = i
+		for _, key := range keys {
+			index[key] = i
 		}
 	}
 	for _, g := range groups {
@@ -76,8 +83,8 @@ func shape(f rules.Finding) string {
 	return strings.Join(words, " ")
 }
 
-// who names a finding's tool and argument.
-func who(f rules.Finding) string {
+// toolAndArgument names a finding's tool and argument.
+func toolAndArgument(f rules.Finding) string {
 	if f.Tool != "" && f.Argument != "" {
 		return f.Tool + " (" + f.Argument + ")"
 	}
@@ -87,7 +94,7 @@ func who(f rules.Finding) string {
 func (g group) names() []string {
 	names := make([]string, len(g))
 	for i, f := range g {
-		names[i] = cmp.Or(who(f), place(f.Location), f.Server)
+		names[i] = cmp.Or(toolAndArgument(f), place(f.Location), f.Server)
 	}
 	return names
 }
@@ -95,7 +102,8 @@ func (g group) names() []string {
 // note returns the one line that stands for a group of notes, and where it points.
 func (g group) note() (text, where string) {
 	f := g[0]
-	text, where = f.Message, place(f.Location)
+	text = f.Message
+	where = place(f.Location)
 	if f.Tool != "" && !strings.Contains(text, f.Tool) {
 		text = f.Tool + ": " + text
 	}
@@ -147,59 +155,12 @@ func describeProvenance(p *rules.Provenance) string {
 	return fmt.Sprintf("%s → %s (%s, %s)", p.Source, p.Sink, p.Transformation, Count(p.MatchedLength, "byte"))
 }
 
-// row is tools that fared the same and touched the same things.
-type row struct {
-	names   []string
-	touched []string
-	reached bool
-}
-
-// rows merges tools into rows: first those that touched something, then those
-// that did not, and last those that were not reached.
-func rows(tools []Tool) []row {
-	var all []row
-	index := map[string]int{}
-	for _, t := range tools {
-		r := row{reached: t.Reached || t.Phase}
-		for _, kind := range []struct {
-			verb string
-			list []string
-		}{{"runs", t.Programs}, {"contacts", t.Hosts}, {"writes", t.Writes}, {"reads", t.Reads}} {
-			if len(kind.list) > 0 {
-				r.touched = append(r.touched, kind.verb+" "+Some(kind.list, 3))
-			}
-		}
-		switch {
-		case t.Phase && len(r.touched) == 0:
-			continue
-		case t.Phase:
-			t.Name = "(" + t.Name + ")"
-		case !t.Reached && t.Calls == 0:
-			r.touched = append(r.touched, strings.TrimSuffix("not called: "+t.Problem, ": "))
-		case !t.Reached:
-			r.touched = append(r.touched, strings.TrimSuffix("not reached: "+t.Problem, ": "))
-		}
-		key := fmt.Sprintf("%q", r.touched)
-		i, ok := index[key]
-		if !ok {
-			i, index[key] = len(all), len(all)
-			all = append(all, r)
-		}
-		all[i].names = append(all[i].names, t.Name)
+func describeSkips(skips []Skip) []string {
+	var lines []string
+	for _, s := range skips {
+		lines = append(lines, safe.Clip(s.What, maxName)+": "+s.Why)
 	}
-	rank := func(r row) int {
-		if !r.reached {
-			return 2
-		}
-		return 1 - min(len(r.touched), 1)
-	}
-	slices.SortStableFunc(all, func(a, b row) int { return rank(a) - rank(b) })
-	for i := range all {
-		if len(all[i].touched) == 0 {
-			all[i].touched = []string{"nothing seen"}
-		}
-	}
-	return all
+	return lines
 }
 
 // Some lists the first few items, and counts the rest.
@@ -216,60 +177,4 @@ func Count(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
-}
-
-// verdict counts findings by severity. Possible ones count at theirs, as they
-// do for the exit code.
-func verdict(findings []rules.Finding) string {
-	counts := map[rules.Severity]int{}
-	for _, f := range findings {
-		counts[f.Severity]++
-	}
-	var parts []string
-	for s := rules.Critical; s > rules.Info; s-- {
-		if counts[s] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[s], s))
-		}
-	}
-	text := "no flaws found"
-	if len(parts) > 0 {
-		text = Count(len(findings)-counts[rules.Info], "finding") + " (" + strings.Join(parts, ", ") + ")"
-	}
-	if counts[rules.Info] > 0 {
-		text += ", " + Count(counts[rules.Info], "note")
-	}
-	return text
-}
-
-// summary returns the two halves of the report's last line.
-func (r *Report) summary() (result, effort string) {
-	fresh := r.Fresh()
-	result = verdict(fresh)
-	if known := len(slices.DeleteFunc(slices.Clone(r.Findings), func(f rules.Finding) bool { return !f.Known || isNote(f) })); known > 0 {
-		result = fmt.Sprintf("%s, %d in the baseline", strings.Replace(result, "no flaws", "no new flaws", 1), known)
-	}
-	if r.Coverage.FilesRead+r.Coverage.Calls+len(r.Findings) == 0 && r.NotRun != "" {
-		result = "not examined"
-	}
-	if len(r.Waived) > 0 {
-		result += fmt.Sprintf(", %d waived", len(r.Waived))
-	}
-	if len(r.Incomplete) > 0 {
-		result = "incomplete scan, " + strings.Replace(result, "found", "found in what was examined", 1)
-	}
-	c := r.Coverage
-	if r.NotRun != "" {
-		effort = "not run, " + Count(c.FilesRead, "file") + " read"
-	} else {
-		effort = fmt.Sprintf("%d of %s reached in %s", c.ToolsReached, Count(c.ToolsListed, "tool"), Count(c.Calls, "call"))
-		if c.Engine != "" {
-			effort += " under " + c.Engine
-		}
-	}
-	if r.Duration >= time.Second {
-		effort += ", " + r.Duration.Round(100*time.Millisecond).String()
-	} else if r.Duration > 0 {
-		effort += ", " + r.Duration.Round(time.Millisecond).String()
-	}
-	return result, effort
 }

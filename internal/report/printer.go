@@ -101,8 +101,8 @@ func (p *printer) heading(c colour, text string) {
 	p.line(p.paint(c, text))
 }
 
-// hang writes text wrapped, after a lead that is indent columns wide.
-func (p *printer) hang(lead string, indent int, c colour, text string) {
+// wrapped writes text with a hanging indent, after a lead that is indent columns wide.
+func (p *printer) wrapped(lead string, indent int, c colour, text string) {
 	for _, line := range wrap(safe.Clip(text, maxText), p.width-indent) {
 		p.line(lead, p.paint(c, line))
 		lead = spaces(indent)
@@ -118,17 +118,21 @@ func (p *printer) flush(w io.Writer) error {
 // it can be copied.
 func wrap(text string, width int) []string {
 	var lines []string
-	line, used := "", 0
+	var line string
+	used := 0
 	for i, word := range strings.Split(safe.Line(text), " ") {
 		size := cells.StringWidth(word)
 		switch {
-		case i == 0:
-			line, used = word, size
-		case used+1+size > width && used > 0:
-			lines, line, used = append(lines, line), word, size
-		default:
-			line, used = line+" "+word, used+1+size
+		case used > 0 && used+1+size > width:
+			lines = append(lines, line)
+			line = ""
+			used = 0
+		case i > 0:
+			line += " "
+			used++
 		}
+		line += word
+		used += size
 	}
 	return append(lines, line)
 }

@@ -97,6 +97,9 @@ type Tool struct {
 	Hosts    []string `json:"hosts,omitempty"`
 }
 
+// IsUnreached reports whether it is a tool, and no call got to its work.
+func (t Tool) IsUnreached() bool { return !t.Phase && !t.Reached }
+
 // TouchedAny reports whether it touched a file, a program or a host.
 func (t Tool) TouchedAny() bool { return len(t.Reads)+len(t.Writes)+len(t.Programs)+len(t.Hosts) > 0 }
 

@@ -15,10 +15,6 @@ const (
 	// maxFile and maxSource bound what is read of one file, and of all.
 	maxFile   = 32 << 20
 	maxSource = 256 << 20
-	// excerptReach is how many characters are kept on each side of a span's start.
-	excerptReach = 200
-	// maskReach is wider, so that a secret is masked before it can be cut in two.
-	maskReach = 4096
 )
 
 // source reads the regular files inside a report's root, and nothing else.
@@ -35,7 +31,7 @@ func openSource(dir string) *source {
 	s := &source{given: dir, real: dir, files: map[string][]string{}, secrets: map[string][]rules.Location{}}
 	if real, err := filepath.EvalSymlinks(dir); err == nil && dir != "" {
 		s.real = real
-		s.root, _ = os.OpenRoot(real) // without it there are no excerpts
+		s.root, _ = os.OpenRoot(real) // Without it there are no excerpts, which is no reason to fail.
 	}
 	return s
 }
@@ -51,12 +47,14 @@ func (s *source) relative(at rules.Location) rules.Location {
 	if at.File == "" {
 		return rules.Location{}
 	}
-	file, base := filepath.FromSlash(at.File), s.given
+	base := s.given
+	file := filepath.FromSlash(at.File)
 	if !filepath.IsAbs(file) && !strings.HasPrefix(at.File, "/") {
 		file = filepath.Join(base, file)
 	}
 	if real, err := filepath.EvalSymlinks(file); err == nil {
-		file, base = real, s.real
+		base = s.real
+		file = real
 	}
 	rel, err := filepath.Rel(base, file)
 	if err != nil || !filepath.IsLocal(rel) || rel == "." {
@@ -128,89 +126,4 @@ func (s *source) complete(at rules.Location) rules.Location {
 		at.EndColumn = max(least, 1+utf8.RuneCountInString(s.line(at.File, at.EndLine)))
 	}
 	return at
-}
-
-// conceal keeps a span out of every excerpt.
-func (s *source) conceal(at rules.Location) { s.secrets[at.File] = append(s.secrets[at.File], at) }
-
-// excerpt is a line of source, in three parts around a location's span.
-type excerpt struct {
-	before, span, after string
-}
-
-func (s *source) excerpt(at rules.Location, mask func(string) string) excerpt {
-	whole := s.line(at.File, at.Line)
-	skipped := max(0, at.Column-1-maskReach)
-	whole = whole[offset(whole, skipped):]
-	line := []rune(whole[:offset(whole, 2*maskReach)])
-	for _, secret := range s.secrets[at.File] {
-		if at.Line < secret.Line || at.Line > secret.EndLine {
-			continue
-		}
-		from, to := 0, len(line)
-		if at.Line == secret.Line {
-			from = max(0, secret.Column-1-skipped)
-		}
-		if at.Line == secret.EndLine {
-			to = min(to, secret.EndColumn-1-skipped)
-		}
-		// The start of a key tells its kind, unless the mask would have hidden that too.
-		const shown = 4
-		value := string(line[min(from, max(0, to)):max(0, to)])
-		if at.Line == secret.Line && (mask == nil || mask(value) == value) {
-			from += shown
-		}
-		for i := from; i < to; i++ {
-			line[i] = '*'
-		}
-	}
-	start, end := min(at.Column-1-skipped, len(line)), len(line)
-	if at.EndLine == at.Line {
-		end = min(end, at.EndColumn-1-skipped)
-	}
-	if mask != nil {
-		line, start, end = remap(line, []rune(mask(string(line))), start, end)
-	}
-	from, to := max(0, start-excerptReach), min(len(line), start+excerptReach)
-	end = min(end, to)
-	e := excerpt{strings.TrimLeftFunc(string(line[from:start]), unicode.IsSpace), string(line[start:end]), string(line[end:to])}
-	if from > 0 {
-		e.before = "…" + e.before
-	}
-	if to < len(line) {
-		e.after += "…"
-	}
-	return e
-}
-
-// offset returns where the character after the first n of text starts.
-func offset(text string, n int) int {
-	for i := range text {
-		if n--; n < 0 {
-			return i
-		}
-	}
-	return len(text)
-}
-
-// remap moves a span of a line to the same text in its masked form. An end that
-// was among the changes moves out to their edge.
-func remap(line, masked []rune, start, end int) ([]rune, int, int) {
-	head, tail, shorter := 0, 0, min(len(line), len(masked))
-	for head < shorter && line[head] == masked[head] {
-		head++
-	}
-	for head+tail < shorter && line[len(line)-1-tail] == masked[len(masked)-1-tail] {
-		tail++
-	}
-	move := func(i, edge int) int {
-		switch {
-		case i <= head:
-			return i
-		case i >= len(line)-tail:
-			return i + len(masked) - len(line)
-		}
-		return edge
-	}
-	return masked, move(start, head), move(end, len(masked)-tail)
 }

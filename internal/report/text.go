@@ -31,24 +31,32 @@ func WriteText(w io.Writer, r *Report, style Style) error {
 	p.findings(r.Fresh(), r.excerpts)
 	p.tools(r.Tools)
 	for _, s := range r.sections() {
-		p.list(map[bool]colour{true: yellow, false: bold}[s.urgent], s.title, s.items)
+		c := bold
+		if s.urgent {
+			c = yellow
+		}
+		p.list(c, s.title, s.items)
 	}
 	p.skipped(r.Skipped)
 	p.list(yellow, "Incomplete", r.Incomplete)
 
-	result, effort := r.summary()
-	c := green
-	if worst, _ := r.Worst(); worst > rules.Info {
-		c = severityColour(worst)
-	} else if len(r.Incomplete) > 0 || r.NotRun != "" {
-		c = yellow
-	}
-	p.gap()
+	result := r.result()
 	if r.Server != "" {
 		result = safe.Clip(r.Server, maxName) + ": " + result
 	}
-	p.line(p.paint(c, result), "; ", p.paint(none, effort))
+	p.gap()
+	p.line(p.paint(resultColour(r), result), "; ", p.paint(none, r.effort()))
 	return p.flush(w)
+}
+
+func resultColour(r *Report) colour {
+	if worst, _ := r.Worst(); worst > rules.Info {
+		return severityColour(worst)
+	}
+	if r.isPartial() {
+		return yellow
+	}
+	return green
 }
 
 // WriteCallText writes the result of one call for a person to read.
@@ -81,13 +89,7 @@ func WriteCallText(w io.Writer, c *Call, style Style) error {
 	return p.flush(w)
 }
 
-func (p *printer) skipped(skips []Skip) {
-	var lines []string
-	for _, s := range skips {
-		lines = append(lines, safe.Clip(s.What, maxName)+": "+s.Why)
-	}
-	p.list(bold, "Not examined", lines)
-}
+func (p *printer) skipped(skips []Skip) { p.list(bold, "Not examined", describeSkips(skips)) }
 
 func (p *printer) more(indent, n int) {
 	if n > 0 {
@@ -101,7 +103,7 @@ func (p *printer) list(c colour, title string, items []string) {
 	}
 	p.heading(c, title)
 	for _, item := range items[:min(len(items), maxNotes)] {
-		p.hang("  - ", 4, none, item)
+		p.wrapped("  - ", 4, none, item)
 	}
 	p.more(2, len(items)-maxNotes)
 }
@@ -128,7 +130,7 @@ func (p *printer) findings(findings []rules.Finding, excerpts map[site]excerpt) 
 	}
 	p.more(2, len(notes)-maxNotes)
 	if len(signatures) > 0 {
-		p.hang("  ", 4, dim, "signatures, which prove nothing: "+Some(signatures, maxNotes))
+		p.wrapped("  ", 4, dim, "signatures, which prove nothing: "+Some(signatures, maxNotes))
 	}
 }
 
@@ -145,7 +147,7 @@ func (p *printer) label(name string) string {
 func (p *printer) field(name string, texts ...string) {
 	for _, text := range texts[:min(len(texts), maxItems)] {
 		if text != "" {
-			p.hang(p.label(name), fieldIndent, none, text)
+			p.wrapped(p.label(name), fieldIndent, none, text)
 			name = ""
 		}
 	}
@@ -153,17 +155,18 @@ func (p *printer) field(name string, texts ...string) {
 }
 
 func (p *printer) flaw(g group, source excerpt) {
-	f, c := g[0], severityColour(g[0].Severity)
+	f := g[0]
+	c := severityColour(f.Severity)
 	p.gap()
 	where := ""
 	if f.Location.File != "" {
 		where = p.paint(bold, safe.Clip(place(f.Location), maxText)) + ": "
 	}
 	p.line(where, p.paint(c, tag(f)), " ", p.paint(bold, string(f.Confidence)))
-	p.hang("  ", 2, none, f.Message)
+	p.wrapped("  ", 2, none, f.Message)
 	p.excerpt(f.Location.Line, source, c)
 
-	p.field("tool", who(f))
+	p.field("tool", toolAndArgument(f))
 	var steps []string
 	for i, step := range f.Flow {
 		steps = append(steps, fmt.Sprintf("%d. %s", i+1, describeStep(step)))
@@ -191,17 +194,20 @@ func (p *printer) flaw(g group, source excerpt) {
 
 // others lists the rest of a group, with whatever sets each apart.
 func (p *printer) others(g group) {
-	names, name := g.names(), "also"
+	names := g.names()
+	label := "also"
 	for i := 1; i < min(len(g), maxItems); i++ {
-		f, text := g[i], safe.Clip(names[i], maxName)
-		if f.Location != g[0].Location && who(f) != "" {
+		f := g[i]
+		text := safe.Clip(names[i], maxName)
+		if f.Location != g[0].Location && toolAndArgument(f) != "" {
 			text += " at " + place(f.Location)
 		}
 		if shape(f) != shape(g[0]) {
 			text += ": " + f.Message
 		}
-		p.field(name, text)
-		if name = ""; f.Reproduce != "" && f.Reproduce != g[0].Reproduce {
+		p.field(label, text)
+		label = ""
+		if f.Reproduce != "" && f.Reproduce != g[0].Reproduce {
 			p.line(spaces(fieldIndent+2), p.paint(dim, f.Reproduce))
 		}
 	}
@@ -263,20 +269,6 @@ func (p *printer) tools(tools []Tool) {
 		}
 	}
 	p.more(2, hidden)
-}
-
-// capRows keeps a table short, and counts the tools that it leaves out. Rows
-// of tools that were not reached have room of their own.
-func capRows(all []row) (shown []row, hidden int) {
-	room := map[bool]int{true: maxRows, false: maxItems}
-	for _, r := range all {
-		if room[r.reached]--; room[r.reached] >= 0 {
-			shown = append(shown, r)
-		} else {
-			hidden += len(r.names)
-		}
-	}
-	return shown, hidden
 }
 
 func item(list []string, i int) string {

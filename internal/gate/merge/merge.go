@@ -36,30 +36,44 @@ func Findings(in Input) []rules.Finding {
 	confirmed := len(out)
 	for _, read := range in.Static {
 		read.Relocate(maps.original)
-		if i := slices.IndexFunc(out[:confirmed], func(ran rules.Finding) bool { return sameCause(ran, read) }); i >= 0 {
-			adopt(&out[i], read)
-			unproved := beyond(out[i], read)
-			if len(unproved) == 0 {
-				continue
-			}
-			read = read.With(unproved)
-			if read.Argument == out[i].Argument {
-				read.Instance = "unproved"
-			}
+		rest, remains := absorb(out[:confirmed], read)
+		if !remains {
+			continue
 		}
-		explained := slices.ContainsFunc(out[:confirmed], func(ran rules.Finding) bool { return explains(ran, read) })
-		disproved := read.Rule == rules.ExposedTransport && in.TriedTransport
+		explained := slices.ContainsFunc(out[:confirmed], func(ran rules.Finding) bool { return explains(ran, rest) })
+		disproved := rest.Rule == rules.ExposedTransport && in.TriedTransport
 		if !explained && !disproved {
-			out = append(out, in.regrade(read, &maps))
+			out = append(out, in.regrade(rest, &maps))
 		}
 	}
 	for i := range out {
 		f := &out[i]
-		if f.Server = in.Target.Name; f.Location.File == "" {
+		f.Server = in.Target.Name
+		if f.Location.File == "" {
 			f.Location = maps.original(in.Hints.Definition(f.Tool))
 		}
 	}
 	return out
+}
+
+// absorb merges a finding that was read into the confirmed one with the same cause, if
+// there is one, and returns what the run did not prove of it.
+func absorb(confirmed []rules.Finding, read rules.Finding) (rest rules.Finding, remains bool) {
+	i := slices.IndexFunc(confirmed, func(ran rules.Finding) bool { return sameCause(ran, read) })
+	if i < 0 {
+		return read, true
+	}
+	ran := &confirmed[i]
+	adoptFlow(ran, read)
+	unproved := unprovedParts(*ran, read)
+	if len(unproved) == 0 {
+		return rules.Finding{}, false
+	}
+	rest = read.With(unproved)
+	if rest.Argument == ran.Argument {
+		rest.Instance = "unproved"
+	}
+	return rest, true
 }
 
 func arguments(f rules.Finding) []string { return append([]string{f.Argument}, f.OtherArguments...) }
@@ -69,38 +83,51 @@ func sharesArgument(a, b rules.Finding) bool {
 }
 
 // onSink reports whether a place lies on the lines of a flow's sink.
-func onSink(at rules.Location, read rules.Finding) bool {
-	return at.File == read.Location.File && at.Line >= read.Location.Line && at.Line <= max(read.Location.EndLine, read.Location.Line)
+func onSink(at, sink rules.Location) bool {
+	lastLine := max(sink.EndLine, sink.Line)
+	return at.File == sink.File && at.Line >= sink.Line && at.Line <= lastLine
 }
 
 func sameCause(ran, read rules.Finding) bool {
-	// The run knows a resource by its URI, and the source by a name or by its handler.
-	sameHandler := ran.Call != nil && ran.Call.Method != mcp.MethodCallTool && ran.Argument != "" && sharesArgument(ran, read) && onSink(ran.Location, read)
+	sameEntry := ran.Tool == read.Tool || sameHandler(ran, read)
 	// A flow has no subject of its own, and shares that of whatever proves it.
 	sameSubject := ran.Subject == read.Subject || read.Subject == ""
-	return ran.Rule == read.Rule && (ran.Tool == read.Tool || sameHandler) && sameSubject
+	return ran.Rule == read.Rule && sameEntry && sameSubject
 }
 
-// beyond returns the grave parts of a flow that a confirmed finding does not cover:
+// sameHandler matches a resource or a prompt by its argument and sink. The run knows a
+// resource by its URI, and the source by a name or by its handler.
+func sameHandler(ran, read rules.Finding) bool {
+	if ran.Call == nil || ran.Call.Method == mcp.MethodCallTool {
+		return false
+	}
+	return ran.Argument != "" && sharesArgument(ran, read) && onSink(ran.Location, read.Location)
+}
+
+// unprovedParts returns the grave parts of a flow that a confirmed finding does not cover:
 // other arguments and other secrets, on branches that the run did not take.
-func beyond(ran, read rules.Finding) []rules.Part {
-	return slices.DeleteFunc(read.Split(), func(p rules.Part) bool {
-		covered := slices.ContainsFunc(ran.Split(), func(proved rules.Part) bool {
-			return sameArgument(proved.Argument, p.Argument) && (p.Cause == "" || p.Cause == proved.Cause)
-		})
-		covered = covered || p.Cause == rules.WholeEnvironment && rules.ShowsEnvironment(len(ran.Causes))
-		return covered || p.Severity < rules.High
+func unprovedParts(ran, read rules.Finding) []rules.Part {
+	return slices.DeleteFunc(read.Split(), func(p rules.Part) bool { return p.Severity < rules.High || proves(ran, p) })
+}
+
+func proves(ran rules.Finding, p rules.Part) bool {
+	if p.Cause == rules.WholeEnvironment && rules.ShowsEnvironment(len(ran.Causes)) {
+		return true
+	}
+	return slices.ContainsFunc(ran.Split(), func(proved rules.Part) bool {
+		return sameArgument(proved.Argument, p.Argument) && (p.Cause == "" || p.Cause == proved.Cause)
 	})
 }
 
 // sameArgument reports whether the run's name for an argument is the one that reading
 // gave, or names something within it. Reading may have given none.
 func sameArgument(ran, read string) bool {
-	within := func(inner, outer string) bool {
-		rest, ok := strings.CutPrefix(inner, outer)
-		return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
-	}
-	return read == "" || within(ran, read) || within(read, ran)
+	return read == "" || isWithinArgument(ran, read) || isWithinArgument(read, ran)
+}
+
+// isWithinArgument reports whether inner is outer, or a field or an item of it.
+func isWithinArgument(inner, outer string) bool {
+	return inner == outer || strings.HasPrefix(inner, outer+".") || strings.HasPrefix(inner, outer+"[")
 }
 
 // explains reports whether a confirmed finding leaves nothing for a suspected
@@ -118,11 +145,11 @@ func explains(ran, read rules.Finding) bool {
 	return read.Rule == rules.PowerfulTool && read.Subject == ran.Rule
 }
 
-// adopt gives a confirmed finding the path that was read, unless the run's own
+// adoptFlow gives a confirmed finding the path that was read, unless the run's own
 // stack shows that another argument went to another line.
-func adopt(ran *rules.Finding, read rules.Finding) {
+func adoptFlow(ran *rules.Finding, read rules.Finding) {
 	seen := ran.Location
-	elsewhere := seen.File != "" && !onSink(seen, read)
+	elsewhere := seen.File != "" && !onSink(seen, read.Location)
 	if elsewhere && !sharesArgument(*ran, read) {
 		return
 	}

@@ -1,8 +1,6 @@
 package merge
 
 import (
-	"errors"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -16,18 +14,26 @@ func at(line int) rules.Location { return rules.Location{File: "/p/server.py", L
 
 func TestFindings(t *testing.T) {
 	flow := func(rule, tool string, line int) rules.Finding {
-		return rules.Finding{Rule: rule, Severity: rules.High, Confidence: rules.Likely, Tool: tool, Argument: "a", Unjudged: true, Location: at(line), Flow: []rules.Step{{Location: at(1)}, {Location: at(line)}}}
+		return rules.Finding{
+			Rule: rule, Severity: rules.High, Confidence: rules.Likely, Tool: tool, Argument: "a", Unjudged: true,
+			Location: at(line), Flow: []rules.Step{{Location: at(1)}, {Location: at(line)}},
+		}
 	}
 	proved := func(rule, tool string) rules.Finding {
-		return rules.Finding{Rule: rule, Severity: rules.Critical, Confidence: rules.Confirmed, Tool: tool, Argument: "a"}
+		return rules.Finding{
+			Rule: rule, Severity: rules.Critical, Confidence: rules.Confirmed, Tool: tool, Argument: "a",
+		}
 	}
 	got := Findings(Input{
 		Target:  &target.Target{Name: "s"},
 		Hints:   hint.Hints{Tools: []hint.Tool{{Name: "unread", Definition: at(50)}}},
 		Dynamic: []rules.Finding{proved(rules.CommandInjection, "both"), proved(rules.SQLInjection, "unread")},
 		Static: []rules.Finding{
-			flow(rules.CommandInjection, "both", 10), flow(rules.ArgumentInjection, "both", 10),
-			flow(rules.PathTraversal, "refused", 20), flow(rules.PathTraversal, "unreached", 30), flow(rules.ExposedTransport, "disproved", 40),
+			flow(rules.CommandInjection, "both", 10),
+			flow(rules.ArgumentInjection, "both", 10),
+			flow(rules.PathTraversal, "refused", 20),
+			flow(rules.PathTraversal, "unreached", 30),
+			flow(rules.ExposedTransport, "disproved", 40),
 		},
 		Defences: []rules.Defence{
 			{Rule: rules.PathTraversal, Tool: "refused", Argument: "a", Stopped: true, Lines: []rules.Location{at(20)}},
@@ -37,8 +43,11 @@ func TestFindings(t *testing.T) {
 	if len(got) != 4 {
 		t.Fatalf("got %+v", got)
 	}
-	if f := got[0]; f.Confidence != rules.Confirmed || f.Location != at(10) || len(f.Flow) != 2 || f.Server != "s" {
-		t.Errorf("the confirmed flow is %+v", f)
+	if f := got[0]; f.Confidence != rules.Confirmed || f.Server != "s" {
+		t.Errorf("the confirmed finding is %+v", f)
+	}
+	if f := got[0]; f.Location != at(10) || len(f.Flow) != 2 {
+		t.Errorf("the confirmed finding lacks the flow that was read: %+v", f)
 	}
 	if got[1].Location != at(50) {
 		t.Errorf("a finding of the run alone is at %+v", got[1].Location)
@@ -64,18 +73,31 @@ func TestOnlyEvidenceOfSafetyLowers(t *testing.T) {
 		"probes that only failed":              {ranLine: 10, unjudged: true, want: rules.Critical},
 		"stopped where reading finds a way by": {stopped: true, ranLine: 10, want: rules.Critical},
 		"another line ran":                     {stopped: true, ranLine: 11, unjudged: true, want: rules.Critical},
-		"one of two branches ran, harmlessly":  {stopped: true, ranLine: 10, unjudged: true, otherSink: 20, want: rules.Critical},
+		"one of two branches ran, harmlessly": {
+			stopped: true, ranLine: 10, unjudged: true, otherSink: 20, want: rules.Critical,
+		},
 	} {
-		read := rules.Finding{Rule: rules.CommandInjection, Severity: rules.Critical, Tool: "t", Argument: "a", Location: at(10), Unjudged: c.unjudged}
+		read := rules.Finding{
+			Rule: rules.CommandInjection, Severity: rules.Critical, Tool: "t", Argument: "a",
+			Location: at(10), Unjudged: c.unjudged,
+		}
 		if c.otherSink > 0 {
 			other := read
 			other.Location = at(c.otherSink)
 			read = read.With(append(read.Split(), other.Split()...))
 		}
-		defence := rules.Defence{Rule: read.Rule, Tool: "t", Argument: "a", Stopped: c.stopped, Lines: []rules.Location{at(c.ranLine)}}
-		got := Findings(Input{Target: &target.Target{}, Static: []rules.Finding{read}, Defences: []rules.Defence{defence}})
-		if len(got) != 1 || got[0].Severity != c.want || c.otherSink > 0 && got[0].Location != at(c.otherSink) {
+		defence := rules.Defence{
+			Rule: read.Rule, Tool: "t", Argument: "a", Stopped: c.stopped, Lines: []rules.Location{at(c.ranLine)},
+		}
+		got := Findings(Input{
+			Target: &target.Target{}, Static: []rules.Finding{read}, Defences: []rules.Defence{defence},
+		})
+		if len(got) != 1 || got[0].Severity != c.want {
 			t.Errorf("%s: got %+v", name, got)
+			continue
+		}
+		if c.otherSink > 0 && got[0].Location != at(c.otherSink) {
+			t.Errorf("%s: the finding is at %+v", name, got[0].Location)
 		}
 	}
 }
@@ -87,13 +109,11 @@ func TestSourceMaps(t *testing.T) {
 	}
 	root := filepath.Join(outer, "project")
 	write := func(name, text string) string {
-		file := filepath.Join(root, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(text), 0o644)); err != nil {
-			t.Fatal(err)
-		}
-		return file
+		fixture.Write(t, root, map[string]string{name: text})
+		return filepath.Join(root, name)
 	}
-	original, built := write("src/a.ts", ""), write("dist/a.js", "first();\nsecond();\n//# sourceMappingURL=a.js.map\n")
+	original := write("src/a.ts", "")
+	built := write("dist/a.js", "first();\nsecond();\n//# sourceMappingURL=a.js.map\n")
 	write("../outside.ts", "")
 	from := rules.Location{File: built, Line: 2, Column: 1}
 	for mapping, want := range map[string]rules.Location{
@@ -112,7 +132,8 @@ func TestSourceMaps(t *testing.T) {
 // FuzzSourceMap holds that no map leads out of the project.
 func FuzzSourceMap(f *testing.F) {
 	f.Add(`{"version":3,"sources":["../a.js","a.js"],"mappings":"AAAA;ACIE"}`, 2)
-	f.Add(`{"version":3,"sourceRoot":"..","sections":[{"offset":{"line":0,"column":0},"map":{"version":3,"sources":["a.js"],"mappings":"AAAA"}}]}`, 1)
+	f.Add(`{"version":3,"sourceRoot":"..","sections":[{"offset":{"line":0,"column":0},`+
+		`"map":{"version":3,"sources":["a.js"],"mappings":"AAAA"}}]}`, 1)
 	f.Add(`{"version":3,"sections":[{"offset":{"line":0,"column":0}}]}`, 1)
 	outer, err := filepath.EvalSymlinks(f.TempDir())
 	if err != nil {
@@ -122,7 +143,8 @@ func FuzzSourceMap(f *testing.F) {
 	root := filepath.Join(outer, "project")
 	f.Fuzz(func(t *testing.T, text string, line int) {
 		fixture.Write(t, root, map[string]string{"a.js.map": text})
-		got := (&sourceMaps{root: root}).original(rules.Location{File: filepath.Join(root, "a.js"), Line: line, Column: 1})
+		built := rules.Location{File: filepath.Join(root, "a.js"), Line: line, Column: 1}
+		got := (&sourceMaps{root: root}).original(built)
 		if filepath.Dir(got.File) != root {
 			t.Errorf("it leads to %+v", got)
 		}

@@ -9,7 +9,8 @@ import (
 // regrade lowers the parts of a suspected flaw that the run showed to be safe. Probes
 // that merely failed lower nothing.
 func (in Input) regrade(read rules.Finding, maps *sourceMaps) rules.Finding {
-	parts, changed := read.Split(), false
+	parts := read.Split()
+	changed := false
 	for i, p := range parts {
 		switch {
 		case p.Severity > rules.Low && in.isSafe(read, p, maps):
@@ -36,13 +37,11 @@ func (in Input) isSafe(read rules.Finding, p rules.Part, maps *sourceMaps) bool 
 	if !p.Unjudged {
 		return false
 	}
-	sink := rules.Finding{Location: p.Location}
+	isOnSink := func(line rules.Location) bool { return onSink(maps.original(line), p.Location) }
 	ran := false
 	for _, d := range in.Defences {
-		if d.Rule != read.Rule || d.Tool != read.Tool || !sameArgument(d.Argument, p.Argument) {
-			continue
-		}
-		if !slices.ContainsFunc(d.Lines, func(l rules.Location) bool { return onSink(maps.original(l), sink) }) {
+		isOfPart := d.Rule == read.Rule && d.Tool == read.Tool && sameArgument(d.Argument, p.Argument)
+		if !isOfPart || !slices.ContainsFunc(d.Lines, isOnSink) {
 			continue
 		}
 		if !d.Stopped {

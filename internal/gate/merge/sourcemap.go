@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-sourcemap/sourcemap"
 
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/text/textfile"
 	"github.com/mcpscan/mcpscan/rules"
 )
@@ -62,11 +63,11 @@ func (m *loadedMap) lookUp(l rules.Location) (source string, line, column int) {
 // inside resolves a file, and returns "" unless it is in the project.
 func (m *sourceMaps) inside(file string) string {
 	file, err := filepath.EvalSymlinks(file)
-	if err != nil {
+	if err != nil || !paths.Holds(m.root, file) {
 		return ""
 	}
-	rel, err := filepath.Rel(m.root, file)
-	if info, statErr := os.Stat(file); err != nil || statErr != nil || !filepath.IsLocal(rel) || !info.Mode().IsRegular() {
+	info, err := os.Stat(file)
+	if err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
 	return file
@@ -90,7 +91,7 @@ func (m *sourceMaps) load(file string) *loadedMap {
 	}
 	consumer := parseMap(data)
 	if consumer == nil {
-		return nil // the built file is still a true place
+		return nil // The built file is still a true place.
 	}
 	return &loadedMap{consumer, filepath.Dir(file)}
 }

@@ -17,7 +17,8 @@ import (
 )
 
 // Hostile is text that would act on a terminal, a CI log, Markdown or a SARIF viewer.
-const Hostile = "::error::x\n::add-mask::y\r\x1b[2J ##[error] \u202e\U000e0041\xff {0} [link](https://a.test) <img src=x> | ``` @all"
+const Hostile = "::error::x\n::add-mask::y\r\x1b[2J ##[error] \u202e\U000e0041\xff " +
+	"{0} [link](https://a.test) <img src=x> | ``` @all"
 
 const source = `import { exec } from "node:child_process";
 
@@ -32,7 +33,8 @@ server.tool("config", () => JSON.stringify(process.env));
 func Reports(t *testing.T) map[string]*report.Report {
 	t.Helper()
 	root := t.TempDir()
-	index, odd := filepath.Join(root, "index.js"), filepath.Join(root, "a b#%é.js")
+	index := filepath.Join(root, "index.js")
+	odd := filepath.Join(root, "a b#%é.js")
 	for name, text := range map[string]string{index: source, odd: strings.ReplaceAll(Hostile, "\n", " ")} {
 		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -45,14 +47,19 @@ func Reports(t *testing.T) map[string]*report.Report {
 		"hostile": hostile(odd),
 		"large":   large(),
 		"not-run": {
-			NotRun: "no engine runs Node servers on this system", Coverage: report.Coverage{Engine: "none", FilesRead: 3},
+			NotRun:   "no engine runs Node servers on this system",
+			Coverage: report.Coverage{Engine: "none", FilesRead: 3},
 		},
 		"incomplete": {
-			Incomplete: []string{"the server did not start: exit status 1"}, Coverage: report.Coverage{Engine: "seccomp"},
+			Incomplete: []string{"the server did not start: exit status 1"},
+			Coverage:   report.Coverage{Engine: "seccomp"},
 		},
 	}
 	for _, r := range reports {
-		r.Version, r.Root, r.Dir, r.Anchor = "1.2.3", root, ".", index
+		r.Version = "1.2.3"
+		r.Root = root
+		r.Dir = "."
+		r.Anchor = index
 		if r.Server == "" {
 			r.Server = "notes"
 		}
@@ -62,14 +69,17 @@ func Reports(t *testing.T) map[string]*report.Report {
 }
 
 func clean(index string) *report.Report {
+	files := []string{"a", "b", "c", "d", "e"}
 	r := &report.Report{
-		Coverage: report.Coverage{Engine: "ebpf", ToolsListed: 3, ToolsCalled: 3, ToolsReached: 3, ToolsCompleted: 3, Calls: 41},
+		Coverage: report.Coverage{
+			Engine: "ebpf", ToolsListed: 3, ToolsCalled: 3, ToolsReached: 3, ToolsCompleted: 3, Calls: 41,
+		},
 		Duration: 1234 * time.Millisecond,
 		Tools: []report.Tool{
 			{Name: "start-up", Phase: true, Reads: []string{"~/.gitconfig"}},
 			{Name: "idle", Phase: true},
-			{Name: "log", Calls: 9, Reached: true, Programs: []string{"git"}, Reads: []string{"a", "b", "c", "d", "e"}},
-			{Name: "diff", Calls: 9, Reached: true, Programs: []string{"git"}, Reads: []string{"a", "b", "c", "d", "e"}},
+			{Name: "log", Calls: 9, Reached: true, Programs: []string{"git"}, Reads: files},
+			{Name: "diff", Calls: 9, Reached: true, Programs: []string{"git"}, Reads: files},
 			{Name: "config", Calls: 1, Reached: true},
 		},
 		Findings: []rules.Finding{{
@@ -91,21 +101,26 @@ func flawed(index string) *report.Report {
 	sink := rules.Location{File: index, Line: 4, Column: 9, EndLine: 4, EndColumn: 31}
 	for _, tool := range []string{"log", "diff"} {
 		r.Findings = append(r.Findings, rules.Finding{
-			Rule: rules.CommandInjection, Severity: rules.Critical, Confidence: rules.Confirmed, Tool: tool, Argument: "branch",
+			Rule: rules.CommandInjection, Severity: rules.Critical, Confidence: rules.Confirmed,
+			Tool: tool, Argument: "branch",
 			Message: tool + " runs its branch argument as a shell command.", Location: sink,
 			Flow: []rules.Step{
 				{Location: rules.Location{File: index, Line: 6, Column: 23}, Message: "branch comes from the caller"},
 				{Location: sink, Message: "it reaches exec"},
 			},
-			Call:      &rules.Call{Method: "tools/call", Name: tool, Arguments: json.RawMessage(`{"branch": "x; marker"}`)},
-			Evidence:  []string{"started /usr/bin/marker", "the control call did not"},
-			Reproduce: "mcpscan call . " + tool + ` '{"branch":"x; marker"}' -- node index.js --with-a-long-option --and-another-one --and-a-third`,
+			Call: &rules.Call{Method: "tools/call", Name: tool, Arguments: json.RawMessage(`{"branch": "x; marker"}`)},
+
+			Evidence: []string{"started /usr/bin/marker", "the control call did not"},
+			Reproduce: "mcpscan call . " + tool + ` '{"branch":"x; marker"}'` +
+				" -- node index.js --with-a-long-option --and-another-one --and-a-third",
 		})
 	}
 	r.Findings = append(r.Findings, rules.Finding{
 		Rule: rules.SecretExposure, Severity: rules.High, Confidence: rules.Confirmed, Tool: "config",
-		Message:    "config returns API_TOKEN to the model.",
-		Provenance: &rules.Provenance{Source: "API_TOKEN", Sink: "result", Transformation: "base64", MatchedLength: 32, CollisionChance: 2.5e-40},
+		Message: "config returns API_TOKEN to the model.",
+		Provenance: &rules.Provenance{
+			Source: "API_TOKEN", Sink: "result", Transformation: "base64", MatchedLength: 32, CollisionChance: 2.5e-40,
+		},
 	}, rules.Finding{
 		Rule: rules.PathTraversal, Severity: rules.Medium, Confidence: rules.Likely, Tool: "open", Argument: "path",
 		Message: "open takes any path.", Location: rules.Location{File: index, Line: 7},
@@ -117,11 +132,14 @@ func flawed(index string) *report.Report {
 }
 
 func hostile(file string) *report.Report {
-	huge, list := strings.Repeat(Hostile, 10_000), []string{Hostile, "#", "#[x]"}
+	huge := strings.Repeat(Hostile, 10_000)
+	list := []string{Hostile, "#", "#[x]"}
 	at := rules.Location{File: file, Line: 1, Column: 3}
 	r := &report.Report{
 		Server: Hostile, NotRun: Hostile, Incomplete: []string{huge}, Skipped: []report.Skip{{What: huge, Why: huge}},
-		Tools: []report.Tool{{Name: huge, Problem: huge, Calls: 1, Reads: list, Writes: list, Programs: list, Hosts: list}},
+		Tools: []report.Tool{{
+			Name: huge, Problem: huge, Calls: 1, Reads: list, Writes: list, Programs: list, Hosts: list,
+		}},
 	}
 	for i, severity := range []rules.Severity{rules.Info, rules.High, rules.High} {
 		r.Findings = append(r.Findings, rules.Finding{
@@ -141,13 +159,16 @@ func hostile(file string) *report.Report {
 }
 
 func large() *report.Report {
-	r := &report.Report{Coverage: report.Coverage{Engine: "ebpf", ToolsListed: 200, ToolsCalled: 200, ToolsReached: 180, Calls: 2000}}
+	r := &report.Report{
+		Coverage: report.Coverage{Engine: "ebpf", ToolsListed: 200, ToolsCalled: 200, ToolsReached: 180, Calls: 2000},
+	}
 	for i := range 200 {
 		tool := report.Tool{Name: fmt.Sprint("get_item_", i), Calls: 10, Reached: i%10 > 0}
 		if tool.Reached {
 			tool.Hosts = []string{"api.example.test"}
 			r.Findings = append(r.Findings, rules.Finding{
-				Rule: rules.URLInjection, Severity: rules.Medium, Confidence: rules.Confirmed, Tool: tool.Name, Argument: "id",
+				Rule: rules.URLInjection, Severity: rules.Medium, Confidence: rules.Confirmed,
+				Tool: tool.Name, Argument: "id",
 				Message: tool.Name + " lets id rewrite the path of a request.",
 			})
 		} else {
@@ -162,8 +183,9 @@ func large() *report.Report {
 func CheckHarmless(t *testing.T, output string) {
 	t.Helper()
 	for line := range strings.SplitSeq(output, "\n") {
-		if !utf8.ValidString(line) || strings.ContainsFunc(line, safe.Hidden) ||
-			strings.Contains(line, "##[") || strings.HasPrefix(strings.TrimSpace(line), "::") {
+		isPrintable := utf8.ValidString(line) && !strings.ContainsFunc(line, safe.Hidden)
+		isCommand := strings.Contains(line, "##[") || strings.HasPrefix(strings.TrimSpace(line), "::")
+		if !isPrintable || isCommand {
 			t.Errorf("harmful line %.200q", line)
 		}
 	}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"encoding/json"
-	"fmt"
 
 	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/text/safe"
@@ -19,13 +18,13 @@ type Waived struct {
 	Keys []string `json:"-"`
 }
 
-// StandingVersion is the format of a Standing. Version 1 has no limits, and knows
+// RecordVersion is the format of a ServerRecord. Version 1 has no limits, and knows
 // findings and waivers without their causes.
-const StandingVersion = 2
+const RecordVersion = 2
 
-// Standing is what a SARIF report keeps of a server beside its findings, so that
+// ServerRecord is what a SARIF report keeps of a server beside its findings, so that
 // it can serve as a baseline.
-type Standing struct {
+type ServerRecord struct {
 	Version    int    `json:"version"`
 	Server     string `json:"server"`
 	Dir        string `json:"dir"`
@@ -54,23 +53,31 @@ func Stored(p rules.Part) Part {
 	return Part{Argument: safe.Clip(p.Argument, longest), Cause: safe.Clip(p.Cause, longest), Severity: p.Severity}
 }
 
-// Standing returns the report's. The texts of pins are kept only within the budget,
-// in bytes.
-func (r *Report) Standing(budget int) Standing {
-	s := Standing{Version: StandingVersion, Server: r.Server, Dir: r.Dir, Engine: r.Coverage.Engine, Incomplete: len(r.Incomplete) > 0, Exclusions: r.Exclusions}
-	s.Policy, s.Observed = stored(r.Policy, budget/2), stored(r.Observed, budget/2)
-	for _, w := range r.Waived {
-		s.Waived = append(s.Waived, w.Keys...)
+// Record returns what a baseline keeps of the report's server. The texts of pins are
+// kept only within the budget, in bytes.
+func (r *Report) Record(budget int) ServerRecord {
+	record := ServerRecord{
+		Version:    RecordVersion,
+		Server:     r.Server,
+		Dir:        r.Dir,
+		Engine:     r.Coverage.Engine,
+		Incomplete: len(r.Incomplete) > 0,
+		Policy:     storedPolicy(r.Policy, budget/2),
+		Observed:   storedPolicy(r.Observed, budget/2),
+		Exclusions: r.Exclusions,
+		Limits:     r.Limits,
 	}
-	s.Limits = r.Limits
-	return s
+	for _, w := range r.Waived {
+		record.Waived = append(record.Waived, w.Keys...)
+	}
+	return record
 }
 
-func stored(p *policy.Policy, budget int) json.RawMessage {
+func storedPolicy(p *policy.Policy, budget int) json.RawMessage {
 	if p == nil {
 		return nil
 	}
-	text, _ := json.Marshal(p) // it holds only strings
+	text, _ := json.Marshal(p) // It holds only strings, which always encode.
 	if len(text) <= budget {
 		return text
 	}
@@ -83,45 +90,4 @@ func stored(p *policy.Policy, budget int) json.RawMessage {
 	}
 	text, _ = json.Marshal(bare)
 	return text
-}
-
-// Fresh returns the findings that are not in the baseline.
-func (r *Report) Fresh() (out []rules.Finding) {
-	for _, f := range r.Findings {
-		if !f.Known {
-			out = append(out, f)
-		}
-	}
-	return out
-}
-
-// section is a titled list for people.
-type section struct {
-	title  string
-	items  []string
-	urgent bool
-}
-
-// sections are the lists that come of a policy, a baseline and waivers.
-func (r *Report) sections() []section {
-	line := func(f rules.Finding) string {
-		if name := who(f); name != "" {
-			return fmt.Sprintf("%s %s in %s, %s", f.Severity, f.Rule, name, place(f.Location))
-		}
-		return fmt.Sprintf("%s %s, %s", f.Severity, f.Rule, place(f.Location))
-	}
-	var known, waived []string
-	for _, f := range r.Findings {
-		if f.Known && !isNote(f) {
-			known = append(known, line(f))
-		}
-	}
-	for _, w := range r.Waived {
-		waived = append(waived, line(w.Finding)+": "+w.Reason)
-	}
-	changes := "Capability changes"
-	if r.Policy != nil {
-		changes += " beyond the policy"
-	}
-	return []section{{changes, r.Changes, true}, {"For review", r.Review, true}, {"Warnings", r.Warnings, true}, {"In the baseline", known, false}, {"Waived", waived, false}}
 }
