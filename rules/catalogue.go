@@ -40,12 +40,16 @@ func All() []Rule { return slices.Concat(injectionRules, behaviourRules, sourceR
 func Lookup(id string) (Rule, bool) {
 	id, severity, graded := strings.Cut(id, "/")
 	for _, rule := range All() {
-		if rule.ID == id {
-			if graded && rule.Severity.UnmarshalText([]byte(severity)) != nil {
-				break
-			}
+		if rule.ID != id {
+			continue
+		}
+		if !graded {
 			return rule, true
 		}
+		if err := rule.Severity.UnmarshalText([]byte(severity)); err != nil {
+			return Rule{}, false
+		}
+		return rule, true
 	}
 	return Rule{}, false
 }

@@ -49,9 +49,9 @@ type Confidence string
 
 // The kinds of evidence.
 const (
-	Confirmed Confidence = "confirmed" // seen in a run
-	Likely    Confidence = "likely"    // a data flow or a definition shows it
-	Possible  Confidence = "possible"  // a signature only; never above Low
+	Confirmed Confidence = "confirmed" // It was seen in a run.
+	Likely    Confidence = "likely"    // A data flow or a definition shows it.
+	Possible  Confidence = "possible"  // Only a signature matched, so it is never above Low.
 )
 
 // Location is a span of a file. Lines and columns start at 1, columns count

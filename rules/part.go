@@ -44,28 +44,35 @@ func (p Part) Name() string { return cmp.Or(p.Cause, p.Argument) }
 // no line of its own gets the finding's.
 func (f Finding) Split() []Part {
 	parts := slices.Clone(f.Parts)
+	if len(parts) == 0 {
+		parts = f.impliedParts()
+	}
+	for i := range parts {
+		parts[i].Location = cmp.Or(parts[i].Location, f.Location)
+	}
+	return parts
+}
+
+// impliedParts makes a part of each cause or else of each argument, all with the finding's evidence.
+func (f Finding) impliedParts() []Part {
 	whole := Part{
 		Argument: f.Argument, Severity: f.Severity, Message: f.Message, Call: f.Call,
 		Evidence: f.Evidence, Provenance: f.Provenance, Reproduce: f.Reproduce, Unjudged: f.Unjudged,
 	}
-	switch {
-	case len(parts) > 0:
-	case len(f.Causes) > 0:
+	var parts []Part
+	if len(f.Causes) > 0 {
 		for _, cause := range f.Causes {
 			whole.Cause = cause
 			parts = append(parts, whole)
 		}
-	default:
-		parts = append(parts, whole)
-		for _, name := range f.OtherArguments {
-			other := whole
-			other.Argument = name
-			other.Message = strings.Replace(f.Message, "`"+f.Argument+"`", "`"+name+"`", 1)
-			parts = append(parts, other)
-		}
+		return parts
 	}
-	for i := range parts {
-		parts[i].Location = cmp.Or(parts[i].Location, f.Location)
+	parts = append(parts, whole)
+	for _, name := range f.OtherArguments {
+		other := whole
+		other.Argument = name
+		other.Message = strings.Replace(f.Message, "`"+f.Argument+"`", "`"+name+"`", 1)
+		parts = append(parts, other)
 	}
 	return parts
 }
@@ -75,31 +82,16 @@ func (f Finding) Split() []Part {
 func (f Finding) With(parts []Part) Finding {
 	f.Parts = slices.Clone(parts)
 	slices.SortStableFunc(f.Parts, func(a, b Part) int { return cmp.Compare(b.Severity, a.Severity) })
-	lead := f.Parts[0]
-	lead.Location = cmp.Or(lead.Location, f.Location)
-	if lead.Location != f.Location || lead.Argument != f.Argument && f.Argument != "" {
-		f.Flow = nil // it leads to another part
-	}
-	f.Argument, f.Severity, f.Message, f.Location = lead.Argument, lead.Severity, lead.Message, lead.Location
-	f.Call, f.Provenance, f.Reproduce = lead.Call, lead.Provenance, lead.Reproduce
-	f.Evidence, f.OtherArguments, f.Causes = slices.Clone(lead.Evidence), nil, nil
-
-	const maxEvidence = 6
+	f.leadWith(f.Parts[0])
+	f.OtherArguments = nil
+	f.Causes = nil
 	for i, p := range f.Parts {
 		if p.Location == f.Location {
-			f.Parts[i].Location = Location{} // so that it follows the finding to a better line
+			// Without a location of its own, the part follows the finding to a better line.
+			f.Parts[i].Location = Location{}
 		}
-		isOther := p.Argument != "" && p.Argument != f.Argument && p.Severity == f.Severity
-		if isOther && !slices.Contains(f.OtherArguments, p.Argument) {
-			f.OtherArguments = append(f.OtherArguments, p.Argument)
-		}
-		if p.Cause == "" || slices.Contains(f.Causes, p.Cause) {
-			continue
-		}
-		f.Causes = append(f.Causes, p.Cause)
-		if len(p.Evidence) > 0 && len(f.Evidence) < maxEvidence && !slices.Contains(f.Evidence, p.Evidence[0]) {
-			f.Evidence = append(f.Evidence, p.Evidence[0])
-		}
+		f.addArgument(p)
+		f.addCause(p)
 	}
 	if len(f.OtherArguments) > 0 && f.Confidence == Confirmed {
 		f.Evidence = append(f.Evidence, "the same holds for "+strings.Join(f.OtherArguments, ", "))
@@ -107,9 +99,48 @@ func (f Finding) With(parts []Part) Finding {
 	return f
 }
 
+// leadWith makes the finding say what the part does.
+func (f *Finding) leadWith(lead Part) {
+	location := cmp.Or(lead.Location, f.Location)
+	otherArgument := f.Argument != "" && lead.Argument != f.Argument
+	if location != f.Location || otherArgument {
+		f.Flow = nil // It leads to another part.
+	}
+	f.Argument = lead.Argument
+	f.Severity = lead.Severity
+	f.Message = lead.Message
+	f.Location = location
+	f.Call = lead.Call
+	f.Provenance = lead.Provenance
+	f.Reproduce = lead.Reproduce
+	f.Evidence = slices.Clone(lead.Evidence)
+}
+
+// addArgument lists the part's argument, if it is another one with as grave a flaw.
+func (f *Finding) addArgument(p Part) {
+	isOther := p.Argument != "" && p.Argument != f.Argument && p.Severity == f.Severity
+	if isOther && !slices.Contains(f.OtherArguments, p.Argument) {
+		f.OtherArguments = append(f.OtherArguments, p.Argument)
+	}
+}
+
+// addCause lists the part's cause with its first line of evidence, if the cause is new.
+func (f *Finding) addCause(p Part) {
+	if p.Cause == "" || slices.Contains(f.Causes, p.Cause) {
+		return
+	}
+	f.Causes = append(f.Causes, p.Cause)
+	const maxEvidence = 6
+	if len(p.Evidence) > 0 && len(f.Evidence) < maxEvidence && !slices.Contains(f.Evidence, p.Evidence[0]) {
+		f.Evidence = append(f.Evidence, p.Evidence[0])
+	}
+}
+
 // Relocate moves each of the finding's places.
 func (f *Finding) Relocate(move func(Location) Location) {
-	f.Location, f.Flow, f.Parts = move(f.Location), slices.Clone(f.Flow), slices.Clone(f.Parts)
+	f.Location = move(f.Location)
+	f.Flow = slices.Clone(f.Flow)
+	f.Parts = slices.Clone(f.Parts)
 	for i := range f.Flow {
 		f.Flow[i].Location = move(f.Flow[i].Location)
 	}
@@ -120,7 +151,8 @@ func (f *Finding) Relocate(move func(Location) Location) {
 
 // Regrade gives the finding and each of its parts one severity.
 func (f *Finding) Regrade(severity Severity) {
-	f.Severity, f.Parts = severity, slices.Clone(f.Parts)
+	f.Severity = severity
+	f.Parts = slices.Clone(f.Parts)
 	for i := range f.Parts {
 		f.Parts[i].Severity = severity
 	}
