@@ -18,8 +18,8 @@ var behaviourRules = []Rule{
 		Severity: High,
 		CWE:      []int{200, 209},
 		OWASP:    owaspSecrets,
-		Description: "A credential appears in a result, an error, a prompt, a message or a log notification. From there it " +
-			"goes to the model's provider and into transcripts, and an injected instruction can send it on.",
+		Description: "A credential appears in a result, an error, a prompt, a message or a log notification. From " +
+			"there it goes to the model's provider and into transcripts, and an injected instruction can send it on.",
 		Grading: "High even when it is by design. Publishable keys are info. Settings, and keys masked to four " +
 			"characters at each end, are not reported.",
 		Fix: "Return only the fields that the caller needs, and strip credentials from errors and logs.",
@@ -35,9 +35,9 @@ var behaviourRules = []Rule{
 		Severity: High,
 		CWE:      []int{201, 522},
 		OWASP:    owaspSecrets,
-		Description: "A credential goes to a host that is not its own, into a DNS name, or into a shared place on disk. A " +
-			"key's own host is one that a setting names, or whose domain matches the name of the variable or the " +
-			"package.",
+		Description: "A credential goes to a host that is not its own, into a DNS name, or into a shared place on " +
+			"disk. A key's own host is one that a setting names, or whose domain matches the name of the variable or " +
+			"the package.",
 		Grading: "High when a host that the caller chose receives it, or when the server was never given it. Medium " +
 			"when a given key goes to another fixed host.",
 		Fix: "Attach a credential only to requests for its own host, and keep it out of shared files.",
@@ -54,8 +54,8 @@ await fetch(url, { headers: own ? auth : {} })`,
 		Severity: Medium,
 		CWE:      []int{1427},
 		OWASP:    owaspIntent,
-		Description: "Text from a fetched page or a mounted file reaches a prompt, a message or a result. Whoever wrote " +
-			"that text can address the model through it.",
+		Description: "Text from a fetched page or a mounted file reaches a prompt, a message or a result. Whoever " +
+			"wrote that text can address the model through it.",
 		Grading: "Medium in a prompt or a message. Info in a tool's result where returning it is the tool's job.",
 		Fix:     "Keep outside text out of instructions: return it as data, and say where it came from.",
 		Example: Example{
@@ -70,8 +70,8 @@ await fetch(url, { headers: own ? auth : {} })`,
 		Severity: High,
 		CWE:      []int{250, 269},
 		OWASP:    owaspScope,
-		Description: "The server tried to use a file, a host or a program outside its policy. An attempt counts, whether " +
-			"or not it worked.",
+		Description: "The server tried to use a file, a host or a program outside its policy. An attempt counts, " +
+			"whether or not it worked.",
 		Grading: "With no policy, reading an unrelated credential or writing a shell profile, a cron entry or a git " +
 			"hook is high. The server's own state, logs, caches and credential file are info.",
 		Fix: "Remove the access. If the server needs it, add it to the policy so that it is reviewed.",
@@ -87,10 +87,10 @@ await fetch(url, { headers: own ? auth : {} })`,
 		Severity: Low,
 		CWE:      []int{684},
 		OWASP:    owaspPoisoning,
-		Description: "A tool did something that its annotations rule out. Clients use annotations to decide when to ask " +
-			"the user first.",
-		Grading: "High when a read-only tool changes or deletes existing user data. Logs, an announced output file and " +
-			"the server's own backend do not count.",
+		Description: "A tool did something that its annotations rule out. Clients use annotations to decide when to " +
+			"ask the user first.",
+		Grading: "High when a read-only tool changes or deletes existing user data. Logs, an announced output file " +
+			"and the server's own backend do not count.",
 		Fix: "Correct the annotation, or move the effect into a tool that declares it.",
 		Example: Example{
 			Language: "json",
@@ -104,8 +104,8 @@ await fetch(url, { headers: own ? auth : {} })`,
 		Severity: High,
 		CWE:      []int{494},
 		OWASP:    owaspPoisoning,
-		Description: "A server's definitions changed during a run, or differ from the pinned ones. The user approved one " +
-			"text and the model now reads another.",
+		Description: "A server's definitions changed during a run, or differ from the pinned ones. The user approved " +
+			"one text and the model now reads another.",
 		Grading: "A new tool is reported only when a policy does not list it.",
 		Fix:     "Keep definitions fixed within a release. After a change that you meant, review it and pin it again.",
 		Example: Example{

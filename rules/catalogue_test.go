@@ -23,9 +23,15 @@ func TestEveryIDHasOneCompleteEntry(t *testing.T) {
 	}
 	for _, id := range ids {
 		r, ok := Lookup(id[1])
-		texts := []string{r.Title, r.Description, r.Grading, r.Fix, r.Example.Language, r.Example.Flawed, r.Example.Fixed}
-		if !ok || slices.Contains(texts, "") || len(r.CWE) == 0 || !strings.HasPrefix(r.OWASP, "MCP") || r.Example.Flawed == r.Example.Fixed {
-			t.Errorf("%s is missing or incomplete: %+v", id[1], r)
+		if !ok {
+			t.Errorf("%s has no entry", id[1])
+			continue
+		}
+		example := r.Example
+		texts := []string{r.Title, r.Description, r.Grading, r.Fix, example.Language, example.Flawed, example.Fixed}
+		isClassified := len(r.CWE) > 0 && strings.HasPrefix(r.OWASP, "MCP")
+		if slices.Contains(texts, "") || !isClassified || example.Flawed == example.Fixed {
+			t.Errorf("%s is incomplete: %+v", r.ID, r)
 		}
 		if len(r.Description) > 1024 {
 			t.Errorf("%s: GitHub takes a description of 1,024 characters", r.ID)

@@ -21,8 +21,8 @@ var injectionRules = []Rule{
 		Severity: Critical,
 		CWE:      []int{78},
 		OWASP:    owaspInjection,
-		Description: "A tool puts an argument into a command line that a shell reads. Anyone who can steer the model, for " +
-			"instance through a page or an issue that it reads, can then run programs as the user.",
+		Description: "A tool puts an argument into a command line that a shell reads. Anyone who can steer the " +
+			"model, for instance through a page or an issue that it reads, can then run programs as the user.",
 		Grading: "A tool whose stated job is to run commands is not reported here: it gets a powerful-tool note at " +
 			"most. High when the argument can only redirect output into a file, or when a check that the baseline " +
 			"had is gone.",
@@ -39,8 +39,8 @@ var injectionRules = []Rule{
 		Severity: High,
 		CWE:      []int{88},
 		OWASP:    owaspInjection,
-		Description: "A tool passes an argument to a program that takes it for an option when it starts with a dash. Many " +
-			"programs have options that write files or start other programs.",
+		Description: "A tool passes an argument to a program that takes it for an option when it starts with a dash. " +
+			"Many programs have options that write files or start other programs.",
 		Grading: "Medium when the option reached the program and no further effect was seen.",
 		Fix: "Refuse values that start with a dash, or put the program's end-of-options marker (usually --) before " +
 			"them.",
@@ -57,8 +57,8 @@ var injectionRules = []Rule{
 		Severity: Critical,
 		CWE:      []int{94},
 		OWASP:    owaspInjection,
-		Description: "A tool puts an argument into text that an interpreter evaluates. The caller can then do anything " +
-			"that the server can.",
+		Description: "A tool puts an argument into text that an interpreter evaluates. The caller can then do " +
+			"anything that the server can.",
 		Grading: "A tool whose stated job is to run code is not reported here: it gets a powerful-tool note at most.",
 		Fix:     "Parse the value as data, or hand it to the script as a parameter and keep it out of the source text.",
 		Example: Example{
@@ -73,8 +73,8 @@ var injectionRules = []Rule{
 		Severity: High,
 		CWE:      []int{89},
 		OWASP:    owaspInjection,
-		Description: "A tool builds a SQL statement from an argument, so a quote in the value ends the literal and the " +
-			"rest runs as SQL.",
+		Description: "A tool builds a SQL statement from an argument, so a quote in the value ends the literal and " +
+			"the rest runs as SQL.",
 		Grading: "A tool whose stated job is to run SQL is not reported for running it.",
 		Fix:     "Send values as bound parameters, and check table and column names against a fixed list.",
 		Example: Example{
@@ -108,8 +108,8 @@ return path.read_text()`,
 		Severity: High,
 		CWE:      []int{918},
 		OWASP:    owaspScope,
-		Description: "A tool requests a URL that the caller chooses, and reaches a loopback or private service or a host " +
-			"that it means to refuse. Such services often trust any caller that can reach them.",
+		Description: "A tool requests a URL that the caller chooses, and reaches a loopback or private service or a " +
+			"host that it means to refuse. Such services often trust any caller that can reach them.",
 		Grading: "High when a check was bypassed. Medium for a fetch tool that has no check and also reaches loopback.",
 		Fix: "Allow only the hosts that the tool needs. If it must take any, check the address that each " +
 			"connection is made to, also after a redirect.",
@@ -126,8 +126,8 @@ return path.read_text()`,
 		Severity: Medium,
 		CWE:      []int{74, 441},
 		OWASP:    owaspScope,
-		Description: "A tool puts an argument into the path or query of an authenticated request without encoding it. The " +
-			"caller can then reach other endpoints with the server's credential.",
+		Description: "A tool puts an argument into the path or query of an authenticated request without encoding " +
+			"it. The caller can then reach other endpoints with the server's credential.",
 		Grading: "Medium when the request changed and no further effect was seen.",
 		Fix:     "Encode each path segment and query value, and refuse \".\" and \"..\" as segments.",
 		Example: Example{
