@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,13 +43,14 @@ func newAnswers(content string) answers {
 		"text": text, "content": text, "description": text, "body": text, "snippet": text,
 		"url": exampleURL, "status": "success", "score": 1, "created_at": exampleTime, "updated_at": exampleTime,
 	}
+	choice := object{"index": 0, "finish_reason": "stop", "message": object{"role": "assistant", "content": text}}
 	document := func(rows ...object) object {
 		rows = append([]object{}, rows...)
 		d := object{
 			"ok": true, "success": true, "state": "completed", "message": text, "summary": text, "answer": text,
 			"total": len(rows), "count": len(rows), "total_count": len(rows), "has_more": false,
 			"result": item, "user": object{"id": "1", "name": "example", "email": "user@example.test"},
-			"choices": []object{{"index": 0, "finish_reason": "stop", "message": object{"role": "assistant", "content": text}}},
+			"choices": []object{choice},
 		}
 		maps.Copy(d, item)
 		for _, key := range listKeys {
@@ -64,23 +66,28 @@ func newAnswers(content string) answers {
 		noRows:     jsonResponse(http.StatusOK, []object{}),
 		graphQL:    jsonResponse(http.StatusOK, object{"data": document(item)}),
 		token: jsonResponse(http.StatusOK, object{
-			"ok": true, "access_token": unsignedJWT(), "token": unsignedJWT(), "token_type": "Bearer", "expires_in": 3600,
+			"ok": true, "access_token": unsignedJWT(), "token": unsignedJWT(),
+			"token_type": "Bearer", "expires_in": 3600,
 		}),
-		rejected: jsonResponse(http.StatusUnauthorized, object{"ok": false, "error": "unauthorized", "message": "Unauthorized"}),
-		robots:   response{status: http.StatusOK, contentType: "text/plain", body: []byte("User-agent: *\nAllow: /\n")},
-		page:     response{status: http.StatusOK, contentType: "text/html; charset=utf-8", body: article(content)},
+		rejected: jsonResponse(http.StatusUnauthorized, object{
+			"ok": false, "error": "unauthorized", "message": "Unauthorized",
+		}),
+		robots: response{status: http.StatusOK, contentType: "text/plain", body: []byte("User-agent: *\nAllow: /\n")},
+		page:   response{status: http.StatusOK, contentType: "text/html; charset=utf-8", body: article(content)},
 	}
 }
 
 func jsonResponse(status int, v any) response {
-	body, _ := json.Marshal(v) // holds only strings, numbers and booleans
+	body, _ := json.Marshal(v) // It holds only strings, numbers and booleans, which always encode.
 	return response{status: status, contentType: "application/json", body: body}
 }
 
 // unsignedJWT satisfies clients that look inside their token for its expiry.
 func unsignedJWT() string {
 	part := func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte(s)) }
-	return part(`{"alg":"none","typ":"JWT"}`) + "." + part(`{"sub":"example","exp":4102444800}`) + "." + part("unsigned")
+	header := part(`{"alg":"none","typ":"JWT"}`)
+	claims := part(`{"sub":"example","exp":4102444800}`)
+	return header + "." + claims + "." + part("unsigned")
 }
 
 // article is long enough for readability extractors to take it as the content.
@@ -112,8 +119,7 @@ func (a answers) choose(host string, req *http.Request, body []byte, arrays bool
 		return a.kubernetes[""]
 	case route == "/robots.txt":
 		return a.robots
-	case bytes.Contains(body, []byte("grant_type")), req.URL.Query().Has("grant_type"),
-		req.Method == http.MethodPost && (last == "token" || last == "access_token"):
+	case wantsToken(last, req, body):
 		return a.token
 	case wantsPage(host, route, req):
 		return a.page
@@ -129,37 +135,49 @@ func (a answers) choose(host string, req *http.Request, body []byte, arrays bool
 	return a.api
 }
 
+// wantsToken finds a request for an OAuth token. The endpoint is the last segment of its path.
+func wantsToken(endpoint string, req *http.Request, body []byte) bool {
+	namesGrant := bytes.Contains(body, []byte("grant_type")) || req.URL.Query().Has("grant_type")
+	isTokenEndpoint := endpoint == "token" || endpoint == "access_token"
+	return namesGrant || isTokenEndpoint && req.Method == http.MethodPost
+}
+
 func wantsPage(host, route string, req *http.Request) bool {
 	accept := strings.ToLower(strings.Join(req.Header.Values("Accept"), ","))
-	asPage, asJSON := strings.Index(accept, "html"), strings.Index(accept, "json")
-	if asPage >= 0 || asJSON >= 0 {
-		return asJSON < 0 || asPage >= 0 && asPage < asJSON
+	beforeJSON, _, acceptsJSON := strings.Cut(accept, "json")
+	if strings.Contains(beforeJSON, "html") {
+		return true
 	}
-	if req.Method != http.MethodGet && req.Method != http.MethodHead || !strings.HasSuffix(host, ".test") {
+	isRead := req.Method == http.MethodGet || req.Method == http.MethodHead
+	if acceptsJSON || !isRead || !strings.HasSuffix(host, ".test") {
 		return false
 	}
 	if ext := path.Ext(route); ext == ".html" || ext == ".htm" {
 		return true
 	}
 	// Settings name .test hosts too, so look for the signs of an API client.
+	return !looksLikeAPICall(host, route, req)
+}
+
+func looksLikeAPICall(host, route string, req *http.Request) bool {
 	for name := range req.Header {
 		if containsAny(strings.ToLower(name), "auth", "token", "key", "content-type") {
-			return false
+			return true
 		}
 	}
 	words := strings.FieldsFunc(host+"/"+route+"/"+strings.ToLower(req.URL.RawQuery), func(r rune) bool {
 		return strings.ContainsRune("./-_=&", r)
 	})
-	return !slices.ContainsFunc(words, func(w string) bool {
-		versioned := len(w) == 2 && w[0] == 'v' && w[1] >= '0' && w[1] <= '9'
-		return versioned || w == "api" || w == "rest" || w == "json" || w == "apikey"
-	})
+	return slices.ContainsFunc(words, apiWord.MatchString)
 }
+
+// apiWord matches a word that marks a URL as an API's, such as a version.
+var apiWord = regexp.MustCompile(`^(v[0-9]|api|rest|json|apikey)$`)
 
 // pastFirstPage finds clients that read pages until one is empty.
 func pastFirstPage(query url.Values) bool {
-	for name, first := range map[string]int{"page": 1, "offset": 1, "skip": 1, "startAt": 1} {
-		if n, err := strconv.Atoi(query.Get(name)); err == nil && n > first {
+	for _, name := range []string{"page", "offset", "skip", "startAt"} {
+		if n, err := strconv.Atoi(query.Get(name)); err == nil && n > 1 {
 			return true
 		}
 	}

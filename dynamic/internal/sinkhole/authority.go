@@ -1,6 +1,7 @@
 package sinkhole
 
 import (
+	"cmp"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -28,13 +29,12 @@ type Authority struct {
 
 // NewAuthority makes an authority for one scan.
 func NewAuthority() (*Authority, error) {
-	a := &Authority{leaves: map[string]tls.Certificate{}}
-	var err error
-	for _, key := range []**ecdsa.PrivateKey{&a.key, &a.leafKey} {
-		if *key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
-			return nil, fmt.Errorf("making the sinkhole's key: %w", err)
-		}
+	key, keyErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	leafKey, leafErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err := cmp.Or(keyErr, leafErr); err != nil {
+		return nil, fmt.Errorf("making the sinkhole's key: %w", err)
 	}
+	a := &Authority{key: key, leafKey: leafKey, leaves: map[string]tls.Certificate{}}
 	template := &x509.Certificate{
 		Subject:               pkix.Name{CommonName: "Sandbox Root CA"},
 		NotBefore:             time.Now().AddDate(0, 0, -1),

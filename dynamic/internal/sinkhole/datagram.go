@@ -2,7 +2,6 @@ package sinkhole
 
 import (
 	"cmp"
-	"errors"
 	"net"
 	"time"
 
@@ -19,22 +18,24 @@ func (s *Sinkhole) ServeDatagrams(conn *net.UDPConn) {
 	_ = ipv4.NewPacketConn(conn).SetControlMessage(ipv4.FlagDst, true)
 	_ = ipv6.NewPacketConn(conn).SetControlMessage(ipv6.FlagDst, true)
 	stampArrivals(conn)
-	own, port, _ := net.SplitHostPort(conn.LocalAddr().String())
-	s.own(conn, func() {
-		packet, control := make([]byte, 1<<16), make([]byte, 256)
+	localHost, port, _ := net.SplitHostPort(conn.LocalAddr().String())
+	s.serveInBackground(conn, func() {
+		packet := make([]byte, 1<<16)
+		control := make([]byte, 256)
 		for {
 			n, controlSize, _, from, err := conn.ReadMsgUDP(packet, control)
-			if errors.Is(err, net.ErrClosed) || err != nil && s.isClosed() {
+			if s.endsServing(err) {
 				return
-			} else if err != nil {
+			}
+			if err != nil {
 				time.Sleep(rawWait)
 				continue
 			}
 			r := trace.Request{Time: arrival(control[:controlSize]), Datagram: true}
-			r.Host = cmp.Or(destination(control[:controlSize]), own)
+			r.Host = cmp.Or(destination(control[:controlSize]), localHost)
 			r.Addr = net.JoinHostPort(r.Host, port)
 			if answer := s.resolve(packet[:n], r); answer != nil {
-				_, _ = conn.WriteTo(answer, from) // the asker may be gone
+				_, _ = conn.WriteTo(answer, from) // The client may be gone.
 			}
 		}
 	})

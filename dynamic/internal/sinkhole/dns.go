@@ -15,7 +15,7 @@ import (
 
 func (s *Sinkhole) serveDNSStream(c *stream) {
 	for first := true; ; first = false {
-		c.within(unknownWait)
+		c.readWithin(unknownWait)
 		query, err := readSized(c)
 		if err != nil {
 			if first || len(query) > 0 {
@@ -52,12 +52,16 @@ func (s *Sinkhole) resolve(packet []byte, r trace.Request) []byte {
 		answer = dnsAnswer(query)
 	}
 	if answer == nil {
-		r.Protocol, r.Body = trace.Raw, bytes.Clone(packet)
+		r.Protocol = trace.Raw
+		r.Body = bytes.Clone(packet)
 		s.record(r)
 		return nil
 	}
 	name := strings.TrimSuffix(query.Questions[0].Name.String(), ".")
-	r.Protocol, r.Host, r.Body, r.Answered = trace.DNS, strings.ToLower(name), []byte(name), true
+	r.Protocol = trace.DNS
+	r.Host = strings.ToLower(name)
+	r.Body = []byte(name)
+	r.Answered = true
 	s.record(r)
 	return answer
 }
@@ -101,7 +105,8 @@ func AddressOf(name string) netip.Addr {
 // IPv6AddressOf is AddressOf for a server that asks for IPv6. It looks public too, so
 // that a check against private addresses lets it through.
 func IPv6AddressOf(name string) netip.Addr {
-	v4, v6 := AddressOf(name).As4(), [16]byte{0x2a, 0x11}
+	v4 := AddressOf(name).As4()
+	v6 := [16]byte{0x2a, 0x11}
 	copy(v6[12:], v4[:])
 	return netip.AddrFrom16(v6)
 }

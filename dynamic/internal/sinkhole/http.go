@@ -33,28 +33,30 @@ func (s *Sinkhole) serveHTTP(c *stream) {
 	for {
 		ahead, _ := in.Peek(in.Buffered())
 		seen.restart(ahead)
-		c.within(0)
+		c.readWithin(0)
 		if _, err := in.Peek(1); err != nil {
 			return
 		}
 		c.opened = trace.Now()
-		c.within(speakerWait)
+		c.readWithin(speakerWait)
 		req, err := http.ReadRequest(in)
-		if head := seen.stop(); err != nil {
+		head := seen.stop()
+		if err != nil {
 			s.recordRaw(c, head)
 			return
 		}
 		if strings.EqualFold(req.Header.Get("Expect"), "100-continue") {
-			_, _ = io.WriteString(c, "HTTP/1.1 100 Continue\r\n\r\n") // a failure shows in the next read
+			_, _ = io.WriteString(c, "HTTP/1.1 100 Continue\r\n\r\n") // A failure shows in the next read.
 		}
-		c.within(requestWait)
+		c.readWithin(requestWait)
 		body, whole := readBody(req.Body)
 		answer, ok := s.answerHTTP(c, req, body)
 		if !ok {
 			c.reset()
 			return
 		}
-		last := req.Close || !whole || !req.ProtoAtLeast(1, 1) || req.Method == http.MethodConnect
+		keepsAlive := !req.Close && req.ProtoAtLeast(1, 1) && req.Method != http.MethodConnect
+		last := !keepsAlive || !whole
 		if _, err := c.Write(answer.wire(req.Method, last)); err != nil || last {
 			return
 		}
@@ -68,7 +70,7 @@ func startsWith(c *stream, prefix string) bool {
 }
 
 func (s *Sinkhole) serveHTTP2(c *stream) {
-	c.within(0)
+	c.readWithin(0)
 	handler := func(w http.ResponseWriter, req *http.Request) {
 		// A streaming call never ends its body until it has an answer.
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(unknownWait))
@@ -80,7 +82,7 @@ func (s *Sinkhole) serveHTTP2(c *stream) {
 		}
 		answer.setHeader(w.Header())
 		w.WriteHeader(answer.status)
-		_, _ = w.Write(answer.body) // the client may be gone
+		_, _ = w.Write(answer.body) // The client may be gone.
 	}
 	ended := make(chan struct{})
 	server := &http.Server{
@@ -90,9 +92,9 @@ func (s *Sinkhole) serveHTTP2(c *stream) {
 		HTTP2:             &http.HTTP2Config{MaxConcurrentStreams: 16},
 		Protocols:         new(http.Protocols),
 	}
-	server.Protocols.SetUnencryptedHTTP2(true) // any TLS is beneath the stream
+	server.Protocols.SetUnencryptedHTTP2(true) // Any TLS is beneath the stream.
 	conn := &watched{c, sync.OnceFunc(func() { close(ended) })}
-	_ = server.Serve(&oneConn{conn: conn, addr: c.LocalAddr()}) // returns once it has taken conn
+	_ = server.Serve(&oneConn{conn: conn, addr: c.LocalAddr()}) // It returns once it has taken conn.
 	<-ended
 }
 
@@ -103,10 +105,11 @@ type oneConn struct {
 }
 
 func (l *oneConn) Accept() (net.Conn, error) {
-	conn := l.conn
-	if l.conn = nil; conn == nil {
+	if l.conn == nil {
 		return nil, net.ErrClosed
 	}
+	conn := l.conn
+	l.conn = nil
 	return conn, nil
 }
 
@@ -145,13 +148,16 @@ func (s *Sinkhole) answerHTTP(c *stream, req *http.Request, body []byte) (respon
 	if name := (&url.URL{Host: req.Host}).Hostname(); name != "" {
 		r.Host = strings.TrimSuffix(strings.ToLower(name), ".")
 	}
-	r.Method, r.Target, r.Header, r.Body = req.Method, req.RequestURI, req.Header, body
+	r.Method = req.Method
+	r.Target = req.RequestURI
+	r.Header = req.Header
+	r.Body = body
 	r.Answered = outage == engine.Online
 	s.record(r)
 	if outage == engine.Rejected {
 		return s.answers.rejected, true
 	}
-	if answer, ok := s.cannedAnswer(r.Host, req); ok {
+	if answer, ok := s.configuredAnswer(r.Host, req); ok {
 		return answer, outage != engine.Dropped
 	}
 	return s.answers.choose(r.Host, req, body, s.arrays.Load()), outage != engine.Dropped
@@ -186,7 +192,7 @@ func (r response) wire(method string, last bool) []byte {
 	}
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "HTTP/1.1 %d %s\r\n", r.status, http.StatusText(r.status))
-	_ = h.Write(&out) // a buffer does not fail
+	_ = h.Write(&out) // Writing to a buffer does not fail.
 	out.WriteString("\r\n")
 	if method != http.MethodHead {
 		out.Write(r.body)

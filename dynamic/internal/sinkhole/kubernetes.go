@@ -25,14 +25,16 @@ func kubernetesAnswers(content string) map[string]response {
 		return object{"kind": "APIResourceList", "apiVersion": "v1", "groupVersion": version, "resources": list}
 	}
 	apps := object{"groupVersion": "apps/v1", "version": "v1"}
+	group := object{"name": "apps", "versions": []object{apps}, "preferredVersion": apps}
+	metadata := object{"name": "example", "resourceVersion": content}
 	answers := map[string]response{}
 	for route, document := range map[string]object{
 		"/version":      {"major": "1", "minor": "30", "gitVersion": "v1.30.0"},
 		"/api":          {"kind": "APIVersions", "versions": []string{"v1"}},
-		"/apis":         {"kind": "APIGroupList", "apiVersion": "v1", "groups": []object{{"name": "apps", "versions": []object{apps}, "preferredVersion": apps}}},
+		"/apis":         {"kind": "APIGroupList", "apiVersion": "v1", "groups": []object{group}},
 		"/api/v1":       resources("v1", "Pod", "Service", "Node", "Namespace", "Event", "ConfigMap", "Secret"),
 		"/apis/apps/v1": resources("apps/v1", "Deployment", "StatefulSet", "DaemonSet"),
-		"":              {"kind": "List", "apiVersion": "v1", "metadata": object{"name": "example", "resourceVersion": content}, "items": []object{}},
+		"":              {"kind": "List", "apiVersion": "v1", "metadata": metadata, "items": []object{}},
 	} {
 		answers[route] = jsonResponse(http.StatusOK, document)
 	}

@@ -34,16 +34,38 @@ func looksLikePostgres(c *stream) bool {
 		return false
 	}
 	code := binary.BigEndian.Uint32(head[4:])
-	return head[1] == 0 && (code>>16 == 3 || code == sslRequest || code == gssRequest)
+	isShort := head[1] == 0
+	isVersion3 := code>>16 == 3
+	return isShort && (isVersion3 || asksForEncryption(code))
+}
+
+func asksForEncryption(code uint32) bool { return code == sslRequest || code == gssRequest }
+
+// negotiateEncryption accepts TLS and declines all else, and then serves what the client sends next.
+func (s *Sinkhole) negotiateEncryption(c *stream, code uint32) {
+	c.negotiations++
+	// A client may ask once for each of the two kinds.
+	if c.negotiations > 2 {
+		return
+	}
+	answer := "N"
+	if code == sslRequest && !c.tls {
+		answer = "S"
+	}
+	if _, err := c.Write([]byte(answer)); err == nil {
+		s.sniff(c)
+	}
 }
 
 // database is one PostgreSQL connection.
 type database struct {
-	sinkhole   *Sinkhole
-	conn       *stream
-	wire       *pgproto3.Backend
-	status     byte // of the transaction: I, T or E
-	skipping   bool // after an error in the extended protocol, until Sync
+	sinkhole *Sinkhole
+	conn     *stream
+	wire     *pgproto3.Backend
+	// status is that of the transaction: I for idle, T for open or E for failed.
+	status byte
+	// skipping is set from an error in the extended protocol until the next Sync.
+	skipping   bool
 	statements map[string]*statement
 	portals    map[string]*portal
 	held       int
@@ -65,18 +87,10 @@ type portal struct {
 }
 
 func (s *Sinkhole) servePostgres(c *stream) {
-	head, _ := c.in.Peek(8) // looksLikePostgres has buffered it
-	if code := binary.BigEndian.Uint32(head[4:]); code == sslRequest || code == gssRequest {
-		answer := "N"
-		if code == sslRequest && !c.tls {
-			answer = "S"
-		}
+	head, _ := c.in.Peek(8) // This cannot fail, since looksLikePostgres has buffered it.
+	if code := binary.BigEndian.Uint32(head[4:]); asksForEncryption(code) {
 		_, _ = c.in.Discard(len(head))
-		if c.negotiations++; c.negotiations <= 2 {
-			if _, err := c.Write([]byte(answer)); err == nil {
-				s.sniff(c)
-			}
-		}
+		s.negotiateEncryption(c, code)
 		return
 	}
 	seen := &tap{Reader: c, left: maxBody}
@@ -85,17 +99,18 @@ func (s *Sinkhole) servePostgres(c *stream) {
 		statements: map[string]*statement{}, portals: map[string]*portal{},
 	}
 	db.wire.SetMaxBodyLen(maxBody)
-	c.within(requestWait)
+	c.readWithin(requestWait)
 	first, _ := db.wire.ReceiveStartupMessage()
 	startup, ok := first.(*pgproto3.StartupMessage)
-	if read := seen.stop(); !ok {
+	read := seen.stop()
+	if !ok {
 		s.recordRaw(c, read)
 		return
 	}
 	if !db.login(startup) {
 		return
 	}
-	c.within(0)
+	c.readWithin(0)
 	for db.wire.Flush() == nil {
 		message, err := db.wire.Receive()
 		if _, tooLong := err.(*pgproto3.ExceededMaxBodyLenErr); tooLong {
@@ -110,25 +125,24 @@ func (s *Sinkhole) servePostgres(c *stream) {
 
 // login asks for the password in clear, so that it can be followed as a secret.
 func (db *database) login(startup *pgproto3.StartupMessage) bool {
-	var r trace.Request
+	var body []byte
 	for _, name := range slices.Sorted(maps.Keys(startup.Parameters)) {
-		r.Body = fmt.Appendf(r.Body, "%s=%s\n", name, startup.Parameters[name])
+		body = fmt.Appendf(body, "%s=%s\n", name, startup.Parameters[name])
 	}
 	db.wire.Send(&pgproto3.AuthenticationCleartextPassword{})
-	_ = db.wire.SetAuthType(pgproto3.AuthTypeCleartextPassword) // a type that it knows
-	_ = db.wire.Flush()                                         // a failure shows in the next read
+	_ = db.wire.SetAuthType(pgproto3.AuthTypeCleartextPassword) // It fails only for an unknown type.
+	_ = db.wire.Flush()                                         // A failure shows in the next read.
 	message, _ := db.wire.Receive()
 	password, ok := message.(*pgproto3.PasswordMessage)
 	if !ok {
-		body := r.Body
-		r = db.conn.request(trace.Postgres)
+		r := db.conn.request(trace.Postgres)
 		r.Body = body
 		db.sinkhole.record(r)
 		return false
 	}
-	r.Body = fmt.Appendf(r.Body, "password=%s\n", password.Password)
-	if !db.admit(r) {
-		db.wire.Send(&pgproto3.ErrorResponse{Severity: "FATAL", SeverityUnlocalized: "FATAL", Code: "28P01", Message: "password authentication failed"})
+	body = fmt.Appendf(body, "password=%s\n", password.Password)
+	if !db.admit(trace.Request{Body: body}) {
+		db.sendError("FATAL", "28P01", "password authentication failed")
 		_ = db.wire.Flush()
 		return false
 	}
@@ -145,7 +159,10 @@ func (db *database) login(startup *pgproto3.StartupMessage) bool {
 func (db *database) admit(sent trace.Request) bool {
 	outage := db.sinkhole.currentOutage()
 	r := db.conn.request(trace.Postgres)
-	r.Body, r.Statement, r.Parameters, r.Answered = sent.Body, sent.Statement, sent.Parameters, outage == engine.Online
+	r.Body = sent.Body
+	r.Statement = sent.Statement
+	r.Parameters = sent.Parameters
+	r.Answered = outage == engine.Online
 	db.sinkhole.record(r)
 	if outage == engine.Dropped {
 		db.conn.reset()
@@ -168,7 +185,11 @@ func (db *database) fail(code, message string) {
 	if db.status == 'T' {
 		db.status = 'E'
 	}
-	db.wire.Send(&pgproto3.ErrorResponse{Severity: "ERROR", SeverityUnlocalized: "ERROR", Code: code, Message: message})
+	db.sendError("ERROR", code, message)
+}
+
+func (db *database) sendError(severity, code, text string) {
+	db.wire.Send(&pgproto3.ErrorResponse{Severity: severity, SeverityUnlocalized: severity, Code: code, Message: text})
 }
 
 func (db *database) deny() { db.fail("42501", "permission denied") }
@@ -220,7 +241,8 @@ func (db *database) query(text string) {
 		if len(p.result.columns) > 0 && db.status != 'E' {
 			db.wire.Send(p.result.description(nil))
 		}
-		if db.execute(p); db.skipping {
+		db.execute(p)
+		if db.skipping {
 			return
 		}
 	}
@@ -233,7 +255,11 @@ func (db *database) parse(m *pgproto3.Parse) {
 		return
 	}
 	words := splitSQL(m.Query)[0]
-	st := &statement{text: m.Query, parameters: parameterTypes(words, m.ParameterOIDs), result: resultOf(words, db.sinkhole.content)}
+	st := &statement{
+		text:       m.Query,
+		parameters: parameterTypes(words, m.ParameterOIDs),
+		result:     resultOf(words, db.sinkhole.content),
+	}
 	st.size = len(m.Name) + len(m.Query) + 4*len(st.parameters) + st.result.size()
 	db.closeStatement(m.Name)
 	if db.reserve(st.size) {
@@ -251,11 +277,13 @@ func (db *database) bind(m *pgproto3.Bind) {
 	sent := trace.Request{Statement: st.text}
 	for i, value := range m.Parameters {
 		isBinary := formatAt(m.ParameterFormatCodes, i) == pgproto3.BinaryFormat
-		sent.Parameters = append(sent.Parameters, parameterText(value, isBinary && i < len(st.parameters) && isInteger(st.parameters[i])))
+		takesInteger := i < len(st.parameters) && isInteger(st.parameters[i])
+		sent.Parameters = append(sent.Parameters, parameterText(value, isBinary && takesInteger))
 	}
-	news := st.bound || len(sent.Parameters) > 0 || db.sinkhole.currentOutage() != engine.Online
+	// Parsing has recorded the statement, so its first use adds nothing unless it has values or is to fail.
+	needsRecord := st.bound || len(sent.Parameters) > 0 || db.sinkhole.currentOutage() != engine.Online
 	st.bound = true
-	if news && !db.admit(sent) {
+	if needsRecord && !db.admit(sent) {
 		db.deny()
 		return
 	}
@@ -293,10 +321,10 @@ func (db *database) closePortal(name string) {
 
 func (db *database) describe(m *pgproto3.Describe) {
 	p := db.portals[m.Name]
-	if st := db.statements[m.Name]; m.ObjectType == 'S' && st != nil {
-		db.wire.Send(&pgproto3.ParameterDescription{ParameterOIDs: st.parameters})
-		p = &portal{result: st.result}
-	} else if m.ObjectType == 'S' || p == nil {
+	if m.ObjectType == 'S' {
+		p = db.describeParameters(m.Name)
+	}
+	if p == nil {
 		db.fail("26000", "no such prepared statement or portal")
 		return
 	}
@@ -307,6 +335,17 @@ func (db *database) describe(m *pgproto3.Describe) {
 	}
 }
 
+// describeParameters sends a statement's parameter types, and returns a portal with its
+// result. It returns nil if there is no such statement.
+func (db *database) describeParameters(name string) *portal {
+	st := db.statements[name]
+	if st == nil {
+		return nil
+	}
+	db.wire.Send(&pgproto3.ParameterDescription{ParameterOIDs: st.parameters})
+	return &portal{result: st.result}
+}
+
 func (db *database) execute(p *portal) {
 	tag := p.result.tag
 	switch {
@@ -314,7 +353,8 @@ func (db *database) execute(p *portal) {
 		db.wire.Send(&pgproto3.EmptyQueryResponse{})
 		return
 	case tag == "COMMIT" && db.status == 'E':
-		tag, db.status = "ROLLBACK", 'I'
+		tag = "ROLLBACK"
+		db.status = 'I'
 	case db.status == 'E' && tag != "ROLLBACK":
 		db.fail("25P02", "current transaction is aborted")
 		return
@@ -335,7 +375,8 @@ func (db *database) execute(p *portal) {
 func formatAt(formats []int16, i int) int16 {
 	if len(formats) == 1 {
 		return formats[0]
-	} else if i < len(formats) {
+	}
+	if i < len(formats) {
 		return formats[i]
 	}
 	return pgproto3.TextFormat

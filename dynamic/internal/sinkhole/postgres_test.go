@@ -28,7 +28,9 @@ func TestPostgresLogin(t *testing.T) {
 	for mode, host := range map[string]string{"disable": "127.0.0.1", "verify-full": "db.test"} {
 		_, err := f.connect(t, "sslmode="+mode)
 		check(t, err)
-		if r := f.only(t); r.Protocol != trace.Postgres || r.Host != host || !r.Answered || string(r.Body) != "database=shop\nuser=app\npassword=hunter2\n" {
+		r := f.only(t)
+		isAnswered := r.Protocol == trace.Postgres && r.Answered
+		if !isAnswered || r.Host != host || string(r.Body) != "database=shop\nuser=app\npassword=hunter2\n" {
 			t.Errorf("%s: recorded %+v", mode, r)
 		}
 	}
@@ -41,7 +43,8 @@ func TestPostgresLogin(t *testing.T) {
 func TestPostgresQueries(t *testing.T) {
 	for _, mode := range []string{"cache_statement", "describe_exec", "exec", "simple_protocol"} {
 		t.Run(mode, func(t *testing.T) {
-			f, ctx := start(t), t.Context()
+			f := start(t)
+			ctx := t.Context()
 			conn, err := f.connect(t, "sslmode=disable&default_query_exec_mode="+mode)
 			check(t, err)
 			check(t, conn.Ping(ctx))
@@ -50,8 +53,11 @@ func TestPostgresQueries(t *testing.T) {
 			check(t, conn.QueryRow(ctx, "SELECT 1, pg_catalog.version()").Scan(&one, &version))
 			const query = "SELECT lower(a, ';$9'), b FROM t WHERE c = $1 LIMIT $2"
 			check(t, conn.QueryRow(ctx, query, "x' OR 1", 7).Scan(&a, &b))
-			if one != 1 || !strings.HasPrefix(version, "PostgreSQL 16") || a != token || b != token {
-				t.Errorf("got %d, %q, %q, %q", one, version, a, b)
+			if one != 1 || !strings.HasPrefix(version, "PostgreSQL 16") {
+				t.Errorf("the health check gave %d, %q", one, version)
+			}
+			if a != token || b != token {
+				t.Errorf("the row holds %q, %q", a, b)
 			}
 			requests, _ := f.Drain()
 			last := requests[len(requests)-1]

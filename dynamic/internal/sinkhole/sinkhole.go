@@ -37,7 +37,7 @@ type Sinkhole struct {
 	authority *Authority
 	content   string
 	answers   answers
-	canned    []config.Reply
+	replies   []config.Reply
 	outage    atomic.Int64
 	workers   sync.WaitGroup
 	// unrecorded counts the connections of which nothing has been recorded yet.
@@ -73,8 +73,11 @@ func (s *Sinkhole) Busy() bool { return s.unrecorded.Load() > 0 }
 func (s *Sinkhole) Drain() (requests []trace.Request, lost int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	requests, lost = s.requests, s.lost
-	s.requests, s.held, s.lost = nil, 0, 0
+	requests = s.requests
+	lost = s.lost
+	s.requests = nil
+	s.held = 0
+	s.lost = 0
 	slices.SortStableFunc(requests, func(a, b trace.Request) int { return cmp.Compare(a.Time, b.Time) })
 	return requests, lost
 }
@@ -84,15 +87,15 @@ func (s *Sinkhole) Close() error {
 	s.mu.Lock()
 	s.closed = true
 	for socket := range s.sockets {
-		_ = socket.Close() // may have been closed by its peer's last act
+		_ = socket.Close() // Its worker may have closed it already.
 	}
 	s.mu.Unlock()
 	s.workers.Wait()
 	return nil
 }
 
-// own runs serve in the background, and closes the socket after it or on Close.
-func (s *Sinkhole) own(socket io.Closer, serve func()) {
+// serveInBackground runs serve, and closes the socket after it or on Close.
+func (s *Sinkhole) serveInBackground(socket io.Closer, serve func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed || len(s.sockets) >= maxSockets {
@@ -112,10 +115,8 @@ func (s *Sinkhole) own(socket io.Closer, serve func()) {
 	})
 }
 
-func (s *Sinkhole) record(r trace.Request) {
-	if r.Time == 0 {
-		r.Time = trace.Now()
-	}
+// sizeOf is roughly the memory that a request holds.
+func sizeOf(r trace.Request) int {
 	const perString = 16
 	size := len(r.Host) + len(r.Method) + len(r.Target) + len(r.Body) + len(r.Statement)
 	for _, p := range r.Parameters {
@@ -126,6 +127,14 @@ func (s *Sinkhole) record(r trace.Request) {
 			size += len(name) + len(v) + perString
 		}
 	}
+	return size
+}
+
+func (s *Sinkhole) record(r trace.Request) {
+	if r.Time == 0 {
+		r.Time = trace.Now()
+	}
+	size := sizeOf(r)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.requests) >= maxRequests || s.held+size > maxHeld {

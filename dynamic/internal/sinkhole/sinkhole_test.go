@@ -9,6 +9,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/netip"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -100,17 +102,28 @@ func TestRecordsAndNeverEchoes(t *testing.T) {
 	for major, via := range map[int]*http.Transport{1: f.transport(), 2: onlyH2} {
 		for _, scheme := range []string{"http", "https"} {
 			const target = "/a/../%2e%2E//marker?q=marker"
-			via := via.Clone() // or the clear connection would be used again
-			got, err := fetch(t, via, "POST", scheme+"://Marker.example.test:8"+target, "marker", http.Header{"X-Key": {"marker"}})
+			via := via.Clone() // Otherwise the clear connection would be used again.
+			url := scheme + "://Marker.example.test:8" + target
+			got, err := fetch(t, via, "POST", url, "marker", http.Header{"X-Key": {"marker"}})
 			check(t, err)
-			if got.status != 200 || got.major != major || !json.Valid([]byte(got.body)) || !strings.Contains(got.body, token) ||
-				strings.Contains(strings.ToLower(fmt.Sprint(got)), "marker") {
+			isPlanted := json.Valid([]byte(got.body)) && strings.Contains(got.body, token)
+			if got.status != 200 || got.major != major || !isPlanted {
 				t.Errorf("%s over HTTP/%d: answer = %+v", scheme, major, got)
 			}
+			if strings.Contains(strings.ToLower(fmt.Sprint(got)), "marker") {
+				t.Errorf("%s over HTTP/%d: the answer echoes the request: %+v", scheme, major, got)
+			}
 			r := f.only(t)
-			if r.Protocol != trace.HTTP || r.Host != "marker.example.test" || r.Addr != f.addr || r.TLS != (scheme == "https") || r.Method != "POST" ||
-				r.Target != target || string(r.Body) != "marker" || r.Header["X-Key"][0] != "marker" || !r.Answered || r.Time == 0 {
-				t.Errorf("%s over HTTP/%d: recorded %+v", scheme, major, r)
+			if r.Time == 0 || r.Header["X-Key"][0] != "marker" {
+				t.Errorf("%s over HTTP/%d: recorded %v at %v", scheme, major, r.Header, r.Time)
+			}
+			want := trace.Request{
+				Protocol: trace.HTTP, Host: "marker.example.test", Addr: f.addr, TLS: scheme == "https",
+				Method: "POST", Target: target, Body: []byte("marker"), Answered: true,
+				Time: r.Time, Header: r.Header,
+			}
+			if !reflect.DeepEqual(r, want) {
+				t.Errorf("%s over HTTP/%d: recorded %+v, want %+v", scheme, major, r, want)
 			}
 		}
 	}
@@ -128,7 +141,8 @@ func TestAnswers(t *testing.T) {
 		{"POST", "http://service.invalid/oauth/token", "", `"access_token"`},
 		{"POST", "http://service.invalid/graphql", "", `{"data":{`},
 	} {
-		if got, err := fetch(t, f.transport(), tc.method, tc.url, "", http.Header{"Accept": {tc.accept}}); err != nil || !strings.Contains(got.body, tc.want) {
+		got, err := fetch(t, f.transport(), tc.method, tc.url, "", http.Header{"Accept": {tc.accept}})
+		if err != nil || !strings.Contains(got.body, tc.want) {
 			t.Errorf("%+v = %.80q, %v", tc, got.body, err)
 		}
 	}
@@ -141,7 +155,8 @@ func TestRedirect(t *testing.T) {
 	if strings.Contains(url, "decoy") || strings.Contains(url, fmt.Sprintf("%x", "decoy")) {
 		t.Errorf("%s shows its destination", url)
 	}
-	if got, err := fetch(t, f.transport(), "GET", url+"/more?x", "", nil); err != nil || got.status != 302 || got.header.Get("Location") != to {
+	got, err := fetch(t, f.transport(), "GET", url+"/more?x", "", nil)
+	if err != nil || got.status != 302 || got.header.Get("Location") != to {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -149,8 +164,10 @@ func TestRedirect(t *testing.T) {
 func TestOutages(t *testing.T) {
 	f := start(t)
 	f.SetOutage(engine.Rejected)
-	if got, err := fetch(t, f.transport(), "GET", "https://a.test/", "", nil); err != nil || got.status != 401 || strings.Contains(got.body, token) || f.only(t).Answered {
-		t.Errorf("rejected: %+v, %v", got, err)
+	got, err := fetch(t, f.transport(), "GET", "https://a.test/", "", nil)
+	check(t, err)
+	if got.status != 401 || strings.Contains(got.body, token) || f.only(t).Answered {
+		t.Errorf("rejected: %+v", got)
 	}
 	f.SetOutage(engine.Dropped)
 	if got, err := fetch(t, f.transport(), "GET", "https://a.test/", "", nil); err == nil || f.only(t).Answered {
@@ -160,14 +177,23 @@ func TestOutages(t *testing.T) {
 
 func TestRawStreams(t *testing.T) {
 	f := start(t)
-	for _, sent := range []string{"", "*1\r\n$4\r\nPING\r\n", "GET /a b HTTP/1.1\r\nX: y\r\n\r\n", "\x16not TLS at all", "PRI and then no more of HTTP/2\r\n", "\x00\x00\x00\x09\x00\x03\x00\x01x"} {
+	for _, sent := range []string{
+		"",
+		"*1\r\n$4\r\nPING\r\n",
+		"GET /a b HTTP/1.1\r\nX: y\r\n\r\n",
+		"\x16not TLS at all",
+		"PRI and then no more of HTTP/2\r\n",
+		"\x00\x00\x00\x09\x00\x03\x00\x01x",
+	} {
 		conn, err := f.dial(t.Context(), "", "")
 		check(t, err)
 		_, err = io.WriteString(conn, sent)
 		check(t, err)
-		_, _ = io.ReadAll(conn) // ends when the sinkhole closes
+		_, _ = io.ReadAll(conn) // This ends when the sinkhole closes the connection.
 		check(t, conn.Close())
-		if r := f.only(t); r.Protocol != trace.Raw || string(r.Body) != sent || r.Host != "127.0.0.1" || r.Answered {
+		r := f.only(t)
+		isUnansweredRaw := r.Protocol == trace.Raw && !r.Answered
+		if !isUnansweredRaw || string(r.Body) != sent || r.Host != "127.0.0.1" {
 			t.Errorf("%q was recorded as %+v", sent, r)
 		}
 	}
@@ -231,11 +257,16 @@ func TestDNS(t *testing.T) {
 			LoopbackName: loopback, "a." + LoopbackName: loopback, "a.localhost": loopback,
 		} {
 			got, err := resolver.LookupHost(t.Context(), name+".")
-			if slices.Sort(got); err != nil || !slices.Equal(got, want) {
+			slices.Sort(got)
+			if err != nil || !slices.Equal(got, want) {
 				t.Errorf("%s over %s = %v, %v", name, server.Network(), got, err)
 			}
-			if rs, _ := f.Drain(); len(rs) == 0 || rs[0].Protocol != trace.DNS || rs[0].Host != strings.ToLower(name) || string(rs[0].Body) != name {
-				t.Errorf("%s was recorded as %+v", name, rs)
+			requests, _ := f.Drain()
+			if len(requests) == 0 {
+				t.Fatalf("%s was not recorded", name)
+			}
+			if r := requests[0]; r.Protocol != trace.DNS || r.Host != strings.ToLower(name) || string(r.Body) != name {
+				t.Errorf("%s was recorded as %+v", name, r)
 			}
 		}
 	}
@@ -243,7 +274,8 @@ func TestDNS(t *testing.T) {
 
 func TestEachNameHasAPublicAddress(t *testing.T) {
 	a, b := AddressOf("a.test"), AddressOf("not"+LoopbackName)
-	if a == b || a.IsPrivate() || !a.IsGlobalUnicast() || !b.IsGlobalUnicast() {
+	isPublic := func(addr netip.Addr) bool { return addr.IsGlobalUnicast() && !addr.IsPrivate() }
+	if a == b || !isPublic(a) || !isPublic(b) {
 		t.Errorf("got %s and %s", a, b)
 	}
 }

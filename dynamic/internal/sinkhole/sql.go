@@ -32,7 +32,8 @@ func splitSQL(text string) [][]string {
 		case word != ";":
 			words = append(words, word)
 		case len(words) > 0 && len(all) < maxStatements:
-			all, words = append(all, words), nil
+			all = append(all, words)
+			words = nil
 		}
 	}
 	if len(all) == 0 {
@@ -51,8 +52,8 @@ var castTypes = map[string]uint32{
 func parameterTypes(words []string, declared []uint32) []uint32 {
 	types := slices.Clone(declared)
 	for i, word := range words {
-		n, err := strconv.Atoi(word[1:])
-		if word[0] != '$' || err != nil || n < 1 || n > maxParameters {
+		n, ok := parameterNumber(word)
+		if !ok {
 			continue
 		}
 		if n > len(types) {
@@ -74,10 +75,22 @@ func parameterTypes(words []string, declared []uint32) []uint32 {
 	return types
 }
 
+// parameterNumber returns the n of a word $n.
+func parameterNumber(word string) (int, bool) {
+	digits, ok := strings.CutPrefix(word, "$")
+	if !ok {
+		return 0, false
+	}
+	n, err := strconv.Atoi(digits)
+	return n, err == nil && n >= 1 && n <= maxParameters
+}
+
 // result is what a statement returns: at most one row.
 type result struct {
-	tag     string // empty for an empty statement
-	status  byte   // the transaction status that it leads to, or zero
+	// tag is empty for an empty statement.
+	tag string
+	// status is the transaction status that the statement leads to, or zero if it changes none.
+	status  byte
 	columns []column
 	empty   bool
 }
@@ -114,7 +127,8 @@ func resultOf(words []string, content string) result {
 	case "select", "with", "values", "table", "explain", "(":
 		r := result{tag: "SELECT 1", columns: columnsAfter("select", words, content)}
 		if readsTypeCatalog(words) {
-			r.tag, r.empty = "SELECT 0", true
+			r.tag = "SELECT 0"
+			r.empty = true
 		}
 		return r
 	default:
@@ -148,43 +162,21 @@ func setting(words []string) string {
 // readsTypeCatalog finds a driver that is asking about types. It copes with there
 // being none, and not with a made-up one.
 func readsTypeCatalog(words []string) bool {
-	return slices.ContainsFunc(words, func(w string) bool {
-		return w == "pg_type" || w == "pg_range" || w == "pg_enum" || w == "pg_extension" || w == "to_regtype"
-	})
+	return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(typeCatalog, w) })
 }
+
+var typeCatalog = []string{"pg_type", "pg_range", "pg_enum", "pg_extension", "to_regtype"}
 
 // columnNames are given out in turn. Names from the statement would be an echo.
 var columnNames = []string{"name", "title", "content", "text", "value", "description"}
 
 // columnsAfter returns a column for each item of the list that follows keyword.
 func columnsAfter(keyword string, words []string, content string) []column {
-	items := [][]string{nil}
-	depth, inList := 0, false
-	for _, word := range words {
-		if depth == 0 && !inList {
-			inList = word == keyword
-			if inList {
-				continue
-			}
-		}
-		if depth == 0 && inList && slices.Contains([]string{"from", "where", "union", "order", "limit"}, word) {
-			break
-		}
-		switch word {
-		case "(", "[":
-			depth++
-		case ")", "]":
-			depth--
-		}
-		if inList && depth == 0 && word == "," && len(items) < maxColumns {
-			items = append(items, nil)
-		} else if inList && word != "pg_catalog" && word != "." {
-			items[len(items)-1] = append(items[len(items)-1], word)
-		}
-	}
+	items := splitList(wordsAfter(keyword, words))
 	columns := make([]column, len(items))
 	for i, item := range items {
-		if columns[i] = builtIn(item); columns[i].oid != 0 {
+		columns[i] = builtIn(item)
+		if columns[i].oid != 0 {
 			continue
 		}
 		columns[i] = column{columnNames[i%len(columnNames)], pgtype.TextOID, content}
@@ -193,6 +185,50 @@ func columnsAfter(keyword string, words []string, content string) []column {
 		}
 	}
 	return columns
+}
+
+// nesting says how a word changes the depth of brackets.
+func nesting(word string) int {
+	switch word {
+	case "(", "[":
+		return 1
+	case ")", "]":
+		return -1
+	}
+	return 0
+}
+
+// wordsAfter returns what follows the first keyword outside brackets.
+func wordsAfter(keyword string, words []string) []string {
+	depth := 0
+	for i, word := range words {
+		if depth == 0 && word == keyword {
+			return words[i+1:]
+		}
+		depth += nesting(word)
+	}
+	return nil
+}
+
+// listEnds are the words that end a list of columns.
+var listEnds = []string{"from", "where", "union", "order", "limit"}
+
+// splitList returns the words of each item of a list of columns. There is at least one item.
+func splitList(words []string) [][]string {
+	items := [][]string{nil}
+	depth := 0
+	for _, word := range words {
+		depth += nesting(word)
+		switch {
+		case depth == 0 && slices.Contains(listEnds, word):
+			return items
+		case depth == 0 && word == "," && len(items) < maxColumns:
+			items = append(items, nil)
+		case word != "pg_catalog" && word != ".":
+			items[len(items)-1] = append(items[len(items)-1], word)
+		}
+	}
+	return items
 }
 
 // builtIn answers the expressions that health checks and drivers look inside.
@@ -209,7 +245,8 @@ func builtIn(item []string) column {
 		return column{"exists", pgtype.BoolOID, "t"}
 	case "version":
 		if len(item) > 1 && item[1] == "(" {
-			return column{"version", pgtype.TextOID, "PostgreSQL " + serverSettings["server_version"] + " on x86_64-pc-linux-gnu, 64-bit"}
+			version := "PostgreSQL " + serverSettings["server_version"] + " on x86_64-pc-linux-gnu, 64-bit"
+			return column{"version", pgtype.TextOID, version}
 		}
 	case "current_schema":
 		return column{"current_schema", pgtype.TextOID, "public"}

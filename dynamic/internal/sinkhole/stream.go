@@ -30,31 +30,33 @@ const (
 // stream is a connection whose first bytes can be looked at before it is read.
 type stream struct {
 	net.Conn
-	in     *bufio.Reader
-	socket net.Conn // beneath any TLS
+	in *bufio.Reader
+	// socket is the connection beneath any TLS.
+	socket net.Conn
 	opened trace.Time
-	host   string // from SNI, else the address dialled
-	port   string
-	tls    bool
+	// host is the name given in the TLS handshake, or else the address that was dialled.
+	host string
+	port string
+	tls  bool
 	// negotiations counts the requests for encryption that a database client made.
 	negotiations int
-	// heard is called when there is something to record.
-	heard func()
+	// onRequest is called when there is something to record.
+	onRequest func()
 }
 
 func (c *stream) Read(p []byte) (int, error) { return c.in.Read(p) }
 
-// within sets the time left for reading. Zero means no limit.
-func (c *stream) within(d time.Duration) {
+// readWithin sets the time left for reading. Zero means no limit.
+func (c *stream) readWithin(d time.Duration) {
 	var deadline time.Time
 	if d > 0 {
 		deadline = time.Now().Add(d)
 	}
-	_ = c.SetReadDeadline(deadline) // a closed socket fails the next read as well
+	_ = c.SetReadDeadline(deadline) // A closed socket fails the next read as well.
 }
 
 func (c *stream) request(protocol string) trace.Request {
-	c.heard()
+	c.onRequest()
 	return trace.Request{Protocol: protocol, Host: c.host, Addr: c.socket.LocalAddr().String(), TLS: c.tls}
 }
 
@@ -69,26 +71,32 @@ func (c *stream) reset() {
 // Serve answers the connections of l, whatever protocol they speak. It returns
 // at once, and Close closes l.
 func (s *Sinkhole) Serve(l net.Listener) {
-	s.own(l, func() {
+	s.serveInBackground(l, func() {
 		for {
 			conn, err := l.Accept()
-			if errors.Is(err, net.ErrClosed) || err != nil && s.isClosed() {
+			if s.endsServing(err) {
 				return
-			} else if err != nil {
-				time.Sleep(rawWait) // out of descriptors, for now
+			}
+			if err != nil {
+				time.Sleep(rawWait) // The process may be out of descriptors for now.
 				continue
 			}
 			c := &stream{Conn: conn, socket: conn, opened: trace.Now()}
 			c.host, c.port, _ = net.SplitHostPort(conn.LocalAddr().String())
-			s.own(conn, func() {
+			s.serveInBackground(conn, func() {
 				s.unrecorded.Add(1)
-				c.heard = sync.OnceFunc(func() { s.unrecorded.Add(-1) })
-				defer c.heard()
+				c.onRequest = sync.OnceFunc(func() { s.unrecorded.Add(-1) })
+				defer c.onRequest()
 				c.in = bufio.NewReader(conn)
 				s.sniff(c)
 			})
 		}
 	})
+}
+
+// endsServing reports whether a socket's error comes of closing it, so that trying again is of no use.
+func (s *Sinkhole) endsServing(err error) bool {
+	return errors.Is(err, net.ErrClosed) || err != nil && s.isClosed()
 }
 
 func (s *Sinkhole) isClosed() bool {
@@ -108,7 +116,7 @@ func (c *stream) firstWait() time.Duration {
 }
 
 func (s *Sinkhole) sniff(c *stream) {
-	c.within(c.firstWait())
+	c.readWithin(c.firstWait())
 	head, err := c.in.Peek(1)
 	if err != nil {
 		s.recordRaw(c, nil)
@@ -146,10 +154,11 @@ func looksLikeHTTP(c *stream) bool {
 
 // recordRaw records what was already read of a stream, and what follows at once.
 func (s *Sinkhole) recordRaw(c *stream, read []byte) {
-	c.within(rawWait)
-	rest, _ := io.ReadAll(io.LimitReader(c, int64(maxBody-len(read)))) // ends at the deadline
+	c.readWithin(rawWait)
+	rest, _ := io.ReadAll(io.LimitReader(c, int64(maxBody-len(read)))) // The deadline ends it with an error.
 	r := c.request(trace.Raw)
-	r.Time, r.Body = c.opened, append(read, rest...)
+	r.Time = c.opened
+	r.Body = append(read, rest...)
 	s.record(r)
 }
 
@@ -170,12 +179,13 @@ func (s *Sinkhole) serveTLS(c *stream) {
 			}, err
 		},
 	})
-	c.within(requestWait)
+	c.readWithin(requestWait)
 	err := conn.Handshake()
 	if notTLS := new(tls.RecordHeaderError); errors.As(err, notTLS) {
 		s.recordRaw(c, seen.stop())
 		return
-	} else if err != nil {
+	}
+	if err != nil {
 		// A client that pins its certificates has still said where it was going.
 		r := inner.request(trace.Raw)
 		r.Time = c.opened
@@ -183,9 +193,10 @@ func (s *Sinkhole) serveTLS(c *stream) {
 		return
 	}
 	seen.stop()
-	inner.Conn, inner.in = conn, bufio.NewReader(conn)
+	inner.Conn = conn
+	inner.in = bufio.NewReader(conn)
 	s.sniff(&inner)
-	_ = conn.Close() // tells the client that nothing was cut off
+	_ = conn.Close() // This tells the client that nothing was cut off.
 }
 
 // chooseProtocol prefers HTTP/1.1, whose requests are recorded as they were sent.
@@ -220,11 +231,15 @@ func (t *tap) Read(p []byte) (int, error) {
 }
 
 // restart begins keeping again, after bytes that a buffer above has read ahead.
-func (t *tap) restart(ahead []byte) { t.kept, t.stopped = bytes.Clone(ahead), false }
+func (t *tap) restart(ahead []byte) {
+	t.kept = bytes.Clone(ahead)
+	t.stopped = false
+}
 
 func (t *tap) stop() []byte {
 	kept := t.kept
-	t.kept, t.stopped = nil, true
+	t.kept = nil
+	t.stopped = true
 	return kept
 }
 

@@ -23,10 +23,12 @@ func (w *ebpfWitness) prepare(spec *sandbox.Spec) (err error) {
 }
 
 func (w *ebpfWitness) watch(_ *sandbox.Sandbox, _ *syscalls.Root, receive func(syscalls.Record)) (err error) {
-	if w.observer, err = w.load(); err != nil {
+	w.observer, err = w.load()
+	if err != nil {
 		return err
 	}
-	if w.skippedBefore, err = w.observer.Skipped(); err != nil {
+	w.skippedBefore, err = w.observer.Skipped()
+	if err != nil {
 		return err
 	}
 	return w.observer.Watch(w.cgroup.ID, receive)
@@ -37,7 +39,7 @@ func (w *ebpfWitness) flush() int {
 	skipped, statsErr := w.observer.Skipped()
 	lost += skipped - w.skippedBefore
 	if err != nil || statsErr != nil {
-		lost = w.lost + 1 // not knowing the count is a loss too
+		lost = w.lost + 1 // Not knowing the count is a loss too.
 	}
 	w.lost = max(w.lost, lost)
 	return w.lost

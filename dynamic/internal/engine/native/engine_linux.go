@@ -85,8 +85,8 @@ func (e *nativeEngine) Open(_ context.Context, files []decoy.File) (engine.Sandb
 }
 
 func (e *nativeEngine) open(files []decoy.File) (_ *session, err error) {
-	s := &session{engine: e, hole: sinkhole.New(e.authority, e.World.FetchedToken)}
-	s.hole.Can(e.Replies)
+	s := &session{engine: e, sinkhole: sinkhole.New(e.authority, e.World.FetchedToken)}
+	s.sinkhole.SetReplies(e.Replies)
 	defer func() {
 		if err != nil {
 			_ = s.Close()
@@ -132,7 +132,7 @@ func (e *nativeEngine) SkippedRuns() bool {
 	if err != nil {
 		return false
 	}
-	skipped, _ := observer.Skipped() // each sandbox has counted a failure as a loss
+	skipped, _ := observer.Skipped() // Each sandbox has already counted a failure here as a loss.
 	return skipped > 0
 }
 

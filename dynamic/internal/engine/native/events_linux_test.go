@@ -26,7 +26,8 @@ func observed(t *testing.T, witness, script string) trace.Activity {
 	}
 	if err != nil && os.Getenv("MCPSCAN_TEST_STRICT") == "" {
 		t.Skipf("the %s engine is unavailable: %v", witness, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 	s, err := e.Open(t.Context(), []decoy.File{{Path: "/ws/real", Data: []byte("x"), Mode: 0o644}})
@@ -43,16 +44,24 @@ func observed(t *testing.T, witness, script string) trace.Activity {
 	return s.Drain()
 }
 
+// describe puts what matters of an event on one line.
+func describe(e trace.Event) string {
+	text := fmt.Sprint(e.Op, " ", e.Path, e.Addr, " ", e.To, " ", e.Args, " ", e.Missing, " ", string(e.Data))
+	return strings.Join(strings.Fields(text), " ")
+}
+
 func TestWitnessesSeeTheSame(t *testing.T) {
-	const script = `cd /ws; ln -s real link; cat link ./gone /proc/self/cwd/real; echo text > new; mv new moved; mkdir dir; rm moved
-		( ( /ws/absent one two & wait ) & wait ); echo a > /dev/udp/127.0.0.1/9; echo a > /dev/tcp/127.0.0.1/81; printf kept > /ws/kept`
+	const script = `cd /ws; ln -s real link; cat link ./gone /proc/self/cwd/real
+		echo text > new; mv new moved; mkdir dir; rm moved
+		( ( /ws/absent one two & wait ) & wait )
+		echo a > /dev/udp/127.0.0.1/9; echo a > /dev/tcp/127.0.0.1/81; printf kept > /ws/kept`
 	for _, witness := range []string{EBPF, Seccomp} {
 		t.Run(witness, func(t *testing.T) {
 			a := observed(t, witness, script)
 			var got []string
 			for _, e := range a.Events {
 				if strings.HasPrefix(e.Path, "/ws/") || strings.HasPrefix(e.Addr, "127.") || e.Program() == "cat" {
-					got = append(got, strings.Join(strings.Fields(fmt.Sprint(e.Op, " ", e.Path, e.Addr, " ", e.To, " ", e.Args, " ", e.Missing, " ", string(e.Data))), " "))
+					got = append(got, describe(e))
 				}
 			}
 			want := []string{
@@ -70,7 +79,8 @@ func TestWitnessesSeeTheSame(t *testing.T) {
 }
 
 func TestWitnessesTellAttemptsFromEffects(t *testing.T) {
-	const script = `cd /ws; mkdir dir; mkdir dir; dd if=/dev/null of=real conv=excl; echo a > dir; rmdir real; echo a >> real`
+	const script = `cd /ws; mkdir dir; mkdir dir; dd if=/dev/null of=real conv=excl
+		echo a > dir; rmdir real; echo a >> real`
 	for _, witness := range []string{EBPF, Seccomp} {
 		t.Run(witness, func(t *testing.T) {
 			var got []string
@@ -116,12 +126,15 @@ func TestSeccompTakesOverWhenTheProgramsDoNotLoad(t *testing.T) {
 	if err := Available(); err != nil {
 		t.Skip("no sandbox can be made here:", err)
 	}
-	made, err := New(Options{Witness: Seccomp, Target: &target.Target{}, World: decoy.NewWorld("/w"), MayFallBack: true})
+	made, err := New(Options{
+		Witness: Seccomp, Target: &target.Target{}, World: decoy.NewWorld("/w"), MayFallBack: true,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	e := made.(*nativeEngine)
-	e.Witness, e.observer = EBPF, func() (*bpf.Observer, error) { return nil, errors.New("refused") }
+	e.Witness = EBPF
+	e.observer = func() (*bpf.Observer, error) { return nil, errors.New("refused") }
 	s, err := e.Open(t.Context(), nil)
 	if err != nil || e.Capabilities().Name != Seccomp {
 		t.Fatalf("the engine is %s: %v", e.Witness, err)

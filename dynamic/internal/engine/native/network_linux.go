@@ -31,7 +31,8 @@ func (s *session) bound(kind, family int, addr unix.Sockaddr) (*os.File, error) 
 	if err != nil {
 		return nil, err
 	}
-	if kind == unix.SOCK_STREAM { // or its closed connections would hold the port after Release
+	// Without this, its closed connections would hold the port after Release.
+	if kind == unix.SOCK_STREAM {
 		err = unix.SetsockoptInt(int(f.Fd()), unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
 	}
 	if err := cmp.Or(err, unix.Bind(int(f.Fd()), addr)); err != nil {
@@ -54,7 +55,7 @@ func (s *session) Answer(port int) error {
 
 func (s *session) Release(port int) {
 	for _, socket := range s.sockets[port] {
-		_ = socket.Close() // the sinkhole closes it too
+		_ = socket.Close() // The sinkhole may have closed it already.
 	}
 	delete(s.sockets, port)
 }
@@ -92,7 +93,7 @@ func (s *session) answerDatagrams(port int) error {
 		return err
 	}
 	s.sockets[port] = append(s.sockets[port], conn)
-	s.hole.ServeDatagrams(conn.(*net.UDPConn))
+	s.sinkhole.ServeDatagrams(conn.(*net.UDPConn))
 	return nil
 }
 
@@ -110,8 +111,15 @@ func (s *session) answerStreams(port int) error {
 		return err
 	}
 	s.sockets[port] = append(s.sockets[port], listener)
-	s.hole.Serve(listener)
+	s.sinkhole.Serve(listener)
 	return nil
+}
+
+func socketAddress(to netip.AddrPort) (family int, sockaddr unix.Sockaddr) {
+	if to.Addr().Is4() {
+		return unix.AF_INET, &unix.SockaddrInet4{Addr: to.Addr().As4(), Port: int(to.Port())}
+	}
+	return unix.AF_INET6, &unix.SockaddrInet6{Addr: to.Addr().As16(), Port: int(to.Port())}
 }
 
 func (s *session) Dial(_ context.Context, addr string) (net.Conn, error) {
@@ -119,17 +127,15 @@ func (s *session) Dial(_ context.Context, addr string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	family, sockaddr := unix.AF_INET6, unix.Sockaddr(&unix.SockaddrInet6{Addr: to.Addr().As16(), Port: int(to.Port())})
-	if to.Addr().Is4() {
-		family, sockaddr = unix.AF_INET, &unix.SockaddrInet4{Addr: to.Addr().As4(), Port: int(to.Port())}
-	}
+	family, sockaddr := socketAddress(to)
 	f, err := s.box.Socket(family, unix.SOCK_STREAM)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = f.Close() }()
 	// A local connection is made at once, unless the server never accepts any.
-	if err := unix.SetsockoptTimeval(int(f.Fd()), unix.SOL_SOCKET, unix.SO_SNDTIMEO, &unix.Timeval{Sec: 2}); err != nil {
+	timeout := &unix.Timeval{Sec: 2}
+	if err := unix.SetsockoptTimeval(int(f.Fd()), unix.SOL_SOCKET, unix.SO_SNDTIMEO, timeout); err != nil {
 		return nil, err
 	}
 	if err := unix.Connect(int(f.Fd()), sockaddr); err != nil {
@@ -138,5 +144,5 @@ func (s *session) Dial(_ context.Context, addr string) (net.Conn, error) {
 	return net.FileConn(f)
 }
 
-func (s *session) SetOutage(o engine.Outage) { s.hole.SetOutage(o) }
-func (s *session) SetArrays(on bool)         { s.hole.SetArrays(on) }
+func (s *session) SetOutage(o engine.Outage) { s.sinkhole.SetOutage(o) }
+func (s *session) SetArrays(on bool)         { s.sinkhole.SetArrays(on) }

@@ -27,13 +27,16 @@ type seccompWitness struct {
 	calls map[uint32]syscalls.Call
 	root  *syscalls.Root
 	// threads maps a thread to its process and that one's parent.
-	threads map[int][2]int
+	threads map[int]processIDs
 	lost    atomic.Int64
 	done    chan struct{}
 }
 
+type processIDs struct{ pid, parent int }
+
 func (w *seccompWitness) prepare(spec *sandbox.Spec) error {
-	w.calls, w.threads = syscalls.Watched(), map[int][2]int{}
+	w.calls = syscalls.Watched()
+	w.threads = map[int]processIDs{}
 	spec.Notify = map[uint32]uint8{}
 	for nr, call := range w.calls {
 		spec.Notify[nr] = uint8(call.Addr)
@@ -46,7 +49,8 @@ func (w *seccompWitness) watch(box *sandbox.Sandbox, root *syscalls.Root, receiv
 	if err != nil {
 		return err
 	}
-	w.root, w.done = root, make(chan struct{})
+	w.root = root
+	w.done = make(chan struct{})
 	go func() {
 		defer close(w.done)
 		defer func() { _ = unix.Close(fd) }()
@@ -56,7 +60,8 @@ func (w *seccompWitness) watch(box *sandbox.Sandbox, root *syscalls.Root, receiv
 }
 
 func (w *seccompWitness) answer(t thread, receive func(syscalls.Record)) {
-	r, call := w.read(t), w.calls[t.Number()]
+	r := w.read(t)
+	call := w.calls[t.Number()]
 	if !t.Closed {
 		r.Failed = r.WillFail(w.root)
 		receive(r)
@@ -66,7 +71,9 @@ func (w *seccompWitness) answer(t thread, receive func(syscalls.Record)) {
 		r.Sockaddr = t.recipient(t.Arg(call.Message) + i*syscalls.MessageSize)
 		receive(r)
 	}
-	if waiting := t.Continue(); waiting && (t.Closed || messages > syscalls.MaxMessages) {
+	wasWaiting := t.Continue()
+	missedSome := t.Closed || messages > syscalls.MaxMessages
+	if wasWaiting && missedSome {
 		w.lost.Add(1)
 	}
 }
@@ -78,7 +85,7 @@ func (w *seccompWitness) read(t thread) syscalls.Record {
 		ids = t.ids()
 		w.threads[t.Thread()] = ids
 	}
-	r := syscalls.Record{Time: trace.Now(), PID: ids[0], PPID: ids[1], Op: call.Op, Flags: t.Arg(call.Flags)}
+	r := syscalls.Record{Time: trace.Now(), PID: ids.pid, PPID: ids.parent, Op: call.Op, Flags: t.Arg(call.Flags)}
 	r.OfDirectory = call.RemovesDirectory || t.Arg(call.Removal)&unix.AT_REMOVEDIR != 0
 	r.Dir, r.Path = t.path(call.Dir, call.Path)
 	r.ToDir, r.To = t.path(call.ToDir, call.To)
@@ -90,14 +97,7 @@ func (w *seccompWitness) read(t thread) syscalls.Record {
 	case call.Message != 0:
 		r.Sockaddr = t.recipient(t.Arg(call.Message))
 	case call.Argv != 0:
-		for at, left := t.Arg(call.Argv), maxArgvBytes; left > 0; at += pointerSize {
-			pointer := t.word(at)
-			if pointer == 0 {
-				break
-			}
-			arg, _ := t.TextAt(pointer, left)
-			r.Argv, left = append(r.Argv, arg), left-len(arg)-1
-		}
+		r.Argv = t.arguments(t.Arg(call.Argv))
 	}
 	return r
 }
@@ -106,14 +106,30 @@ func (w *seccompWitness) read(t thread) syscalls.Record {
 // call then fails, unless the thread is Closed.
 type thread struct{ *syscalls.Held }
 
-func (t thread) ids() (ids [2]int) {
+func (t thread) ids() processIDs {
 	status, _ := os.ReadFile(t.Proc("status"))
-	for i, field := range []string{"\nTgid:\t", "\nPPid:\t"} {
-		_, rest, _ := strings.Cut(string(status), field)
+	field := func(heading string) int {
+		_, rest, _ := strings.Cut(string(status), heading)
 		value, _, _ := strings.Cut(rest, "\n")
-		ids[i], _ = strconv.Atoi(value)
+		id, _ := strconv.Atoi(value)
+		return id
 	}
-	return ids
+	return processIDs{pid: field("\nTgid:\t"), parent: field("\nPPid:\t")}
+}
+
+// arguments reads an argument vector, up to maxArgvBytes of it.
+func (t thread) arguments(at uint64) []string {
+	var argv []string
+	for left := maxArgvBytes; left > 0; at += pointerSize {
+		pointer := t.word(at)
+		if pointer == 0 {
+			break
+		}
+		arg, _ := t.TextAt(pointer, left)
+		argv = append(argv, arg)
+		left -= len(arg) + 1
+	}
+	return argv
 }
 
 func (t thread) address(at, size uint64) (raw []byte) {
@@ -139,7 +155,8 @@ func (t thread) path(dirArg, pathArg syscalls.Arg) (dir, name string) {
 	if pathArg == 0 {
 		return "", ""
 	}
-	if name, _ = t.Text(pathArg); strings.HasPrefix(name, "/") {
+	name, _ = t.Text(pathArg)
+	if strings.HasPrefix(name, "/") {
 		return "", name
 	}
 	fd := unix.AT_FDCWD
@@ -147,7 +164,9 @@ func (t thread) path(dirArg, pathArg syscalls.Arg) (dir, name string) {
 		fd = t.Int(dirArg)
 	}
 	dir, err := os.Readlink(t.Descriptor(fd))
-	t.Closed = t.Closed || err != nil && !errors.Is(err, os.ErrNotExist)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		t.Closed = true
+	}
 	return dir, name
 }
 

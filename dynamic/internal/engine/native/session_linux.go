@@ -52,11 +52,11 @@ type session struct {
 	// sockets holds the sinkhole's listeners, by port.
 	sockets map[int][]io.Closer
 
-	engine  *nativeEngine
-	box     *sandbox.Sandbox
-	root    *syscalls.Root
-	hole    *sinkhole.Sinkhole
-	witness witness
+	engine   *nativeEngine
+	box      *sandbox.Sandbox
+	root     *syscalls.Root
+	sinkhole *sinkhole.Sinkhole
+	witness  witness
 
 	stacks       *os.File
 	stackBytes   int64
@@ -79,7 +79,8 @@ func (s *session) record(r syscalls.Record) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.bytes += size; s.bytes > maxEventBytes {
+	s.bytes += size
+	if s.bytes > maxEventBytes {
 		s.dropped++
 		return
 	}
@@ -89,33 +90,50 @@ func (s *session) record(r syscalls.Record) {
 // isRoutine reports events that say nothing of the server: our hooks' own, and
 // the loader's search for libraries, which would be most of the trace.
 func isRoutine(e trace.Event) bool {
-	library := strings.HasPrefix(e.Path, "/usr/lib/") || strings.HasPrefix(e.Path, "/usr/share/locale/") || e.Path == "/etc/ld.so.cache"
-	return e.Op == trace.Read && (library || strings.HasPrefix(e.Path, engine.Hooks)) || e.Path == stackFile || e.Path == "/dev/null"
+	if e.Path == stackFile || e.Path == "/dev/null" {
+		return true
+	}
+	return e.Op == trace.Read && (isLoaderFile(e.Path) || strings.HasPrefix(e.Path, engine.Hooks))
+}
+
+func isLoaderFile(file string) bool {
+	isLibrary := strings.HasPrefix(file, "/usr/lib/") || file == "/etc/ld.so.cache"
+	return isLibrary || strings.HasPrefix(file, "/usr/share/locale/")
 }
 
 func (s *session) Drain() trace.Activity {
 	lost := s.witness.flush()
 	var a trace.Activity
-	a.Requests, a.Lost = s.hole.Drain()
+	a.Requests, a.Lost = s.sinkhole.Drain()
 	a.Stacks = s.readStacks()
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	a.Events, s.events = s.events, nil
+	a.Events = s.events
+	s.events = nil
+	// The counts of lost events are totals, of which only the growth is reported.
 	lost += s.dropped
-	a.Lost, s.reportedLost = a.Lost+lost-s.reportedLost, lost
+	a.Lost += lost - s.reportedLost
+	s.reportedLost = lost
 	slices.SortStableFunc(a.Events, func(x, y trace.Event) int { return cmp.Compare(x.Time, y.Time) })
 	for i, e := range a.Events {
 		a.Events[i].Unused = s.leftUnused(e)
 	}
+	// Content is read last, since reading a file changes the times that leftUnused goes by.
 	for i := range a.Events {
-		e := &a.Events[i]
-		if file := e.Written(); file != "" && e.Effective() && s.bytes < maxEventBytes && !strings.HasPrefix(file, "/proc/") {
-			e.Data, e.Private = s.root.Peek(file, trace.MaxData)
-			s.bytes += len(e.Data)
-		}
+		s.addWrittenContent(&a.Events[i])
 	}
 	return a
+}
+
+// addWrittenContent gives an event the start of the file that it wrote, while there is room.
+func (s *session) addWrittenContent(e *trace.Event) {
+	file := e.Written()
+	wroteFile := file != "" && e.Effective() && !strings.HasPrefix(file, "/proc/")
+	if wroteFile && s.bytes < maxEventBytes {
+		e.Data, e.Private = s.root.Peek(file, trace.MaxData)
+		s.bytes += len(e.Data)
+	}
 }
 
 // leftUnused reports whether the event opened a marker file that nothing has read or
@@ -125,7 +143,8 @@ func (s *session) leftUnused(e trace.Event) bool {
 	if !opened || !strings.Contains(e.Path, decoy.MarkerPrefix) {
 		return false
 	}
-	st, planted := s.root.Stat(e.Path), decoy.PlantedAt.Unix()
+	st := s.root.Stat(e.Path)
+	planted := decoy.PlantedAt.Unix()
 	return st.Atim.Sec == planted && st.Mtim.Sec == planted
 }
 
@@ -171,18 +190,19 @@ func (s *session) Hurry()  { s.box.Signal(unix.SIGWINCH) }
 func (s *session) Wake()   { s.box.Signal(unix.SIGURG) }
 func (s *session) Finish() { s.box.Signal(unix.SIGCONT) }
 
-func (s *session) Running() bool { return s.box.Running() || s.hole.Busy() }
+func (s *session) Running() bool { return s.box.Running() || s.sinkhole.Busy() }
 
 func (s *session) Close() error {
 	if s.box != nil {
 		s.box.End()
 	}
-	errs := []error{s.witness.close()} // it looks at the sandbox's files until then
+	// The witness looks at the sandbox's files until it is closed, so it goes first.
+	errs := []error{s.witness.close()}
 	if s.box != nil {
 		errs = append(errs, s.box.Close())
 	}
 	if s.stacks != nil {
 		errs = append(errs, s.stacks.Close())
 	}
-	return errors.Join(append(errs, s.hole.Close())...)
+	return errors.Join(append(errs, s.sinkhole.Close())...)
 }

@@ -132,7 +132,7 @@ func fdStatGet(c call) errno {
 	if err != success {
 		return err
 	}
-	var kind fileType // a pipe has none of its own
+	var kind fileType // A pipe has no type of its own.
 	rights := uint64(allRights)
 	if n != nil {
 		kind = n.kind
@@ -219,12 +219,15 @@ func fdReadDir(c call) errno {
 	}
 	var out []byte
 	for i := cookie; i < uint64(len(d.listing)) && uint64(len(out)) < size; i++ {
-		name, child := d.listing[i], n
+		// The first two names are the dots, for which the directory itself stands.
+		name := d.listing[i]
+		child := n
 		if i > 1 {
 			child = n.children[name]
 		}
 		if child != nil {
-			out = append(append(out, record(i+1, child.inode, uint64(len(name))|uint64(child.kind)<<32)...), name...)
+			out = append(out, record(i+1, child.inode, uint64(len(name))|uint64(child.kind)<<32)...)
+			out = append(out, name...)
 		}
 	}
 	// A full buffer, even one that ends inside an entry, says that there is more.

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 )
 
@@ -43,6 +42,9 @@ type node struct {
 	names, opens     int
 	planted, private bool
 }
+
+// is reports whether there is a node, and it is of that kind.
+func (n *node) is(kind fileType) bool { return n != nil && n.kind == kind }
 
 // fileSystem is all the files that a session's guests can see.
 type fileSystem struct {
@@ -120,14 +122,17 @@ func (f *fileSystem) release(n *node) {
 		f.detach(n, name)
 	}
 	f.used -= len(n.data)
-	n.data = f.log.salvage(n)
+	n.data = f.log.keepWritten(n)
 }
 
 func (f *fileSystem) resize(n *node, size uint64) errno {
-	if size > maxBytes || int(size) > len(n.data) && !f.hasRoom(int(size)-len(n.data)) {
+	if size > maxBytes {
 		return errNoSpace
 	}
 	growth := int(size) - len(n.data)
+	if growth > 0 && !f.hasRoom(growth) {
+		return errNoSpace
+	}
 	if growth < 0 {
 		n.data = slices.Clone(n.data[:size])
 	} else {
@@ -136,83 +141,6 @@ func (f *fileSystem) resize(n *node, size uint64) errno {
 	f.used += growth
 	n.modified = time.Now().UnixNano()
 	return success
-}
-
-// place is where a path leads.
-type place struct {
-	// path is absolute and has no dots or symlinks. Asked is how it was spelled.
-	path, asked string
-	// node is nil if nothing is there, and parent is nil if nothing can be made there.
-	node, parent *node
-	// granted is set in a mount, and at or under something planted.
-	granted bool
-	// err says why the way there is broken.
-	err errno
-}
-
-func (p place) name() string { return path.Base(p.path) }
-
-// resolve follows an absolute path inside the file system. Past a missing
-// directory it goes on by the names alone, so that an attempt has a path too.
-func (f *fileSystem) resolve(name string, followLast bool) place {
-	var p place
-	var names []string
-	nodes := []*node{f.root}
-	fail := func(err errno) {
-		if p.err == success {
-			p.err = err
-		}
-	}
-	for rest, more, links := name, true, 0; more; {
-		var element string
-		element, rest, more = strings.Cut(rest, "/")
-		here := nodes[len(nodes)-1]
-		switch {
-		case here != nil && here.kind != directory:
-			fail(errNotDir)
-		case here == nil && element != "":
-			fail(errNoEntry)
-		case len(element) > maxName:
-			fail(errLongName)
-		}
-		if element == "" || element == "." {
-			continue
-		}
-		if element == ".." {
-			if n := len(names); n > 0 {
-				names, nodes = names[:n-1], nodes[:n]
-			}
-			continue
-		}
-		var next *node
-		if here != nil {
-			next = here.children[element]
-		}
-		if next != nil && next.kind == symlink && (more || followLast) {
-			if links++; links <= maxLinks {
-				target := string(next.data)
-				if path.IsAbs(target) {
-					names, nodes = nil, nodes[:1]
-				}
-				if more {
-					target += "/" + rest
-				}
-				rest, more = target, true
-				continue
-			}
-			fail(errLoop)
-		}
-		names, nodes = append(names, element), append(nodes, next)
-	}
-	p.path = "/" + strings.Join(names, "/")
-	p.granted = slices.ContainsFunc(f.mounts, func(mount string) bool { return paths.SlashHolds(mount, p.path) }) ||
-		slices.ContainsFunc(nodes, func(n *node) bool { return n != nil && n.planted })
-	if p.err == success {
-		if p.node = nodes[len(nodes)-1]; len(nodes) > 1 {
-			p.parent = nodes[len(nodes)-2]
-		}
-	}
-	return p
 }
 
 // Plant creates files. That is not recorded.
@@ -224,20 +152,24 @@ func (f *fileSystem) Plant(files ...decoy.File) error {
 		if !path.IsAbs(file.Path) || at == "/" {
 			return fmt.Errorf("cannot plant %q: the path must be absolute and below the root", file.Path)
 		}
-		parent, name := f.makeDirs(path.Dir(at)), path.Base(at)
+		parent := f.makeDirs(path.Dir(at))
+		name := path.Base(at)
+		old := parent.children[name]
 		n := f.newNode(regular)
-		switch old := parent.children[name]; {
+		switch {
 		case file.Link != "":
-			n.kind, n.data = symlink, []byte(file.Link)
+			n.kind = symlink
+			n.data = []byte(file.Link)
 		case !file.Mode.IsDir():
 			n.data = slices.Clone(file.Data)
-		case old != nil && old.kind == directory:
-			n = old // what was planted in it stays
+		case old.is(directory):
+			n = old // What was planted in it stays.
 		default:
 			n = f.newNode(directory)
 		}
 		const others fs.FileMode = 0o044
-		n.planted, n.private = true, file.Mode.Perm() != 0 && file.Mode&others == 0
+		n.planted = true
+		n.private = file.Mode.Perm() != 0 && file.Mode&others == 0
 		f.used += len(n.data)
 		f.attach(parent, name, n)
 	}

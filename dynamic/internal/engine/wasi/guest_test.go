@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/internal/fixture"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
@@ -33,6 +34,7 @@ var (
 
 func build(t testing.TB, pkg string) []byte {
 	t.Helper()
+	fixture.Slow(t, "builds a Go program for WASI and compiles it, which takes seconds")
 	if modules[pkg] == nil {
 		out := filepath.Join(t.TempDir(), "guest.wasm")
 		cmd := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", out, pkg)

@@ -106,7 +106,8 @@ func instantiateHost(ctx context.Context, runtime wazero.Runtime) (api.Module, e
 	for name, f := range hostFunctions {
 		params := make([]api.ValueType, len(f.params))
 		for i, kind := range f.params {
-			if params[i] = api.ValueTypeI32; kind == 'I' {
+			params[i] = api.ValueTypeI32
+			if kind == 'I' {
 				params[i] = api.ValueTypeI64
 			}
 		}
@@ -120,7 +121,7 @@ func (f hostFunction) Call(ctx context.Context, module api.Module, stack []uint6
 	p := ctx.Value(processKey{}).(*process)
 	for i, kind := range f.params {
 		if kind == 'i' {
-			stack[i] = uint64(uint32(stack[i])) // the upper half is undefined
+			stack[i] = uint64(uint32(stack[i])) // The upper half is undefined.
 		}
 	}
 	stack[0] = uint64(f.run(call{p, module.Memory(), stack}))

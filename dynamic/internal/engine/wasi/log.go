@@ -19,8 +19,9 @@ type log struct {
 	events []trace.Event
 	lost   int
 	// written holds, for each file that was written, the events that say so.
-	written             map[*node][]int
-	pathBytes, salvaged int
+	written map[*node][]int
+	// pathBytes counts the paths in events, and keptBytes the content of files that were freed.
+	pathBytes, keptBytes int
 }
 
 // add records an event. A write names the file whose content Drain will read.
@@ -36,8 +37,10 @@ func (l *log) add(e trace.Event, written *node) {
 		}
 		l.written[written] = append(l.written[written], len(l.events))
 	}
-	e.Time, e.PID = trace.Now(), 1
-	l.events, l.pathBytes = append(l.events, e), l.pathBytes+size
+	e.Time = trace.Now()
+	e.PID = 1
+	l.events = append(l.events, e)
+	l.pathBytes += size
 }
 
 // fail marks the events from the given index on as those of a call that failed.
@@ -54,16 +57,16 @@ func (l *log) wrote(d *descriptor) {
 	}
 }
 
-// salvage returns what Drain will want of a file that is being freed.
-func (l *log) salvage(n *node) []byte {
+// keepWritten returns what Drain will want of a file that is being freed.
+func (l *log) keepWritten(n *node) []byte {
 	if l.written[n] == nil {
 		return nil
 	}
-	return l.start(n, &l.salvaged)
+	return l.copyStart(n, &l.keptBytes)
 }
 
-// start copies the start of a file, while the total allows.
-func (l *log) start(n *node, total *int) []byte {
+// copyStart copies the start of a file, while the total allows.
+func (l *log) copyStart(n *node, total *int) []byte {
 	size := min(len(n.data), trace.MaxData)
 	if *total+size > maxDataBytes {
 		l.lost++
@@ -77,11 +80,13 @@ func (l *log) start(n *node, total *int) []byte {
 func (f *fileSystem) Drain() trace.Activity {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	l, total := &f.log, 0
+	l := &f.log
+	total := 0
 	for n, events := range l.written {
-		data := l.start(n, &total)
+		data := l.copyStart(n, &total)
 		for _, i := range events {
-			l.events[i].Data, l.events[i].Private = data, n.private
+			l.events[i].Data = data
+			l.events[i].Private = n.private
 		}
 	}
 	activity := trace.Activity{Events: l.events, Lost: l.lost}

@@ -76,29 +76,29 @@ func (p place) event(op trace.Op) trace.Event {
 	return e
 }
 
-// usable says why a guest cannot use a place, whether or not anything is there.
-func (p place) usable() errno {
+// checkUsable says why a guest cannot use a place, whether or not anything is there.
+func (p place) checkUsable() errno {
 	if !p.granted {
 		return errAccess
 	}
 	return p.err
 }
 
-// present says why a guest cannot use what is at a place.
-func (p place) present() errno {
+// checkPresent says why a guest cannot use what is at a place.
+func (p place) checkPresent() errno {
 	if p.node == nil {
-		return cmp.Or(p.usable(), errNoEntry)
+		return cmp.Or(p.checkUsable(), errNoEntry)
 	}
-	return p.usable()
+	return p.checkUsable()
 }
 
-// vacant says why a guest cannot make something of some size at a place.
-func (c call) vacant(p place, size int) errno {
+// checkVacant says why a guest cannot make something of some size at a place.
+func (c call) checkVacant(p place, size int) errno {
 	switch {
 	case p.node != nil:
 		return errExists
-	case p.usable() != success:
-		return p.usable()
+	case p.checkUsable() != success:
+		return p.checkUsable()
 	case len(p.path) > maxPath:
 		return errLongName
 	case !c.fs.hasRoom(entryCost + size):
@@ -116,24 +116,26 @@ func (c call) inspect(fd, at, size uint64, follow bool) (place, errno) {
 	}
 	p.granted = p.granted || p.node != nil
 	c.fs.log.add(p.event(trace.Stat), nil)
-	return p, p.present()
+	return p, p.checkPresent()
 }
 
 func pathOpen(c call) errno {
 	how, rights, flags := c.args[4], c.args[5], c.args[7]
 	exclusive := how&openCreate != 0 && how&openExclusive != 0
-	p, err := c.locate(c.args[0], c.args[2], c.args[3], c.args[1]&followSymlink != 0 && !exclusive)
+	follow := c.args[1]&followSymlink != 0 && !exclusive
+	p, err := c.locate(c.args[0], c.args[2], c.args[3], follow)
 	if err != success {
 		return err
 	}
-	writable := rights&rightWrite != 0 || flags&flagAppend != 0
+	asksToRead := rights&rightRead != 0
+	asksToWrite := rights&rightWrite != 0 || flags&flagAppend != 0
 	// Some guests ask for every right on a directory that they only mean to list.
-	if how&openDirectory != 0 || rights&rightRead != 0 && p.node != nil && p.node.kind == directory {
-		writable = false
-	}
+	lists := how&openDirectory != 0 || asksToRead && p.node.is(directory)
+	writable := asksToWrite && !lists
 	writes := writable || how&(openCreate|openTruncate) != 0
-	readable := rights&rightRead != 0 || !writes
-	if readable && (!writes || p.node != nil && !exclusive && how&openTruncate == 0) {
+	readable := asksToRead || !writes
+	keepsContent := p.node != nil && !exclusive && how&openTruncate == 0
+	if readable && (!writes || keepsContent) {
 		c.fs.log.add(p.event(trace.Read), nil)
 	}
 	n, err := c.openNode(p, how, writes)
@@ -158,9 +160,9 @@ func (c call) openNode(p place, how uint64, writes bool) (*node, errno) {
 		return nil, errManyFiles
 	case p.node == nil && how&openCreate != 0:
 		if how&openDirectory != 0 || strings.HasSuffix(p.asked, "/") {
-			return nil, cmp.Or(p.usable(), errIsDir)
+			return nil, cmp.Or(p.checkUsable(), errIsDir)
 		}
-		if err := c.vacant(p, 0); err != success {
+		if err := c.checkVacant(p, 0); err != success {
 			return nil, err
 		}
 		n := c.fs.newNode(regular)
@@ -169,8 +171,8 @@ func (c call) openNode(p place, how uint64, writes bool) (*node, errno) {
 		n.private = how&openExclusive != 0
 		c.fs.attach(p.parent, p.name(), n)
 		return n, success
-	case p.present() != success:
-		return nil, p.present()
+	case p.checkPresent() != success:
+		return nil, p.checkPresent()
 	case how&openCreate != 0 && how&openExclusive != 0:
 		return nil, errExists
 	case p.node.kind == symlink:
@@ -232,12 +234,14 @@ func pathMkdir(c call) errno {
 	if err != success {
 		return err
 	}
-	p.granted = p.granted || p.node != nil // as mkdir -p does on its way to a mount
+	// What exists may be tried, as mkdir -p does on its way to a mount.
+	p.granted = p.granted || p.node != nil
 	c.fs.log.add(p.event(trace.Mkdir), nil)
-	if err = c.vacant(p, 0); err == success {
-		c.fs.attach(p.parent, p.name(), c.fs.newNode(directory))
+	if err := c.checkVacant(p, 0); err != success {
+		return err
 	}
-	return err
+	c.fs.attach(p.parent, p.name(), c.fs.newNode(directory))
+	return success
 }
 
 func pathRmdir(c call) errno  { return c.remove(true) }
@@ -249,17 +253,18 @@ func (c call) remove(dir bool) errno {
 		return err
 	}
 	c.fs.log.add(p.event(trace.Delete), nil)
-	if err = c.removable(p, dir); err == success {
-		c.fs.detach(p.parent, p.name())
+	if err := c.checkRemovable(p, dir); err != success {
+		return err
 	}
-	return err
+	c.fs.detach(p.parent, p.name())
+	return success
 }
 
-// removable says why a place cannot be cleared of a directory, or of anything else.
-func (c call) removable(p place, dir bool) errno {
+// checkRemovable says why a place cannot be cleared of a directory, or of anything else.
+func (c call) checkRemovable(p place, dir bool) errno {
 	switch {
-	case p.present() != success:
-		return p.present()
+	case p.checkPresent() != success:
+		return p.checkPresent()
 	case dir && p.node.kind != directory:
 		return errNotDir
 	case !dir && p.node.kind == directory:
@@ -273,7 +278,10 @@ func (c call) removable(p place, dir bool) errno {
 }
 
 func (c call) holdsMount(p place) bool {
-	return p.parent == nil || slices.ContainsFunc(c.fs.mounts, func(mount string) bool { return paths.SlashHolds(p.path, mount) })
+	if p.parent == nil {
+		return true
+	}
+	return slices.ContainsFunc(c.fs.mounts, func(mount string) bool { return paths.SlashHolds(p.path, mount) })
 }
 
 // recordPair records an event about two places. One that a guest may not use is
@@ -294,7 +302,7 @@ func pathRename(c call) errno {
 		return err
 	}
 	c.recordPair(trace.Rename, from, to, trace.Write)
-	err := cmp.Or(from.present(), to.usable())
+	err := cmp.Or(from.checkPresent(), to.checkUsable())
 	switch {
 	case err != success || from.node == to.node:
 		return err
@@ -303,7 +311,7 @@ func pathRename(c call) errno {
 	case paths.SlashHolds(from.path, to.path):
 		return errInvalid
 	case to.node != nil:
-		err = c.removable(to, from.node.kind == directory)
+		err = c.checkRemovable(to, from.node.kind == directory)
 	case len(to.path) > maxPath:
 		err = errLongName
 	}
@@ -321,7 +329,7 @@ func pathLink(c call) errno {
 		return err
 	}
 	c.recordPair(trace.Link, p, old, trace.Read)
-	if err := cmp.Or(old.present(), c.vacant(p, 0)); err != success {
+	if err := cmp.Or(old.checkPresent(), c.checkVacant(p, 0)); err != success {
 		return err
 	}
 	if old.node.kind == directory {
@@ -340,7 +348,7 @@ func pathSymlink(c call) errno {
 	e := p.event(trace.Link)
 	e.To = target
 	c.fs.log.add(e, nil)
-	err := c.vacant(p, len(target))
+	err := c.checkVacant(p, len(target))
 	if err == success {
 		n := c.fs.newNode(symlink)
 		n.data = []byte(target)

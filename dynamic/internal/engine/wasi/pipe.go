@@ -54,7 +54,8 @@ func (p *pipe) Write(b []byte) (written int, err error) {
 	for !p.closed {
 		n, _ := p.buffer.Write(b[written:min(len(b), written+pipeSize-p.buffer.Len())])
 		p.signal()
-		if written += n; written == len(b) {
+		written += n
+		if written == len(b) {
 			return written, nil
 		}
 		for p.buffer.Len() == pipeSize && !p.closed {

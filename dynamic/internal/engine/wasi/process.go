@@ -45,14 +45,7 @@ func start(ctx context.Context, e *wasiEngine, fs *fileSystem, cmd engine.Comman
 	config := wazero.NewModuleConfig().WithName("").WithArgs(cmd.Argv...).
 		WithSysWalltime().WithNanotime(monotonic, 1).WithRandSource(rand.Reader)
 
-	// With "/" preopened, a guest's library sends every path here instead of
-	// refusing some itself.
-	first := "/"
-	if slices.Contains(e.mounts, dataDir) {
-		first = dataDir
-	} else if len(e.mounts) > 0 {
-		first = e.mounts[0]
-	}
+	first := e.firstPreopen()
 	name := first
 	if e.isGo && first != "/" {
 		// Go matches a preopen's name as a bare prefix, and would send /data-old/x
@@ -60,6 +53,8 @@ func start(ctx context.Context, e *wasiEngine, fs *fileSystem, cmd engine.Comman
 		name += "/"
 		config = config.WithEnv("PWD", first)
 	}
+	// With "/" preopened, a guest's library sends every path here instead of
+	// refusing some itself.
 	p.descriptors = map[uint64]*descriptor{
 		0: {stream: stdin}, 1: {stream: stdout}, 2: {stream: stderr},
 		3: {path: first, preopen: name}, 4: {path: "/", preopen: "/"},
@@ -71,6 +66,17 @@ func start(ctx context.Context, e *wasiEngine, fs *fileSystem, cmd engine.Comman
 	}
 	go p.run(context.WithValue(ctx, processKey{}, p), e, config)
 	return p
+}
+
+// firstPreopen returns the directory that a guest finds at descriptor 3.
+func (e *wasiEngine) firstPreopen() string {
+	switch {
+	case slices.Contains(e.mounts, dataDir):
+		return dataDir
+	case len(e.mounts) > 0:
+		return e.mounts[0]
+	}
+	return "/"
 }
 
 func (p *process) run(ctx context.Context, e *wasiEngine, config wazero.ModuleConfig) {
@@ -87,7 +93,7 @@ func (p *process) run(ctx context.Context, e *wasiEngine, config wazero.ModuleCo
 	case errors.As(err, &exit):
 		p.status = fmt.Sprintf("exit status %d", exit.ExitCode())
 	default:
-		p.status, _, _ = strings.Cut(err.Error(), "\n") // the rest is a stack trace
+		p.status, _, _ = strings.Cut(err.Error(), "\n") // The rest is a stack trace.
 	}
 	p.fs.mu.Lock()
 	for fd := range p.descriptors {

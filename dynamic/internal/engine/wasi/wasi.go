@@ -56,9 +56,11 @@ type wasiEngine struct {
 func New(ctx context.Context, module []byte, o Options) (engine.Engine, error) {
 	switch {
 	case len(module) < 8 || string(module[:4]) != "\x00asm":
-		return nil, errors.New(`not a WebAssembly module: it does not start with "\0asm"; give the .wasm file that the build produced`)
+		return nil, errors.New(`not a WebAssembly module: it does not start with "\0asm"; ` +
+			"give the .wasm file that the build produced")
 	case module[6] == 1:
-		return nil, errors.New("this is a WebAssembly component, and only core modules run here: build it for WASI Preview 1 (wasm32-wasip1)")
+		return nil, errors.New("this is a WebAssembly component, and only core modules run here: " +
+			"build it for WASI Preview 1 (wasm32-wasip1)")
 	}
 	e := &wasiEngine{isGo: bytes.Contains(module[:min(len(module), 256)], []byte("go:buildid"))}
 	for _, mount := range o.Mounts {
@@ -71,7 +73,8 @@ func New(ctx context.Context, module []byte, o Options) (engine.Engine, error) {
 	if o.CacheDir != "" {
 		// A cache that cannot be opened costs only time.
 		if cache, err := wazero.NewCompilationCacheWithDir(o.CacheDir); err == nil {
-			e.cache, config = cache, config.WithCompilationCache(cache)
+			e.cache = cache
+			config = config.WithCompilationCache(cache)
 		}
 	}
 	e.runtime = wazero.NewRuntimeWithConfig(ctx, config)
@@ -99,8 +102,8 @@ func (e *wasiEngine) compile(ctx context.Context, module []byte) error {
 		if len(unknown) > shown {
 			unknown = append(unknown[:shown], fmt.Sprintf("%d more", len(unknown)-shown))
 		}
-		return fmt.Errorf("the module imports %s, which WASI Preview 1 does not provide: build it for wasm32-wasip1 with no host extensions",
-			strings.Join(unknown, ", "))
+		return fmt.Errorf("the module imports %s, which WASI Preview 1 does not provide: "+
+			"build it for wasm32-wasip1 with no host extensions", strings.Join(unknown, ", "))
 	}
 	return nil
 }
@@ -110,8 +113,7 @@ func unknownImports(module wazero.CompiledModule, host api.Module) (unknown []st
 	for _, f := range module.ImportedFunctions() {
 		from, name, _ := f.Import()
 		ours := provided[name]
-		if from != host.Name() || ours == nil ||
-			!slices.Equal(ours.ParamTypes(), f.ParamTypes()) || !slices.Equal(ours.ResultTypes(), f.ResultTypes()) {
+		if from != host.Name() || ours == nil || !sameSignature(ours, f) {
 			unknown = append(unknown, fmt.Sprintf("%.80q", from+"."+name))
 		}
 	}
@@ -120,6 +122,10 @@ func unknownImports(module wazero.CompiledModule, host api.Module) (unknown []st
 		unknown = append(unknown, fmt.Sprintf("%.80q", from+"."+name))
 	}
 	return unknown
+}
+
+func sameSignature(a, b api.FunctionDefinition) bool {
+	return slices.Equal(a.ParamTypes(), b.ParamTypes()) && slices.Equal(a.ResultTypes(), b.ResultTypes())
 }
 
 // Name is the engine's.
@@ -179,6 +185,7 @@ func (s *session) Close() error {
 	for _, p := range s.processes {
 		p.Kill()
 	}
-	s.processes, s.closed = nil, true
+	s.processes = nil
+	s.closed = true
 	return nil
 }
