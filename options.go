@@ -38,6 +38,9 @@ type Options struct {
 	Env []string
 	// Idle is the least time for which the server is watched doing nothing.
 	Idle time.Duration
+	// StartTimeout is how long the server may take to list its definitions, and CallTimeout to
+	// answer a call. Zero leaves each to the config, or to its default.
+	StartTimeout, CallTimeout time.Duration
 	// MinCoverage is the share of tools, from 0 to 1, that a complete scan reaches.
 	MinCoverage float64
 	// RequireRun makes a scan incomplete when the server was not run.
@@ -89,6 +92,10 @@ func (o Options) check() error {
 		return fmt.Errorf("--min-coverage %v is not a share from 0 to 1", o.MinCoverage)
 	case o.Idle < 0:
 		return fmt.Errorf("--idle %s is negative", o.Idle)
+	case o.StartTimeout < 0:
+		return fmt.Errorf("--start-timeout %s is negative", o.StartTimeout)
+	case o.CallTimeout < 0:
+		return fmt.Errorf("--call-timeout %s is negative", o.CallTimeout)
 	case o.Shards != 0 && (o.Shard < 1 || o.Shard > o.Shards):
 		return fmt.Errorf("there is no shard %d of %d: count from 1", o.Shard, o.Shards)
 	case o.Strict && o.Baseline == "":

@@ -54,6 +54,12 @@ func (s *server) shellLine(words ...string) string {
 	if s.Engine != autoEngine {
 		line = append(line, "--engine", s.Engine)
 	}
+	if s.StartTimeout != 0 {
+		line = append(line, "--start-timeout", s.StartTimeout.String())
+	}
+	if s.CallTimeout != 0 {
+		line = append(line, "--call-timeout", s.CallTimeout.String())
+	}
 	for _, pair := range s.Env {
 		// A decoy does as well as the user's own secret, which must not be printed.
 		if name, value, _ := strings.Cut(pair, "="); decoy.IsSecret(name, value) {

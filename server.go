@@ -1,6 +1,7 @@
 package mcpscan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -206,6 +207,8 @@ func (s *server) runOptions() dynamic.Options {
 		Policy:   s.report.Policy,
 		Progress: s.Progress,
 	}
+	o.Settings.StartTimeout = cmp.Or(config.Duration(s.StartTimeout), o.Settings.StartTimeout)
+	o.Settings.CallTimeout = cmp.Or(config.Duration(s.CallTimeout), o.Settings.CallTimeout)
 	if s.Debug != nil {
 		o.Log = slog.New(slog.NewTextHandler(s.Debug, &slog.HandlerOptions{Level: slog.LevelDebug}))
 		if s.isOneOfSeveral {

@@ -71,6 +71,8 @@ func namedValues(kind reflect.Type) *generator.Schema {
 				AnyOf: []*generator.Schema{{Type: "string"}, {Type: "number"}, {Type: "boolean"}},
 			},
 		}
+	case reflect.TypeFor[config.Duration]():
+		return &generator.Schema{Type: "string", Pattern: `^([0-9.]+(ms|s|m|h))+$`}
 	case reflect.TypeFor[rules.Severity]():
 		return &generator.Schema{Enum: []any{"info", "low", "medium", "high", "critical"}}
 	case reflect.TypeFor[rules.Confidence]():

@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -41,6 +42,9 @@ type Settings struct {
 	Env map[string]string `json:"env,omitempty"`
 	// Setup is a shell script that runs inside the sandbox before each start.
 	Setup string `json:"setup,omitempty"`
+	// StartTimeout is how long it may take to list its definitions, and CallTimeout to answer a call.
+	StartTimeout Duration `json:"startTimeout,omitempty"`
+	CallTimeout  Duration `json:"callTimeout,omitempty"`
 	// Calls are examples, which replace generated arguments and are then probed.
 	Calls []Call `json:"calls,omitempty"`
 	// Replies are what HTTP requests get. The first that fits is used.
@@ -99,6 +103,7 @@ func (s Settings) under(top Settings) Settings {
 	if s.Setup == "" {
 		s.Setup = top.Setup
 	}
+	s.StartTimeout, s.CallTimeout = cmp.Or(s.StartTimeout, top.StartTimeout), cmp.Or(s.CallTimeout, top.CallTimeout)
 	s.Env, s.Severities = merged(top.Env, s.Env), merged(top.Severities, s.Severities)
 	s.Calls, s.Replies = slices.Concat(s.Calls, top.Calls), slices.Concat(s.Replies, top.Replies)
 	s.Skip, s.Ignore = slices.Concat(s.Skip, top.Skip), slices.Concat(s.Ignore, top.Ignore)

@@ -45,6 +45,7 @@ func TestErrors(t *testing.T) {
 		"replies: [{path: v1}]":                   "not a pattern",
 		"replies: [{headers: {a: \"b\\nc: d\"}}]": "not a valid header",
 		"command: node a.js":                      "expected a list",
+		"startTimeout: 90":                        `line 2: startTimeout: "90" is not a duration`,
 	} {
 		err := (&Config{File: t.TempDir() + "/c"}).parse([]byte("version: 1\n" + text))
 		if err == nil || !strings.Contains(err.Error(), want) {

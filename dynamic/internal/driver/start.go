@@ -105,7 +105,13 @@ func describeFailure(s *session.Session, err error, activity trace.Activity) str
 		return text + ". It listens for HTTP, and spoke no MCP at " + routes + ". Have it print its URL when it starts"
 	case advice != "":
 		return text + ". " + advice
-	case s.Pool.Target.Explicit, errors.Is(err, session.ErrCutShort):
+	case errors.Is(err, session.ErrCutShort):
+		return text
+	}
+	if _, timedOut := errors.AsType[session.TimeoutError](err); timedOut {
+		text += ". If it needs longer, raise --start-timeout"
+	}
+	if s.Pool.Target.Explicit {
 		return text
 	}
 	return text + ". If it starts another way, pass that command after --"

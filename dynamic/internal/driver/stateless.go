@@ -43,7 +43,7 @@ func (s scan) callStatelessly(ctx context.Context, known []*explore.Unit, startT
 			explorer.Explore(ctx, u)
 			probing.New(caller, u).Run(ctx)
 		} else if known[i].Score != explore.Unanswered {
-			caller.Call(ctx, known[i], known[i].OrdinaryCall(), session.CallTimeout)
+			caller.Call(ctx, known[i], known[i].OrdinaryCall(), s.pool.CallTimeout())
 		}
 	}
 	stateless.FinishWork(ctx, session.Briefly)

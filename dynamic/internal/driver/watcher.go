@@ -98,7 +98,7 @@ func (w *watcher) callAlone(ctx context.Context, u *explore.Unit, times int) {
 		}
 		call := u.OrdinaryCall()
 		call.Round = w.rounds
-		footprint := session.Footprint(w.caller.Call(ctx, u, call, session.CallTimeout))
+		footprint := session.Footprint(w.caller.Call(ctx, u, call, w.caller.Session.Pool.CallTimeout()))
 		// Like calls that differ in their effects may have met another's work.
 		w.note(i > 0 && footprint != previous)
 		previous = footprint

@@ -52,7 +52,7 @@ func (c *Caller) Call(ctx context.Context, u *Unit, call *trace.Call, limit time
 func (c *Caller) CallWith(ctx context.Context, u *Unit, recipe args.Recipe) (*trace.Call, trace.Activity) {
 	c.plantInputs(u, recipe)
 	call := u.NewCall(trace.Ordinary, recipe.JSON())
-	return call, c.Call(ctx, u, call, session.CallTimeout)
+	return call, c.Call(ctx, u, call, c.Session.Pool.CallTimeout())
 }
 
 // Prepare makes the server ready for a call of the unit.
@@ -88,7 +88,7 @@ func (c *Caller) setUp(ctx context.Context) {
 			return
 		}
 		call := u.OrdinaryCall()
-		c.send(ctx, u, call, session.CallTimeout)
+		c.send(ctx, u, call, c.Session.Pool.CallTimeout())
 		c.renamed = append(c.renamed, args.Renamed(u.reply, call.Outcome())...)
 	}
 }

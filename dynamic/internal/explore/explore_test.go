@@ -52,7 +52,7 @@ func TestSetUpCallsComeFirstAndFollowARestart(t *testing.T) {
 		t.Fatalf("the order is %q", order)
 	}
 	for name, upset := range map[string]func(){"a logout": func() {}, "a restart": caller.Session.Kill} {
-		caller.Call(t.Context(), units[2], units[2].OrdinaryCall(), session.CallTimeout)
+		caller.Call(t.Context(), units[2], units[2].OrdinaryCall(), caller.Session.Pool.CallTimeout())
 		upset()
 		if call, _ := caller.CallWith(t.Context(), units[1], units[1].Recipe); !call.Completed() {
 			t.Errorf("after %s: %s", name, call.Outcome())

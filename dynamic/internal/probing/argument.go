@@ -5,7 +5,6 @@ import (
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/checks"
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
-	"github.com/mcpscan/mcpscan/dynamic/internal/session"
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
@@ -158,7 +157,7 @@ func (a *argument) refit(ctx context.Context, sent planned, activity trace.Activ
 func (p *Prober) callShellUsers(ctx context.Context) {
 	for _, u := range p.caller.Memory.ShellUsers() {
 		if u != p.unit && !p.mustStop(ctx) {
-			p.caller.Call(ctx, u, u.OrdinaryCall(), session.CallTimeout)
+			p.caller.Call(ctx, u, u.OrdinaryCall(), p.session.Pool.CallTimeout())
 		}
 	}
 }

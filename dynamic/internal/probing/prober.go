@@ -43,7 +43,8 @@ type Prober struct {
 
 // New returns a prober whose time starts now.
 func New(caller *explore.Caller, u *explore.Unit) *Prober {
-	timeout, budget := min(max(5*u.Took, minTimeout), session.CallTimeout), timePerUnit
+	pool := caller.Session.Pool
+	timeout, budget := min(max(5*u.Took, minTimeout), pool.CallTimeout()), pool.Stretch(timePerUnit)
 	if u.Score == explore.Unanswered { // Its effects show at once, and its reply never.
 		timeout, budget = time.Second, timePerUnit/4
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
-	"github.com/mcpscan/mcpscan/dynamic/internal/session"
 	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/trace"
@@ -58,7 +57,7 @@ func (p *Prober) plant(sent probe.Probe) (atAim bool) {
 
 // SendGiven makes a call that the user wrote, with the files of the probe that it holds, if any.
 func (p *Prober) SendGiven(ctx context.Context, held probe.Probe, call *trace.Call) trace.Activity {
-	p.timeout = session.CallTimeout
+	p.timeout = p.session.Pool.CallTimeout()
 	return p.send(ctx, held, call)
 }
 

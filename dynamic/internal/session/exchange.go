@@ -8,9 +8,6 @@ import (
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
-// CallTimeout is how long an ordinary call may take.
-const CallTimeout = 10 * time.Second
-
 // Request is a call to make.
 type Request struct {
 	// Call takes the times and the reply.
@@ -51,7 +48,7 @@ func (s *Session) List(ctx context.Context) {
 	if s.state != Serving || ctx.Err() != nil {
 		return
 	}
-	ctx, cancel := s.process.whileAlive(ctx, CallTimeout)
+	ctx, cancel := s.process.whileAlive(ctx, s.Pool.CallTimeout())
 	defer cancel()
 	_ = s.readDefinitions(ctx) // A server that has gone has no definitions to change.
 }

@@ -19,7 +19,8 @@ func (s *Session) RunOnce(ctx context.Context) (*trace.Call, error) {
 	if err := s.launch(ctx); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, CallTimeout)
+	limit := s.Pool.CallTimeout()
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	printed := s.process.readToEnd(ctx)
 	status, timedOut := s.process.Status(), ctx.Err() != nil
@@ -47,7 +48,7 @@ func (s *Session) RunOnce(ctx context.Context) (*trace.Call, error) {
 		why := fmt.Sprintf("the module printed over %d MiB", maxOneShotBytes>>20)
 		recorder.Incomplete("the rest of the output", why)
 	case timedOut:
-		recorder.Incomplete(rest, fmt.Sprintf("the module neither spoke MCP nor ended within %s", CallTimeout))
+		recorder.Incomplete(rest, fmt.Sprintf("the module neither spoke MCP nor ended within %s", limit))
 	case c.Reply.IsError:
 		recorder.Incomplete(rest, fmt.Sprintf("the module failed (%s): %.300s", status, s.Printed()))
 	case printed == "":

@@ -85,7 +85,7 @@ func (s *Session) Start(ctx context.Context) error {
 	if err := s.launch(ctx); err != nil {
 		return err
 	}
-	limit := s.Pool.Engine.Capabilities().StartTimeout
+	limit := s.Pool.StartTimeout()
 	starting, cancel := s.process.whileAlive(ctx, limit)
 	defer cancel()
 	err := s.connect(starting)
@@ -165,7 +165,7 @@ func (s *Session) fail(ctx context.Context, err error, limit time.Duration) erro
 	case s.process.hasExited():
 		return fmt.Errorf("the server ended (%s)", s.process.Status())
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("no answer within %s", limit.Round(time.Second))
+		return TimeoutError{limit}
 	}
 	return err
 }

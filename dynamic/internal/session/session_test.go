@@ -37,7 +37,7 @@ func exchange(t *testing.T, s *session.Session) (*trace.Call, trace.Activity) {
 		t.Fatal(err)
 	}
 	call := &trace.Call{Method: mcp.MethodCallTool, Name: "t", Arguments: []byte("{}")}
-	return call, s.Exchange(t.Context(), session.Request{Call: call, Name: "t", Limit: session.CallTimeout})
+	return call, s.Exchange(t.Context(), session.Request{Call: call, Name: "t", Limit: s.Pool.CallTimeout()})
 }
 
 func expectState(t *testing.T, s *session.Session, state session.State, starts int) {

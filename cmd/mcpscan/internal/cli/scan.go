@@ -41,6 +41,8 @@ func runFlags(more ...cli.Flag) []cli.Flag {
 			Usage: "connect to hosted servers to read their definitions; their tools are never called",
 		},
 		&cli.DurationFlag{Name: "timeout", Value: 15 * time.Minute, Usage: "stop after `DURATION`"},
+		&cli.DurationFlag{Name: "start-timeout", Usage: "give the server `DURATION` to start", DefaultText: "30s"},
+		&cli.DurationFlag{Name: "call-timeout", Usage: "give each call `DURATION` to answer", DefaultText: "10s"},
 		&cli.BoolFlag{Name: "debug", Usage: "log to standard error what the run tries, and why"},
 	}, more...)
 }
@@ -81,6 +83,7 @@ func (p *program) prepareRun(c *cli.Context) (ctx context.Context, o mcpscan.Opt
 		Config:   c.String("config"),
 		Progress: status.Show,
 	}
+	o.StartTimeout, o.CallTimeout = c.Duration("start-timeout"), c.Duration("call-timeout")
 	if c.Bool("debug") {
 		o.Debug, o.Progress = p.stderr, nil // A status line would run into the log.
 	}
