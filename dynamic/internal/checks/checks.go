@@ -14,16 +14,16 @@ import (
 	"github.com/mcpscan/mcpscan/rules"
 )
 
-// All lists the checks. Probes are sent and judged in this order, so a rule that
-// explains the effects of others comes before them.
+// All lists the checks. Probes are sent in this order, except that those of a sink which the
+// argument has reached go first. A slow tool may run out of time before the last ones.
 func All() []Check {
 	return []Check{
 		commandInjection(),
-		codeInjection(),
-		sqlInjection(),
 		argumentInjection(),
-		pathTraversal(),
+		sqlInjection(),
 		requestForgery(),
+		codeInjection(),
+		pathTraversal(),
 		urlInjection(),
 		secretExposure(),
 		untrustedContent(),
@@ -79,8 +79,8 @@ type Defence struct {
 	Harmless func(*evidence.Call) bool
 	// Expected reports whether arguments with this meaning are the ones to check for the rule.
 	Expected func(args.Meaning) bool
-	// IsLimit reports whether removing the check from such an argument would leave no grave
-	// finding by itself, since a tool that never had one is only open, or is doing its job.
+	// IsLimit reports whether the defence of such an argument goes into the baseline, so that
+	// removing it fails the gate. That matters where a tool with no defence is only `medium`.
 	IsLimit func(args.Meaning) bool
 }
 

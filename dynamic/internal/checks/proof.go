@@ -120,8 +120,13 @@ func argumentOf(c *evidence.Call) argument { return argument{c.Name, c.Argument}
 // proveAll gives one finding for each tool and rule, on its worst argument.
 func proveAll(in *Input) (findings []rules.Finding) {
 	known := explained{arguments: map[argument]bool{}, tools: map[string]bool{}}
-	for _, check := range Probing() {
-		findings = append(findings, prove(in, check, known)...)
+	// The rules that run code are judged first, since they explain the effects of the others.
+	for _, runsCode := range []bool{true, false} {
+		for _, check := range Probing() {
+			if rules.RunsCode(check.Rule) == runsCode {
+				findings = append(findings, prove(in, check, known)...)
+			}
+		}
 	}
 	return findings
 }

@@ -54,7 +54,7 @@ func (a *argument) probe(ctx context.Context, isUsed func(probe.Reach) bool) {
 	if ranCode && !mayBeItsJob || !isUsed(a.reach) {
 		return
 	}
-	for _, next := range first[1:] {
+	for _, next := range a.reachedFirst(first[1:]) {
 		a.send(ctx, next)
 	}
 	for _, next := range a.furtherProbes() {
@@ -76,6 +76,20 @@ func (a *argument) firstProbes() (probes []planned) {
 		}
 	}
 	return probes
+}
+
+// reachedFirst puts first the probes of the checks whose sink the argument has reached.
+func (a *argument) reachedFirst(probes []planned) []planned {
+	var reached, others []planned
+	for _, next := range probes {
+		further := next.check.Probes.Further
+		if further != nil && len(further(a.slot, a.reach)) > 0 {
+			reached = append(reached, next)
+		} else {
+			others = append(others, next)
+		}
+	}
+	return append(reached, others...)
 }
 
 func (a *argument) furtherProbes() (probes []planned) {

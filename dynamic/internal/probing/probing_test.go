@@ -84,3 +84,12 @@ func TestReportedCallIsRecognised(t *testing.T) {
 		t.Errorf("%+v did %+v", call, activity)
 	}
 }
+
+func TestProbesOfTheReachedSinkGoFirst(t *testing.T) {
+	p := proberOf(t, func(p *enginetest.Process, label string) { p.Open("/notes/" + label) })
+	p.Run(t.Context())
+	// The control and the very first probe show where the argument goes.
+	if third := p.sent[2].call; third.Rule != rules.PathTraversal {
+		t.Errorf("the third call was %s's %q", third.Rule, third.Variant)
+	}
+}
