@@ -107,3 +107,20 @@ func TestSingleCallNamesTheToolsThatThereAre(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestProgressAndLogHoldNoSecret(t *testing.T) {
+	const secret = "real-Zq81mmTT0a7wXk2"
+	named := readNote
+	named.Name = "read_" + secret
+	options := enginetest.Server{Tools: []enginetest.Tool{named}}.Options()
+	options.Decoys.Set("NOTES_TOKEN", secret)
+	var log strings.Builder
+	options.Log = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	options.Progress = func(status string) { options.Log.Debug("progress", "status", status) }
+	run(t, options)
+	for _, want := range []string{"name=read_<NOTES_TOKEN>", "1 of 1: read_<NOTES_TOKEN>"} {
+		if !strings.Contains(log.String(), want) || strings.Contains(log.String(), secret) {
+			t.Errorf("want %s and no secret in:\n%s", want, log.String())
+		}
+	}
+}

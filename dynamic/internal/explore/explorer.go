@@ -13,6 +13,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
 	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/text/safe"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -98,7 +99,7 @@ func (e *Explorer) Explore(ctx context.Context, u *Unit) {
 		e.try(ctx, u, example)
 		u.Branches = append(u.Branches, example.Fixed())
 	}
-	e.caller.Session.Log.Debug("explored", "name", u.Name, "best", u.Score, "took", u.Took, "branches", len(u.Branches))
+	e.log(u)
 
 	isLocalAndQuick := !u.UsesNetwork && !u.IsSlow()
 	// The other sandboxes may lack a tool that only one revision of the protocol shows.
@@ -107,6 +108,16 @@ func (e *Explorer) Explore(ctx context.Context, u *Unit) {
 	if setsUp && isLocalAndQuick && isListedEverywhere {
 		e.caller.Memory.addSetUp(u)
 	}
+}
+
+func (e *Explorer) log(u *Unit) {
+	const maxReplyLength = 200
+	details := []any{"name", u.Name, "best", u.Score, "took", u.Took, "branches", len(u.Branches)}
+	if u.Score != Completed {
+		// The mask comes first, since it could not know half of a secret.
+		details = append(details, "reply", safe.Clip(e.pool.World.Mask(u.reply), maxReplyLength))
+	}
+	e.caller.Session.Log.Debug("explored", details...)
 }
 
 // adopt makes the best call the unit's ordinary one.

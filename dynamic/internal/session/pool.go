@@ -42,9 +42,9 @@ type Options struct {
 	// SpeaksMCP is set for a target that is known to be a server, on an engine that also runs one-shot tools.
 	SpeaksMCP bool
 
+	// Progress is told what is being done, and Log what is tried and why. A pool masks both.
 	Progress func(status string)
-	// Log is told what is tried, and why. It is given nothing that the server printed or replied.
-	Log *slog.Logger
+	Log      *slog.Logger
 }
 
 // Pool opens the sessions of one run, and holds what they share.
@@ -59,11 +59,14 @@ type Pool struct {
 // NewPool starts a run. The returned context ends when its trace has grown too large.
 func NewPool(ctx context.Context, o Options) (context.Context, *Pool) {
 	ctx, stop := context.WithCancelCause(ctx)
-	return ctx, &Pool{
+	p := &Pool{
 		Options:  o,
 		World:    world.New(o.Decoys, o.Target.Settings, o.Program, o.Launches[0]),
 		Recorder: recorder.New(newTrace(o), stop),
 	}
+	p.Progress = func(status string) { o.Progress(p.World.Mask(status)) }
+	p.Log = slog.New(maskingHandler{o.Log.Handler(), p.World.Mask})
+	return ctx, p
 }
 
 func newTrace(o Options) *trace.Trace {

@@ -41,9 +41,9 @@ type Session struct {
 
 	run   *trace.Run
 	inbox *inbox
-	// setUp, if set, hides what the config's set-up command does.
-	setUp  *setUpFilter
-	outage engine.Outage
+	// setUpFilter, if set, hides what the config's set-up command does.
+	setUpFilter *setUpFilter
+	outage      engine.Outage
 	// plantedFiles counts the world's added files that are here.
 	plantedFiles int
 	// failedSettles counts the times that the server did not come to rest.
@@ -148,8 +148,8 @@ func (s *Session) Phase(role trace.Role) (end func()) {
 func (s *Session) drain() trace.Activity {
 	activity := s.Sandbox.Drain()
 	s.Ports.yieldBound(activity.Events)
-	if s.setUp != nil {
-		activity = s.setUp.filter(activity)
+	if s.setUpFilter != nil {
+		activity = s.setUpFilter.filter(activity)
 	}
 	s.Ports.markUnheard(activity.Events)
 	s.run.Add(activity)

@@ -23,7 +23,7 @@ func (s *Session) afterSetUp(argv []string) []string {
 		s.Pool.Recorder.Skipped("the set-up command", "the "+capabilities.Name+" engine has no processes")
 		return argv
 	}
-	s.setUp = &setUpFilter{server: argv, helpers: map[int]bool{}}
+	s.setUpFilter = &setUpFilter{server: argv, helpers: map[int]bool{}}
 	return append([]string{"/bin/sh", "-c", setUpScript, command}, argv...)
 }
 

@@ -32,6 +32,7 @@ type World struct {
 
 	mu     sync.Mutex
 	decoys *decoy.World
+	mask   *mask
 	// addedFiles are the stand-ins and files that the server turned out to need.
 	addedFiles []decoy.File
 	plan       Plan
