@@ -102,6 +102,9 @@ func (s *server) examine(ctx context.Context) error {
 	if err := s.open(ctx); err != nil {
 		return err
 	}
+	if err := s.checkTraceOptions(); err != nil {
+		return err
+	}
 	if s.target.Kind == target.Saved {
 		if err := s.readSaved(); err != nil {
 			return err

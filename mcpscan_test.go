@@ -22,6 +22,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		"there is no shard 3 of 2":   {Shard: 3, Shards: 2},
 		"needs a --baseline":         {Strict: true},
 		"needs a run":                {SaveTrace: "trace.json", Engine: "none"},
+		"leave out --replay":         {Replay: "trace.json", RequireRun: true},
 		"is not a trace":             {Replay: "go.mod"},
 		"--server picks a server of": {Server: "notes"},
 	} {
@@ -44,7 +45,15 @@ func TestReplayJudgesASavedTraceAndSaysSo(t *testing.T) {
 	if err := recorded.Save(file); err != nil {
 		t.Fatal(err)
 	}
-	r, err := Scan(t.Context(), Options{Target: dir, Replay: file, Timelines: true})
+	o := Options{Target: dir, Replay: file, Timelines: true}
+	if _, err := Scan(t.Context(), o); err == nil || !strings.Contains(err.Error(), "is a trace of") {
+		t.Errorf("another server's trace gave %v", err)
+	}
+	recorded.Server = filepath.Base(dir)
+	if err := recorded.Save(file); err != nil {
+		t.Fatal(err)
+	}
+	r, err := Scan(t.Context(), o)
 	if err != nil {
 		t.Fatal(err)
 	}

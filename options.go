@@ -102,6 +102,8 @@ func (o Options) check() error {
 		return errors.New("--strict needs a --baseline, which says what was accepted before")
 	case o.SaveTrace != "" && (o.Replay != "" || o.Engine == noEngine):
 		return errors.New("--save-trace needs a run: leave out --replay and --engine none")
+	case o.Replay != "" && o.RequireRun:
+		return errors.New("--require-run needs a run: leave out --replay")
 	}
 	return nil
 }

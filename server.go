@@ -197,6 +197,18 @@ func (s *server) warnOfOwnFile(name, flag, given string) {
 	}
 }
 
+// checkTraceOptions refuses a trace that cannot be this server's.
+func (s *server) checkTraceOptions() error {
+	usesTrace := s.SaveTrace != "" || s.Replay != ""
+	switch {
+	case usesTrace && s.target.Kind == target.Saved:
+		return errors.New("saved definitions are not run, so they have no trace")
+	case s.replayed != nil && s.replayed.Server != s.target.Name:
+		return fmt.Errorf("%s is a trace of %q, and the target is %q", s.Replay, s.replayed.Server, s.target.Name)
+	}
+	return nil
+}
+
 func (s *server) runOptions() dynamic.Options {
 	o := dynamic.Options{
 		Engine:   s.Engine,

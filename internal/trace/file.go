@@ -18,6 +18,9 @@ func (t *Trace) Save(name string) error {
 	if err != nil {
 		return err
 	}
+	if err := file.Chmod(0o600); err != nil { // The file may have been there before.
+		return errors.Join(err, file.Close())
+	}
 	encoder := json.NewEncoder(file)
 	encoder.SetEscapeHTML(false) // The judge searches replies as they were sent.
 	return errors.Join(encoder.Encode(t), file.Close())
@@ -44,6 +47,9 @@ func Decode(r io.Reader) (*Trace, error) {
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&t); err != nil {
 		return nil, err
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("there is more after its end")
 	}
 	if t.Engine == "" {
 		return nil, errors.New("it names no engine")

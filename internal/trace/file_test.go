@@ -2,6 +2,8 @@ package trace
 
 import (
 	"encoding/json"
+	"errors"
+	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -21,8 +23,11 @@ func TestSavedTraceIsTheSame(t *testing.T) {
 		Activity: Activity{Events: []Event{{Op: Write, Path: "/a", Data: []byte{0, 0xff}}}, Lost: 2},
 	}}}
 	file := filepath.Join(t.TempDir(), "trace.json")
-	if err := saved.Save(file); err != nil {
+	if err := errors.Join(os.WriteFile(file, nil, 0o644), saved.Save(file)); err != nil {
 		t.Fatal(err)
+	}
+	if info, err := os.Stat(file); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the file is %v, %v", info, err)
 	}
 	loaded, err := Load(file)
 	if err != nil || !reflect.DeepEqual(loaded, saved) {
@@ -33,6 +38,7 @@ func TestSavedTraceIsTheSame(t *testing.T) {
 func TestDecodeRefusesOtherFiles(t *testing.T) {
 	for text, want := range map[string]string{
 		`{}`:                              "no engine",
+		`{"Engine":"ebpf"}{}`:             "more after",
 		`{"tools":[]}`:                    "unknown field",
 		`{"Engine":"ebpf","Runs":[null]}`: "null",
 		`{"Engine":"eb`:                   "unexpected EOF",

@@ -107,8 +107,8 @@ type Call struct {
 	// Round counts, from 1, the rounds in which each tool is called alone on a settled
 	// server. It is 0 for any other call.
 	Round int `json:",omitzero"`
-	// Probing is set for a call made while sandboxes share out the probes, when it is
-	// chance which calls came before it.
+	// Probing is set for every call, an ordinary one too, that is made while sandboxes share
+	// out the probes. Which calls came before such a call differs from scan to scan.
 	Probing bool   `json:",omitzero"`
 	Method  string `json:",omitzero"`
 	// Name is the tool's, the prompt's or the resource's.
