@@ -31,9 +31,12 @@ var (
 )
 
 func givenVariables(decoys []decoy.Decoy) []decoy.Decoy {
-	return slices.DeleteFunc(slices.Clone(decoys), func(d decoy.Decoy) bool {
-		return !d.Given || d.Path != "" || !VariableName.MatchString(d.Name)
-	})
+	return slices.DeleteFunc(slices.Clone(decoys), func(d decoy.Decoy) bool { return !d.Given || !IsVariable(d) })
+}
+
+// IsVariable reports whether the decoy was in the server's environment.
+func IsVariable(d decoy.Decoy) bool {
+	return d.Path == "" && !d.InCommand && VariableName.MatchString(d.Name)
 }
 
 // Place is the sandbox, as a policy's variables see it.

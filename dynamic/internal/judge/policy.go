@@ -148,7 +148,7 @@ func (w policyWriter) variables() []string {
 	for _, d := range w.in.Trace.Decoys {
 		leaked := slices.Contains(w.verdict.Leaked, d.Name)
 		switch {
-		case d.Path != "" || !evidence.VariableName.MatchString(d.Name):
+		case !evidence.IsVariable(d):
 		case d.Given, !leaked && w.logsInWith(d):
 			names = append(names, d.Name)
 		case leaked && w.omitsFlaws && slices.Contains(names, d.Name):

@@ -2,11 +2,13 @@ package usage
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
 	"github.com/mcpscan/mcpscan/dynamic/internal/ownership"
 	"github.com/mcpscan/mcpscan/dynamic/internal/tracetest"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -42,5 +44,16 @@ func TestGrants(t *testing.T) {
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
+	}
+}
+
+func TestPasswordInTheCommandIsNoVariable(t *testing.T) {
+	recorded := tracetest.Start().Call("t", "ok").Posts("db.shop.test", "").Trace()
+	_, passed := decoy.Conceal([]string{"node", "server.js", "https://shop:Xk29vvq81Lm@db.shop.test/"})
+	recorded.Decoys = passed
+	record := evidence.New(recorded)
+	uses := Of(record, ownership.Of(record)).Uses
+	if len(passed) != 1 || len(uses) != 1 || strings.Contains(uses[0].Grants[0], "${") {
+		t.Errorf("with %+v, the uses are %+v", passed, uses)
 	}
 }

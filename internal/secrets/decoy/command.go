@@ -14,7 +14,8 @@ func Conceal(command []string) ([]string, []Decoy) {
 	var found []Decoy
 	for i, arg := range command {
 		standIn := func(name, value string) string {
-			d := Decoy{Class: Secret, Name: name, Value: value, Token: value, Services: ServicesOf(name), Given: true}
+			d := Decoy{Class: Secret, Name: name, Value: value, Token: value, Services: ServicesOf(name)}
+			d.Given, d.InCommand = true, true
 			if decoded, err := url.PathUnescape(value); err == nil && name == secrets.URLPassword {
 				d.Value, d.Token = arg, decoded
 			}

@@ -35,6 +35,8 @@ type Decoy struct {
 	Services []string
 	// Given is set when the server asked for the value, or the user passed it.
 	Given bool
+	// InCommand is set for a value that the user wrote in the command, whose Name is no variable's.
+	InCommand bool `json:",omitzero"`
 }
 
 // File is a file, a directory or a symlink to create in a sandbox, with any
