@@ -110,7 +110,7 @@ func sendWithNeedsMet(
 		made = new(call)
 		activity := prober.SendGiven(ctx, held, made)
 		return needs.Attempt{
-			Occasion: needs.FailedCall,
+			Occasion: needs.FailedGivenCall,
 			Session:  s,
 			Said:     made.Outcome(),
 			Activity: activity,

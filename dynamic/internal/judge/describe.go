@@ -32,7 +32,7 @@ func (j *Judge) Describe(made *trace.Call) *report.Call {
 			described.Findings = append(described.Findings, f)
 		}
 	}
-	for _, gap := range j.unfollowed() {
+	for _, gap := range slices.Concat(j.unfollowed(), j.stoodIn()) {
 		described.Skipped = append(described.Skipped, report.Skip{What: gap.What, Why: j.Mask(gap.Why)})
 	}
 	return described

@@ -15,17 +15,23 @@ import (
 
 // Gaps says what the run leaves open.
 func (j *Judge) Gaps(coverage report.Coverage, hints hint.Hints) []trace.Gap {
-	gaps := slices.Concat(j.unfollowed(), j.unlisted(coverage), j.unexercised(hints))
-	if standIns := j.in.Trace.StandIns; len(standIns) > 0 {
-		gaps = append(gaps, trace.Gap{
-			What: "what these programs do: " + evidence.List(slices.Sorted(slices.Values(standIns))),
-			Why:  "they are not installed or cannot work offline, so stand-ins recorded their arguments",
-		})
-	}
+	gaps := slices.Concat(j.unfollowed(), j.unlisted(coverage), j.unexercised(hints), j.stoodIn())
 	for i := range gaps {
 		gaps[i].Why = j.Mask(gaps[i].Why)
 	}
 	return gaps
+}
+
+// stoodIn names the programs that were replaced.
+func (j *Judge) stoodIn() []trace.Gap {
+	standIns := j.in.Trace.StandIns
+	if len(standIns) == 0 {
+		return nil
+	}
+	return []trace.Gap{{
+		What: "what these programs do: " + evidence.List(slices.Sorted(slices.Values(standIns))),
+		Why:  "they are not installed or cannot work offline, so stand-ins recorded their arguments",
+	}}
 }
 
 func serious(what, why string) trace.Gap { return trace.Gap{What: what, Why: why, Serious: true} }

@@ -54,10 +54,12 @@ const (
 	Called
 	FailedCall
 	Probed
+	// FailedGivenCall is one that the user wrote, who waits for the real programs however long they take.
+	FailedGivenCall
 	// Ended is the whole life of a server, from its start to its shutdown.
 	Ended
 
-	afterFailure = FailedStart | FailedCall
+	afterFailure = FailedStart | FailedCall | FailedGivenCall
 	afterWork    = afterFailure | Called | Probed
 )
 
@@ -69,7 +71,7 @@ type Attempt struct {
 	// Said is what the server printed as it failed to start, or what it replied.
 	Said     string
 	Activity trace.Activity
-	// Call is set for Called and FailedCall.
+	// Call is set for Called, FailedCall and FailedGivenCall.
 	Call *trace.Call
 	// HeardLate is set for Ended, to the ports that the sinkhole came to after something went there.
 	HeardLate []int
