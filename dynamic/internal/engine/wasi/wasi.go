@@ -138,9 +138,8 @@ func (e *wasiEngine) Capabilities() engine.Capabilities {
 		// The module is compiled before it starts, so this can be short.
 		StartTimeout: 5 * time.Second,
 		Unexamined: []trace.Gap{{
-			What: "command-injection, argument-injection, request-forgery, url-injection, exposed-transport " +
-				"and secrets sent over the network",
-			Why: "WASI has no processes or sockets",
+			What: "flaws that start a program or use the network, such as command-injection and request-forgery",
+			Why:  "WASI has no processes or sockets",
 		}},
 	}
 }
