@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/dynamic/internal/issuer"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -159,6 +160,9 @@ func (s *Sinkhole) answerHTTP(c *stream, req *http.Request, body []byte) (respon
 	}
 	if answer, ok := s.configuredAnswer(r.Host, req); ok {
 		return answer, outage != engine.Dropped
+	}
+	if document, ok := issuer.Answer(req, body, r.TLS); ok {
+		return jsonResponse(http.StatusOK, document), outage != engine.Dropped
 	}
 	return s.answers.choose(r.Host, req, body, s.arrays.Load()), outage != engine.Dropped
 }
