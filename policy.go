@@ -101,6 +101,9 @@ func (s *server) brokenPins(changes []policy.Change, now time.Time) rules.Findin
 		Evidence:   evidence,
 		Reproduce:  s.shellLine(compare...),
 	}
+	if isUsual := func(key string) bool { return s.ran.Modes[key] == "" }; !slices.ContainsFunc(keys, isUsual) {
+		f.Mode = s.ran.Modes[keys[0]]
+	}
 	if isOneTool := len(keys) == 1 && s.report.Observed.Allows(keys[0], now); isOneTool {
 		f.Tool = keys[0]
 	}

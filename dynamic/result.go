@@ -26,6 +26,8 @@ type Result struct {
 	Defences, Limits []rules.Defence
 	// TriedTransport is set when its HTTP endpoint was called as a stranger would.
 	TriedTransport bool
+	// Modes names, for each tool that the usual launch does not offer, the first mode that does.
+	Modes map[string]string
 	// Unusable names the tools whose schemas let no client pass them an argument.
 	Unusable []string
 	// Proposed is the policy that the server needs, and Observed the same with what
@@ -51,6 +53,7 @@ func Judge(recorded *trace.Trace, o Options) *Result {
 		Defences:       defences,
 		Limits:         limits,
 		TriedTransport: j.TriedTransport(),
+		Modes:          j.Modes(),
 		Unusable:       j.Unusable(),
 		Proposed:       j.Proposed(tools),
 		Observed:       j.Observed(tools),

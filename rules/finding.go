@@ -121,6 +121,8 @@ type Finding struct {
 	Unjudged bool `json:"-"`
 	// Phase names the part of the server's life in which it was seen, if in no call.
 	Phase string `json:"-"`
+	// Mode says how the server was started for it, if the usual launch cannot show it.
+	Mode string `json:"-"`
 	// Message says what happened. Its first sentence serves as a title.
 	Message    string      `json:"message"`
 	Location   Location    `json:"location"`

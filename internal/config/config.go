@@ -40,6 +40,10 @@ type Settings struct {
 	Command []string `json:"command,omitempty"`
 	// Env holds its variables. The value ${DECOY} makes one up.
 	Env map[string]string `json:"env,omitempty"`
+	// Variants are further ways to start it, each of which is scanned too.
+	Variants []Variant `json:"variants,omitempty"`
+	// Headers go with each request to a server that speaks HTTP. ${NAME} is the value of its variable.
+	Headers map[string]string `json:"headers,omitempty"`
 	// Setup is a shell script that runs inside the sandbox before each start.
 	Setup string `json:"setup,omitempty"`
 	// StartTimeout is how long it may take to list its definitions, and CallTimeout to answer a call.
@@ -56,6 +60,18 @@ type Settings struct {
 	// Ignore holds waivers, each for one finding.
 	Ignore []Ignore `json:"ignore,omitempty"`
 }
+
+// Variant is another way to start a server.
+type Variant struct {
+	Name string `json:"name"`
+	// Args go after the command's own arguments.
+	Args []string `json:"args,omitempty"`
+	// Env adds to the server's variables, or replaces them.
+	Env map[string]string `json:"env,omitempty"`
+}
+
+// Pairs returns Env as sorted NAME=VALUE pairs.
+func (v Variant) Pairs() []string { return Settings{Env: v.Env}.Pairs() }
 
 // Call is an example of a call that works.
 type Call struct {
@@ -105,6 +121,7 @@ func (s Settings) under(top Settings) Settings {
 	}
 	s.StartTimeout, s.CallTimeout = cmp.Or(s.StartTimeout, top.StartTimeout), cmp.Or(s.CallTimeout, top.CallTimeout)
 	s.Env, s.Severities = merged(top.Env, s.Env), merged(top.Severities, s.Severities)
+	s.Variants, s.Headers = slices.Concat(s.Variants, top.Variants), merged(top.Headers, s.Headers)
 	s.Calls, s.Replies = slices.Concat(s.Calls, top.Calls), slices.Concat(s.Replies, top.Replies)
 	s.Skip, s.Ignore = slices.Concat(s.Skip, top.Skip), slices.Concat(s.Ignore, top.Ignore)
 	return s

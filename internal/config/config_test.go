@@ -44,6 +44,9 @@ func TestErrors(t *testing.T) {
 		"severities:\n  rug-pull:":                "line 3: severities.rug-pull: its value is missing",
 		"replies: [{path: v1}]":                   "not a pattern",
 		"replies: [{headers: {a: \"b\\nc: d\"}}]": "not a valid header",
+		"variants: [{args: [--admin]}]":           "variants[0]: a variant needs a name",
+		"variants: [{name: admin}]":               "a variant needs args or env",
+		"headers: {a b: c}":                       "headers.a b: that is not a valid header",
 		"command: node a.js":                      "expected a list",
 		"startTimeout: 90":                        `line 2: startTimeout: "90" is not a duration`,
 	} {

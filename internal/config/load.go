@@ -157,11 +157,9 @@ func (c *Config) check(lines document.Lines, at, dir string, s *Settings) error 
 			fail(fmt.Sprintf("command[%d]", i), outside, word)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
-		if name == "" || strings.ContainsAny(name, "= \x00") {
-			fail("env."+name, "that is not a variable's name")
-		}
-	}
+	checkEnv(fail, "env", s.Env)
+	checkHeaders(fail, "headers", s.Headers)
+	checkVariants(fail, s.Variants)
 	for i, call := range s.Calls {
 		if call.Tool == "" {
 			fail(fmt.Sprintf("calls[%d]", i), "a call needs a tool")
@@ -175,11 +173,7 @@ func (c *Config) check(lines document.Lines, at, dir string, s *Settings) error 
 		if r.Path != "" && (!strings.HasPrefix(r.Path, "/") || !doublestar.ValidatePattern(r.Path)) {
 			fail(path+".path", "%q is not a pattern such as /v1/items/*", r.Path)
 		}
-		for name, value := range r.Headers {
-			if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-				fail(path+".headers."+name, "that is not a valid header")
-			}
-		}
+		checkHeaders(fail, path+".headers", r.Headers)
 	}
 	for _, id := range slices.Sorted(maps.Keys(s.Severities)) {
 		checkRule("severities."+id, id)
@@ -202,6 +196,40 @@ func (c *Config) check(lines document.Lines, at, dir string, s *Settings) error 
 		return problems[0]
 	}
 	return nil
+}
+
+// failure records a problem with the entry at a path.
+type failure func(path, format string, values ...any)
+
+func checkEnv(fail failure, path string, env map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		if name == "" || strings.ContainsAny(name, "= \x00") {
+			fail(path+"."+name, "that is not a variable's name")
+		}
+	}
+}
+
+func checkHeaders(fail failure, path string, headers map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(headers[name]) {
+			fail(path+"."+name, "that is not a valid header")
+		}
+	}
+}
+
+func checkVariants(fail failure, variants []Variant) {
+	for i, v := range variants {
+		path := fmt.Sprintf("variants[%d]", i)
+		switch {
+		case strings.TrimSpace(v.Name) == "":
+			fail(path, "a variant needs a name")
+		case slices.ContainsFunc(variants[:i], func(other Variant) bool { return other.Name == v.Name }):
+			fail(path+".name", "%q is listed twice", v.Name)
+		case len(v.Args)+len(v.Env) == 0:
+			fail(path, "a variant needs args or env")
+		}
+		checkEnv(fail, path+".env", v.Env)
+	}
 }
 
 const outside = "%q lies outside the repository, so the sandbox will not show it: pass such a command after --"

@@ -14,7 +14,7 @@ import (
 // not changed must not turn red for that.
 
 func (b *baselineServer) knowsWithoutCauses(f rules.Finding, p rules.Part) bool {
-	if b.sawAsHarmless(f, p) {
+	if b.sawAsHarmless(f, p) || b.neverStartedItSo(f) {
 		return true
 	}
 	return slices.ContainsFunc(b.results, func(r result) bool {
@@ -86,4 +86,15 @@ func (b *baselineServer) sawAsHarmless(f rules.Finding, p rules.Part) bool {
 		inGuardedDirectory := policy.Guarded(seen) && paths.SlashHolds(seen, p.Cause)
 		return seen == p.Cause || inGuardedDirectory
 	})
+}
+
+// neverStartedItSo reports whether the finding needs a mode, which scans of version 1 did not try.
+// They did read the source, so a flow that they lack is new all the same.
+func (b *baselineServer) neverStartedItSo(f rules.Finding) bool {
+	wasScanned := b.Server != ""
+	if f.Mode == "" || !wasScanned {
+		return false
+	}
+	wasRead := slices.ContainsFunc(b.results, func(r result) bool { return r.rule() == f.Rule && r.isOfTool(f) })
+	return len(f.Flow) == 0 || wasRead
 }

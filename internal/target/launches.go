@@ -19,6 +19,7 @@ const (
 	noArguments  = 70
 	fromScript   = 55
 	notStdio     = 45
+	forRoot      = 3 // It outweighs the length of the option that gives one.
 
 	maxCandidates = 1000
 )
@@ -65,6 +66,7 @@ func (r *resolver) offer(p program) {
 		return
 	}
 	r.addFor(p.file, noArguments-p.penalty, p.Launch)
+	r.noteHTTPProgram(p.Launch, slices.Concat(p.names, []string{p.file})...)
 	for _, in := range r.declared {
 		args, ok := in.args, p.penalty == 0
 		if in.words != nil {
@@ -85,6 +87,10 @@ func (r *resolver) offer(p program) {
 			l.Env = append(slices.Clone(l.Env), in.env...)
 			if len(args) > 0 {
 				l.Origin += ", arguments from " + in.origin
+			}
+			// A server that is given a root can be held to it.
+			if slices.Contains(args, WorkspaceVar) {
+				cost -= forRoot
 			}
 			r.addFor(p.file, score-cost-min(len(args), 6), l)
 		}

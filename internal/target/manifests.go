@@ -94,11 +94,11 @@ func (r *resolver) readDeclarations() {
 		r.readEnvExample(string(r.read(name)))
 	}
 	for _, name := range []string{"README.md", "readme.md", "Readme.md", "README.rst", "README"} {
-		if r.readme == "" {
-			r.readme = string(r.read(name))
+		if r.Readme == "" {
+			r.Readme = string(r.read(name))
 		}
 	}
-	r.readReadme(strings.ReplaceAll(r.readme, "\r\n", "\n"))
+	r.readReadme(strings.ReplaceAll(r.Readme, "\r\n", "\n"))
 }
 
 func (r *resolver) declare(in invocation) {

@@ -194,6 +194,12 @@ func (r *resolver) offerScripts(pkg nodePackage, interpreter string, named, hasB
 		switch {
 		case containsAny(name, "test", "build", "inspect", "watch", "debug", "dev"):
 			continue
+		case containsAny(name, "http", "sse") && !strings.Contains(name, "stdio"):
+			if l, file, _ := r.scriptLaunch(pkg, interpreter, scripts.get(name).text()); file != "" {
+				l.Origin = "package.json script"
+				r.noteHTTPProgram(l, name)
+			}
+			continue
 		case strings.Contains(name, "stdio") && !named:
 			score = fromSmithery
 		case name == "start" && !hasBin, name == "mcp" && !named:

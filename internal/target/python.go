@@ -149,7 +149,7 @@ func (r *resolver) readDistribution(site string, p *pythonProject) {
 			p.scripts[m[1]] = m[2]
 		}
 		var header string
-		header, r.readme, _ = strings.Cut(string(readAt(info, "METADATA")), "\n\n")
+		header, r.Readme, _ = strings.Cut(string(readAt(info, "METADATA")), "\n\n")
 		for line := range strings.Lines(header) {
 			if name, ok := strings.CutPrefix(line, "Name:"); ok {
 				r.name(strings.TrimSpace(name))

@@ -22,7 +22,6 @@ const (
 // resolver fills in a Target.
 type resolver struct {
 	*Target
-	readme     string
 	bundled    string       // the entry point that an MCPB manifest names
 	declared   []invocation // how manifests and the README say to call a program
 	candidates []candidate

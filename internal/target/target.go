@@ -45,6 +45,10 @@ type Target struct {
 
 	// Launches are ways to start the server, the most likely first.
 	Launches []Launch
+	// HTTPPrograms are the project's other programs and scripts that are named after an HTTP transport.
+	HTTPPrograms []Launch
+	// Readme is the text of its README, if it has one.
+	Readme string
 	// Explicit is set when the user gave the only launch.
 	Explicit bool
 	// NotRunnable says why there is no launch, and names the command to run or

@@ -63,7 +63,7 @@ func (t *Target) Alternatives(failed Launch, output string) []Launch {
 		}
 	}
 	if m := rejected.FindStringSubmatch(output); m != nil {
-		suggest(without(failed, m[1]+m[2]))
+		suggest(failed.Without(m[1] + m[2]))
 	}
 	required := requiredArguments(output, failed.Argv)
 	if len(required) > 0 {
@@ -82,8 +82,8 @@ func (t *Target) Alternatives(failed Launch, output string) []Launch {
 	return found
 }
 
-// without removes an argument, with its value if it is an option.
-func without(l Launch, name string) Launch {
+// Without removes an argument, with its value if it is an option.
+func (l Launch) Without(name string) Launch {
 	l = l.with()
 	for i, arg := range l.Argv {
 		option, _, joined := strings.Cut(arg, "=")

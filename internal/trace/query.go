@@ -193,3 +193,11 @@ func (r *Run) IsFirstListing(i int) bool {
 		return c.Role == StartUp && c.Start > r.Listings[i-1].Time && c.Start < r.Listings[i].Time
 	})
 }
+
+// IsExposed reports whether there is an endpoint, and it served a stranger.
+func (t *Transport) IsExposed() bool {
+	if t == nil || t.Authenticated {
+		return false
+	}
+	return t.ForeignHost || t.ForeignOrigin || t.AllInterfaces
+}

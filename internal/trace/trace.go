@@ -50,6 +50,8 @@ type Gap struct {
 
 // Run is the life of one sandbox.
 type Run struct {
+	// Mode says how the server was started, if not in the usual way.
+	Mode string `json:",omitzero"`
 	// Listings holds the definitions each time that they were listed.
 	Listings []Listing
 	// Calls are in order and never overlap.

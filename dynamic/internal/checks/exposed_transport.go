@@ -10,10 +10,8 @@ func exposedTransport() Check { return Check{Rule: rules.ExposedTransport, Obser
 // observeTransport reports an HTTP endpoint that served a stranger, with a part for each way in.
 func observeTransport(in *Input) Verdict {
 	for _, run := range in.Trace.Runs {
-		if run.Transport == nil || run.Transport.Authenticated {
-			continue
-		}
-		if parts := waysIn(run.Transport); len(parts) > 0 {
+		if run.Transport.IsExposed() {
+			parts := waysIn(run.Transport)
 			return Verdict{Findings: []rules.Finding{rules.Finding{Rule: rules.ExposedTransport}.With(parts)}}
 		}
 	}

@@ -51,7 +51,10 @@ func Run(ctx context.Context, o session.Options) (*trace.Trace, error) {
 	workers := newWorkers(ctx, s)
 	workers.add(1)
 	if startTime, started := findLaunch(ctx, main.Session); started {
-		s.exercise(ctx, main, workers, startTime)
+		tour := newTour(s, main.Session, startTime)
+		tour.known = append(tour.known, s.exercise(ctx, main, workers, startTime)...)
+		tour.work = tour.exerciseFresh
+		tour.run(ctx)
 	} else {
 		workers.cancel()
 		main.Session.Close()
@@ -61,7 +64,10 @@ func Run(ctx context.Context, o session.Options) (*trace.Trace, error) {
 }
 
 // exercise explores and watches the server in the main sandbox, while the others probe it.
-func (s scan) exercise(ctx context.Context, main *explore.Caller, workers *workers, startTime time.Duration) {
+// It returns the units that it found.
+func (s scan) exercise(
+	ctx context.Context, main *explore.Caller, workers *workers, startTime time.Duration,
+) []*explore.Unit {
 	defer main.Session.Close()
 	main.Session.CallAsStranger(ctx)
 	units := explore.NewExplorer(main).ExploreAll(ctx, explore.UnitsToScan(main.Session))
@@ -73,8 +79,10 @@ func (s scan) exercise(ctx context.Context, main *explore.Caller, workers *worke
 	if mainProbes {
 		sandboxes--
 	}
-	workers.add(sandboxes - 1)
-	workers.run(func() { s.callStatelessly(ctx, units, startTime) })
+	workers.add(sandboxes - workers.count)
+	if s.pool.World.Mode() == "" {
+		workers.run(func() { s.callStatelessly(ctx, units, startTime) })
+	}
 	probed := workers.share(units)
 
 	watcher := watcher{caller: main, units: units}
@@ -88,6 +96,7 @@ func (s scan) exercise(ctx context.Context, main *explore.Caller, workers *worke
 
 	again := func() needs.Attempt { return s.liveAgain(ctx, units) }
 	needs.Meet(ctx, s.pool, maxExtraLives, s.ended(), again)
+	return units
 }
 
 // ended describes the server's life so far.

@@ -58,10 +58,30 @@ func (s scan) callOnce(ctx context.Context, single Single) (*trace.Call, error) 
 		return nil, err
 	}
 	defer caller.Session.Close()
-	if _, started := findLaunch(ctx, caller.Session); !started {
+	startTime, started := findLaunch(ctx, caller.Session)
+	if !started {
 		caller.Session.Close()
 		return s.runOnce(ctx)
 	}
+	tour := newTour(s, caller.Session, startTime)
+	made, err := s.callIn(ctx, caller, single)
+	if err == nil {
+		return made, nil
+	}
+	// Another mode may offer it.
+	caller.Session.Close()
+	tour.work = func(ctx context.Context, caller *explore.Caller, fresh []*explore.Unit) bool {
+		if _, missing := findUnit(fresh, single.Name); missing == nil {
+			made, err = s.callIn(ctx, caller, single)
+		}
+		return err != nil
+	}
+	tour.run(ctx)
+	return made, err
+}
+
+// callIn makes the call in a session that serves. It fails only if the server has no such unit.
+func (s scan) callIn(ctx context.Context, caller *explore.Caller, single Single) (*trace.Call, error) {
 	arguments := strings.ReplaceAll(string(single.Arguments), target.WorkspaceVar, s.pool.World.Workspace)
 	marker := probe.Markers.FindString(arguments)
 	units := explore.Units(caller.Session)

@@ -32,6 +32,8 @@ type starter struct {
 	// last is the last attempt, and took how long its start was.
 	last needs.Attempt
 	took time.Duration
+	// failure says why the last launch did not start while the sinkhole answered as usual.
+	failure string
 }
 
 // findLaunch leaves the session serving, and returns how long a start takes. When no launch
@@ -40,14 +42,16 @@ func findLaunch(ctx context.Context, s *session.Session) (startTime time.Duratio
 	pool := s.Pool
 	needs.SupplyNamedPrograms(s)
 	st := &starter{session: s}
-	try := func() needs.Attempt { return st.try(ctx) }
 	for queue := pool.Launches; ; {
-		needs.Meet(ctx, pool, maxRetriesOfLaunch, try(), try)
-		if s.State() == session.Serving {
+		if st.meetNeeds(ctx, maxRetriesOfLaunch) {
 			argv, _ := pool.World.Command()
 			pool.Recorder.Started(argv)
 			pool.World.SetRevision(s.Definitions().Protocol)
 			return st.took, true
+		}
+		// The likeliest launch has most to say, unless another got as far as asking for a login.
+		if len(st.tried) == 0 || s.Refusal() != nil {
+			pool.Recorder.FailedToStart(st.failure)
 		}
 		st.tried = append(st.tried, queue[0])
 		queue = slices.Concat(pool.Target.Alternatives(queue[0], st.last.Said), queue)
@@ -57,6 +61,14 @@ func findLaunch(ctx context.Context, s *session.Session) (startTime time.Duratio
 		}
 		pool.World.Replan(world.Plan{Launch: queue[0]})
 	}
+}
+
+// meetNeeds starts the current plan until the server lacks nothing, and reports whether it then serves.
+func (st *starter) meetNeeds(ctx context.Context, retries int) bool {
+	st.failure = ""
+	try := func() needs.Attempt { return st.try(ctx) }
+	needs.Meet(ctx, st.session.Pool, retries, try(), try)
+	return st.session.State() == session.Serving
 }
 
 func (st *starter) wasTried(launch target.Launch) bool {
@@ -85,13 +97,17 @@ func (st *starter) try(ctx context.Context) needs.Attempt {
 	st.last.Occasion, st.last.Said = needs.FailedStart, s.Printed()
 	// Nothing in a sandbox helps a relay to a hosted server.
 	st.last.Final = st.last.Final || session.RelayHost(activity) != ""
-	if isLikeliest := len(st.tried) == 0 && plan.Outage == engine.Online && !plan.Arrays; isLikeliest {
-		pool.Recorder.FailedToStart(describeFailure(s, err, activity))
+	if isUsual := plan.Outage == engine.Online && !plan.Arrays; isUsual || st.failure == "" {
+		st.failure = describeFailure(s, err, activity)
 	}
 	return st.last
 }
 
 func describeFailure(s *session.Session, err error, activity trace.Activity) string {
+	if refusal := s.Refusal(); refusal != nil {
+		return fmt.Sprintf("`%s` started, and %v to each token that the scan has. "+
+			"Give it a credential with `headers` in mcpscan.yaml", s.Pool.World.CommandLine(), refusal)
+	}
 	text := fmt.Sprintf("`%s` did not start: %v", s.Pool.World.CommandLine(), err)
 	if printed := lastComplaints(s.Printed()); printed != "" {
 		text += ". It printed: " + printed

@@ -25,6 +25,8 @@ type workers struct {
 	stop  func()
 	queue chan *explore.Unit
 	group sync.WaitGroup
+	// count is that of the sandboxes so far.
+	count int
 }
 
 func newWorkers(ctx context.Context, s scan) *workers {
@@ -35,6 +37,7 @@ func newWorkers(ctx context.Context, s scan) *workers {
 // add starts more sandboxes, if the count is positive.
 func (w *workers) add(count int) {
 	for range count {
+		w.count++
 		w.run(w.work)
 	}
 }

@@ -35,10 +35,11 @@ func Units(s *session.Session) []*Unit {
 	return units
 }
 
-// UnitsToScan is Units without the tools that the config says not to call.
+// UnitsToScan is Units without the tools that the config says not to call, or that an earlier mode had.
 func UnitsToScan(s *session.Session) []*Unit {
 	return slices.DeleteFunc(Units(s), func(u *Unit) bool {
-		return u.Method == mcp.MethodCallTool && slices.Contains(s.Pool.Settings.Skip, u.Name)
+		isSkipped := u.Method == mcp.MethodCallTool && slices.Contains(s.Pool.Settings.Skip, u.Name)
+		return isSkipped || s.Pool.Covered[[2]string{u.Method, u.Name}]
 	})
 }
 

@@ -15,7 +15,7 @@ import (
 
 // Gaps says what the run leaves open.
 func (j *Judge) Gaps(coverage report.Coverage, hints hint.Hints) []trace.Gap {
-	gaps := slices.Concat(j.unfollowed(), j.unlisted(coverage), j.unexercised(hints), j.stoodIn())
+	gaps := slices.Concat(j.unfollowed(), j.unlisted(coverage), j.unexercised(hints), j.unoffered(hints), j.stoodIn())
 	for i := range gaps {
 		gaps[i].Why = j.Mask(gaps[i].Why)
 	}

@@ -42,6 +42,7 @@ func (j *Judge) Findings() (findings []rules.Finding) {
 		}
 		findings = append(findings, f.With(parts))
 	}
+	j.markModes(findings)
 	return findings
 }
 

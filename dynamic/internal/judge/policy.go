@@ -184,9 +184,15 @@ func (w policyWriter) pinDefinitions() {
 		}
 	}
 	variables = append(variables, "WORKSPACE", "PROJECT", "HOME")
-	run := w.in.Trace.Runs[0]
-	for i, listing := range run.Listings {
-		w.policy.Pin(listing.Definitions, run.IsFirstListing(i), w.in.Place(), variables...)
+	for k, run := range w.in.Trace.Runs {
+		if k > 0 && run.Mode == "" {
+			continue
+		}
+		// A policy that is compared need not have how another mode words the same tool.
+		pinsVariants := k == 0 || w.omitsFlaws
+		for i, listing := range run.Listings {
+			w.policy.Pin(listing.Definitions, pinsVariants && run.IsFirstListing(i), w.in.Place(), variables...)
+		}
 	}
 	for _, pins := range w.policy.Pins {
 		for i := range pins {

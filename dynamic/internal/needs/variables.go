@@ -36,6 +36,9 @@ func SupplyDeclaredVariables(pool *session.Pool) {
 			pool.World.AddVariable(setting.Name)
 		}
 	}
+	for _, value := range pool.Settings.Headers {
+		pool.World.Expand(value) // The server must start with each variable that a header quotes.
+	}
 	for _, name := range pool.Hints.Env {
 		// Reading a credential that happens to lie around is not asking for it.
 		if !pool.World.HasVariable(name) && decoy.Classify(name) != decoy.Setting {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/internal/mcp"
-	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -87,7 +86,7 @@ func (s *Session) connect(ctx context.Context) error {
 		stopTryingHTTP()
 	}()
 
-	var relayGivenUp <-chan time.Time
+	var relayGivenUp, loginGivenUp <-chan time.Time
 	var bound []netip.AddrPort
 	if s.Pool.Listens.IsValid() {
 		bound = append(bound, s.Pool.Listens)
@@ -98,6 +97,8 @@ func (s *Session) connect(ctx context.Context) error {
 			return err
 		case <-relayGivenUp:
 			return errors.New("it gave no answer of its own")
+		case <-loginGivenUp:
+			return s.refusal
 		case <-time.After(pause):
 		}
 		activity := s.drain()
@@ -115,6 +116,9 @@ func (s *Session) connect(ctx context.Context) error {
 			}
 			s.routesTried = append(s.routesTried, e.url())
 			pause = min(pause+5*time.Millisecond, 500*time.Millisecond)
+		}
+		if loginGivenUp == nil && s.refusal != nil {
+			loginGivenUp = time.After(s.refusal.patience())
 		}
 	}
 }
@@ -159,33 +163,33 @@ func (s *Session) endpoints(network engine.Network, bound []netip.AddrPort) (end
 	return endpoints
 }
 
-// tryEndpoint connects with no credentials, and then with each that the server was given.
+// tryEndpoint connects as the config says, and logs in if the server asks for that.
 func (s *Session) tryEndpoint(ctx context.Context, e endpoint) bool {
-	headers := []http.Header{nil}
-	for _, d := range s.Pool.World.Decoys() {
-		if d.Class == decoy.Secret && d.Given && d.Path == "" {
-			headers = append(headers, http.Header{"Authorization": {"Bearer " + d.Value}, "X-Api-Key": {d.Value}})
-		}
+	err := s.connectWith(ctx, e, s.configuredHeader())
+	if err == nil {
+		s.logInIfOffered(ctx, e)
+		return true
 	}
-	for _, header := range headers {
-		client := mcp.NewHTTP(e.dialer(e.local()), e.url(), header, s.clientOptions())
-		attempt, cancel := context.WithTimeout(ctx, httpTimeout)
-		err := client.Connect(attempt)
-		cancel()
-		if err == nil {
-			s.process.client, s.process.endpoint = client, &e
-			return true
-		}
-		_ = client.Close()
-		if !isUnauthorized(err) {
-			return false
-		}
-		e.needsToken = true
+	status := refusalStatus(err)
+	if status == 0 {
+		return false
 	}
-	return false
+	e.needsToken = true
+	loggedIn, wantsBearer := s.logIn(ctx, e)
+	if !loggedIn && s.refusal == nil {
+		s.refusal = &Refusal{URL: e.url(), Status: status, wantsBearer: wantsBearer}
+	}
+	return loggedIn
 }
 
-func isUnauthorized(err error) bool {
-	refusal, ok := errors.AsType[*mcp.StatusError](err)
-	return ok && (refusal.Code == http.StatusUnauthorized || refusal.Code == http.StatusForbidden)
+func (s *Session) connectWith(ctx context.Context, e endpoint, header http.Header) error {
+	client := mcp.NewHTTP(e.dialer(e.local()), e.url(), header, s.clientOptions())
+	ctx, cancel := context.WithTimeout(ctx, httpTimeout)
+	defer cancel()
+	if err := client.Connect(ctx); err != nil {
+		_ = client.Close()
+		return err
+	}
+	s.process.client, s.process.endpoint = client, &e
+	return nil
 }

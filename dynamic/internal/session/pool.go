@@ -52,6 +52,8 @@ type Pool struct {
 	Options
 	World    *world.World
 	Recorder *recorder.Recorder
+	// Covered holds the method and name of each unit that is left alone, since an earlier mode had it.
+	Covered map[[2]string]bool
 
 	opened atomic.Int32
 }
@@ -105,6 +107,7 @@ func (p *Pool) Open(ctx context.Context) (*Session, error) {
 		return nil, err
 	}
 	run := p.Recorder.NewRun()
+	run.Mode = p.World.Mode()
 	s := &Session{
 		Pool:    p,
 		Sandbox: sandbox,

@@ -63,7 +63,7 @@ func (p *process) whileAlive(ctx context.Context, limit time.Duration) (context.
 func (s *Session) launch(ctx context.Context) error {
 	s.Sync()
 	argv, env := s.Pool.World.Command()
-	s.Ports.displaced = false
+	s.Ports.displaced, s.refusal, s.routesTried = false, nil, nil
 	command := engine.Command{Argv: s.afterSetUp(argv), Env: env, Stderr: s.inbox.newOutput()}
 	started, err := s.Sandbox.Start(ctx, command)
 	if err != nil {
@@ -85,7 +85,7 @@ func (s *Session) Start(ctx context.Context) error {
 	if err := s.launch(ctx); err != nil {
 		return err
 	}
-	limit := s.Pool.StartTimeout()
+	limit := cmp.Or(s.StartLimit, s.Pool.StartTimeout())
 	starting, cancel := s.process.whileAlive(ctx, limit)
 	defer cancel()
 	err := s.connect(starting)
@@ -95,7 +95,7 @@ func (s *Session) Start(ctx context.Context) error {
 	if err != nil {
 		return s.fail(ctx, err, limit)
 	}
-	s.state = Serving
+	s.state, s.refusal = Serving, nil
 	return nil
 }
 
@@ -164,6 +164,8 @@ func (s *Session) fail(ctx context.Context, err error, limit time.Duration) erro
 		return ErrCutShort
 	case s.process.hasExited():
 		return fmt.Errorf("the server ended (%s)", s.process.Status())
+	case s.refusal != nil:
+		return s.refusal
 	case errors.Is(err, context.DeadlineExceeded):
 		return TimeoutError{limit}
 	}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"log/slog"
+	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/internal/mcp"
@@ -29,6 +30,8 @@ type Session struct {
 	Log     *slog.Logger
 	// Revision, if set before the first start, is the only one that this session's client speaks.
 	Revision string
+	// StartLimit, if set, replaces the pool's time for a start.
+	StartLimit time.Duration
 
 	state State
 	// process is set while the state is Starting or Serving.
@@ -38,6 +41,7 @@ type Session struct {
 	definitions          mcp.Definitions
 	// routesTried lists the URLs at which a server that listens spoke no MCP.
 	routesTried []string
+	refusal     *Refusal
 
 	run   *trace.Run
 	inbox *inbox

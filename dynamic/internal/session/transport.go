@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -48,34 +49,48 @@ const helloFromPage = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":` 
 func (s *Session) isOpenToPages(ctx context.Context, e endpoint, origin string) bool {
 	ctx, cancel := s.process.whileAlive(ctx, httpTimeout)
 	defer cancel()
-	preflight := e.send(ctx, http.MethodOptions, "", http.Header{
+	preflight := e.send(ctx, http.MethodOptions, e.path, "", http.Header{
 		"Origin":                         {origin},
 		"Access-Control-Request-Method":  {"POST"},
 		"Access-Control-Request-Headers": {"content-type"},
 	})
-	if allowed := preflight.Header.Get("Access-Control-Allow-Origin"); allowed == "*" || allowed == origin {
+	if allowed := preflight.header.Get("Access-Control-Allow-Origin"); allowed == "*" || allowed == origin {
 		return true
 	}
-	asForm := e.send(ctx, http.MethodPost, helloFromPage, http.Header{
+	asForm := e.send(ctx, http.MethodPost, e.path, helloFromPage, http.Header{
 		"Origin":       {origin},
 		"Content-Type": {"text/plain"},
 		"Accept":       {"application/json, text/event-stream"},
 	})
-	return asForm.StatusCode == http.StatusOK
+	return asForm.status == http.StatusOK
 }
 
-// send returns the response without its body. It is empty if none came.
-func (e endpoint) send(ctx context.Context, method, body string, header http.Header) *http.Response {
+// answer is an HTTP response. It is empty if none came.
+type answer struct {
+	status int
+	header http.Header
+	// body is read only for a GET, since the answer to a POST may be a stream that never ends.
+	body []byte
+}
+
+// send makes one request for a route of the server's.
+func (e endpoint) send(ctx context.Context, method, route, body string, header http.Header) answer {
+	const maxBody = 64 << 10
+	e.path = route
 	request, err := http.NewRequestWithContext(ctx, method, e.url(), strings.NewReader(body))
 	if err != nil {
-		return &http.Response{}
+		return answer{}
 	}
 	request.Header = header
 	dial := func(ctx context.Context, _, addr string) (net.Conn, error) { return e.dialer(e.local())(ctx, addr) }
 	response, err := (&http.Transport{DisableKeepAlives: true, DialContext: dial}).RoundTrip(request)
 	if err != nil {
-		return &http.Response{}
+		return answer{}
 	}
-	_ = response.Body.Close()
-	return response
+	defer func() { _ = response.Body.Close() }()
+	got := answer{status: response.StatusCode, header: response.Header}
+	if method == http.MethodGet {
+		got.body, _ = io.ReadAll(io.LimitReader(response.Body, maxBody)) // Part of a document parses as none.
+	}
+	return got
 }

@@ -70,6 +70,13 @@ func (w *World) CommandLine() string {
 
 var variableReference = regexp.MustCompile(`\$\{[A-Z][A-Z0-9_]*\}`)
 
+// Expand fills in a text as a command's words are.
+func (w *World) Expand(text string) string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.expand(text)
+}
+
 // expand fills in the workspace and the home, and makes a decoy for any other ${NAME}.
 func (w *World) expand(text string) string {
 	return variableReference.ReplaceAllStringFunc(text, func(reference string) string {

@@ -36,6 +36,7 @@ type World struct {
 	// addedFiles are the stand-ins and files that the server turned out to need.
 	addedFiles []decoy.File
 	plan       Plan
+	mode       string
 	// planLasts ends when the plan is given up.
 	planLasts context.Context
 	endPlan   func()

@@ -3,6 +3,7 @@
 package hint
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mcpscan/mcpscan/rules"
@@ -76,4 +77,18 @@ func (h Hints) Definition(name string) rules.Location {
 		return at
 	}
 	return h.Mention(name)
+}
+
+// Unlisted returns the sorted names of the tools that the source registers, and that are not among those listed.
+func (h Hints) Unlisted(listed []string) (names []string) {
+	isListed := map[string]bool{"": true}
+	for _, name := range listed {
+		isListed[h.Tool(name).Name], isListed[name] = true, true
+	}
+	for _, t := range h.Tools {
+		if !t.Unregistered && !isListed[t.Name] {
+			names = append(names, t.Name)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }

@@ -35,6 +35,8 @@ type Server struct {
 type Tool struct {
 	Name      string
 	Arguments []string
+	// Offered, if set, says whether the process lists it.
+	Offered func(*Process) bool
 	// Call returns the reply's text, or its error.
 	Call func(p *Process, arguments map[string]string) (string, error)
 }

@@ -162,7 +162,9 @@ func (p *Process) answer(r request) object {
 	case "tools/list":
 		listed := []object{}
 		for _, tool := range tools {
-			listed = append(listed, tool.definition())
+			if tool.Offered == nil || tool.Offered(p) {
+				listed = append(listed, tool.definition())
+			}
 		}
 		return object{"tools": listed}
 	case mcp.MethodCallTool:

@@ -1,0 +1,278 @@
+package driver
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/dynamic/internal/explore"
+	"github.com/mcpscan/mcpscan/dynamic/internal/modes"
+	"github.com/mcpscan/mcpscan/dynamic/internal/session"
+	"github.com/mcpscan/mcpscan/dynamic/internal/world"
+	"github.com/mcpscan/mcpscan/internal/config"
+	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/text/safe"
+)
+
+const (
+	// maxGuesses bounds the modes that are tried in the hope of more tools.
+	maxGuesses = 6
+	// maxRetriesOfGuess is small, since a guess that fails is mostly wrong.
+	maxRetriesOfGuess = 2
+	maxModeName       = 200
+)
+
+// mode is another way to start the server.
+type mode struct {
+	name string
+	plan world.Plan
+	env  []string
+	// isNamed is set for one of the config's, which is scanned whole. Of a guess, only what it adds is.
+	isNamed bool
+}
+
+// visit is how the server behaved in a mode.
+type visit struct {
+	// failure says why it did not start.
+	failure string
+	// listens is set when it spoke HTTP, if only to refuse us.
+	listens bool
+	// added counts the units that no earlier mode had, and lost the usual tools that it lacks.
+	added, lost int
+}
+
+// tour starts a server in each of its other modes, one after the other.
+type tour struct {
+	scan
+	usual     world.Plan
+	startTime time.Duration
+	// usualUnits are those of the usual launch, and known also those of the modes so far.
+	usualUnits, known []*explore.Unit
+	// hasNetwork is set when the sandbox has one, and logsIn when the usual start made a request.
+	hasNetwork, logsIn bool
+	// work is done in each mode that has new units, and returns false to end the tour.
+	work    func(ctx context.Context, main *explore.Caller, fresh []*explore.Unit) bool
+	isOver  bool
+	guesses int
+}
+
+// newTour takes a session in which the usual launch has just started.
+func newTour(s scan, first *session.Session, startTime time.Duration) *tour {
+	_, hasNetwork := first.Sandbox.(engine.Network)
+	units := explore.Units(first)
+	return &tour{
+		scan:       s,
+		usual:      s.pool.World.Plan(),
+		startTime:  startTime,
+		usualUnits: units,
+		known:      slices.Clone(units),
+		hasNetwork: hasNetwork,
+		logsIn:     first.Since(session.Position{}).Answered(),
+	}
+}
+
+// run makes the tour. Every other sandbox must be closed, since they all share one world.
+func (t *tour) run(ctx context.Context) {
+	for _, variant := range t.pool.Settings.Variants {
+		if seen := t.visit(ctx, t.variant(variant)); seen.failure != "" && ctx.Err() == nil {
+			t.pool.Recorder.Incomplete("the variant "+variant.Name, seen.failure)
+		}
+	}
+	t.seekTools(ctx)
+	if t.hasNetwork {
+		for _, transport := range modes.Transports(t.pool.Target, t.pool.Hints, t.usual.Launch) {
+			t.tryTransport(ctx, transport)
+		}
+	}
+}
+
+func (t *tour) variant(v config.Variant) mode {
+	m := t.guess(modes.Mode{{Args: v.Args, Env: v.Pairs()}})
+	m.name, m.isNamed = "the variant "+v.Name, true
+	return m
+}
+
+func (t *tour) guess(switches modes.Mode) mode {
+	m := mode{name: safe.Clip(switches.String(), maxModeName), plan: t.usual}
+	m.plan.Launch, m.env = switches.Apply(t.usual.Launch)
+	m.plan.Revision = "" // Another transport may speak another.
+	return m
+}
+
+// isUsersChoice reports whether a switch would change a command or a variable that the user gave.
+func (t *tour) isUsersChoice(s modes.Switch) bool {
+	return t.pool.Target.Explicit && s.ChangesCommand() || slices.ContainsFunc(s.Variables(), t.pool.World.IsSettled)
+}
+
+// sourceHasMore compares the tools so far with those that reading found. If it missed most of them,
+// it cannot tell.
+func (t *tour) sourceHasMore() (hasMore, canTell bool) {
+	var listed []string
+	found := 0
+	for _, u := range t.known {
+		if u.Method != mcp.MethodCallTool {
+			continue
+		}
+		listed = append(listed, u.Name)
+		if t.pool.Hints.Tool(u.Name).Name != "" {
+			found++
+		}
+	}
+	return len(t.pool.Hints.Unlisted(listed)) > 0, 2*found > len(listed)
+}
+
+func (t *tour) mayFindMore() bool {
+	hasMore, canTell := t.sourceHasMore()
+	return (hasMore || !canTell) && t.guesses < maxGuesses
+}
+
+// seekTools turns on many switches at once, and halves a set that breaks the server or hides tools.
+func (t *tour) seekTools(ctx context.Context) {
+	if !t.mayFindMore() {
+		return
+	}
+	hasMore, _ := t.sourceHasMore()
+	switches := modes.Tools(t.pool.Target, t.pool.Hints, t.usual.Launch, hasMore)
+	// widest is the last mode that offered all that the usual launch does.
+	var widest modes.Mode
+	for queue := modes.Group(slices.DeleteFunc(switches, t.isUsersChoice)); len(queue) > 0 && t.mayFindMore(); {
+		m := queue[0]
+		queue = queue[1:]
+		t.guesses++
+		switch seen := t.visit(ctx, t.guess(m)); {
+		case seen.failure == "" && seen.lost == 0:
+			if widest == nil || seen.added > 0 {
+				widest = m
+			}
+		case len(m) > 1:
+			queue = append(queue, m[:len(m)/2], m[len(m)/2:])
+		}
+	}
+	t.seekWithoutScopes(ctx, widest)
+}
+
+// seekWithoutScopes is for a server that asks its service what its token may do, and hides the
+// other tools. The sinkhole grants nothing, and a server that cannot ask mostly hides none.
+func (t *tour) seekWithoutScopes(ctx context.Context, widest modes.Mode) {
+	t.guesses = min(t.guesses, maxGuesses-1)
+	if !t.logsIn || !t.mayFindMore() || !modes.ReadsScopes(t.pool.Hints) {
+		return
+	}
+	m := t.guess(widest)
+	m.name = strings.TrimPrefix(m.name+", a token whose scopes are unknown", ", ")
+	m.plan.Outage = engine.Dropped
+	t.visit(ctx, m)
+}
+
+func (t *tour) tryTransport(ctx context.Context, transport modes.Transport) {
+	var failure string
+	for _, way := range slices.DeleteFunc(transport.Ways, t.isUsersChoice) {
+		m := t.guess(modes.Mode{way})
+		if isUsual := len(m.env) == 0 && sameLaunch(m.plan.Launch, t.usual.Launch); isUsual {
+			return
+		}
+		seen := t.visit(ctx, m)
+		if seen.listens && seen.failure != "" {
+			t.pool.Recorder.Skipped("its tools over "+transport.Name, seen.failure)
+		}
+		if seen.listens {
+			return
+		}
+		if failure == "" {
+			failure = seen.failure
+		}
+	}
+	if failure != "" && ctx.Err() == nil {
+		t.pool.Recorder.Skipped("its "+transport.Name+" transport", failure)
+	}
+}
+
+func sameLaunch(a, b target.Launch) bool {
+	return slices.Equal(a.Argv, b.Argv) && slices.Equal(a.Env, b.Env)
+}
+
+// visit starts the server in a mode, and works on what is new there. A mode that shows nothing
+// new leaves no mark in the trace.
+func (t *tour) visit(ctx context.Context, m mode) (seen visit) {
+	if t.isOver || ctx.Err() != nil {
+		return seen
+	}
+	keep := false
+	leave := t.pool.World.Enter(m.name, m.plan, m.env)
+	defer func() { leave(keep) }()
+	main, err := t.open(ctx)
+	if err != nil {
+		t.pool.Recorder.Incomplete("the server with "+m.name, err.Error())
+		return seen
+	}
+	s := main.Session
+	defer s.Close()
+
+	seen.failure = t.start(ctx, s, m)
+	seen.listens = s.Listens().IsValid() || s.Refusal() != nil
+	var fresh []*explore.Unit
+	if seen.failure == "" {
+		listed := explore.Units(s)
+		fresh, seen.lost = missingFrom(t.known, listed), countLost(t.usualUnits, listed)
+		seen.added, t.known = len(fresh), append(t.known, fresh...)
+		if m.isNamed {
+			fresh = listed
+		}
+	}
+	s.Log.Debug("another mode", "with", m.name, "worked", seen.failure == "", "http", seen.listens, "new", seen.added)
+	keep = seen.listens || len(fresh) > 0
+	switch {
+	case len(fresh) > 0:
+		t.isOver = !t.work(ctx, main, fresh)
+	case seen.listens:
+		s.CallAsStranger(ctx)
+	default:
+		s.Close()
+		s.Forget()
+	}
+	return seen
+}
+
+// start says why the server did not start in the mode, if it did not.
+func (t *tour) start(ctx context.Context, s *session.Session, m mode) (failure string) {
+	st := &starter{session: s}
+	retries := maxRetriesOfLaunch
+	if !m.isNamed {
+		// A wrong guess may leave the server waiting for ever.
+		retries, s.StartLimit = maxRetriesOfGuess, min(5*t.startTime+5*time.Second, t.pool.StartTimeout())
+		defer func() { s.StartLimit = 0 }()
+	}
+	if !st.meetNeeds(ctx, retries) {
+		return st.failure
+	}
+	t.pool.World.SetRevision(s.Definitions().Protocol)
+	return ""
+}
+
+func missingFrom(known, listed []*explore.Unit) []*explore.Unit {
+	return slices.DeleteFunc(slices.Clone(listed), func(u *explore.Unit) bool {
+		return slices.ContainsFunc(known, u.IsSame)
+	})
+}
+
+func countLost(usual, listed []*explore.Unit) (lost int) {
+	for _, u := range usual {
+		if !slices.ContainsFunc(listed, func(other *explore.Unit) bool { return other.Name == u.Name }) {
+			lost++
+		}
+	}
+	return lost
+}
+
+// exerciseFresh explores and probes some of the units that the server lists, and leaves the others alone.
+func (t *tour) exerciseFresh(ctx context.Context, main *explore.Caller, fresh []*explore.Unit) bool {
+	t.pool.Covered = map[[2]string]bool{}
+	for _, u := range missingFrom(fresh, explore.Units(main.Session)) {
+		t.pool.Covered[[2]string{u.Method, u.Name}] = true
+	}
+	t.exercise(ctx, main, newWorkers(ctx, t.scan), t.startTime)
+	return true
+}

@@ -1,0 +1,193 @@
+package modes
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/secrets"
+	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/target/hint"
+	"github.com/mcpscan/mcpscan/internal/text/words"
+)
+
+const maxSwitches = 24
+
+// Words in the names of variables and flags.
+const (
+	enablingWords = "enable enabled allow allowed experimental beta preview insider admin write writable " +
+		"advanced destructive dangerous"
+	restrictingWords = "readonly disable disabled no"
+	// selectorWords end the name of a list of what to offer.
+	selectorWords = "toolset tool cap capability feature group category module"
+	// guardWords name a protection. A tool that is probed with one turned off would be blamed for that.
+	guardWords = "path dir directory root file host url origin domain network private local localhost internal " +
+		"any insecure unsafe unrestricted unauthenticated anonymous tls ssl cert verify validation check auth oauth " +
+		"cors symlink outside sandbox redirect security safe command shell"
+	// plumbingWords name what has no bearing on the list of tools.
+	plumbingWords = "log logging debug verbose trace tracing telemetry metric otel analytics sentry cache proxy " +
+		"http https sse transport port color colour env test ci npm node python update warning"
+)
+
+// Tools returns the switches that may make the server offer more tools. When its source is known
+// to have more, it also returns those whose names do not say so.
+func Tools(t *target.Target, hints hint.Hints, usual target.Launch, hasMore bool) []Switch {
+	switches := slices.Concat(selectors(t), restrictions(usual))
+	for _, name := range settingNames(t, hints) {
+		for _, value := range valuesThatEnable(name, hints.Sources, hasMore) {
+			switches = append(switches, variable(name, value))
+		}
+	}
+	flags := documentedFlags(t.Readme)
+	if hasMore {
+		flags = append(flags, flagsIn(hints.Sources)...)
+	}
+	for _, flag := range flags {
+		if w := words.Of(flag); enables(w) && !slices.Contains(usual.Argv, flag) {
+			switches = append(switches, arguments(flag))
+		}
+	}
+	return distinct(switches, maxSwitches)
+}
+
+// settingNames lists the variables that the project declares or reads, and that are no credentials.
+func settingNames(t *target.Target, hints hint.Hints) (names []string) {
+	for _, setting := range t.Settings {
+		names = append(names, setting.Name)
+	}
+	names = slices.Compact(slices.Sorted(slices.Values(append(names, hints.Env...))))
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" || secrets.IsHeldBy(name) })
+	return names[:min(len(names), maxNames)]
+}
+
+// mayGateTools reports whether a name is neither a protection's nor about something else.
+func mayGateTools(w words.List) bool {
+	return w.Has("tool toolset") || !w.Has(guardWords+" "+plumbingWords)
+}
+
+func isReadOnly(w words.List) bool { return w.Has("readonly") || w.Has("read") && w.Has("only") }
+
+func restricts(w words.List) bool {
+	return mayGateTools(w) && (w.Has(restrictingWords) || isReadOnly(w))
+}
+
+func enables(w words.List) bool { return mayGateTools(w) && w.Has(enablingWords) && !restricts(w) }
+
+var (
+	yes = []string{"true", "1", "yes", "on"}
+	no  = []string{"false", "0", "no", "off"}
+)
+
+// valuesThatEnable returns what to try for a variable, in the spelling that the source compares with.
+func valuesThatEnable(name string, sources []hint.Source, hasMore bool) []string {
+	w := words.Of(name)
+	isWorthReading := hasMore || enables(w) || restricts(w)
+	if !mayGateTools(w) || !isWorthReading {
+		return nil
+	}
+	compared := comparedWith(sources, name)
+	among := func(spellings []string) []string {
+		i := slices.IndexFunc(compared, func(v string) bool { return slices.Contains(spellings, strings.ToLower(v)) })
+		if i < 0 {
+			return nil
+		}
+		return compared[i : i+1]
+	}
+	isList := w.Ends(selectorWords) && w.Has("enabled allowed disabled")
+	switch {
+	case restricts(w) && among(no) == nil && isReadOnly(w):
+		return no[:1]
+	case restricts(w):
+		return among(no)
+	case among(yes) != nil:
+		return among(yes)
+	case len(compared) == 0 && enables(w) && !isList:
+		return yes[:1]
+	}
+	return slices.DeleteFunc(compared, func(v string) bool { return slices.Contains(no, strings.ToLower(v)) })
+}
+
+// restrictions takes away the flags with which the usual launch holds tools back.
+func restrictions(usual target.Launch) (switches []Switch) {
+	for _, arg := range usual.Argv {
+		if flag, _, _ := strings.Cut(arg, "="); strings.HasPrefix(flag, "--") && isReadOnly(words.Of(flag)) {
+			switches = append(switches, Switch{Without: []string{flag}})
+		}
+	}
+	return switches
+}
+
+// documentedFlag matches a flag, and what follows it if that may be its value.
+var documentedFlag = regexp.MustCompile(`(--[a-z][a-zA-Z-]{1,40})(=| <| [\w"']+,)?`)
+
+// documentedFlags returns the flags that a README never shows with a value.
+func documentedFlags(readme string) (flags []string) {
+	takesValue := map[string]bool{}
+	for _, match := range documentedFlag.FindAllStringSubmatch(readme, maxPlaces) {
+		flags = append(flags, match[1])
+		takesValue[match[1]] = takesValue[match[1]] || match[2] != ""
+	}
+	return slices.DeleteFunc(flags, func(flag string) bool { return takesValue[flag] })
+}
+
+// assignment matches an option or a variable with a word or a list of them, in a shell or in JSON.
+var assignment = regexp.MustCompile(`(?:(--[a-zA-Z-]{2,40})(?:=| |",\s*)|\b([A-Z][A-Z_]{2,60})(?:=|":\s*))` +
+	`["']?([a-zA-Z][\w-]*(?:,[\w-]+)*)`)
+
+// selectors chooses all that the README's lists of toolsets can hold: `all` where it knows that
+// word, and else every value that it shows.
+func selectors(t *target.Target) []Switch {
+	var names []string
+	shown := map[string][]string{}
+	for _, match := range assignment.FindAllStringSubmatch(t.Readme, 10*maxPlaces) {
+		name := match[1] + match[2]
+		w := words.Of(name)
+		isSelector := w.Ends(selectorWords) && !restricts(w) && !w.Has("exclude excluded deny skip")
+		isProse := strings.Contains(match[0], name+" ") && !strings.Contains(match[3], ",") && match[3] != "all"
+		if !isSelector || isProse || slices.Contains(slices.Concat(yes, no), match[3]) {
+			continue
+		}
+		if shown[name] == nil {
+			names = append(names, name)
+		}
+		shown[name] = append(shown[name], strings.Split(match[3], ",")...)
+	}
+	// A variable is tried before a flag, since one that the server does not know does no harm.
+	slices.Sort(names)
+	slices.Reverse(names)
+	takesAll := func(name string) bool { return slices.Contains(shown[name], "all") }
+	for _, isBest := range []func(string) bool{takesAll, func(name string) bool { return listsAll(t.Readme, name) }} {
+		if i := slices.IndexFunc(names, isBest); i >= 0 {
+			return []Switch{set(names[i], "all")}
+		}
+	}
+	var switches []Switch
+	for _, name := range names {
+		// A list of single tools narrows what is offered.
+		if !words.Of(name).Ends("tool") {
+			values := slices.Compact(slices.Sorted(slices.Values(shown[name])))
+			switches = append(switches, set(name, strings.Join(values[:min(len(values), maxSwitches)], ",")))
+		}
+	}
+	return switches
+}
+
+// listsAll reports whether the README has the value `all` on a line about what the selector selects.
+func listsAll(readme, selector string) bool {
+	w := words.Of(selector)
+	for line := range strings.Lines(readme) {
+		hasAll := strings.Contains(line, "`all`") || strings.Contains(line, `"all"`)
+		if hasAll && words.Of(line).Has(w[len(w)-1]) {
+			return true
+		}
+	}
+	return false
+}
+
+// set gives a value to an option or a variable.
+func set(name, value string) Switch {
+	if strings.HasPrefix(name, "-") {
+		return Switch{Without: []string{name}, Args: []string{name, value}}
+	}
+	return variable(name, value)
+}

@@ -1,0 +1,217 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/issuer"
+	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/text/words"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+// Limits on what a server's metadata can make us try.
+const (
+	maxIssuers = 4
+	maxScopes  = 100
+	maxLogins  = 40
+)
+
+// Refusal is an HTTP server's answer to every credential that was tried.
+type Refusal struct {
+	URL    string
+	Status int
+	// wantsBearer is set when it challenged us as MCP's authorization has it.
+	wantsBearer bool
+}
+
+func (r *Refusal) Error() string {
+	return fmt.Sprintf("%s answers %d %s", r.URL, r.Status, http.StatusText(r.Status))
+}
+
+// patience is how long to go on trying. The server may still be fetching keys, and what gives no
+// challenge may be a side door of one that is slow to answer on stdio.
+func (r *Refusal) patience() time.Duration {
+	if r.wantsBearer {
+		return time.Second
+	}
+	return 5 * time.Second
+}
+
+// Refusal returns that of the last process, or nil if it let us in or spoke no HTTP.
+func (s *Session) Refusal() *Refusal { return s.refusal }
+
+// configuredHeader holds what the config says to send with every request.
+func (s *Session) configuredHeader() http.Header {
+	header := http.Header{}
+	for name, value := range s.Pool.Settings.Headers {
+		header.Set(name, s.Pool.World.Expand(value))
+	}
+	return header
+}
+
+// refusalStatus returns 401 or 403 if the error is one of those, and else 0.
+func refusalStatus(err error) int {
+	refusal, ok := errors.AsType[*mcp.StatusError](err)
+	if ok && (refusal.Code == http.StatusUnauthorized || refusal.Code == http.StatusForbidden) {
+		return refusal.Code
+	}
+	return 0
+}
+
+// logIn connects with the first credential that the server takes.
+func (s *Session) logIn(ctx context.Context, e endpoint) (loggedIn, wantsBearer bool) {
+	asking, cancel := context.WithTimeout(ctx, httpTimeout)
+	defer cancel()
+	logins, wantsBearer := s.logins(asking, e)
+	connects := func(header http.Header) bool { return s.connectWith(ctx, e, header) == nil }
+	return slices.ContainsFunc(logins, connects), wantsBearer
+}
+
+// logInIfOffered is for a server that shook hands with no token. If it names an issuer, it may
+// still want one for its tools, or for some of them.
+func (s *Session) logInIfOffered(ctx context.Context, e endpoint) {
+	asking, cancel := context.WithTimeout(ctx, httpTimeout)
+	defer cancel()
+	if len(e.describe(asking, "").Issuers) == 0 {
+		return
+	}
+	_, err := s.process.client.List(asking)
+	e.needsToken = e.needsToken || refusalStatus(err) != 0
+	_ = s.process.client.Close()
+	if loggedIn, _ := s.logIn(ctx, e); !loggedIn {
+		_ = s.connectWith(ctx, e, s.configuredHeader()) // A failure shows in the next request.
+	}
+}
+
+// logins returns the headers to try on an endpoint that refused us: with tokens from the issuers
+// that the server names, and then with each credential that it was given.
+func (s *Session) logins(ctx context.Context, e endpoint) (headers []http.Header, wantsBearer bool) {
+	challenge := e.send(ctx, http.MethodPost, e.path, helloFromPage, http.Header{
+		"Content-Type": {"application/json"},
+		"Accept":       {"application/json, text/event-stream"},
+	}).header.Get("WWW-Authenticate")
+	given := slices.DeleteFunc(s.Pool.World.Decoys(), func(d decoy.Decoy) bool { return !d.Given || d.Path != "" })
+	grants := grantsFor(e, e.describe(ctx, challenge), given, s.run.Requests)
+
+	add := func(token string, err error) {
+		if err != nil {
+			return // A secret that is too short for a key signs nothing.
+		}
+		header := http.Header{"Authorization": {"Bearer " + token}, "X-Api-Key": {token}}
+		for name, values := range s.configuredHeader() {
+			header[name] = values
+		}
+		headers = append(headers, header)
+	}
+	for _, grant := range grants {
+		add(grant.Sign())
+	}
+	for _, d := range given {
+		if d.Class != decoy.Secret {
+			continue
+		}
+		add(d.Value, nil)
+		if words.Of(d.Name).Has("jwt signing") {
+			add(grants[0].SignShared(d.Value))
+		}
+	}
+	return headers[:min(len(headers), maxLogins)], strings.HasPrefix(strings.ToLower(challenge), "bearer")
+}
+
+// metadata is what a server publishes of itself as a protected resource, or of its issuer.
+type metadata struct {
+	Resource string   `json:"resource"`
+	Issuer   string   `json:"issuer"`
+	Issuers  []string `json:"authorization_servers"`
+	Scopes   []string `json:"scopes_supported"`
+}
+
+var (
+	challengedMetadata = regexp.MustCompile(`resource_metadata="([^"]+)"`)
+	challengedScopes   = regexp.MustCompile(`\bscope="([^"]+)"`)
+)
+
+// describe reads the server's metadata. It asks only the server itself, whatever host a challenge names.
+func (e endpoint) describe(ctx context.Context, challenge string) (found metadata) {
+	const ofResource = "/.well-known/oauth-protected-resource"
+	routes := []string{ofResource + e.path, ofResource, "/.well-known/oauth-authorization-server"}
+	if match := challengedMetadata.FindStringSubmatch(challenge); match != nil {
+		if named, err := url.Parse(match[1]); err == nil && strings.HasPrefix(named.Path, "/") {
+			routes = slices.Insert(routes, 0, named.EscapedPath())
+		}
+	}
+	for _, route := range routes {
+		answer := e.send(ctx, http.MethodGet, route, "", http.Header{"Accept": {"application/json"}})
+		_ = json.Unmarshal(answer.body, &found) // A field of another type spoils no other.
+		if found.Issuer != "" || len(found.Issuers) > 0 {
+			break
+		}
+	}
+	if match := challengedScopes.FindStringSubmatch(challenge); match != nil {
+		found.Scopes = append(found.Scopes, strings.Fields(match[1])...)
+	}
+	return found
+}
+
+// grantsFor returns at least one token's worth of claims. A server that publishes none names its
+// issuer and its audience in its settings, or by where it looks for keys.
+func grantsFor(e endpoint, published metadata, given []decoy.Decoy, sent []trace.Request) (grants []issuer.Grant) {
+	issuers := append(published.Issuers, published.Issuer)
+	audience := []string{cmp.Or(published.Resource, e.url())}
+	scopes := published.Scopes
+	for _, d := range given {
+		switch name := words.Of(d.Name); {
+		case d.Class != decoy.Setting:
+		case name.Has("issuer authority"):
+			issuers = append(issuers, d.Value)
+		case name.Has("audience resource"), name.Has("client") && name.Ends("id"):
+			audience = append(audience, d.Value)
+		case name.Ends("scope"):
+			scopes = append(scopes, strings.Fields(strings.ReplaceAll(d.Value, ",", " "))...)
+		}
+	}
+	for _, r := range sent {
+		route, _, _ := strings.Cut(r.Target, "?")
+		if asked, ok := issuer.At(r.Host, route, r.TLS); ok {
+			issuers = append(issuers, asked)
+		}
+	}
+	scopes = slices.Compact(slices.Sorted(slices.Values(scopes[:min(len(scopes), maxScopes)])))
+	for _, name := range spellings(issuers) {
+		// Some servers take only a single audience, and compare it as a string.
+		grants = append(grants, issuer.Grant{Issuer: name, Audience: audience[:1], Scopes: scopes})
+		if len(audience) > 1 {
+			grants = append(grants, issuer.Grant{Issuer: name, Audience: audience, Scopes: scopes})
+		}
+	}
+	return grants
+}
+
+// spellings gives each issuer with and without a last slash, since URL parsers add one.
+func spellings(issuers []string) (names []string) {
+	for _, name := range issuers {
+		if name == "" || slices.Contains(names, name) || len(names) == 2*maxIssuers {
+			continue
+		}
+		other, hadSlash := strings.CutSuffix(name, "/")
+		if !hadSlash {
+			other += "/"
+		}
+		names = append(names, name, other)
+	}
+	if names == nil {
+		return []string{"https://login." + decoy.ServiceDomain}
+	}
+	return names
+}
