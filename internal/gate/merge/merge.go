@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/target/built"
 	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/rules"
 )
@@ -28,14 +29,14 @@ type Input struct {
 
 // Findings returns one finding for each cause.
 func Findings(in Input) []rules.Finding {
-	maps := sourceMaps{root: in.Target.Project}
+	sources := built.NewMap(in.Target.Project)
 	out := slices.Clone(in.Dynamic)
 	for i := range out {
-		out[i].Relocate(maps.original)
+		out[i].Relocate(sources.Original)
 	}
 	confirmed := len(out)
 	for _, read := range in.Static {
-		read.Relocate(maps.original)
+		read.Relocate(sources.Original)
 		rest, remains := absorb(out[:confirmed], read)
 		if !remains {
 			continue
@@ -43,14 +44,14 @@ func Findings(in Input) []rules.Finding {
 		explained := slices.ContainsFunc(out[:confirmed], func(ran rules.Finding) bool { return explains(ran, rest) })
 		disproved := rest.Rule == rules.ExposedTransport && in.TriedTransport
 		if !explained && !disproved {
-			out = append(out, in.regrade(rest, &maps))
+			out = append(out, in.regrade(rest, sources))
 		}
 	}
 	for i := range out {
 		f := &out[i]
 		f.Server = in.Target.Name
 		if f.Location.File == "" {
-			f.Location = maps.original(in.Hints.Definition(f.Tool))
+			f.Location = sources.Original(in.Hints.Definition(f.Tool))
 		}
 	}
 	return out
