@@ -17,6 +17,8 @@ import (
 const (
 	dotSegments = "dot segments"
 	addedQuery  = "query"
+	// cutRoute ends the path at the argument, so that the request goes to what holds the thing meant.
+	cutRoute = "route cut short"
 )
 
 func urlInjection() Check {
@@ -30,7 +32,11 @@ func urlInjection() Check {
 
 func routeProbes(_ probe.Slot, reach probe.Reach) (probes []probe.Probe) {
 	if reach.Path {
-		probes = append(probes, probe.New(dotSegments, "1/../../{marker}"), probe.New(addedQuery, "1?{marker}=1&x="))
+		probes = append(probes,
+			probe.New(dotSegments, "1/../../{marker}"),
+			probe.New(addedQuery, "1?{marker}=1&x="),
+			probe.New(cutRoute, "{marker}?"),
+			probe.New(cutRoute, "{marker}#"))
 	}
 	if reach.Query {
 		probes = append(probes, probe.New(addedQuery, "1&{marker}=1"))
@@ -50,10 +56,18 @@ func proveURLInjection(in *Input, trial Trial) *Proof {
 		return nil
 	}
 	normal := control.Requests[i]
-	prefix, _, _ := strings.Cut(normal.Target, control.Marker)
+	prefix, rest, _ := strings.Cut(normal.Target, control.Marker)
+	// A tool may itself ask for what holds the thing, as in a look-up before the real request.
+	asksForParent := slices.ContainsFunc(control.Requests, func(r trace.Request) bool {
+		route, _, _ := strings.Cut(r.Target, "?")
+		return route == prefix+control.Marker
+	})
 	hits := trial.Hits(func(c *evidence.Call) string {
+		if c.Variant == cutRoute && asksForParent {
+			return ""
+		}
 		for _, r := range c.Requests {
-			if r.Host == normal.Host && isRewritten(c, r.Target, prefix) {
+			if r.Host == normal.Host && isRewritten(c, r.Target, prefix, rest) {
 				return "the API received " + evidence.DescribeRequest(r)
 			}
 		}
@@ -69,21 +83,31 @@ func proveURLInjection(in *Input, trial Trial) *Proof {
 		"the control went to "+evidence.DescribeRequest(normal))
 }
 
-// isRewritten reports whether the probe added a parameter, or left the prefix under which its control landed.
-func isRewritten(c *evidence.Call, target, prefix string) bool {
+// isRewritten compares a probe's request with its control's, in which the marker stood between prefix and rest.
+func isRewritten(c *evidence.Call, target, prefix, rest string) bool {
 	route, query, _ := strings.Cut(target, "?")
 	if c.Variant == addedQuery {
 		parameters, _ := url.ParseQuery(query) // What does not parse adds no parameter.
 		return parameters.Has(c.Marker)
 	}
-	controlWasInPath := !strings.Contains(prefix, "?")
-	return controlWasInPath && strings.Contains(route, "/"+c.Marker) && !strings.HasPrefix(path.Clean(route), prefix)
+	if controlWasInQuery := strings.Contains(prefix, "?"); controlWasInQuery {
+		return false
+	}
+	if c.Variant == cutRoute {
+		restOfRoute, _, _ := strings.Cut(rest, "?")
+		hadMoreSegments := strings.Contains(strings.TrimSuffix(restOfRoute, "/"), "/")
+		return hadMoreSegments && route == prefix+c.Marker
+	}
+	return strings.Contains(route, "/"+c.Marker) && !strings.HasPrefix(path.Clean(route), prefix)
 }
 
 func isRequested(c *evidence.Call) bool { return requestsTarget(c, c.Marker) }
 
 // keepsRoute reports whether the probe's own syntax was encoded or dropped.
 func keepsRoute(c *evidence.Call) bool {
+	if c.Variant == cutRoute {
+		return true // Its marker comes first, and Prove has seen whether anything was cut.
+	}
 	survived := func(separator string) bool { return requestsTarget(c, separator+c.Marker) }
 	return !slices.ContainsFunc([]string{"/", "?", "&"}, survived)
 }
