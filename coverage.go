@@ -6,7 +6,9 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/internal/target/built"
 	"github.com/mcpscan/mcpscan/internal/text/words"
+	"github.com/mcpscan/mcpscan/rules"
 )
 
 // reportCoverage says what the scan examined, what it leaves open, and whether that is too much.
@@ -14,6 +16,7 @@ func (s *server) reportCoverage() {
 	r := s.report
 	r.Coverage, r.Tools = s.ran.Coverage, s.ran.Tools
 	r.Coverage.FilesRead = s.read.FilesRead
+	s.reportSinks()
 	r.Proposed, r.Observed = s.ran.Proposed, s.ran.Observed
 	r.Skipped = s.read.Skipped
 	r.Incomplete = append(r.Incomplete, s.target.Unexamined...)
@@ -32,6 +35,33 @@ func (s *server) reportCoverage() {
 		s.incomplete(fmt.Sprintf("only %d of %d tools were reached, under the %.0f%% that --min-coverage asks for",
 			reached, due, 100*s.MinCoverage))
 	}
+}
+
+// locateSinks finds each dangerous line in the code that runs, so that the run can watch it.
+func (s *server) locateSinks() {
+	var calls []rules.Location
+	for _, tool := range s.read.Hints.Tools {
+		for _, sink := range tool.Sinks {
+			calls = append(calls, sink.At)
+		}
+	}
+	running := built.NewMap(s.target.Project).Running(s.target.Dir, s.target.Anchor, calls)
+	for _, tool := range s.read.Hints.Tools {
+		for i, sink := range tool.Sinks {
+			tool.Sinks[i].Running = running[sink.At]
+		}
+	}
+}
+
+// reportSinks counts the dangerous lines, each at the place where people edit it.
+func (s *server) reportSinks() {
+	r, sources := s.report, built.NewMap(s.target.Project)
+	r.Sinks = s.ran.Sinks
+	for i, sink := range r.Sinks {
+		r.Sinks[i].Location = sources.Original(sink.Location)
+		r.Sinks[i].Stopped, r.Sinks[i].Config = s.maskPrivate(sink.Stopped), s.maskPrivate(sink.Config)
+	}
+	r.Coverage.SinksFound, r.Coverage.SinksRun = len(r.Sinks), len(r.SinksIn(report.SinkRun))
 }
 
 // reportNotRun says what reading alone leaves open.

@@ -149,6 +149,7 @@ func (s *server) readSource(ctx context.Context) {
 func (s *server) run(ctx context.Context) {
 	if s.replayed != nil {
 		s.warn("the server was not run: this is the verdict on the trace in " + s.Replay)
+		s.locateSinks()
 		s.ran = dynamic.Judge(s.replayed, s.runOptions())
 		return
 	}
@@ -156,6 +157,7 @@ func (s *server) run(ctx context.Context) {
 		s.report.NotRun = "--engine none only reads"
 		return
 	}
+	s.locateSinks()
 	recorded, err := dynamic.Record(ctx, s.target, s.runOptions())
 	switch {
 	case errors.Is(err, dynamic.ErrNoEngine):

@@ -16,6 +16,7 @@ type Result struct {
 	Findings []rules.Finding
 	Coverage report.Coverage
 	Tools    []report.Tool
+	Sinks    []report.Sink
 	Gaps     []trace.Gap
 	// Listings holds the definitions each time that they were listed.
 	Listings []mcp.Definitions
@@ -47,6 +48,7 @@ func Judge(recorded *trace.Trace, o Options) *Result {
 		Findings:       j.Findings(),
 		Coverage:       coverage,
 		Tools:          tools,
+		Sinks:          j.Sinks(o.Hints),
 		Gaps:           j.Gaps(coverage, o.Hints),
 		Listings:       j.Listings(),
 		Replies:        j.Replies(),

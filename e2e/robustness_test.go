@@ -134,7 +134,7 @@ func TestGettingThere(t *testing.T) {
 		},
 		"errors that are not marked as such": {
 			script:     `const tools = { find: [[], () => "Error: not connected"] };`,
-			incomplete: "all read as such",
+			incomplete: "only 0 of 1 tools",
 		},
 		"tools that always fail": {
 			script:     `const tools = { find: [[], () => { throw new Error("offline"); }] };`,

@@ -26,24 +26,10 @@ func combine(reports []*report.Report) (all *report.Report, owners []*report.Rep
 	}
 	for _, r := range reports {
 		all.Version = r.Version
-		addCoverage(&all.Coverage, r.Coverage)
+		all.Coverage.Add(r.Coverage)
 		addNotices(all, r)
 	}
 	return all, owners
-}
-
-func addCoverage(sum *report.Coverage, c report.Coverage) {
-	// An engine that called tools says more than that of a server which was not run.
-	if c.ToolsCalled > 0 || sum.Engine == "" {
-		sum.Engine = c.Engine
-	}
-	sum.ToolsListed += c.ToolsListed
-	sum.ToolsCalled += c.ToolsCalled
-	sum.ToolsReached += c.ToolsReached
-	sum.ToolsCompleted += c.ToolsCompleted
-	sum.Calls += c.Calls
-	sum.EventsLost += c.EventsLost
-	sum.FilesRead += c.FilesRead
 }
 
 // addNotices adds a report's gaps and warnings, each under the name of its server.

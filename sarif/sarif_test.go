@@ -186,7 +186,8 @@ func TestWhatScriptsRead(t *testing.T) {
 		exposure.Properties["provenance"], " ", run.Properties["coverage"])
 	const want = "log branch 2 " +
 		"map[collisionChance:2.5e-40 matchedLength:32 sink:result source:API_TOKEN transformation:base64] " +
-		"map[calls:41 engine:ebpf eventsLost:0 filesRead:0 toolsCalled:4 toolsCompleted:3 toolsListed:4 toolsReached:3]"
+		"map[calls:41 engine:ebpf eventsLost:0 filesRead:0 sinksFound:2 sinksRun:1 " +
+		"toolsCalled:4 toolsCompleted:3 toolsListed:4 toolsReached:3]"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

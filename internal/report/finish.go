@@ -54,6 +54,9 @@ func (r *Report) Finish(masker Masker) {
 	for at := range r.steps {
 		r.steps[at] = src.excerpt(at, r.mask)
 	}
+	for i, sink := range r.Sinks {
+		r.Sinks[i].Location = src.relative(sink.Location)
+	}
 	r.Sort()
 }
 

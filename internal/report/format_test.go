@@ -29,7 +29,7 @@ func render(t *testing.T, write func(io.Writer) error) string {
 
 func text(t *testing.T, r *report.Report, style report.Style) string {
 	t.Helper()
-	return render(t, func(w io.Writer) error { return report.WriteText(w, r, style) })
+	return render(t, func(w io.Writer) error { return report.WriteText(w, style, r) })
 }
 
 func golden(t *testing.T, name, got string) {
@@ -162,5 +162,16 @@ func TestRules(t *testing.T) {
 		if rule.ID == rules.PathTraversal {
 			golden(t, "explain.txt", explained)
 		}
+	}
+}
+
+func TestSeveralServersEndInOneTotal(t *testing.T) {
+	all := reporttest.Reports(t)
+	reports := []*report.Report{all["flawed"], all["not-run"], all["incomplete"]}
+	out := render(t, func(w io.Writer) error { return report.WriteText(w, report.Style{}, reports...) })
+	const want = "\n3 servers (1 not run): incomplete scan, 4 findings (2 critical, 1 high, 1 medium), 3 notes; " +
+		"3 of 4 tools reached, 3 completed; 1 of 2 dangerous lines run; 41 calls under ebpf, 1.2s\n"
+	if !strings.HasSuffix(out, want) {
+		t.Errorf("got %s", out)
 	}
 }

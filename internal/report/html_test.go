@@ -92,7 +92,7 @@ func TestHTMLShowsPathAndTimeline(t *testing.T) {
 	holds(t, out, `href="#s1-c1">probe`, `id="s1-c1" open`, "1.0 ms", `cx="25.0%"`, "<pre>one\ntwo</pre>")
 	holds(t, out, "Left out: 2 effects", "Left out: 7 calls")
 	holds(t, out, `data-label="Runs"><code>git`, ">unknown<")
-	holds(t, out, "tool open was not reached: no such project", "vendor.min.js")
+	holds(t, out, "open: not reached: no such project", "1 of 1 run", "not index.js:7", "vendor.min.js")
 	if strings.Contains(out, "x; marker") {
 		t.Error("a call's arguments are not masked")
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpscan/mcpscan/internal/text/safe"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
@@ -39,6 +38,7 @@ type serverView struct {
 	Grid         capped[toolView]
 	Lists        []listView
 	Unexamined   listView
+	Unrun        capped[unrun]
 	Calls        []callsView
 }
 
@@ -71,9 +71,12 @@ type stepView struct {
 
 type toolView struct {
 	Tool
-	CallsID  string
-	Cells    []cellView
-	Findings capped[link]
+	CallsID string
+	Cells   []cellView
+	// SinksFound counts its dangerous lines, SinksRun those that ran, and Unrun names those that did not.
+	SinksFound, SinksRun int
+	Unrun                capped[string]
+	Findings             capped[link]
 }
 
 type cellView struct {
@@ -106,7 +109,8 @@ func viewOf(r *Report, id string) serverView {
 		Effort:     r.effort(),
 		Tone:       toneOf(r),
 		Alerts:     alertsOf(r),
-		Unexamined: listViewOf(section{title: "Not examined", items: unexamined(r)}),
+		Unexamined: listViewOf(section{title: "Not examined", items: r.unexamined()}),
+		Unrun:      first(describeUnrun(r.Sinks), maxListed),
 	}
 	for _, s := range r.sections() {
 		v.Lists = append(v.Lists, listViewOf(s))
@@ -143,16 +147,6 @@ func alertsOf(r *Report) []listView {
 	add("Incomplete", r.Incomplete...)
 	add("New tools that were not reached, so not examined", r.NewUnreached...)
 	return alerts
-}
-
-func unexamined(r *Report) []string {
-	var lines []string
-	for _, t := range r.Tools {
-		if t.IsUnreached() {
-			lines = append(lines, withProblem("tool "+safe.Clip(t.Name, maxName)+" was not reached", t))
-		}
-	}
-	return append(lines, describeSkips(r.Skipped)...)
 }
 
 // shownFindings returns every finding that has a place on the page, so that links can be added to it.
@@ -282,6 +276,7 @@ func (v *serverView) addGrid(shown []*findingView, flaws []group) {
 		if !t.Phase {
 			row.CallsID = callsIDs[t.Name]
 			row.Findings = first(links[t.Name], maxItems)
+			row.addSinks(v.sinksOf(t.Name))
 		}
 		switch {
 		case len(row.Findings.Items) > 0:
@@ -296,6 +291,23 @@ func (v *serverView) addGrid(shown []*findingView, flaws []group) {
 	}
 	v.Grid = first(slices.Concat(flawed, unreached, active, idle), maxListed)
 }
+
+func (v *toolView) addSinks(sinks []Sink) {
+	const few = 3
+	var unrun []string
+	for _, s := range sinks {
+		switch s.State {
+		case SinkRun:
+			v.SinksRun++
+		case SinkNotRun:
+			unrun = append(unrun, s.line())
+		}
+	}
+	v.SinksFound, v.Unrun = len(sinks), first(unrun, few)
+}
+
+// FoldsGrid reports whether the table of tools is so long that it starts closed.
+func (v serverView) FoldsGrid() bool { return len(v.Grid.Items) > maxRows }
 
 // findingLinks returns the links to each tool's flaws, the new ones first.
 func (v *serverView) findingLinks(shown []*findingView, flaws []group) map[string][]link {

@@ -39,6 +39,7 @@ type Document struct {
 	Warnings   []string `json:"warnings,omitempty"`
 	Coverage   Coverage `json:"coverage"`
 	Tools      []Tool   `json:"tools"`
+	Sinks      []Sink   `json:"sinks"`
 	Skipped    []Skip   `json:"skipped"`
 	DurationMS int64    `json:"durationMs"`
 }
@@ -80,6 +81,7 @@ func documentOf(r *Report) Document {
 		Warnings:      r.Warnings,
 		Coverage:      r.Coverage,
 		Tools:         orEmpty(r.Tools),
+		Sinks:         orEmpty(r.Sinks),
 		Skipped:       orEmpty(r.Skipped),
 		DurationMS:    r.Duration.Milliseconds(),
 	}

@@ -74,6 +74,10 @@ func WriteMarkdown(w io.Writer, reports ...*Report) error {
 		count := Count(len(unreached), "new tool")
 		p.printf("**%s not reached, so not examined:** %s\n\n", count, Some(unreached, maxRows))
 	}
+	if len(reports) > 1 {
+		all := total(reports)
+		p.printf("**%s: %s**; %s\n\n", all.Server, all.result(), all.effort())
+	}
 	for i, r := range reports {
 		if i > 0 {
 			p.printf("\n")
@@ -109,8 +113,24 @@ func (p *page) report(r *Report) {
 		p.list(s.title, s.items)
 	}
 	p.notes(notes)
+	p.list("Not examined", r.unexamined())
+	p.unrun(describeUnrun(r.Sinks))
 	p.tools(r.Tools)
-	p.list("Not examined", describeSkips(r.Skipped))
+}
+
+func (p *page) unrun(groups []unrun) {
+	var items, entries []string
+	for i, g := range groups {
+		items = append(items, g.Text)
+		if g.Config != "" && i < maxRows {
+			entries = append(entries, safe.Clip(g.Config, maxText))
+		}
+	}
+	p.list(unrunTitle, items)
+	if len(entries) > 0 {
+		p.printf("\n%s\n", unrunAdvice)
+		p.code("yaml", entries...)
+	}
 }
 
 func (p *page) notes(notes []group) {
@@ -128,16 +148,23 @@ func (p *page) notes(notes []group) {
 	p.list("Notes", items)
 }
 
+// tools writes the table of what each tool touched, folded if it is long.
 func (p *page) tools(tools []Tool) {
-	shown, hidden := capRows(rows(tools))
-	if len(shown) == 0 {
+	table := rows(tools)
+	switch {
+	case len(table) == 0:
 		return
+	case isLong(table):
+		p.printf("\n<details><summary>What each tool touched</summary>\n")
+		defer p.printf("\n</details>\n")
+	default:
+		p.printf("\n### What each tool touched\n")
 	}
-	p.printf("\n### What each tool touched\n\n| Tools | Touched |\n|---|---|\n")
-	for _, row := range shown {
+	p.printf("\n| Tools | Touched |\n|---|---|\n")
+	for _, row := range table[:min(len(table), maxRows)] {
 		p.printf("| %s | %s |\n", Some(row.names, maxNames), strings.Join(row.touched, "; "))
 	}
-	p.more(hidden)
+	p.more(len(table) - maxRows)
 }
 
 func (p *page) flaw(g group, e excerpt) {

@@ -23,7 +23,9 @@ type Report struct {
 	Findings []rules.Finding
 	Coverage Coverage
 	Tools    []Tool
-	Skipped  []Skip
+	// Sinks are the dangerous lines that reading found, if the server was run.
+	Sinks   []Sink
+	Skipped []Skip
 	// NotRun says why the server was not run, when no run was due.
 	NotRun string
 	// Incomplete says why the scan cannot be taken for an all-clear.
@@ -77,9 +79,29 @@ type Coverage struct {
 	ToolsCalled    int    `json:"toolsCalled"`
 	ToolsReached   int    `json:"toolsReached"`
 	ToolsCompleted int    `json:"toolsCompleted"`
-	Calls          int    `json:"calls"`
-	EventsLost     int    `json:"eventsLost"`
-	FilesRead      int    `json:"filesRead"`
+	// SinksFound counts the dangerous lines that reading found, and SinksRun those that were seen to run.
+	SinksFound int `json:"sinksFound"`
+	SinksRun   int `json:"sinksRun"`
+	Calls      int `json:"calls"`
+	EventsLost int `json:"eventsLost"`
+	FilesRead  int `json:"filesRead"`
+}
+
+// Add adds another server's counts.
+func (c *Coverage) Add(other Coverage) {
+	// An engine that called tools says more than that of a server which was not run.
+	if other.ToolsCalled > 0 || c.Engine == "" {
+		c.Engine = other.Engine
+	}
+	c.ToolsListed += other.ToolsListed
+	c.ToolsCalled += other.ToolsCalled
+	c.ToolsReached += other.ToolsReached
+	c.ToolsCompleted += other.ToolsCompleted
+	c.SinksFound += other.SinksFound
+	c.SinksRun += other.SinksRun
+	c.Calls += other.Calls
+	c.EventsLost += other.EventsLost
+	c.FilesRead += other.FilesRead
 }
 
 // Tool is what one tool, or one phase such as start-up, touched in ordinary calls.
@@ -89,7 +111,7 @@ type Tool struct {
 	Calls     int    `json:"calls"`
 	Reached   bool   `json:"reached"`
 	Completed bool   `json:"completed"`
-	// Problem is the last error of a tool that was not reached.
+	// Problem is the error of a tool that never completed.
 	Problem  string   `json:"problem,omitempty"`
 	Reads    []string `json:"reads,omitempty"`
 	Writes   []string `json:"writes,omitempty"`

@@ -8,36 +8,55 @@ import (
 
 // This file makes the rows of the table of what each tool touched.
 
-// row is tools that fared the same and touched the same things.
+// row is tools that touched the same things.
 type row struct {
 	names   []string
 	touched []string
-	reached bool
 }
 
-// rows merges tools into rows: first those that touched something, then those
-// that did not, and last those that were not reached.
+// rows merges the tools that were reached into rows, first those that touched something.
 func rows(tools []Tool) []row {
-	var active, idle, unreached []row
+	var active, idle []row
 	for _, r := range mergeTools(tools) {
-		switch {
-		case !r.reached:
-			unreached = append(unreached, r)
-		case len(r.touched) > 0:
+		if len(r.touched) > 0 {
 			active = append(active, r)
-		default:
-			r.touched = []string{"nothing seen"}
-			idle = append(idle, r)
+		} else {
+			idle = append(idle, row{names: r.names, touched: []string{"nothing seen"}})
 		}
 	}
-	return slices.Concat(active, idle, unreached)
+	return slices.Concat(active, idle)
+}
+
+// isLong reports whether the table would push the rest of a report off the screen.
+func isLong(table []row) bool {
+	const maxLines = 12
+	lines := 0
+	for _, r := range table {
+		lines += max(len(r.touched), min(len(r.names), maxNames)/2)
+	}
+	return lines > maxLines
+}
+
+// sumUpTouched says what all the tools touched together.
+func sumUpTouched(tools []Tool) []string {
+	var all Tool
+	for _, t := range tools {
+		all.Programs = append(all.Programs, t.Programs...)
+		all.Hosts = append(all.Hosts, t.Hosts...)
+		all.Writes = append(all.Writes, t.Writes...)
+		all.Reads = append(all.Reads, t.Reads...)
+	}
+	for _, values := range []*[]string{&all.Programs, &all.Hosts, &all.Writes, &all.Reads} {
+		*values = slices.Compact(slices.Sorted(slices.Values(*values)))
+	}
+	return describeTouched(all)
 }
 
 func mergeTools(tools []Tool) []row {
 	var merged []row
 	index := map[string]int{}
 	for _, t := range tools {
-		if t.Phase && !t.TouchedAny() {
+		if !t.Reached && !t.TouchedAny() {
 			continue
 		}
 		touched := describeTouched(t)
@@ -46,7 +65,7 @@ func mergeTools(tools []Tool) []row {
 		if !seen {
 			i = len(merged)
 			index[key] = i
-			merged = append(merged, row{touched: touched, reached: !t.IsUnreached()})
+			merged = append(merged, row{touched: touched})
 		}
 		name := t.Name
 		if t.Phase {
@@ -57,7 +76,7 @@ func mergeTools(tools []Tool) []row {
 	return merged
 }
 
-// describeTouched says what a tool touched, and why it was not reached if it was not.
+// describeTouched says what a tool touched.
 func describeTouched(t Tool) []string {
 	var touched []string
 	add := func(verb string, items []string) {
@@ -69,34 +88,14 @@ func describeTouched(t Tool) []string {
 	add("contacts", t.Hosts)
 	add("writes", t.Writes)
 	add("reads", t.Reads)
-	if !t.IsUnreached() {
-		return touched
-	}
-	if t.Calls == 0 {
-		return append(touched, withProblem("not called", t))
-	}
-	return append(touched, withProblem("not reached", t))
+	return touched
 }
 
-// withProblem adds the tool's last error to a text, if it had one.
-func withProblem(text string, t Tool) string { return strings.TrimSuffix(text+": "+t.Problem, ": ") }
-
-// capRows keeps a table short, and counts the tools that it leaves out. Rows
-// of tools that were not reached have room of their own.
-func capRows(all []row) (shown []row, hidden int) {
-	reachedRoom := maxRows
-	unreachedRoom := maxItems
-	for _, r := range all {
-		room := &unreachedRoom
-		if r.reached {
-			room = &reachedRoom
-		}
-		if *room == 0 {
-			hidden += len(r.names)
-			continue
-		}
-		*room--
-		shown = append(shown, r)
+// describeUnreached says why a tool was not reached.
+func describeUnreached(t Tool) string {
+	state := "not reached"
+	if t.Calls == 0 {
+		state = "not called"
 	}
-	return shown, hidden
+	return strings.TrimSuffix(state+": "+t.Problem, ": ")
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpscan/mcpscan/internal/text/safe"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
@@ -84,7 +85,8 @@ func (r *Report) describeCoverage() string {
 	if r.NotRun != "" {
 		return "not run, " + Count(c.FilesRead, "file") + " read"
 	}
-	text := fmt.Sprintf("%d of %s reached in %s", c.ToolsReached, Count(c.ToolsListed, "tool"), Count(c.Calls, "call"))
+	text := fmt.Sprintf("%d of %s reached, %d completed; %s; %s",
+		c.ToolsReached, Count(c.ToolsListed, "tool"), c.ToolsCompleted, describeSinks(r.Sinks), Count(c.Calls, "call"))
 	if c.Engine != "" {
 		text += " under " + c.Engine
 	}
@@ -125,4 +127,61 @@ func describeFinding(f rules.Finding) string {
 		return fmt.Sprintf("%s %s in %s, %s", f.Severity, f.Rule, name, place(f.Location))
 	}
 	return fmt.Sprintf("%s %s, %s", f.Severity, f.Rule, place(f.Location))
+}
+
+// unexamined lists the tools that were not reached, those with the same problem together, and
+// then all else that was left out.
+func (r *Report) unexamined() (lines []string) {
+	var problems []string
+	names := map[string][]string{}
+	for _, t := range r.Tools {
+		if !t.IsUnreached() {
+			continue
+		}
+		problem := describeUnreached(t)
+		if names[problem] == nil {
+			problems = append(problems, problem)
+		}
+		names[problem] = append(names[problem], safe.Clip(t.Name, maxName))
+	}
+	for _, problem := range problems[:min(len(problems), maxItems)] {
+		lines = append(lines, Some(names[problem], maxNames)+": "+problem)
+	}
+	var others []string
+	for _, problem := range problems[min(len(problems), maxItems):] {
+		others = append(others, names[problem]...)
+	}
+	if len(others) > 0 {
+		lines = append(lines, Some(others, maxNames)+": not reached")
+	}
+	return append(lines, describeSkips(r.Skipped)...)
+}
+
+// total returns a report that only sums up several, for their last line.
+func total(reports []*Report) *Report {
+	all := &Report{Server: Count(len(reports), "server"), NotRun: "none was run"}
+	for _, r := range reports {
+		all.Findings = append(all.Findings, r.Findings...)
+		all.Waived = append(all.Waived, r.Waived...)
+		all.Incomplete = append(all.Incomplete, r.Incomplete...)
+		all.Sinks = append(all.Sinks, r.Sinks...)
+		all.Coverage.Add(r.Coverage)
+		all.Duration += r.Duration
+		if r.NotRun == "" {
+			all.NotRun = ""
+		}
+	}
+	if notRun := countNotRun(reports); notRun > 0 && all.NotRun == "" {
+		all.Server += fmt.Sprintf(" (%d not run)", notRun)
+	}
+	return all
+}
+
+func countNotRun(reports []*Report) (count int) {
+	for _, r := range reports {
+		if r.NotRun != "" {
+			count++
+		}
+	}
+	return count
 }

@@ -22,9 +22,27 @@ const (
 
 const seeJSON = "; --format json lists all"
 
-// WriteText writes a finished report for a person to read.
-func WriteText(w io.Writer, r *Report, style Style) error {
+// WriteText writes finished reports for a person to read. Several end in one total.
+func WriteText(w io.Writer, style Style, reports ...*Report) error {
 	p := newPrinter(style)
+	for _, r := range reports {
+		p.gap()
+		p.report(r, len(reports) > 1)
+	}
+	if len(reports) > 1 {
+		p.gap()
+		for _, r := range reports {
+			p.line("  ", p.paint(resultColour(r), namedResult(r)))
+		}
+		p.lastLine(total(reports))
+	}
+	return p.flush(w)
+}
+
+func (p *printer) report(r *Report, isOneOfSeveral bool) {
+	if isOneOfSeveral {
+		p.line(p.paint(bold, "== "+safe.Clip(r.Server, maxName)))
+	}
 	if r.NotRun != "" {
 		p.line(p.paint(yellow, "not run"), ": ", p.paint(none, safe.Clip(r.NotRun, maxText)))
 	}
@@ -37,16 +55,40 @@ func WriteText(w io.Writer, r *Report, style Style) error {
 		}
 		p.list(c, s.title, s.items)
 	}
-	p.skipped(r.Skipped)
+	p.list(bold, "Not examined", r.unexamined())
+	p.unrun(describeUnrun(r.Sinks))
 	p.list(yellow, "Incomplete", r.Incomplete)
+	p.lastLine(r)
+}
 
-	result := r.result()
-	if r.Server != "" {
-		result = safe.Clip(r.Server, maxName) + ": " + result
+func namedResult(r *Report) string {
+	if r.Server == "" {
+		return r.result()
 	}
+	return safe.Clip(r.Server, maxName) + ": " + r.result()
+}
+
+func (p *printer) lastLine(r *Report) {
 	p.gap()
-	p.line(p.paint(resultColour(r), result), "; ", p.paint(none, r.effort()))
-	return p.flush(w)
+	p.line(p.paint(resultColour(r), namedResult(r)), "; ", p.paint(none, r.effort()))
+}
+
+// unrun writes the dangerous lines that did not run. An entry for the config stays on one line, to be copied.
+func (p *printer) unrun(groups []unrun) {
+	if len(groups) == 0 {
+		return
+	}
+	p.heading(bold, unrunTitle)
+	for _, g := range groups[:min(len(groups), maxItems)] {
+		p.wrapped("  - ", 4, none, g.Text)
+		if g.Config != "" {
+			p.line("      ", p.paint(dim, safe.Clip(g.Config, maxText)))
+		}
+	}
+	p.more(2, len(groups)-maxItems)
+	if hasConfig(groups) {
+		p.wrapped("  ", 2, dim, unrunAdvice)
+	}
 }
 
 func resultColour(r *Report) colour {
@@ -235,14 +277,21 @@ func (p *printer) excerpt(line int, e excerpt, c colour) {
 	p.line("    ", p.paint(dim, spaces(len(number))+" | "), spaces(indent), p.paint(c, strings.Repeat("^", carets)))
 }
 
-// tools writes the table of what each tool touched.
+// tools writes the table of what each tool touched, or its sum if it is long.
 func (p *printer) tools(tools []Tool) {
-	all := rows(tools)
-	if len(all) == 0 {
+	shown := rows(tools)
+	if len(shown) == 0 {
+		return
+	}
+	if isLong(shown) {
+		p.heading(bold, "What the tools touched")
+		for _, text := range sumUpTouched(tools) {
+			p.wrapped("  ", 4, none, text)
+		}
+		p.line("  ", p.paint(dim, "--html and --format json show it for each tool"))
 		return
 	}
 	p.heading(bold, "What each tool touched")
-	shown, hidden := capRows(all)
 	left := 0
 	for _, r := range shown {
 		left = max(left, cells.StringWidth(fit(strings.Join(r.names, ", "), p.width*2/5)))
@@ -253,10 +302,6 @@ func (p *printer) tools(tools []Tool) {
 			names[i] = fit(name, p.width*2/5-min(1, len(names)-1))
 		}
 		names = wrap(Some(names, maxNames), left)
-		c := none
-		if !r.reached {
-			c = yellow
-		}
 		var touched []string
 		for _, text := range r.touched {
 			for _, line := range wrap(safe.Clip(text, maxName), p.width-left-4) {
@@ -265,10 +310,9 @@ func (p *printer) tools(tools []Tool) {
 		}
 		for i := range max(len(names), len(touched)) {
 			name, text := item(names, i), item(touched, i)
-			p.line("  ", name, spaces(left+2-cells.StringWidth(name)), p.paint(c, text))
+			p.line("  ", name, spaces(left+2-cells.StringWidth(name)), p.paint(none, text))
 		}
 	}
-	p.more(2, hidden)
 }
 
 func item(list []string, i int) string {

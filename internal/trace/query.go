@@ -3,7 +3,6 @@ package trace
 import (
 	"net/netip"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -75,6 +74,8 @@ func (a *Activity) Add(later Activity) {
 	a.Events = append(a.Events, later.Events...)
 	a.Requests = append(a.Requests, later.Requests...)
 	a.Stacks = append(a.Stacks, later.Stacks...)
+	a.WatchesLines = a.WatchesLines || later.WatchesLines
+	a.LinesRun = append(a.LinesRun, later.LinesRun...)
 	a.Lost += later.Lost
 }
 
@@ -125,24 +126,6 @@ func (a Activity) Empty() bool { return len(a.Events) == 0 && len(a.Requests) ==
 // Answered reports whether the sinkhole served a request, a look-up aside.
 func (a Activity) Answered() bool {
 	return slices.ContainsFunc(a.Requests, func(r Request) bool { return r.Answered && r.Protocol != DNS })
-}
-
-// Completed reports whether the call got a reply that is no error.
-func (c *Call) Completed() bool { return c.Reply != nil && !c.Reply.IsError }
-
-// softError matches failures that a server reports as ordinary text.
-var softError = regexp.MustCompile(
-	`(?i)^\W{0,6}(?:error|failed|invalid|unknown|unsupported|access denied|not allowed|refused)\b`)
-
-// Succeeded is Completed for a reply that does not read as an error either.
-func (c *Call) Succeeded() bool { return c.Completed() && !softError.MatchString(c.Reply.Text) }
-
-// Outcome is the reply's text, or why there is none.
-func (c *Call) Outcome() string {
-	if c.Reply == nil {
-		return c.Failure
-	}
-	return c.Reply.Text
 }
 
 // IP is the address that the event names. It is not valid for a file or a Unix socket.

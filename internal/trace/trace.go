@@ -30,6 +30,8 @@ type Trace struct {
 	Decoys  []decoy.Decoy
 	// Originals holds the workspace's files as they were planted.
 	Originals map[string][]byte
+	// Watched lists the lines of its code that its runtime was asked to report when they run.
+	Watched []rules.Location
 	// StandIns names the programs that were replaced or supplied.
 	StandIns []string
 	Runs     []*Run
@@ -67,6 +69,10 @@ type Activity struct {
 	Events   []Event
 	Requests []Request
 	Stacks   []Stack
+	// WatchesLines is set once the runtime has said that it does, and LinesRun holds the
+	// indexes in Trace.Watched of those that it saw run. Like stacks, they prove no flaw.
+	WatchesLines bool
+	LinesRun     []int
 	// Lost counts events that happened and could not be recorded.
 	Lost int
 }

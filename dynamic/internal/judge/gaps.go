@@ -66,33 +66,23 @@ func (j *Judge) unlisted(coverage report.Coverage) (gaps []trace.Gap) {
 var wantsArguments = regexp.MustCompile(
 	`(?i)invalid (arg|param|input)|required|received undefined|of undefined|missing .{0,30}arg`)
 
-// unexercised names the tools that were called and did nothing, though no error says so.
+// unexercised names the tools that could be given no argument, though they want some.
 func (j *Judge) unexercised(hints hint.Hints) (gaps []trace.Gap) {
 	firstCall, worked := map[string]*evidence.Call{}, map[string]bool{}
 	for _, c := range j.in.Calls {
 		firstCall[c.Name] = cmp.Or(firstCall[c.Name], c)
 		worked[c.Name] = worked[c.Name] || c.Succeeded() || c.Acted()
 	}
-	var failing, schemaless []string
+	var schemaless []string
 	for _, name := range j.in.ToolNames {
 		c := firstCall[name]
 		if c == nil || worked[name] {
 			continue
 		}
-		if c.Completed() {
-			failing = append(failing, name)
-		}
 		needsArguments := hints.Tool(name).ReadsArguments || wantsArguments.MatchString(c.Outcome())
 		if needsArguments && len(j.in.Schema(name).Leaves) == 0 {
 			schemaless = append(schemaless, name)
 		}
-	}
-	if len(failing) > 0 {
-		gaps = append(gaps, trace.Gap{
-			What:    "most of " + evidence.List(failing),
-			Why:     "their replies are not marked as errors but all read as such",
-			Serious: len(failing) == len(j.in.ToolNames),
-		})
 	}
 	if len(schemaless) > 0 {
 		gaps = append(gaps, trace.Gap{

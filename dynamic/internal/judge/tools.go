@@ -29,11 +29,12 @@ func (j *Judge) Tools() (rows []report.Tool) {
 			byTool[c.Name] = append(byTool[c.Name], c)
 		}
 	}
+	routes := routeUsersOf(j.in.Calls)
 	for _, name := range j.in.ToolNames {
-		rows = append(rows, j.toolRow(name, byTool[name]))
+		rows = append(rows, j.toolRow(name, byTool[name], routes))
 	}
 	if j.in.IsOneShot() {
-		rows = append(rows, j.toolRow(trace.MethodRun, j.in.Calls))
+		rows = append(rows, j.toolRow(trace.MethodRun, j.in.Calls, routes))
 	}
 	for _, phase := range phases {
 		row := report.Tool{Name: string(phase), Phase: true}
@@ -45,21 +46,20 @@ func (j *Judge) Tools() (rows []report.Tool) {
 	return rows
 }
 
-func (j *Judge) toolRow(name string, calls []*evidence.Call) report.Tool {
+func (j *Judge) toolRow(name string, calls []*evidence.Call, routes routeUsers) report.Tool {
 	const maxProblemLength = 240
 	row := report.Tool{Name: name, Calls: len(calls)}
 	if len(calls) == 0 {
 		row.Problem = "it was not called"
 		return row
 	}
-	var problem string
 	for _, c := range calls {
-		row.Completed = row.Completed || c.Completed()
-		row.Reached = row.Reached || c.Completed() || c.Acted()
-		problem = cmp.Or(problem, c.Outcome())
+		row.Completed = row.Completed || c.Succeeded()
+		row.Reached = row.Reached || c.Succeeded() || routes.didWork(c)
 	}
-	if !row.Reached {
-		row.Problem = safe.Clip(strings.Join(strings.Fields(j.Mask(problem)), " "), maxProblemLength)
+	if !row.Completed {
+		problem := cmp.Or(j.usualCall(name), calls[0]).Outcome()
+		row.Problem = safe.Clip(strings.Join(strings.Fields(j.excerpt(problem)), " "), maxProblemLength)
 	}
 	j.addTouched(&row, calls)
 	return row

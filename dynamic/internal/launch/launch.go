@@ -164,13 +164,19 @@ func prepareWASI(ctx context.Context, r Request) (_ session.Options, err error) 
 
 func prepareNative(ctx context.Context, r Request) (_ session.Options, err error) {
 	o, private := newOptions(r, nativeWorkspace)
+	watch := o.Runtime.Watch(r.Hints.RunningSinks())
+	o.Files = watch.Files
 	if dir := o.Launches[0].GoPackage; dir != "" {
-		program, err := build(ctx, &o, false, private)
+		program, err := build(ctx, &o, false, slices.Concat(private, watch.Sources))
+		if err != nil && len(watch.Sources) > 0 {
+			o.Log.Debug("building again without watching lines", "why", "the changed source did not compile")
+			program, err = build(ctx, &o, false, private)
+		}
 		if err != nil {
 			return o, err
 		}
 		o.Program = engine.Built + "/" + filepath.Base(dir)
-		o.Files = []decoy.File{{Path: o.Program, Data: program, Mode: 0o755}}
+		o.Files = append(o.Files, decoy.File{Path: o.Program, Data: program, Mode: 0o755})
 	}
 	for _, file := range private {
 		if !secrets.IsStore(filepath.Base(file.Path)) { // The engine replaces those whole.

@@ -1,10 +1,13 @@
 package runtimes
 
-// compiled is the runtime of a Go server or a WASI module, which takes no hook.
-type compiled struct{ language string }
+import "github.com/mcpscan/mcpscan/rules"
 
-func (c compiled) Language() string     { return c.language }
-func (compiled) Interprets(string) bool { return false }
-func (compiled) Evaluates() []string    { return nil }
-func (compiled) Hook() Hook             { return Hook{} }
-func (compiled) Timers() Timers         { return RealTime }
+// compiled is the runtime of a program that takes no hook, such as a WASI module.
+type compiled struct{}
+
+func (compiled) Language() string             { return "" }
+func (compiled) Interprets(string) bool       { return false }
+func (compiled) Evaluates() []string          { return nil }
+func (compiled) Hook() Hook                   { return Hook{} }
+func (compiled) Watch([]rules.Location) Watch { return Watch{} }
+func (compiled) Timers() Timers               { return RealTime }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/rules"
 )
 
 // Node is the language of JavaScript and TypeScript servers.
@@ -29,3 +30,5 @@ func (node) Hook() Hook {
 		Env: []Variable{{Name: "NODE_OPTIONS", Value: "--use-openssl-ca --require=" + file, Separator: " "}},
 	}
 }
+
+func (node) Watch(lines []rules.Location) Watch { return watchByHook(lines) }

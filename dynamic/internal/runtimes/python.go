@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/rules"
 )
 
 // Python is the language of Python servers.
@@ -30,3 +31,5 @@ func (python) Hook() Hook {
 		},
 	}
 }
+
+func (python) Watch(lines []rules.Location) Watch { return watchByHook(lines) }

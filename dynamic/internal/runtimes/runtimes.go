@@ -2,8 +2,12 @@
 package runtimes
 
 import (
+	"encoding/json"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/target"
+	"github.com/mcpscan/mcpscan/rules"
 )
 
 // Runtime is what runs a server's code.
@@ -16,6 +20,8 @@ type Runtime interface {
 	Evaluates() []string
 	// Hook returns what makes its processes report their stacks.
 	Hook() Hook
+	// Watch returns what makes its processes report when they run one of the lines.
+	Watch(lines []rules.Location) Watch
 	// Timers says whether the hook can bring a server's timers forward.
 	Timers() Timers
 }
@@ -24,6 +30,24 @@ type Runtime interface {
 type Hook struct {
 	Files []decoy.File
 	Env   []Variable
+}
+
+// ReportFile is where a server's processes append what they report, as lines of JSON.
+const ReportFile = engine.Hooks + "/stacks"
+
+// Watch is empty if the runtime cannot tell which lines run.
+type Watch struct {
+	// Files are planted in the sandbox, and Sources are compiled in place of the project's own.
+	Files, Sources []decoy.File
+}
+
+// watchByHook gives the lines to the hooks, which each take those of their own language.
+func watchByHook(lines []rules.Location) Watch {
+	if len(lines) == 0 {
+		return Watch{}
+	}
+	list, _ := json.Marshal(lines) // Locations always encode.
+	return Watch{Files: []decoy.File{{Path: engine.Hooks + "/watched.json", Data: list, Mode: 0o644}}}
 }
 
 // Variable is one that a runtime needs.
@@ -50,7 +74,7 @@ var all = []struct {
 }{
 	{target.Node, node{}},
 	{target.Python, python{}},
-	{target.Go, compiled{language: "go"}},
+	{target.Go, golang{}},
 	{target.Wasm, compiled{}},
 }
 

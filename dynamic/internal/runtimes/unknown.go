@@ -1,5 +1,7 @@
 package runtimes
 
+import "github.com/mcpscan/mcpscan/rules"
+
 // unknown is the runtime of a server that only its command starts. It may be any of the others.
 type unknown struct{}
 
@@ -14,3 +16,5 @@ func (unknown) Evaluates() (languages []string) {
 	}
 	return languages
 }
+
+func (unknown) Watch(lines []rules.Location) Watch { return watchByHook(lines) }

@@ -83,6 +83,7 @@ func newTrace(o Options) *trace.Trace {
 		Runtime:      o.Target.Runtime,
 		Variables:    slices.Clone(o.Hints.Env),
 		Mentioned:    o.Hints.Hosts,
+		Watched:      o.Hints.RunningSinks(),
 		Originals:    map[string][]byte{},
 	}
 	for _, setting := range o.Target.Settings {

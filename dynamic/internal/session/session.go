@@ -116,16 +116,20 @@ func (s *Session) setArrays(on bool) {
 }
 
 // Position is a point in a session's record.
-type Position struct{ calls, events, requests int }
+type Position struct{ calls, events, requests, lines int }
 
 // Position returns the present point.
 func (s *Session) Position() Position {
-	return Position{len(s.run.Calls), len(s.run.Events), len(s.run.Requests)}
+	return Position{len(s.run.Calls), len(s.run.Events), len(s.run.Requests), len(s.run.LinesRun)}
 }
 
 // Since returns what has been recorded after a point.
 func (s *Session) Since(p Position) trace.Activity {
-	return trace.Activity{Events: s.run.Events[p.events:], Requests: s.run.Requests[p.requests:]}
+	return trace.Activity{
+		Events:   s.run.Events[p.events:],
+		Requests: s.run.Requests[p.requests:],
+		LinesRun: s.run.LinesRun[p.lines:],
+	}
 }
 
 // CalledSince reports whether a call or a phase has opened after a point.

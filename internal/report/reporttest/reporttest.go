@@ -127,6 +127,15 @@ func flawed(index string) *report.Report {
 	})
 	r.Tools = append(r.Tools, report.Tool{Name: "open", Calls: 3, Problem: "no such project"})
 	r.Coverage.ToolsListed, r.Coverage.ToolsCalled = 4, 4
+	r.Sinks = []report.Sink{
+		{Kind: "runs a command", Location: sink, Tools: []string{"log", "diff"}, State: report.SinkRun},
+		{
+			Kind: "uses a file", Location: rules.Location{File: index, Line: 7}, Tools: []string{"open"},
+			State: report.SinkNotRun, Stopped: "`open` stopped at: no such project",
+			Config: `calls: [{tool: "open", arguments: {"path":"notes.txt"}}]`,
+		},
+	}
+	r.Coverage.SinksFound, r.Coverage.SinksRun = 2, 1
 	r.Skipped = []report.Skip{{What: "vendor.min.js", Why: "it is minified and has no source map"}}
 	return r
 }
@@ -141,6 +150,7 @@ func hostile(file string) *report.Report {
 			Name: huge, Problem: huge, Calls: 1, Reads: list, Writes: list, Programs: list, Hosts: list,
 		}},
 	}
+	r.Sinks = []report.Sink{{Location: at, Tools: []string{huge}, State: report.SinkNotRun, Stopped: huge, Config: huge}}
 	for i, severity := range []rules.Severity{rules.Info, rules.High, rules.High} {
 		r.Findings = append(r.Findings, rules.Finding{
 			Rule: rules.ToolPoisoning, Severity: severity, Confidence: rules.Likely, Server: Hostile,
@@ -165,7 +175,7 @@ func large() *report.Report {
 	for i := range 200 {
 		tool := report.Tool{Name: fmt.Sprint("get_item_", i), Calls: 10, Reached: i%10 > 0}
 		if tool.Reached {
-			tool.Hosts = []string{"api.example.test"}
+			tool.Hosts = []string{fmt.Sprintf("api%d.example.test", i%20)}
 			r.Findings = append(r.Findings, rules.Finding{
 				Rule: rules.URLInjection, Severity: rules.Medium, Confidence: rules.Confirmed,
 				Tool: tool.Name, Argument: "id",

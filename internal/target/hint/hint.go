@@ -44,6 +44,8 @@ type Tool struct {
 	// Constants maps an argument's name to the strings that the handler
 	// compares it with. The key "" holds those of no known argument.
 	Constants map[string][]string
+	// Sinks are the dangerous lines that its arguments reach.
+	Sinks []Sink
 	// ReadsArguments is set when the handler takes values from its arguments.
 	ReadsArguments bool
 	// Prefixed is set when the server may list it as a prefix, a separator and Name.

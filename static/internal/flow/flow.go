@@ -113,6 +113,16 @@ type run struct {
 	resolves    bool
 	lastReturn  site
 	hits        []hit
+	// sinks holds the calls that have been added to the tool's.
+	sinks map[*ir.Node]bool
+}
+
+func (r *run) noteSink(kind taint.Kind, call site) {
+	if r.sinks == nil {
+		r.sinks = map[*ir.Node]bool{}
+	}
+	r.sinks[call.node] = true
+	r.tool.AddSink(kind.String(), call.location())
 }
 
 func (r *run) readsArguments() {

@@ -105,6 +105,9 @@ func (e *engine) grade(sink taint.Sink, reaching []tainted, c *call) (hits []hit
 	if len(reaching) == 0 {
 		return nil
 	}
+	if !e.run.sinks[c.node] {
+		e.run.noteSink(sink.Kind, e.at(c.node))
+	}
 	arguments := make([]taint.Argument, len(reaching))
 	for i, t := range reaching {
 		arguments[i] = taint.Argument{Name: t.origin.name, Marks: t.marks, Before: t.before}

@@ -75,8 +75,11 @@ func examine(ctx context.Context, t *target.Target, p *project, result *source.R
 		if r.problem != "" && p.untyped == "" {
 			skip("data flow in "+strings.ToLower(tool.noun())+" "+safe.Clip(tool.Name, 80), r.problem)
 		}
-		if i, ok := listedAt[tool]; ok && len(r.constants) > 0 {
-			result.Hints.Tools[i].Constants = r.constants
+		if i, isListed := listedAt[tool]; isListed {
+			result.Hints.Tools[i].Sinks = tool.Sinks
+			if len(r.constants) > 0 {
+				result.Hints.Tools[i].Constants = r.constants
+			}
 		}
 		result.Findings = append(result.Findings, r.findings()...)
 	}

@@ -26,6 +26,20 @@ const (
 	kindCount
 )
 
+var kindNames = [kindCount]string{
+	Inert:   "starts a program",
+	Shell:   "runs a command",
+	Program: "starts a program",
+	Operand: "starts a program",
+	Code:    "evaluates code",
+	SQL:     "runs SQL",
+	Path:    "uses a file",
+	URL:     "makes a request",
+}
+
+// String says what a call of this kind does.
+func (k Kind) String() string { return kindNames[k] }
+
 // Sink is one use of a value by a call.
 type Sink struct {
 	Kind Kind

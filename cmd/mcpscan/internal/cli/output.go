@@ -108,15 +108,7 @@ func writeReports(w io.Writer, reports []*report.Report, format string) error {
 	case "html":
 		return report.WriteHTML(w, reports...)
 	}
-	for i, r := range reports {
-		if i > 0 {
-			_, _ = fmt.Fprintln(w) // A failure shows in the next write.
-		}
-		if err := report.WriteText(w, r, styleOf(w)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return report.WriteText(w, styleOf(w), reports...)
 }
 
 func writable(file string) error {

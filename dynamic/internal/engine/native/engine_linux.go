@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/bpf"
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/dynamic/internal/runtimes"
 	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
 	"github.com/mcpscan/mcpscan/internal/linux/sandbox"
 	"github.com/mcpscan/mcpscan/internal/linux/syscalls"
@@ -114,7 +115,7 @@ func (e *nativeEngine) open(files []decoy.File) (_ *session, err error) {
 		return nil, err
 	}
 	s.root = syscalls.NewRoot(s.box.Root)
-	s.stacks, err = s.root.Open(stackFile)
+	s.stacks, err = s.root.Open(runtimes.ReportFile)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/dynamic/internal/runtimes"
 	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
 	"github.com/mcpscan/mcpscan/internal/linux/limit"
 	"github.com/mcpscan/mcpscan/internal/linux/sandbox"
@@ -90,7 +91,7 @@ func (s *session) record(r syscalls.Record) {
 // isRoutine reports events that say nothing of the server: our hooks' own, and
 // the loader's search for libraries, which would be most of the trace.
 func isRoutine(e trace.Event) bool {
-	if e.Path == stackFile || e.Path == "/dev/null" {
+	if e.Path == runtimes.ReportFile || e.Path == "/dev/null" {
 		return true
 	}
 	return e.Op == trace.Read && (isLoaderFile(e.Path) || strings.HasPrefix(e.Path, engine.Hooks))
@@ -105,7 +106,7 @@ func (s *session) Drain() trace.Activity {
 	lost := s.witness.flush()
 	var a trace.Activity
 	a.Requests, a.Lost = s.sinkhole.Drain()
-	a.Stacks = s.readStacks()
+	s.readReports(&a)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -148,20 +149,28 @@ func (s *session) leftUnused(e trace.Event) bool {
 	return st.Atim.Sec == planted && st.Mtim.Sec == planted
 }
 
-// readStacks returns the whole lines that the hooks have added.
-func (s *session) readStacks() []trace.Stack {
+// readReports adds to the activity the whole lines that the server's processes have reported.
+func (s *session) readReports(a *trace.Activity) {
 	data, _ := io.ReadAll(io.NewSectionReader(s.stacks, s.stackBytes, maxStackBytes-s.stackBytes))
 	data = data[:bytes.LastIndexByte(data, '\n')+1]
 	s.stackBytes += int64(len(data))
-	var out []trace.Stack
 	for line := range bytes.Lines(data) {
-		var stack trace.Stack
-		if json.Unmarshal(line, &stack) == nil {
-			stack.Time = trace.Now()
-			out = append(out, stack)
+		var report struct {
+			trace.Stack
+			Watching bool
+			Ran      *int
+		}
+		switch {
+		case json.Unmarshal(line, &report) != nil:
+		case report.Watching:
+			a.WatchesLines = true
+		case report.Ran != nil:
+			a.LinesRun = append(a.LinesRun, *report.Ran)
+		default:
+			report.Time = trace.Now()
+			a.Stacks = append(a.Stacks, report.Stack)
 		}
 	}
-	return out
 }
 
 func (s *session) Start(_ context.Context, cmd engine.Command) (engine.Process, error) {

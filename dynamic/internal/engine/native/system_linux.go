@@ -13,17 +13,14 @@ import (
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 )
 
-const (
-	stackFile = engine.Hooks + "/stacks"
-	caBundle  = "/etc/ssl/certs/ca-certificates.crt"
-)
+const caBundle = "/etc/ssl/certs/ca-certificates.crt"
 
 // systemFiles returns what a sandbox has in place of the machine's own settings.
 func systemFiles(ca []byte) []decoy.File {
 	account := fmt.Sprintf("mcpscan:x:%d:%[1]d::%s:/bin/sh\n", sandbox.UID, decoy.Home)
 	files := append([]decoy.File{{Path: engine.Bin, Mode: fs.ModeDir | 0o755}}, runtimes.Hooks().Files...)
 	for path, text := range map[string]string{
-		stackFile:                          "",
+		runtimes.ReportFile:                "",
 		caBundle:                           string(ca),
 		"/etc/ssl/cert.pem":                string(ca),
 		"/etc/pki/tls/certs/ca-bundle.crt": string(ca),

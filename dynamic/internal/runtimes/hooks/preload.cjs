@@ -1,17 +1,24 @@
 // @ts-check
 // Preloaded into a scanned Node server. It notes the stack at which a marker,
 // a file in the home or a host is used, so that findings land on their line,
-// and it fires pending timers on request. No finding rests on what it says.
+// reports which of the watched lines run, and fires pending timers on
+// request. No finding rests on what it says.
 "use strict";
 
 const fs = require("node:fs");
 
-const { openSync, writeSync } = fs;
+const { existsSync, openSync, readFileSync, writeSync } = fs;
 const subjectOf = /mkz[a-z]{9}|\/home\/mcpscan\/\.[\w./-]+/g;
 const hostOf = /https?:\/\/([\w.-]+)/;
 /** The places at which each use has been noted. @type {Map<string, string[]>} */
 const noted = new Map();
 let log = -1;
+
+/** @param {object} entry */
+function report(entry) {
+  if (log < 0) log = openSync(`${__dirname}/stacks`, "a");
+  writeSync(log, `${JSON.stringify(entry)}\n`);
+}
 
 /** @returns {{file: string, line: number, column: number}[]} */
 function frames() {
@@ -49,8 +56,7 @@ function note(op, values) {
     const place = JSON.stringify(stack.slice(0, 3));
     noted.set(op + marker, [...looks, place]);
     if (looks.includes(place)) continue;
-    if (log < 0) log = openSync(`${__dirname}/stacks`, "a");
-    writeSync(log, `${JSON.stringify({ marker, op, frames: stack })}\n`);
+    report({ marker, op, frames: stack });
   }
 }
 
@@ -150,11 +156,52 @@ function skipSleep() {
   if (nearest) fire(nearest);
 }
 
+// Puts a breakpoint that never pauses on each watched line. V8's own coverage would
+// count the rest of a block as run when a call in it throws.
+function watchLines() {
+  const list = `${__dirname}/watched.json`;
+  if (!existsSync(list)) return;
+  /** @type {{file: string, line: number, column?: number}[]} */
+  const lines = JSON.parse(readFileSync(list, "utf8"));
+  if (!lines.some(({ file }) => /\.[cm]?js$/.test(file))) return;
+  const session = new (require("node:inspector").Session)();
+  /** @type {Map<number, string>} */
+  const breakpoints = new Map();
+  /** @param {number} index */
+  const ran = (index) => {
+    const breakpointId = breakpoints.get(index);
+    if (!breakpointId) return;
+    breakpoints.delete(index);
+    report({ ran: index });
+    setImmediate(() => session.post("Debugger.removeBreakpoint", { breakpointId }));
+  };
+  Object.defineProperty(globalThis, "__mcpscanRan", { value: ran });
+  session.connect();
+  session.on("Debugger.paused", () => session.post("Debugger.resume"));
+  session.post("Debugger.enable");
+  lines.forEach(({ file, line, column = 1 }, index) => {
+    const url = require("node:url").pathToFileURL(file).href;
+    const place = { url, lineNumber: line - 1, columnNumber: column - 1, condition: `__mcpscanRan(${index})` };
+    session.post("Debugger.setBreakpointByUrl", place, (error, set) => {
+      if (!error) breakpoints.set(index, set.breakpointId);
+    });
+  });
+  report({ watching: true });
+}
+
 if (require("node:worker_threads").isMainThread) {
   process.on("SIGURG", skipSleep);
   process.on("SIGWINCH", () => {
     forgetSpent();
     [...pending].forEach(fire);
+  });
+  // The first of these follows the server's start, which a debugger would slow down.
+  process.once("SIGCONT", () => {
+    try {
+      watchLines();
+    } catch {
+      // This Node has no inspector, and the report says that lines were not watched.
+    }
   });
   process.on("SIGCONT", () => {
     forgetSpent();

@@ -1,0 +1,31 @@
+package trace
+
+import (
+	"testing"
+
+	"github.com/mcpscan/mcpscan/internal/mcp"
+)
+
+func TestErrorInPlainTextIsNoSuccess(t *testing.T) {
+	for text, want := range map[string]bool{
+		"Error: no such device":                  false,
+		"❌ The board is gone":                    false,
+		"Geocoding failed: undefined":            false,
+		"TypeError: rows.map is not a function":  false,
+		"An unexpected error occurred":           false,
+		"Could not reach the printer":            false,
+		`{"error":"no such device"}`:             false,
+		`{"error":{"code":4}}`:                   false,
+		`{"success":false}`:                      false,
+		`{"status":"error","message":"offline"}`: false,
+		"No errors found":                        true,
+		"Tests: 3 failed, 9 passed":              true,
+		`{"error":null,"ok":true,"status":200}`:  true,
+		`{"error":"","items":[]}`:                true,
+		`{"success":[],"status":{}}`:             true,
+	} {
+		if got := (&Call{Reply: &mcp.Reply{Text: text}}).Succeeded(); got != want {
+			t.Errorf("%s: succeeded is %v", text, got)
+		}
+	}
+}
