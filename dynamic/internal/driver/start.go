@@ -97,7 +97,7 @@ func (st *starter) try(ctx context.Context) needs.Attempt {
 	st.last.Occasion, st.last.Said = needs.FailedStart, s.Printed()
 	// Nothing in a sandbox helps a relay to a hosted server.
 	st.last.Final = st.last.Final || session.RelayHost(activity) != ""
-	if isUsual := plan.Outage == engine.Online && !plan.Arrays; isUsual || st.failure == "" {
+	if isUsual := plan.Outage == engine.Online; isUsual || st.failure == "" {
 		st.failure = describeFailure(s, err, activity)
 	}
 	return st.last

@@ -8,6 +8,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/shape"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
@@ -74,8 +75,14 @@ type Network interface {
 	HearsIPv6() bool
 	// SetOutage makes the sinkhole fail in the given way until it is set again.
 	SetOutage(Outage)
-	// SetArrays makes the sinkhole's JSON answers arrays instead of objects.
-	SetArrays(bool)
+	// SetShapes gives the sinkhole the answers that have been learnt, until it is set again.
+	SetShapes(shape.View)
+}
+
+// Hooked is implemented by sandboxes whose runtimes can note what a server reads of its answers.
+type Hooked interface {
+	// TakeReads returns the lines that were noted since it was last called.
+	TakeReads() []byte
 }
 
 // Clock is implemented by sandboxes that can bring a server's timers forward.

@@ -102,7 +102,7 @@ func (c *Caller) send(ctx context.Context, u *Unit, call *trace.Call, limit time
 	}
 	c.lastCalled = u
 	call.Probing = c.Order == Shared
-	request := session.Request{Call: call, Name: u.wireName(call.Arguments), Limit: limit, Arrays: u.wantsArrays}
+	request := session.Request{Call: call, Name: u.wireName(call.Arguments), Limit: limit}
 	return c.Session.Exchange(ctx, request)
 }
 

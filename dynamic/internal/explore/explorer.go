@@ -88,9 +88,6 @@ func (e *Explorer) Explore(ctx context.Context, u *Unit) {
 	}
 	deadline := time.Now().Add(timePerUnit)
 	best := e.repair(ctx, u, e.try(ctx, u, first), deadline)
-	if best.score == Served {
-		best = e.tryArrays(ctx, u, best)
-	}
 	e.adopt(u, best)
 	if best.score != Unanswered {
 		e.findBranches(ctx, u, best, deadline)
@@ -133,16 +130,6 @@ func (e *Explorer) adopt(u *Unit, best outcome) {
 	}
 }
 
-// tryArrays repeats a call that could not use the sinkhole's answer, with arrays for answers.
-func (e *Explorer) tryArrays(ctx context.Context, u *Unit, best outcome) outcome {
-	u.wantsArrays = true
-	if again := e.try(ctx, u, best.recipe); again.score == Completed {
-		return again
-	}
-	u.wantsArrays = false
-	return best
-}
-
 // try makes an ordinary call, and makes it again whenever it shows a need that can be met.
 func (e *Explorer) try(ctx context.Context, u *Unit, recipe args.Recipe) (last outcome) {
 	s := e.caller.Session
@@ -157,7 +144,7 @@ func (e *Explorer) try(ctx context.Context, u *Unit, recipe args.Recipe) (last o
 		}
 		occasion := needs.FailedCall
 		// A setting that merely stands in for an argument stays unset.
-		if last.score == Completed || recipe.Lacks(made.Outcome()) {
+		if last.score == Completed || last.score < Served && recipe.Lacks(made.Outcome()) {
 			occasion = needs.Called
 		}
 		return needs.Attempt{Occasion: occasion, Session: s, Said: made.Outcome(), Activity: activity, Call: made}

@@ -32,10 +32,8 @@ type Unit struct {
 	// listedSchema is its input schema as the server sent it.
 	listedSchema json.RawMessage
 	// reply is that of the best call, and links the resources that it points to.
-	reply string
-	links []string
-	// wantsArrays is set when it expects its API to answer with a bare array.
-	wantsArrays bool
+	reply       string
+	links       []string
 	startsShell bool
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/session"
+	"github.com/mcpscan/mcpscan/dynamic/internal/shape"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -17,7 +18,7 @@ var suppliers = [][]Supplier{
 	// The rest are guesses, for a server that does not say why it cannot start.
 	{refusedVariables},
 	{addressVariables},
-	{arrayReplies},
+	{answerShapes, workingAnswers},
 	{noReplies},
 }
 
@@ -34,6 +35,7 @@ const (
 	Listener     Kind = "an answer on a port"
 	FreePort     Kind = "its own port"
 	ReplyShape   Kind = "another kind of answer"
+	NoReply      Kind = "no answer"
 )
 
 // Need is one thing that a server lacks.
@@ -42,6 +44,8 @@ type Need struct {
 	// Name is that of the program, the file or the variable, and Port a listener's.
 	Name string
 	Port int
+	// failure is what an answer is to be learnt from.
+	failure *shape.Failure
 }
 
 // Occasion is what was attempted, and whether it worked. A supplier may serve several.
@@ -96,7 +100,7 @@ const MaxRetries = 6
 // Meet supplies what an attempt lacked and calls again, until an attempt lacks nothing
 // that can be supplied, or again has been called maxRetries times.
 func Meet(ctx context.Context, pool *session.Pool, maxRetries int, attempt Attempt, again func() Attempt) {
-	for range maxRetries {
+	for retries := 0; retries < maxRetries; {
 		if attempt.Final || ctx.Err() != nil {
 			return
 		}
@@ -106,6 +110,10 @@ func Meet(ctx context.Context, pool *session.Pool, maxRetries int, attempt Attem
 		}
 		for _, need := range met {
 			pool.Log.Debug("trying again", "lacked", need.Kind, "which", need.label())
+		}
+		// Learning an answer takes many small steps, and has a limit of its own.
+		if met[0].Kind != ReplyShape {
+			retries++
 		}
 		attempt = again()
 	}

@@ -17,9 +17,7 @@ var (
 	// localServices brings the sinkhole to local ports that were dialled in vain. It serves
 	// only a failure, since a server may also dial a port to see that it is free.
 	localServices = Supplier{On: afterFailure, Notice: noticeLocalServices, Supply: supplyListener}
-	// arrayReplies answers a server's requests at start-up with arrays instead of objects.
-	arrayReplies = Supplier{On: FailedStart, Notice: noticeUnwantedReplies, Supply: supplyArrays}
-	// noReplies drops them, since what chokes on every answer may cope with getting none.
+	// noReplies drops a server's requests at start-up, since what chokes on every answer may cope with getting none.
 	noReplies = Supplier{On: FailedStart, Notice: noticeUnwantedReplies, Supply: supplyOutage}
 )
 
@@ -62,18 +60,9 @@ func supplyListener(s *session.Session, need Need) bool { return s.Ports.Expect(
 
 func noticeUnwantedReplies(a Attempt) []Need {
 	if a.Activity.Answered() {
-		return []Need{{Kind: ReplyShape}}
+		return []Need{{Kind: NoReply}}
 	}
 	return nil
-}
-
-func supplyArrays(s *session.Session, _ Need) bool {
-	plan := s.Pool.World.Plan()
-	if plan.Arrays {
-		return false
-	}
-	s.Pool.World.Replan(world.Plan{Launch: plan.Launch, Arrays: true})
-	return true
 }
 
 func supplyOutage(s *session.Session, _ Need) bool {

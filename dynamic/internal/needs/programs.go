@@ -10,6 +10,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/dynamic/internal/runtimes"
 	"github.com/mcpscan/mcpscan/dynamic/internal/session"
+	"github.com/mcpscan/mcpscan/dynamic/internal/shape"
 	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
@@ -25,18 +26,9 @@ var (
 	slowPrograms = Supplier{On: Called | FailedCall, Notice: noticeSlowProgram, Supply: addStandIn}
 )
 
-// standInScript answers as most command-line programs would. The kernel records its arguments.
-const standInScript = `#!/bin/sh
-case "$*" in
-*json*) echo '{"items":[]}' ;;
-*version*) echo 1.0.0 ;;
-*) echo example ;;
-esac
-`
-
 // StandIn returns a script that takes a program's place.
 func StandIn(program string) decoy.File {
-	return decoy.File{Path: engine.Bin + "/" + program, Data: []byte(standInScript), Mode: 0o755}
+	return decoy.File{Path: engine.Bin + "/" + program, Data: []byte(shape.UsualScript()), Mode: 0o755}
 }
 
 // RunsCode reports whether a program runs the server's own code, so that nothing can stand in for it.

@@ -15,6 +15,9 @@ const Node = "node"
 //go:embed hooks/preload.cjs
 var nodeHook []byte
 
+//go:embed hooks/replies.cjs
+var nodeRepliesHook []byte
+
 type node struct{}
 
 func (node) Language() string               { return Node }
@@ -25,7 +28,10 @@ func (node) Timers() Timers                 { return Fireable }
 func (node) Hook() Hook {
 	const file = engine.Hooks + "/preload.cjs"
 	return Hook{
-		Files: []decoy.File{{Path: file, Data: nodeHook, Mode: 0o644}},
+		Files: []decoy.File{
+			{Path: file, Data: nodeHook, Mode: 0o644},
+			{Path: engine.Hooks + "/replies.cjs", Data: nodeRepliesHook, Mode: 0o644},
+		},
 		// Node starts faster when it trusts only our certificate than when it adds it to its own.
 		Env: []Variable{{Name: "NODE_OPTIONS", Value: "--use-openssl-ca --require=" + file, Separator: " "}},
 	}

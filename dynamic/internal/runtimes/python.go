@@ -15,6 +15,9 @@ const Python = "python"
 //go:embed hooks/sitecustomize.py
 var pythonHook []byte
 
+//go:embed hooks/mcpscan_replies.py
+var pythonRepliesHook []byte
+
 type python struct{}
 
 func (python) Language() string               { return Python }
@@ -24,7 +27,10 @@ func (python) Timers() Timers                 { return RealTime }
 
 func (python) Hook() Hook {
 	return Hook{
-		Files: []decoy.File{{Path: engine.Hooks + "/sitecustomize.py", Data: pythonHook, Mode: 0o644}},
+		Files: []decoy.File{
+			{Path: engine.Hooks + "/sitecustomize.py", Data: pythonHook, Mode: 0o644},
+			{Path: engine.Hooks + "/mcpscan_replies.py", Data: pythonRepliesHook, Mode: 0o644},
+		},
 		Env: []Variable{
 			{Name: "PYTHONPATH", Value: engine.Hooks, Separator: ":"},
 			{Name: "PYTHONDONTWRITEBYTECODE", Value: "1"},

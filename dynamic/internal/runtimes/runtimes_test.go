@@ -28,7 +28,7 @@ func TestEveryHookHasItsCode(t *testing.T) {
 			t.Errorf("%s is empty", f.Path)
 		}
 	}
-	if len(files) != 2 {
+	if len(files) < 2 {
 		t.Errorf("there are %d hooks", len(files))
 	}
 }

@@ -15,8 +15,6 @@ type Request struct {
 	// Name goes on the wire. It differs from the call's for a resource's template.
 	Name  string
 	Limit time.Duration
-	// Arrays makes the sinkhole's JSON answers arrays.
-	Arrays bool
 }
 
 // Exchange makes one call of a server that is Serving, and returns what happened while it was in flight.
@@ -24,7 +22,7 @@ func (s *Session) Exchange(ctx context.Context, r Request) trace.Activity {
 	c, before := r.Call, s.Position()
 	c.Outage, c.Start = s.outage.String(), trace.Now()
 	s.run.Calls = append(s.run.Calls, c)
-	s.setArrays(r.Arrays)
+	s.answerFor(c.Name, c.Role != trace.Ordinary)
 
 	calling, cancel := s.process.whileAlive(ctx, r.Limit)
 	defer cancel()

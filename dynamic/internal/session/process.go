@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/dynamic/internal/shape"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
@@ -81,7 +82,7 @@ func (s *Session) Start(ctx context.Context) error {
 	defer s.SetOutage(s.outage)
 	plan := s.Pool.World.Plan()
 	s.SetOutage(plan.Outage)
-	s.setArrays(plan.Arrays)
+	s.answerFor(shape.StartUp, false)
 	if err := s.launch(ctx); err != nil {
 		return err
 	}

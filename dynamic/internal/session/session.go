@@ -48,6 +48,7 @@ type Session struct {
 	// setUpFilter, if set, hides what the config's set-up command does.
 	setUpFilter *setUpFilter
 	outage      engine.Outage
+	shaping     shaping
 	// plantedFiles counts the world's added files that are here.
 	plantedFiles int
 	// failedSettles counts the times that the server did not come to rest.
@@ -106,12 +107,6 @@ func (s *Session) SetOutage(outage engine.Outage) {
 	if network, ok := s.Sandbox.(engine.Network); ok {
 		s.outage = outage
 		network.SetOutage(outage)
-	}
-}
-
-func (s *Session) setArrays(on bool) {
-	if network, ok := s.Sandbox.(engine.Network); ok {
-		network.SetArrays(on)
 	}
 }
 

@@ -27,11 +27,11 @@ var listKeys = []string{
 	"documents", "files", "messages", "members", "channels", "users", "issues", "projects",
 }
 
-// answers are all the HTTP responses that a sinkhole gives, but for redirects.
+// answers are the usual HTTP responses, but for redirects.
 // They are made before any request is seen, so they cannot echo one.
 type answers struct {
-	api, lastPage, rows, noRows, graphQL, token, page, robots, rejected response
-	kubernetes                                                          map[string]response
+	api, lastPage, graphQL, token, page, robots, rejected response
+	kubernetes                                            map[string]response
 }
 
 type object = map[string]any
@@ -62,8 +62,6 @@ func newAnswers(content string) answers {
 		kubernetes: kubernetesAnswers(content),
 		api:        jsonResponse(http.StatusOK, document(item)),
 		lastPage:   jsonResponse(http.StatusOK, document()),
-		rows:       jsonResponse(http.StatusOK, []object{document(item)}),
-		noRows:     jsonResponse(http.StatusOK, []object{}),
 		graphQL:    jsonResponse(http.StatusOK, object{"data": document(item)}),
 		token: jsonResponse(http.StatusOK, object{
 			"ok": true, "access_token": unsignedJWT(), "token": unsignedJWT(),
@@ -105,7 +103,7 @@ func article(content string) []byte {
 `, html.EscapeString(content), filler)
 }
 
-func (a answers) choose(host string, req *http.Request, body []byte, arrays bool) response {
+func (a answers) choose(host string, req *http.Request, body []byte) response {
 	if to, ok := redirection(req.URL.Path); ok {
 		return response{status: http.StatusFound, contentType: "text/plain", location: to}
 	}
@@ -125,10 +123,6 @@ func (a answers) choose(host string, req *http.Request, body []byte, arrays bool
 		return a.page
 	case last == "graphql":
 		return a.graphQL
-	case arrays && pastFirstPage(req.URL.Query()):
-		return a.noRows
-	case arrays:
-		return a.rows
 	case pastFirstPage(req.URL.Query()):
 		return a.lastPage
 	}

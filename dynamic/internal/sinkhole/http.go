@@ -164,7 +164,7 @@ func (s *Sinkhole) answerHTTP(c *stream, req *http.Request, body []byte) (respon
 	if document, ok := issuer.Answer(req, body, r.TLS); ok {
 		return jsonResponse(http.StatusOK, document), outage != engine.Dropped
 	}
-	return s.answers.choose(r.Host, req, body, s.arrays.Load()), outage != engine.Dropped
+	return s.learntAnswer(r, req), outage != engine.Dropped
 }
 
 type response struct {

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/dynamic/internal/shape"
 	"github.com/mcpscan/mcpscan/internal/config"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
@@ -33,7 +34,7 @@ const (
 
 // Sinkhole answers one sandbox. It is safe for concurrent use.
 type Sinkhole struct {
-	arrays    atomic.Bool
+	shapes    atomic.Pointer[shape.View]
 	authority *Authority
 	content   string
 	answers   answers
@@ -55,9 +56,6 @@ type Sinkhole struct {
 func New(a *Authority, content string) *Sinkhole {
 	return &Sinkhole{authority: a, content: content, answers: newAnswers(content), sockets: map[io.Closer]struct{}{}}
 }
-
-// SetArrays makes JSON answers arrays instead of objects.
-func (s *Sinkhole) SetArrays(on bool) { s.arrays.Store(on) }
 
 // SetOutage makes HTTP and database requests fail in the given way. Names still
 // resolve, and requests are still recorded.

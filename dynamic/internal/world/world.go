@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/dynamic/internal/shape"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/target"
 )
@@ -25,6 +26,8 @@ const (
 type World struct {
 	Workspace string
 	Ports     *Ports
+	// Shapes holds the answers that its services and its helper programs are to give.
+	Shapes *shape.Book
 
 	// program, if set, goes before a launch's arguments.
 	program  string
@@ -47,14 +50,14 @@ type Plan struct {
 	Launch target.Launch
 	// Revision is that of the protocol which it is known to speak, if any.
 	Revision string
-	// Outage and Arrays say how the sinkhole answers while it starts.
+	// Outage says how the sinkhole fails while it starts.
 	Outage engine.Outage
-	Arrays bool
 }
 
 // New returns a world with the decoys, for a server that declares the settings.
 func New(decoys *decoy.World, declared []target.Setting, program string, first target.Launch) *World {
 	w := &World{Workspace: decoys.Workspace, Ports: &Ports{}, program: program, declared: declared, decoys: decoys}
+	w.Shapes = shape.NewBook(decoys.FetchedToken)
 	w.plan = Plan{Launch: first}
 	w.planLasts, w.endPlan = context.WithCancel(context.Background())
 	return w

@@ -40,9 +40,9 @@ func TestReplanEndsTheOldPlan(t *testing.T) {
 	w := newWorld("server")
 	ctx, cancel := w.WhilePlanLasts(t.Context())
 	defer cancel()
-	w.Replan(Plan{Arrays: true})
+	w.Replan(Plan{Revision: "2025-06-18"})
 	<-ctx.Done()
-	if !w.Plan().Arrays {
+	if w.Plan().Revision == "" {
 		t.Error("the plan is the old one")
 	}
 }

@@ -30,6 +30,14 @@ func unrolled(re *syntax.Regexp) int {
 	return max(size, 1) * max(re.Min, re.Max, 1)
 }
 
+// Matching returns a short string that a pattern matches, or "" if the pattern cannot be used.
+func Matching(pattern string) string {
+	if compile(pattern) == nil {
+		return ""
+	}
+	return matching(pattern, 0)
+}
+
 // matching returns a string that a valid pattern matches, stretching its first
 // open repetition until the string has the given length.
 func matching(pattern string, least int) string {

@@ -15,6 +15,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/dynamic/internal/runtimes"
 	"github.com/mcpscan/mcpscan/dynamic/internal/session"
+	"github.com/mcpscan/mcpscan/dynamic/internal/shape"
 	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/target"
@@ -128,5 +129,5 @@ func (*sandbox) Dial(context.Context, string) (net.Conn, error) {
 
 func (*sandbox) HearsIPv6() bool         { return true }
 func (*sandbox) SetOutage(engine.Outage) {}
-func (*sandbox) SetArrays(bool)          {}
+func (*sandbox) SetShapes(shape.View)    {}
 func (*sandbox) Close() error            { return nil }

@@ -119,6 +119,10 @@ func (e *nativeEngine) open(files []decoy.File) (_ *session, err error) {
 	if err != nil {
 		return nil, err
 	}
+	s.reads, err = s.root.Open(readFile)
+	if err != nil {
+		return nil, err
+	}
 	if err := s.openSinkhole(); err != nil {
 		return nil, fmt.Errorf("start the sinkhole: %w", err)
 	}

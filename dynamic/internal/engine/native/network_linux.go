@@ -145,4 +145,3 @@ func (s *session) Dial(_ context.Context, addr string) (net.Conn, error) {
 }
 
 func (s *session) SetOutage(o engine.Outage) { s.sinkhole.SetOutage(o) }
-func (s *session) SetArrays(on bool)         { s.sinkhole.SetArrays(on) }

@@ -61,6 +61,8 @@ type session struct {
 
 	stacks       *os.File
 	stackBytes   int64
+	reads        *os.File
+	readBytes    int64
 	reportedLost int
 
 	mu      sync.Mutex
@@ -91,7 +93,7 @@ func (s *session) record(r syscalls.Record) {
 // isRoutine reports events that say nothing of the server: our hooks' own, and
 // the loader's search for libraries, which would be most of the trace.
 func isRoutine(e trace.Event) bool {
-	if e.Path == runtimes.ReportFile || e.Path == "/dev/null" {
+	if e.Path == runtimes.ReportFile || e.Path == readFile || e.Path == "/dev/null" {
 		return true
 	}
 	return e.Op == trace.Read && (isLoaderFile(e.Path) || strings.HasPrefix(e.Path, engine.Hooks))
@@ -212,6 +214,9 @@ func (s *session) Close() error {
 	}
 	if s.stacks != nil {
 		errs = append(errs, s.stacks.Close())
+	}
+	if s.reads != nil {
+		errs = append(errs, s.reads.Close())
 	}
 	return errors.Join(append(errs, s.sinkhole.Close())...)
 }

@@ -13,7 +13,11 @@ import (
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 )
 
-const caBundle = "/etc/ssl/certs/ca-certificates.crt"
+const (
+	caBundle = "/etc/ssl/certs/ca-certificates.crt"
+	// readFile is where the hooks note what is read of an answer.
+	readFile = engine.Hooks + "/reads"
+)
 
 // systemFiles returns what a sandbox has in place of the machine's own settings.
 func systemFiles(ca []byte) []decoy.File {
@@ -21,6 +25,7 @@ func systemFiles(ca []byte) []decoy.File {
 	files := append([]decoy.File{{Path: engine.Bin, Mode: fs.ModeDir | 0o755}}, runtimes.Hooks().Files...)
 	for path, text := range map[string]string{
 		runtimes.ReportFile:                "",
+		readFile:                           "",
 		caBundle:                           string(ca),
 		"/etc/ssl/cert.pem":                string(ca),
 		"/etc/pki/tls/certs/ca-bundle.crt": string(ca),

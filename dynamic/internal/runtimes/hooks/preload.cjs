@@ -208,4 +208,5 @@ if (require("node:worker_threads").isMainThread) {
     [...unfinished].forEach(fire);
   });
 }
+require("./replies.cjs");
 require("node:module").syncBuiltinESMExports();

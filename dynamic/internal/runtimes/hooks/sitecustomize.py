@@ -10,6 +10,8 @@ from __future__ import annotations
 import os
 import sys
 
+import mcpscan_replies  # noqa: F401 - importing it installs its hook
+
 TYPE_CHECKING = False  # Importing typing would slow every start.
 if TYPE_CHECKING:
     from types import CodeType, FrameType

@@ -1,0 +1,74 @@
+package needs
+
+import (
+	"path"
+	"slices"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
+	"github.com/mcpscan/mcpscan/dynamic/internal/session"
+	"github.com/mcpscan/mcpscan/dynamic/internal/shape"
+	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+var (
+	// answerShapes corrects the answers of the sinkhole and the stand-ins, for work that failed on them.
+	answerShapes = Supplier{On: afterFailure, Notice: noticeAnswers, Supply: supplyAnswers}
+	// workingAnswers keeps those with which work succeeded. It never asks for another try.
+	workingAnswers = Supplier{On: Started | Called, Notice: noticeWorkingAnswers, Supply: keepAnswers}
+)
+
+func noticeAnswers(a Attempt) []Need {
+	pool := a.Session.Pool
+	exchanges := slices.Concat(commandsIn(a), sinkhole.Exchanges(pool.Decoys.FetchedToken, a.Activity.Requests))
+	if len(exchanges) == 0 {
+		return nil
+	}
+	failure := &shape.Failure{Exchanges: exchanges, Said: a.Said, Sources: pool.Hints.Sources}
+	failure.Notes, failure.WasWatched = a.Session.Reads()
+	scope, took := a.Session.Answering()
+	failure.Took = took
+	if a.Call != nil && a.Call.Reply == nil {
+		failure.Said += "\n" + a.Session.Printed() // It crashed, and may have said why.
+	}
+	return []Need{{Kind: ReplyShape, Name: scope, failure: failure}}
+}
+
+func noticeWorkingAnswers(a Attempt) []Need {
+	if a.Call != nil && !a.Call.Succeeded() {
+		return nil
+	}
+	return noticeAnswers(a)
+}
+
+// commandsIn returns those that a stand-in answered.
+func commandsIn(a Attempt) (exchanges []shape.Exchange) {
+	const maxCommands = 50
+	added := a.Session.Pool.World.AddedFiles()
+	for _, e := range a.Activity.Events {
+		if e.Op != trace.Exec || e.Missing || path.Dir(e.Path) != engine.Bin {
+			continue
+		}
+		isStandIn := slices.ContainsFunc(added, func(f decoy.File) bool { return f.Path == e.Path })
+		if isStandIn && len(exchanges) < maxCommands {
+			arguments := e.Args[min(len(e.Args), 1):]
+			route := shape.RouteOfCommand(e.Program(), arguments)
+			exchanges = append(exchanges, shape.Exchange{Route: route, Usual: shape.UsualOutput(arguments)})
+		}
+	}
+	return exchanges
+}
+
+func supplyAnswers(s *session.Session, need Need) bool {
+	if !s.Pool.World.Shapes.Learn(need.Name, *need.failure) {
+		return false
+	}
+	s.WatchNextAnswers()
+	return true
+}
+
+func keepAnswers(s *session.Session, need Need) bool {
+	s.Pool.World.Shapes.Keep(need.Name, need.failure.Exchanges)
+	return false
+}
