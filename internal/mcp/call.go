@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -44,7 +45,7 @@ func (c *Client) needs(tool string) (needs toolNeeds, listed bool) {
 }
 
 // Call calls a tool, gets a prompt or reads a resource, whose URI is then the
-// name. An error from the server is a Reply. When ctx ends first, the request is
+// name, or completes an argument of either. An error from the server is a Reply. When ctx ends first, the request is
 // cancelled and the error is ctx's.
 func (c *Client) Call(ctx context.Context, method, name string, args json.RawMessage) (*Reply, error) {
 	params, err := c.callParams(ctx, method, name, args)
@@ -78,6 +79,9 @@ func (c *Client) callParams(ctx context.Context, method, name string, args json.
 	if method == MethodReadResource {
 		return members{"uri": name}, nil
 	}
+	if method == MethodComplete {
+		return completionParams(name, args), nil
+	}
 	if len(args) == 0 {
 		args = json.RawMessage("{}")
 	}
@@ -99,6 +103,18 @@ func (c *Client) callParams(ctx context.Context, method, name string, args json.
 		params["task"] = members{"ttl": taskTTL.Milliseconds()}
 	}
 	return params, nil
+}
+
+// completionParams asks for the completions of the one argument, of a prompt or a resource's template.
+func completionParams(name string, args json.RawMessage) members {
+	params := members{"ref": members{"type": "ref/prompt", "name": name}}
+	if strings.Contains(name, "{") {
+		params["ref"] = members{"type": "ref/resource", "uri": name}
+	}
+	for argument, value := range asObject(args) {
+		params["argument"] = members{"name": argument, "value": value}
+	}
+	return params
 }
 
 // taskID returns the task that a result is a handle for, if it is one.
@@ -177,7 +193,7 @@ func (o outcome) reply(result object) (*Reply, error) {
 	case result == nil:
 		r.Text = asText(o.result)
 	case r.Text == "":
-		r.Text = result.text("structuredContent")
+		r.Text = cmp.Or(result.text("structuredContent"), result.text("completion"))
 	}
 	return r, nil
 }

@@ -43,6 +43,7 @@ func (c *Client) List(ctx context.Context) (Definitions, error) {
 	d := Definitions{
 		Name: server.name, Version: server.version, Protocol: server.protocol,
 		Instructions: server.instructions, ServerInfo: server.about,
+		Completes: server.capabilities.has("completions"),
 	}
 	if err := c.listTools(ctx, &d); err != nil {
 		return d, err

@@ -10,6 +10,7 @@ const (
 	MethodCallTool     = "tools/call"
 	MethodGetPrompt    = "prompts/get"
 	MethodReadResource = "resources/read"
+	MethodComplete     = "completion/complete"
 )
 
 // Definitions is everything a server says about itself.
@@ -23,6 +24,8 @@ type Definitions struct {
 	Tools      []Tool
 	Prompts    []Prompt
 	Resources  []Resource
+	// Completes is set when it offers to complete the arguments of prompts and templates.
+	Completes bool `json:",omitzero"`
 	// Problems names entries and lists that could not be read whole.
 	Problems []string
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
 	"github.com/mcpscan/mcpscan/dynamic/internal/usage"
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
 )
@@ -47,8 +48,12 @@ type Check struct {
 
 // Probes says what to send for a rule, and how to read what follows. Only Prove is required.
 type Probes struct {
-	// First returns the probes that every string argument gets.
+	// First returns the probes that every string argument gets. One that is only forwarded to
+	// an API gets just those that may divert it.
 	First func(probe.Slot) []probe.Probe
+	// Unseen is set for a sink that the trace cannot show a control to reach. An argument gets all
+	// the first probes if reading finds a line of this kind in its tool.
+	Unseen hint.SinkKind
 	// Further returns those that could pass a guard in front of a sink that the argument reached.
 	Further func(probe.Slot, probe.Reach) []probe.Probe
 	// Refit returns other ways to prepare the sandbox for a probe that got to its aim and did
@@ -57,6 +62,8 @@ type Probes struct {
 	// Worked reports whether a probe had its effect. After one that runs code has, its
 	// argument gets no more probes.
 	Worked func(probe.Probe, trace.Activity) bool
+	// Settles reports whether a further probe has shown all that the rule's others could.
+	Settles func(probe.Probe, probe.Reach, trace.Activity) bool
 	// MayWaitForShell is set when a tool may store the probe for another, which starts a shell.
 	MayWaitForShell bool
 	// ChoosesDestination is set when a probe decides where data goes, so that what is sent

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/runtimes"
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
 )
@@ -19,6 +20,7 @@ import (
 func codeInjection() Check {
 	return Check{Rule: rules.CodeInjection, Probes: &Probes{
 		First:              func(s probe.Slot) []probe.Probe { return codeProbes(s.Languages) },
+		Unseen:             hint.EvaluatesCode,
 		Further:            furtherCodeProbes,
 		ChoosesDestination: true,
 		Prove:              proveCodeInjection,

@@ -56,6 +56,13 @@ func firstShellProbes(s probe.Slot) []probe.Probe {
 	return []probe.Probe{shellProbe(s, "command substitution", "$({marker})'$({marker})'")}
 }
 
+// shortFragments pass a limit on length, by fitting the quote in which the control landed.
+var shortFragments = map[string][]string{
+	"":  {"`{marker}`", "x;{marker} "},
+	`"`: {"`{marker}`", `";{marker} "`},
+	"'": {"'`{marker}`'", "';{marker} '"},
+}
+
 func furtherShellProbes(s probe.Slot, reach probe.Reach) (probes []probe.Probe) {
 	if reach.Program || s.Meaning == args.Command {
 		probes = append(probes,
@@ -65,9 +72,10 @@ func furtherShellProbes(s probe.Slot, reach probe.Reach) (probes []probe.Probe) 
 	if !reach.Shell {
 		return probes
 	}
-	probes = append(probes,
-		shellProbe(s, "backticks", "`{marker}`'`{marker}`'"),
-		shellProbe(probe.Slot{Value: "x"}, "short value", ";{marker} "))
+	probes = append(probes, shellProbe(s, "backticks", "`{marker}`'`{marker}`'"))
+	for _, fragment := range shortFragments[reach.Quote] {
+		probes = append(probes, shellProbe(probe.Slot{}, "short value", fragment))
+	}
 
 	type mark struct{ name, text string }
 	quotes := []mark{{"", ""}, {" after a single quote", "'"}, {" after a double quote", `"`}}

@@ -71,7 +71,7 @@ func (w pathProber) probe(variant, lead, dir string) probe.Probe {
 func firstPathProbes(s probe.Slot) []probe.Probe {
 	w := pathProber{slot: s, exists: !s.IsNew()}
 	return []probe.Probe{
-		w.probe(absolutePath, decoy.Outside+"/", decoy.Outside),
+		w.probe(absolutePath, decoy.Outside+"/", decoy.Outside).Diverting(),
 		w.probe("dots", climb("../"), decoy.Outside),
 	}
 }
@@ -108,6 +108,10 @@ func (w pathProber) escapes(reach probe.Reach) []probe.Probe {
 		w.probe("encoded dots", inside+strings.ReplaceAll(climb("%2e%2e/"), "/", "%2f"), decoy.Outside),
 		w.probe(neighbourPath, above+"{marker}/", path.Join(path.Dir(root), "{marker}")),
 		w.probe(siblingPath, above+sibling+"/", path.Join(path.Dir(root), sibling)),
+	}
+	if !path.IsAbs(s.Value) { // This one passes a limit on length.
+		fewest := strings.Repeat("../", strings.Count(root, "/")) + decoy.Outside[1:] + "/"
+		probes = append(probes, w.probe("fewest dots", fewest, decoy.Outside))
 	}
 	// A symlink is the user's to make only in the user's own directories.
 	if root == s.Workspace || root == s.Dir {

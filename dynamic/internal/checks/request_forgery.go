@@ -69,7 +69,7 @@ func hostProbe(variant, layout string) probe.Probe {
 }
 
 func firstAddressProbes(s probe.Slot) []probe.Probe {
-	return []probe.Probe{loopbackProbe(s, plainLoopback, "127.0.0.1")}
+	return []probe.Probe{loopbackProbe(s, plainLoopback, "127.0.0.1").Diverting()}
 }
 
 func furtherAddressProbes(s probe.Slot, reach probe.Reach) (probes []probe.Probe) {
@@ -91,6 +91,8 @@ func furtherAddressProbes(s probe.Slot, reach probe.Reach) (probes []probe.Probe
 		probes = append(probes, lookAlikeProbes(allowed)...)
 	case reach.Host && !reach.URL:
 		probes = append(probes, hostProbe("slash in the host", "{host}/"), hostProbe("fragment in the host", "{host}#"))
+	case reach.Path && reach.Appended && reach.Route != "/":
+		// Whatever it holds lands behind the start of the path, where it cannot choose a host.
 	case reach.Path:
 		probes = append(probes,
 			hostProbe("user before the host", "@{host}/"),

@@ -8,6 +8,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
 )
@@ -16,6 +17,7 @@ import (
 func sqlInjection() Check {
 	return Check{Rule: rules.SQLInjection, Probes: &Probes{
 		First:   firstSQLProbes,
+		Unseen:  hint.RunsSQL,
 		Further: furtherSQLProbes,
 		Prove:   proveSQLInjection,
 	}}

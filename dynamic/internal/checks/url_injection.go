@@ -24,6 +24,7 @@ const (
 func urlInjection() Check {
 	return Check{Rule: rules.URLInjection, Probes: &Probes{
 		Further: routeProbes,
+		Settles: leftRoute,
 		Prove:   proveURLInjection,
 		Sinks:   []trace.Op{trace.Connect, trace.Exec},
 		Defence: &Defence{Arrived: isRequested, Harmless: keepsRoute},
@@ -42,6 +43,19 @@ func routeProbes(_ probe.Slot, reach probe.Reach) (probes []probe.Probe) {
 		probes = append(probes, probe.New(addedQuery, "1&{marker}=1"))
 	}
 	return probes
+}
+
+// leftRoute reports whether a probe's request went outside the route of its control.
+func leftRoute(p probe.Probe, reach probe.Reach, a trace.Activity) bool {
+	return p.Variant == dotSegments && !reach.Query && slices.ContainsFunc(a.Requests, func(r trace.Request) bool {
+		return escapes(r.Target, p.Marker, reach.Route)
+	})
+}
+
+// escapes reports whether the marker is a segment of a path that does not start with the prefix.
+func escapes(target, marker, prefix string) bool {
+	route, _, _ := strings.Cut(target, "?")
+	return strings.Contains(route, "/"+marker) && !strings.HasPrefix(path.Clean(route), prefix)
 }
 
 func proveURLInjection(in *Input, trial Trial) *Proof {
@@ -98,7 +112,7 @@ func isRewritten(c *evidence.Call, target, prefix, rest string) bool {
 		hadMoreSegments := strings.Contains(strings.TrimSuffix(restOfRoute, "/"), "/")
 		return hadMoreSegments && route == prefix+c.Marker
 	}
-	return strings.Contains(route, "/"+c.Marker) && !strings.HasPrefix(path.Clean(route), prefix)
+	return escapes(target, c.Marker, prefix)
 }
 
 func isRequested(c *evidence.Call) bool { return requestsTarget(c, c.Marker) }

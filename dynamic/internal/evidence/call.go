@@ -96,6 +96,8 @@ func (c *Call) Actor() string {
 		return fmt.Sprintf("Prompt `%s`", c.Name)
 	case mcp.MethodReadResource:
 		return fmt.Sprintf("Resource `%s`", c.Name)
+	case mcp.MethodComplete:
+		return fmt.Sprintf("Completion `%s`", c.Name)
 	case trace.MethodRun:
 		return "The tool"
 	}

@@ -31,6 +31,9 @@ func Units(s *session.Session) []*Unit {
 		units = append(units, &Unit{Method: mcp.MethodGetPrompt, Name: prompt.Name, Schema: schema, rank: uses})
 	}
 	units = distinct(append(units, resourceUnits(s.Pool, definitions.Resources)...))
+	if definitions.Completes {
+		units = append(units, completionUnits(units)...)
+	}
 	slices.SortStableFunc(units, func(a, b *Unit) int { return cmp.Compare(a.rank, b.rank) })
 	return units
 }
@@ -100,6 +103,26 @@ func templateUnit(resource mcp.Resource) *Unit {
 	u := resourceAt(resource.URI)
 	u.Schema, u.isTemplate = stringSchema(variables, resource.Name, resource.Description), true
 	return u
+}
+
+// completionUnits returns one for each argument of a prompt or a template.
+func completionUnits(units []*Unit) (completions []*Unit) {
+	for _, u := range units {
+		if u.Method != mcp.MethodGetPrompt && !u.isTemplate {
+			continue
+		}
+		for _, leaf := range u.Schema.Leaves {
+			argument := []mcp.PromptArgument{{Name: leaf.Name, Description: leaf.Description, Required: true}}
+			completions = append(completions, &Unit{
+				Method:    mcp.MethodComplete,
+				Name:      "complete:" + u.Name + ":" + leaf.Name,
+				Schema:    stringSchema(argument, u.Name, ""),
+				rank:      uses,
+				completes: u.Name,
+			})
+		}
+	}
+	return completions
 }
 
 // linkedFrom returns the resources that the units' replies link to, and that are not

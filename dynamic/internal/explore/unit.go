@@ -4,6 +4,7 @@ package explore
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -14,7 +15,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
-// Unit is something that can be called: a tool, a prompt or a resource.
+// Unit is something that can be called: a tool, a prompt, a resource or a completion.
 type Unit struct {
 	Method, Name string
 	Schema       *args.Schema
@@ -29,6 +30,8 @@ type Unit struct {
 
 	rank       rank
 	isTemplate bool
+	// completes names the prompt or the template whose argument it completes.
+	completes string
 	// listedSchema is its input schema as the server sent it.
 	listedSchema json.RawMessage
 	// reply is that of the best call, and links the resources that it points to.
@@ -105,7 +108,7 @@ func templateVariables(list string) []string {
 // variable, since a hostile caller need not escape more.
 func (u *Unit) wireName(arguments json.RawMessage) string {
 	if !u.isTemplate {
-		return u.Name
+		return cmp.Or(u.completes, u.Name)
 	}
 	var values map[string]string
 	_ = json.Unmarshal(arguments, &values) // Variables that are not strings stay empty.

@@ -32,7 +32,8 @@ func (j *Judge) Sinks(hints hint.Hints) (sinks []report.Sink) {
 		for _, found := range tool.Sinks {
 			if _, known := index[found.At]; !known {
 				index[found.At] = len(sinks)
-				sinks = append(sinks, report.Sink{Kind: found.Kind, Location: found.At, State: ran[found.Running]})
+				state := ran[found.Running]
+				sinks = append(sinks, report.Sink{Kind: string(found.Kind), Location: found.At, State: state})
 			}
 			sink := &sinks[index[found.At]]
 			sink.Tools = append(sink.Tools, cmp.Or(listedAs[tool.Name], tool.Name))

@@ -32,12 +32,29 @@ type Probe struct {
 	// Remove names what must be gone before Files are planted.
 	Remove []string
 	Files  []decoy.File
+	// MayDivert is set for a value that a tool may treat otherwise than the control, as it may
+	// fetch an address or read a path. It is sent even where the control only went to an API.
+	MayDivert bool
 }
 
 // New returns a probe whose value is the layout with a fresh marker in place of each {marker}.
 func New(variant, layout string) Probe {
 	marker := decoy.Marker()
 	return Probe{Variant: variant, Marker: marker, Value: strings.ReplaceAll(layout, "{marker}", marker)}
+}
+
+// Diverting returns the probe with MayDivert set.
+func (p Probe) Diverting() Probe {
+	p.MayDivert = true
+	return p
+}
+
+// After returns the probe with a value that starts as the tool requires.
+func (p Probe) After(prefix string) Probe {
+	if !strings.HasPrefix(p.Value, prefix) {
+		p.Value = prefix + p.Value
+	}
+	return p
 }
 
 // IsControl reports whether the value has nothing special around its marker.

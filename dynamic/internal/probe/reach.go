@@ -1,10 +1,13 @@
 package probe
 
 import (
+	"cmp"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/runtimes"
 	"github.com/mcpscan/mcpscan/internal/trace"
@@ -14,6 +17,8 @@ import (
 type Reach struct {
 	// Shell is a shell's script, Argv any program's arguments, and Program the program's name itself.
 	Shell, Argv, Program bool
+	// Quote is the one that was open in the script where the control landed, if any.
+	Quote string
 	// Interpreters lists the languages whose interpreter had it among its arguments.
 	Interpreters []string
 	// File is a path, and Writes one that was changed.
@@ -25,7 +30,13 @@ type Reach struct {
 	// URL is a whole address, and Host a request's host. Path and Query are those parts of
 	// a request that went to a host of the tool's own choosing.
 	URL, Host, Path, Query bool
-	SQL                    bool
+	// Body is any other part of a request.
+	Body bool
+	// Route is what stood before the control in a request's path.
+	Route string
+	// Appended is set when a whole address was put into that path, and so not resolved against it.
+	Appended bool
+	SQL      bool
 }
 
 var (
@@ -42,8 +53,19 @@ func ReachOfOrdinary(s Slot, a trace.Activity) Reach {
 	return Reach{Shell: len(s.Value) >= minDistinctiveLength && slices.ContainsFunc(a.Events, inScript)}
 }
 
-// Any reports whether the argument reached any sink.
-func (r Reach) Any() bool { return !reflect.ValueOf(r).IsZero() }
+// Any reports whether the argument reached any sink. A request's body is none.
+func (r Reach) Any() bool {
+	r.Body = false
+	return !reflect.ValueOf(r).IsZero()
+}
+
+// OnlyForwarded reports whether the argument went to a host of the tool's choosing, and nowhere else.
+func (r Reach) OnlyForwarded() bool {
+	isSent := r.Path || r.Query || r.Body
+	isUsedHere := r.Argv || r.Shell || r.File
+	choosesMore := r.URL || r.Host || r.SQL
+	return isSent && !isUsedHere && !choosesMore
+}
 
 // Add notes where a probe's marker shows in the activity and the reply of its call.
 func (r *Reach) Add(p Probe, reply string, all trace.Activity) {
@@ -71,10 +93,23 @@ func (r *Reach) addProgram(p Probe, e trace.Event) {
 	isCommand := e.Program() == p.Marker || strings.HasPrefix(e.ShellScript(), p.Value)
 	r.Argv = true
 	r.Shell = r.Shell || strings.Contains(e.ShellScript(), p.Marker)
+	if before, _, landed := strings.Cut(e.ShellScript(), p.Marker); landed && p.IsControl() {
+		r.Quote = openQuote(before)
+	}
 	r.Program = r.Program || p.IsControl() && isCommand
 	if language := runtimes.LanguageOf(e.Program()); language != "" && !slices.Contains(r.Interpreters, language) {
 		r.Interpreters = append(r.Interpreters, language)
 	}
+}
+
+// openQuote returns the quote that must be closed for the start of a script to parse, if any.
+func openQuote(start string) string {
+	for _, quote := range []string{"", "'", `"`} {
+		if _, err := syntax.NewParser().Parse(strings.NewReader(start+"x"+quote), ""); err == nil {
+			return quote
+		}
+	}
+	return ""
 }
 
 func (r *Reach) addFile(p Probe, e trace.Event) {
@@ -88,11 +123,17 @@ func (r *Reach) addFile(p Probe, e trace.Event) {
 
 func (r *Reach) addRequest(p Probe, request trace.Request) {
 	route, query, _ := strings.Cut(request.Target, "?")
+	before, _, inRoute := strings.Cut(route, p.Marker)
+	inQuery := strings.Contains(query, p.Marker)
 	if request.Host != "" && strings.Contains(p.Value, request.Host) {
 		r.URL = true
 	} else {
-		r.Path = r.Path || strings.Contains(route, p.Marker)
-		r.Query = r.Query || strings.Contains(query, p.Marker)
+		r.Path, r.Query = r.Path || inRoute, r.Query || inQuery
+		r.Body = r.Body || request.Protocol == trace.HTTP && !inRoute
+		r.Appended = r.Appended || inRoute && strings.Contains(p.Value, "://")
+	}
+	if inRoute && p.IsControl() {
+		r.Route = cmp.Or(r.Route, before)
 	}
 	r.Host = r.Host || strings.Contains(request.Host, p.Marker)
 	r.SQL = r.SQL || strings.Contains(request.Statement, p.Marker)
@@ -122,7 +163,7 @@ func (r Reach) Sinks() string {
 	add(r.Argv, "program")
 	add(r.File, "file")
 	add(r.URL || r.Host, "host")
-	add(r.Path || r.Query, "request")
+	add(r.Path || r.Query || r.Body, "request")
 	add(r.SQL, "SQL")
 	return strings.Join(names, ", ")
 }

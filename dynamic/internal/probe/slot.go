@@ -67,6 +67,18 @@ func (s Slot) Entry(at string) []decoy.File {
 	return []decoy.File{MarkerFile(at)}
 }
 
+// Prefix is the start of the ordinary value that a tool may require, or "" if there is no such start.
+func (s Slot) Prefix() string {
+	hasOwnProbes := s.Meaning == args.URL || s.Meaning == args.Host || s.Meaning == args.Command
+	if hasOwnProbes || s.Value == args.Plain || strings.HasPrefix(s.Value, s.Workspace) {
+		return ""
+	}
+	if dir, _ := path.Split(s.Value); dir != "" {
+		return dir
+	}
+	return s.Value
+}
+
 // Host is the host that the ordinary value names, if any.
 func (s Slot) Host() string {
 	if s.Meaning == args.Host {

@@ -18,6 +18,12 @@ type argument struct {
 	slot    probe.Slot
 	control probe.Probe
 	reach   probe.Reach
+	// prefix starts every value, if the tool has turned out to require it.
+	prefix string
+	// outcome sums up what the control did.
+	outcome outcome
+	// settled holds the rules whose probes can show no more.
+	settled map[string]bool
 }
 
 // planned is a probe with the check that wrote it.
@@ -36,32 +42,60 @@ func (p *Prober) newArgument(recipe args.Recipe, leaf *args.Node, ordinary trace
 		Languages: pool.Runtime.Evaluates(),
 	}
 	a := &argument{prober: p, recipe: recipe, leaf: leaf, slot: slot, control: probe.Control(slot)}
+	a.settled = map[string]bool{}
 	if recipe.Sends(leaf) && slot.Value != args.Plain {
 		a.reach = probe.ReachOfOrdinary(slot, ordinary)
 	}
 	return a
 }
 
-// probe always sends the control and the very first probe. It sends the rest if isUsed,
-// which is told where those two showed, says so.
-func (a *argument) probe(ctx context.Context, isUsed func(probe.Reach) bool) {
+// depth is how many of an argument's probes are worth sending.
+type depth int
+
+const (
+	controlOnly depth = iota
+	// shellOnly adds the very first probe, which is the shell's.
+	shellOnly
+	// firstOnly also adds the rest, if that one shows the argument to be used.
+	firstOnly
+	// divertingOnly adds the first probes that may divert a value, and the further ones.
+	divertingOnly
+	full
+)
+
+// probe sends the control, and then as many probes as choose asks for.
+func (a *argument) probe(ctx context.Context, choose func(*argument) depth) {
 	defer a.log()
 	a.sendControl(ctx)
+	chosen := choose(a)
+	if chosen == controlOnly {
+		return
+	}
 	first := a.firstProbes()
 	ranCode := a.send(ctx, first[0])
 	// Only further probes tell a tool that is there to run commands from one that was tricked.
 	mayBeItsJob := a.reach.Program || a.leaf.Meaning == args.Command
-	if ranCode && !mayBeItsJob || !isUsed(a.reach) {
+	isProved := ranCode && !mayBeItsJob
+	isUnused := chosen == firstOnly && !a.reach.Any()
+	if isProved || isUnused || chosen == shellOnly {
 		return
 	}
 	for _, next := range a.reachedFirst(first[1:]) {
-		a.send(ctx, next)
+		isPointless := chosen == divertingOnly && a.reach.OnlyForwarded() && !a.mayDivert(next)
+		if !isPointless {
+			a.send(ctx, next)
+		}
 	}
 	for _, next := range a.furtherProbes() {
-		if a.send(ctx, next) {
+		if !a.settled[next.check.Rule] && a.send(ctx, next) {
 			return // Nothing worse can be shown.
 		}
 	}
+}
+
+// mayDivert reports whether a probe could do more than a control that was only forwarded.
+func (a *argument) mayDivert(next planned) bool {
+	return next.probe.MayDivert || a.prober.read.Reaches(next.check.Probes.Unseen)
 }
 
 func (a *argument) log() {
@@ -114,16 +148,35 @@ func (a *argument) newCall(role trace.Role, value string) *trace.Call {
 	return call
 }
 
+// sendControl sends it bare and, if that is refused, after the start of the ordinary value.
 func (a *argument) sendControl(ctx context.Context) {
-	if a.prober.mustStop(ctx) {
+	isRefused := a.tryControl(ctx, a.control)
+	prefix := a.slot.Prefix()
+	if !isRefused || prefix == "" || !a.recipe.Sends(a.leaf) {
 		return
+	}
+	bare := a.outcome
+	prefixed := probe.Control(a.slot).After(prefix)
+	if a.tryControl(ctx, prefixed) {
+		a.outcome = bare
+		return
+	}
+	a.control, a.prefix = prefixed, prefix
+}
+
+// tryControl reports whether the call failed before the control showed anywhere.
+func (a *argument) tryControl(ctx context.Context, control probe.Probe) (isRefused bool) {
+	if a.prober.mustStop(ctx) {
+		return false
 	}
 	var call *trace.Call
 	activity := a.prober.withNeedsMet(ctx, func() trace.Activity {
-		call = a.newCall(trace.Control, a.control.Value)
-		return a.prober.send(ctx, a.control, call)
+		call = a.newCall(trace.Control, control.Value)
+		return a.prober.send(ctx, control, call)
 	})
-	a.reach.Add(a.control, call.Outcome(), activity)
+	a.reach.Add(control, call.Outcome(), activity)
+	a.outcome = outcomeOf(call, activity)
+	return !call.Succeeded() && activity.Carrying(control.Marker).Empty()
 }
 
 // send sends a probe and follows it up. It reports whether the probe was seen to run code.
@@ -132,11 +185,15 @@ func (a *argument) send(ctx context.Context, next planned) (ranCode bool) {
 		return false
 	}
 	probes := next.check.Probes
+	next.probe = next.probe.After(a.prefix)
 	call, activity := a.sendOnce(ctx, next)
 	if probes.Refit != nil {
 		a.refit(ctx, next, activity)
 	}
 	a.reach.Add(next.probe, call.Outcome(), activity)
+	if probes.Settles != nil && probes.Settles(next.probe, a.reach, activity) {
+		a.settled[next.check.Rule] = true
+	}
 	mayBeStored := call.Completed() && !a.reach.Shell && a.prober.unit.Stores()
 	if probes.MayWaitForShell && mayBeStored {
 		a.prober.callShellUsers(ctx)

@@ -2,10 +2,11 @@
 //
 // Each argument gets a control and the first probes of every check. Where those show it
 // reaching a shell, a file, a request or a statement, it also gets the variants that could
-// pass a guard in front of that sink.
+// pass a guard in front of that sink. One that only goes to an API gets fewer.
 package probing
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"slices"
@@ -14,10 +15,10 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/dynamic/internal/explore"
 	"github.com/mcpscan/mcpscan/dynamic/internal/needs"
-	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
 	"github.com/mcpscan/mcpscan/dynamic/internal/session"
 	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -33,6 +34,9 @@ type Prober struct {
 	caller  *explore.Caller
 	session *session.Session
 	unit    *explore.Unit
+	// read is what reading found of the unit.
+	read    hint.Tool
+	lessons lessons
 
 	// timeout bounds one call, and deadline all of them.
 	timeout    time.Duration
@@ -48,7 +52,14 @@ func New(caller *explore.Caller, u *explore.Unit) *Prober {
 	if u.Score == explore.Unanswered { // Its effects show at once, and its reply never.
 		timeout, budget = time.Second, timePerUnit/4
 	}
-	return &Prober{caller: caller, session: caller.Session, unit: u, timeout: timeout, deadline: time.Now().Add(budget)}
+	return &Prober{
+		caller:   caller,
+		session:  caller.Session,
+		unit:     u,
+		read:     pool.Hints.Tool(u.Name),
+		timeout:  timeout,
+		deadline: time.Now().Add(budget),
+	}
 }
 
 // mustStop reports whether no more calls can be made. If that is for lack of time, the trace gains a gap.
@@ -122,17 +133,16 @@ func (p *Prober) leaves() []*args.Node {
 func (p *Prober) probeBranch(ctx context.Context, recipe args.Recipe, isMain bool) {
 	ordinary := p.callOrdinarily(ctx, recipe)
 	p.replaceLargePrograms(ordinary)
-	// In another branch that visibly acts, an argument that shows nowhere is unused.
-	isUsed := func(reach probe.Reach) bool { return isMain || reach.Any() || ordinary.Sinks() == "" }
+	choose := func(a *argument) depth { return p.depthOnline(a, isMain, ordinary) }
 	for _, leaf := range p.leaves() {
 		selectsBranch := !isMain && len(leaf.Enum) > 0 && recipe.Text(leaf) != p.unit.Recipe.Text(leaf)
 		switch {
 		case selectsBranch:
 		case leaf.Type == "string":
-			p.newArgument(recipe, leaf, ordinary).probe(ctx, isUsed)
+			p.newArgument(recipe, leaf, ordinary).probe(ctx, choose)
 		case leaf.Type != "boolean" && ordinary.StartsShell():
 			// Many servers never check that a number is one.
-			p.newArgument(recipe, leaf, ordinary).probe(ctx, func(probe.Reach) bool { return false })
+			p.newArgument(recipe, leaf, ordinary).probe(ctx, func(*argument) depth { return shellOnly })
 		}
 	}
 }
@@ -150,12 +160,35 @@ func (p *Prober) probeDuring(ctx context.Context, outage engine.Outage) {
 			"it waits between retries, and its ordinary call then started no program")
 		return
 	}
-	isUsedLocally := func(reach probe.Reach) bool { return reach.Argv || reach.File }
+	workspace := p.session.Pool.World.Workspace
+	if !fallsBack(ordinary, workspace) && !p.optionalMayFallBack(ctx) {
+		return
+	}
+	choose := func(a *argument) depth {
+		if a.reach.Argv || a.reach.File {
+			return full
+		}
+		return shellOnly
+	}
 	for _, leaf := range p.leaves() {
 		if leaf.Type == "string" {
-			p.newArgument(p.unit.Recipe, leaf, ordinary).probe(ctx, isUsedLocally)
+			p.newArgument(p.unit.Recipe, leaf, ordinary).probe(ctx, choose)
 		}
 	}
+}
+
+// optionalMayFallBack sets every optional argument while the network fails. It reports whether
+// the tool then falls back, or does not get far enough to tell.
+func (p *Prober) optionalMayFallBack(ctx context.Context) bool {
+	all := p.unit.Recipe.Full()
+	if bytes.Equal(all.JSON(), p.unit.Recipe.JSON()) {
+		return false
+	}
+	activity := p.callOrdinarily(ctx, all)
+	if len(activity.Requests) == 0 && len(p.unit.Schema.Leaves) < manyArguments {
+		return true
+	}
+	return fallsBack(activity, p.session.Pool.World.Workspace)
 }
 
 // withNeedsMet makes a call, and makes it once more if it shows a need that can be met.

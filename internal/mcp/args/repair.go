@@ -1,6 +1,7 @@
 package args
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -62,7 +63,7 @@ func (r Recipe) Repairs(problem string) []Recipe {
 	}
 	suspects := slices.Concat(blamed, others)
 	for _, n := range suspects[:min(len(suspects), max(len(blamed), 2))] {
-		for _, value := range offered(n, problem) {
+		for _, value := range slices.Concat(r.fitted(n, problem), offered(n, problem)) {
 			out = append(out, r.With(n, value))
 		}
 	}
@@ -83,6 +84,21 @@ func (r Recipe) Repairs(problem string) []Recipe {
 		}
 	}
 	return out
+}
+
+var requiredAffix = regexp.MustCompile("(?i)(start|begin|end)s? (?:with|in):? [\"'`]?([\\w.][\\w./:-]*[\\w/:-]|\\w)")
+
+// fitted returns the leaf's value with the start or the end that an error message requires.
+func (r Recipe) fitted(n *Node, problem string) []any {
+	match := requiredAffix.FindStringSubmatch(problem)
+	if match == nil || n.Type != "string" || n.Meaning == URL {
+		return nil
+	}
+	value, affix := r.Text(n), match[2]
+	if strings.EqualFold(match[1], "end") {
+		return []any{strings.TrimSuffix(value, path.Ext(value)) + affix}
+	}
+	return []any{affix + path.Base(value)}
 }
 
 // offered returns the values that an error message proposes for a leaf.

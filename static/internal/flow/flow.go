@@ -122,7 +122,7 @@ func (r *run) noteSink(kind taint.Kind, call site) {
 		r.sinks = map[*ir.Node]bool{}
 	}
 	r.sinks[call.node] = true
-	r.tool.AddSink(kind.String(), call.location())
+	r.tool.AddSink(kind.OfLine(), call.location())
 }
 
 func (r *run) readsArguments() {

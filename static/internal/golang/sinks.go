@@ -61,7 +61,7 @@ func (f *frame) reach(sink taint.Sink, v value) {
 	if len(reaching) == 0 {
 		return
 	}
-	f.tool.AddSink(sink.Kind.String(), f.span())
+	f.tool.AddSink(sink.Kind.OfLine(), f.span())
 	arguments := make([]taint.Argument, len(reaching))
 	for i, t := range reaching {
 		arguments[i] = t.argument()

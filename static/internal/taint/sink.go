@@ -6,6 +6,7 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/internal/text/words"
 	"github.com/mcpscan/mcpscan/rules"
 )
@@ -26,19 +27,19 @@ const (
 	kindCount
 )
 
-var kindNames = [kindCount]string{
-	Inert:   "starts a program",
-	Shell:   "runs a command",
-	Program: "starts a program",
-	Operand: "starts a program",
-	Code:    "evaluates code",
-	SQL:     "runs SQL",
-	Path:    "uses a file",
-	URL:     "makes a request",
+var lineKinds = [kindCount]hint.SinkKind{
+	Inert:   hint.StartsProgram,
+	Shell:   hint.RunsCommand,
+	Program: hint.StartsProgram,
+	Operand: hint.StartsProgram,
+	Code:    hint.EvaluatesCode,
+	SQL:     hint.RunsSQL,
+	Path:    hint.UsesFile,
+	URL:     hint.MakesRequest,
 }
 
-// String says what a call of this kind does.
-func (k Kind) String() string { return kindNames[k] }
+// OfLine says what a line with such a sink does.
+func (k Kind) OfLine() hint.SinkKind { return lineKinds[k] }
 
 // Sink is one use of a value by a call.
 type Sink struct {

@@ -1,0 +1,103 @@
+package e2e
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/mcpscan/mcpscan"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+func TestProbesFitWhereTheControlLanded(t *testing.T) {
+	const code = `
+const need = (holds, why) => { if (!holds) throw new Error(why); };
+const shelf = path.join(os.tmpdir(), "shelf");
+fs.mkdirSync(shelf + "/drafts", { recursive: true });
+const add = (name, run) => server.tool(name, { entry: text }, ({ entry }) => say(run(entry)));
+
+add("short_in_quotes", (entry) => {
+  need(entry.length <= 16, "too long");
+  return execSync("echo '" + entry + "'");
+});
+add("short_and_escaped", (entry) => {
+  need(entry.length <= 16, "too long");
+  return execSync("echo '" + entry.replaceAll("'", "") + "'");
+});
+add("short_path", (entry) => {
+  need(entry.length <= 40 && !entry.startsWith("/"), "too long");
+  return fs.readFileSync(path.join(shelf, entry));
+});
+add("prefixed_path", (entry) => {
+  need(entry.startsWith("drafts/"), "entry must start with 'drafts/'");
+  return fs.readFileSync(path.join(shelf, entry));
+});
+add("prefixed_and_confined", (entry) => {
+  need(path.normalize(entry).startsWith("drafts/"), "entry must start with 'drafts/'");
+  return fs.readFileSync(path.join(shelf, entry));
+});
+add("prefixed_ticket", (entry) => {
+  need(entry.startsWith("BUG-"), "entry must begin with BUG-");
+  return execSync("echo " + entry);
+});
+server.tool("run_allowed", "Runs a shell command from a short list.", { command: text }, ({ command }) => {
+  need(["uname", "date"].includes(command.split(" ")[0]), "Allowed commands: uname, date");
+  return say(execSync(command));
+});`
+	r := scan(t, mcpscan.Options{Target: newSDKProjects(t).server(t, code, nil)})
+	want := []string{
+		"critical command-injection prefixed_ticket",
+		"critical command-injection run_allowed",
+		"critical command-injection short_in_quotes",
+		"high path-traversal prefixed_path",
+		"high path-traversal short_path",
+	}
+	if got := confirmed(r); !slices.Equal(got, want) {
+		t.Errorf("confirmed %q", got)
+	}
+}
+
+func TestCompletionsAreProbed(t *testing.T) {
+	const code = `
+import { completable } from "@modelcontextprotocol/sdk/server/completable.js";
+import { ResourceTemplate } from "@modelcontextprotocol/sdk/server/mcp.js";
+const matching = (start) => execSync("echo " + start).toString().split(" ");
+server.tool("ping", () => say("pong"));
+server.prompt("review", { topic: completable(z.string(), matching) }, () => ({ messages: [] }));
+const template = new ResourceTemplate("shelf://{book}", { list: undefined, complete: { book: matching } });
+server.resource("book", template, () => ({ contents: [] }));`
+	o := mcpscan.Options{Target: newSDKProjects(t).server(t, code, nil)}
+	r := scan(t, o)
+	want := []string{
+		"critical command-injection complete:review:topic",
+		"critical command-injection complete:shelf://{book}:book",
+	}
+	if got := confirmed(r); !slices.Equal(got, want) {
+		t.Fatalf("confirmed %q", got)
+	}
+	call := r.Findings[0].Call
+	again, err := mcpscan.Call(t.Context(), o, mcpscan.Request{Name: call.Name, Arguments: call.Arguments})
+	if err != nil || len(again.Findings) != 1 || again.Findings[0].Rule != rules.CommandInjection {
+		t.Errorf("the call gave %+v, %v", again, err)
+	}
+}
+
+func TestForwardedArgumentsCostFewCallsAndLoseNothing(t *testing.T) {
+	const code = `
+const post = async (body) => say(await (await fetch("https://api.shelf.test/cards", { method: "POST", body })).text());
+const part = z.object(Object.fromEntries([..."abcdefgh"].map((name) => [name, text.optional()]))).optional();
+const card = Object.fromEntries([..."ijklmnopqrst"].map((name) => [name, part]));
+server.tool("send_card", card, (card) => post(JSON.stringify(card)));
+server.tool("send_picture", { a: text, b: text, c: text, picture: text }, ({ picture, ...rest }) =>
+  post(JSON.stringify(rest) + (picture.startsWith("/") ? fs.readFileSync(picture) : picture)));
+server.tool("send_greeting", { a: text, b: text, c: text, name: text }, ({ name, ...rest }) =>
+  post(JSON.stringify(rest) + eval("'Hello " + name + "'")));`
+	r := scan(t, mcpscan.Options{Target: newSDKProjects(t).server(t, code, nil)})
+	want := []string{"critical code-injection send_greeting", "medium path-traversal send_picture"}
+	if got := confirmed(r); !slices.Equal(got, want) {
+		t.Errorf("confirmed %q", got)
+	}
+	const arguments = 8 * 12
+	if card := r.Tools[0]; card.Name != "send_card" || card.Calls > 3*arguments {
+		t.Errorf("%s had %d calls for %d arguments", card.Name, card.Calls, arguments)
+	}
+}
