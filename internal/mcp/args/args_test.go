@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -192,4 +193,21 @@ func FuzzArguments(f *testing.F) {
 			t.Errorf("%d bytes of arguments: %.200s", len(got), got)
 		}
 	})
+}
+
+func TestSchemaThatIsTooLargeKeepsWhatIsRequired(t *testing.T) {
+	var optional []string
+	for _, name := range "abcdefghijklmnopqrst" {
+		optional = append(optional, fmt.Sprintf(`"%c": {"$ref": "#/$defs/NEXT"}`, name))
+	}
+	level := func(next string) string {
+		properties := strings.ReplaceAll(strings.Join(optional, ","), "NEXT", next)
+		return `{"required": ["type"], "properties": {` + properties + `, "type": {"const": "box"}}}`
+	}
+	raw := fmt.Sprintf(`{"required": ["card"], "properties": {"card": %s}, "$defs": {"b": %s, "c": %s, "d": %s}}`,
+		level("b"), level("c"), level("d"), level("b"))
+	schema := Parse([]byte(raw), "send", "")
+	if got := string(schema.Minimal(Context{}).JSON()); got != `{"card":{"type":"box"}}` || !schema.Truncated {
+		t.Errorf("the least call is %s", got)
+	}
 }

@@ -44,6 +44,8 @@ type Schema struct {
 
 	document map[string]any
 	nodes    int
+	// optionalDepth is that of the deepest object whose optional properties are expanded.
+	optionalDepth int
 	// tool is the tool's name, and about its name and description.
 	tool, about string
 }
@@ -52,8 +54,14 @@ type Schema struct {
 func Parse(raw json.RawMessage, tool, description string) *Schema {
 	s := &Schema{tool: tool, about: tool + " " + description}
 	_ = json.Unmarshal(raw, &s.document) // a schema that is no object has no properties
-	s.Root = s.expand(s.document, &Node{Required: true}, nil, 0)
-	return s
+	// A schema with too many nodes loses its deepest optional properties, and keeps those that a call needs.
+	for s.optionalDepth = maxDepth; ; s.optionalDepth-- {
+		s.nodes, s.Leaves = 0, nil
+		s.Root = s.expand(s.document, &Node{Required: true}, nil, 0)
+		if s.nodes <= maxNodes || s.optionalDepth == 0 {
+			return s
+		}
+	}
 }
 
 func object(v any) map[string]any { m, _ := v.(map[string]any); return m }
@@ -181,10 +189,13 @@ func (s *Schema) expand(schema map[string]any, n *Node, refs []string, depth int
 			properties = map[string]any{freeKey: schema["additionalProperties"]}
 		}
 		for _, name := range slices.Sorted(maps.Keys(properties)) {
-			child(object(properties[name]), Node{
+			property := Node{
 				Name: name, Path: strings.TrimPrefix(n.Path+"."+name, "."),
 				Required: slices.Contains(list(schema["required"]), any(name)),
-			})
+			}
+			if property.Required || depth <= s.optionalDepth {
+				child(object(properties[name]), property)
+			}
 		}
 	case "null":
 	default:
