@@ -85,7 +85,7 @@ func TestForwardedArgumentsCostFewCallsAndLoseNothing(t *testing.T) {
 	const code = `
 const post = async (body) => say(await (await fetch("https://api.shelf.test/cards", { method: "POST", body })).text());
 const part = z.object(Object.fromEntries([..."abcdefgh"].map((name) => [name, text.optional()]))).optional();
-const card = Object.fromEntries([..."ijklmnopqrst"].map((name) => [name, part]));
+const card = Object.fromEntries([..."ijklmnopqrst"].map((name) => [name, z.object({ part }).optional()]));
 server.tool("send_card", card, (card) => post(JSON.stringify(card)));
 server.tool("send_picture", { a: text, b: text, c: text, picture: text }, ({ picture, ...rest }) =>
   post(JSON.stringify(rest) + (picture.startsWith("/") ? fs.readFileSync(picture) : picture)));
@@ -97,7 +97,7 @@ server.tool("send_greeting", { a: text, b: text, c: text, name: text }, ({ name,
 		t.Errorf("confirmed %q", got)
 	}
 	const arguments = 8 * 12
-	if card := r.Tools[0]; card.Name != "send_card" || card.Calls > 3*arguments {
+	if card := r.Tools[0]; card.Name != "send_card" || card.Calls > 2*arguments {
 		t.Errorf("%s had %d calls for %d arguments", card.Name, card.Calls, arguments)
 	}
 }

@@ -184,3 +184,16 @@ server.tool("list_loans", { shelf: text }, ({ shelf }) => list("/shelves/" + enc
 		t.Errorf("confirmed %q", got)
 	}
 }
+
+func TestCallsAreSpentOnTheBranchBeforeALine(t *testing.T) {
+	const code = `
+const options = { name: text, format: z.enum(["text", "html", "pdf"]).optional(), compress: z.boolean().optional() };
+server.tool("export", options, ({ name, format, compress }) => {
+  if (format === "pdf" && compress) return say(execSync("echo " + name));
+  return say(name);
+});`
+	r := scan(t, mcpscan.Options{Target: newSDKProjects(t).server(t, code, nil)})
+	if got := confirmed(r); !slices.Equal(got, []string{"critical command-injection export"}) {
+		t.Errorf("confirmed %q", got)
+	}
+}

@@ -16,10 +16,17 @@ const maxBranches = 24
 // choice is a recipe that may select other code.
 type choice struct {
 	recipe args.Recipe
+	// leaf is the argument that it sets to value. It is nil when all optional ones are set.
+	leaf  *args.Node
+	value any
 	// namesBranch is set for the value of an argument such as "action". It is kept even if nothing shows.
 	namesBranch bool
 	// isCompared is set when the source compares this argument with the value, so a new reply is enough.
 	isCompared bool
+}
+
+func newChoice(u *Unit, leaf *args.Node, value any) choice {
+	return choice{recipe: u.Recipe.With(leaf, value), leaf: leaf, value: value}
 }
 
 // findBranches calls the unit with each value that may select other code, and keeps
@@ -40,7 +47,7 @@ func (e *Explorer) findBranches(ctx context.Context, u *Unit, best outcome, dead
 		}
 		u.UsesNetwork = u.UsesNetwork || len(result.activity.Requests) > 0
 		sinks := result.activity.Sinks()
-		usesNewSinks := sinks != "" && !sinksSeen[sinks]
+		usesNewSinks := sinks != "" && !sinksSeen[sinks] || result.ranNewLine()
 		repliesOtherwise := c.isCompared && result.score >= best.score && errorKind(u, result) != errorKind(u, best)
 		isBranch := c.namesBranch || repliesOtherwise || usesNewSinks
 		if isBranch && len(u.Branches) < maxBranches {
@@ -48,6 +55,7 @@ func (e *Explorer) findBranches(ctx context.Context, u *Unit, best outcome, dead
 		}
 		sinksSeen[sinks] = true
 	}
+	e.pursueLines(ctx, u, deadline)
 }
 
 // choices starts with every optional argument set, and goes on with the likeliest branches.
@@ -76,7 +84,9 @@ func enumeratedChoices(u *Unit, leaf *args.Node) (choices []choice) {
 	namesBranch := len(leaf.Enum) > 0 && words.Of(leaf.Name).Ends("action operation op mode command method")
 	for _, value := range values[:min(len(values), maxBranches)] {
 		if !u.Recipe.Sends(leaf) || u.Recipe.Text(leaf) != fmt.Sprint(value) {
-			choices = append(choices, choice{recipe: u.Recipe.With(leaf, value), namesBranch: namesBranch})
+			c := newChoice(u, leaf, value)
+			c.namesBranch = namesBranch
+			choices = append(choices, c)
 		}
 	}
 	return choices
@@ -90,7 +100,9 @@ func constantChoices(u *Unit, leaf *args.Node, constants map[string][]string) (c
 	add := func(values []string, isCompared bool) {
 		for _, value := range values {
 			if value != "" && !placeOrAddress.MatchString(value) {
-				choices = append(choices, choice{recipe: u.Recipe.With(leaf, value), isCompared: isCompared})
+				c := newChoice(u, leaf, value)
+				c.isCompared = isCompared
+				choices = append(choices, c)
 			}
 		}
 	}

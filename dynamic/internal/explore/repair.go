@@ -2,8 +2,12 @@ package explore
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
 const maxRepairs = 24
@@ -33,11 +37,24 @@ func (e *Explorer) repair(ctx context.Context, u *Unit, start outcome, deadline 
 			queue = append(recipe.Repairs(result.call.Outcome()), queue...)
 		}
 		heard[errorKind(u, result)] = true
-		if furthest.score > best.score || furthest.score == Invalid {
+		gotToSink := passedCheck && (result.ranNewLine() || isNewUse(u, result, best))
+		if furthest.score > best.score || furthest.score == Invalid || gotToSink {
 			best = furthest
 		}
 	}
 	return best
+}
+
+// isNewUse reports whether a call got as far as opening what an argument names, and the other did not.
+func isNewUse(u *Unit, result, other outcome) bool {
+	opens := func(o outcome) bool {
+		return slices.ContainsFunc(u.Schema.Leaves, func(leaf *args.Node) bool {
+			value := o.recipe.Text(leaf)
+			names := func(e trace.Event) bool { return strings.HasSuffix(e.Path, "/"+value) }
+			return o.recipe.Sends(leaf) && value != "" && slices.ContainsFunc(o.activity.Events, names)
+		})
+	}
+	return opens(result) && !opens(other)
 }
 
 // errorKind is a reply's text without numbers and the values that it quotes back.

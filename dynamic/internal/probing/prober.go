@@ -57,6 +57,7 @@ func New(caller *explore.Caller, u *explore.Unit) *Prober {
 		session:  caller.Session,
 		unit:     u,
 		read:     pool.Hints.Tool(u.Name),
+		lessons:  newLessons(),
 		timeout:  timeout,
 		deadline: time.Now().Add(budget),
 	}
@@ -138,6 +139,9 @@ func (p *Prober) probeBranch(ctx context.Context, recipe args.Recipe, isMain boo
 		selectsBranch := !isMain && len(leaf.Enum) > 0 && recipe.Text(leaf) != p.unit.Recipe.Text(leaf)
 		switch {
 		case selectsBranch:
+		case p.repeatsOthers(leaf):
+			p.session.Pool.Recorder.Skipped("probes of some nested arguments of "+p.unit.Name,
+				"others of the same name went nowhere, or only to its API")
 		case leaf.Type == "string":
 			p.newArgument(recipe, leaf, ordinary).probe(ctx, choose)
 		case leaf.Type != "boolean" && ordinary.StartsShell():
@@ -171,7 +175,7 @@ func (p *Prober) probeDuring(ctx context.Context, outage engine.Outage) {
 		return shellOnly
 	}
 	for _, leaf := range p.leaves() {
-		if leaf.Type == "string" {
+		if leaf.Type == "string" && !p.repeatsOthers(leaf) {
 			p.newArgument(p.unit.Recipe, leaf, ordinary).probe(ctx, choose)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/explore"
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
 	"github.com/mcpscan/mcpscan/internal/trace"
@@ -20,7 +21,8 @@ const (
 
 // outcome is what a control did, without its marker.
 type outcome struct {
-	succeeded bool
+	// isInvalid is set when the arguments were refused as such.
+	isInvalid bool
 	// requests holds the method and the route of each request that carried the marker.
 	requests string
 	// isLocal is set when the call started a program, or changed or named a file.
@@ -35,44 +37,66 @@ func outcomeOf(call *trace.Call, a trace.Activity) outcome {
 		requests = append(requests, probe.WithoutMarkers(r.Method+" "+r.Host+route))
 	}
 	return outcome{
-		succeeded: call.Succeeded(),
+		isInvalid: explore.ScoreOf(call, a) == explore.Invalid,
 		requests:  strings.Join(slices.Compact(requests), "\n"),
 		isLocal:   a.Has(trace.Exec) || slices.ContainsFunc(a.Events, trace.Event.Changes) || len(marked.Events) > 0,
 	}
 }
 
-// sort is arguments whose probes can be expected to fare alike.
-type sort struct {
-	name    string
-	meaning args.Meaning
-	outcome outcome
+// lessons holds what the probes of a unit's arguments have shown so far.
+type lessons struct {
+	// forwarded holds the arguments that only went to an API, each with the requests that took it.
+	forwarded map[[2]string]bool
+	// harmless counts, by the ends of their paths, the arguments that showed nowhere or were only
+	// forwarded. Used holds the ends of the others.
+	harmless map[string]int
+	used     map[string]bool
 }
 
-// lessons counts the arguments of a unit that have been probed.
-type lessons struct {
-	// byPath is keyed by an argument's whole path, and byName by its last element.
-	byPath, byName map[sort]int
-	forwarded      int
+func newLessons() lessons {
+	return lessons{forwarded: map[[2]string]bool{}, harmless: map[string]int{}, used: map[string]bool{}}
+}
+
+// endOf returns an argument's name with that of what holds it.
+func endOf(leaf *args.Node) string {
+	names := strings.Split(leaf.Path, ".")
+	return strings.Join(names[max(len(names)-2, 0):], ".")
+}
+
+// repeatsOthers reports whether an argument of a large schema has namesakes whose probes stand for its own.
+func (p *Prober) repeatsOthers(leaf *args.Node) bool {
+	isLarge, end := len(p.unit.Schema.Leaves) >= manyArguments, endOf(leaf)
+	isNested := end != leaf.Path
+	isKnownHarmless := p.lessons.harmless[end] >= samples && !p.lessons.used[end]
+	return isLarge && isNested && isKnownHarmless
 }
 
 // depthOnline chooses the probes of a string argument, in a branch whose ordinary call did the given things.
 func (p *Prober) depthOnline(a *argument, isMain bool, ordinary trace.Activity) depth {
 	isForwarded := a.reach.OnlyForwarded() && !a.outcome.isLocal
-	showsNowhere := !a.reach.Any() && !a.reach.Body
-	mayBeStored := p.unit.Stores() && !p.unit.UsesNetwork
-	isIdle := showsNowhere && !a.outcome.isLocal && !mayBeStored
-	if !isForwarded && !isIdle {
-		return p.depthOfUsed(a, isMain, ordinary)
+	showsNowhere := !a.reach.Any() && !a.reach.Body && !a.outcome.isLocal
+	if isForwarded || showsNowhere {
+		p.lessons.harmless[endOf(a.leaf)]++
+	} else {
+		p.lessons.used[endOf(a.leaf)] = true
 	}
-	if p.lessons.isRepeat(a, isForwarded, len(p.unit.Schema.Leaves) >= manyArguments) {
-		return controlOnly
+	switch {
+	case isForwarded:
+		return p.depthOfForwarded(a)
+	case showsNowhere && len(a.leaf.Enum) > 0 && a.outcome.isInvalid:
+		return controlOnly // The server holds it to its list of values.
 	}
-	if isIdle {
-		return p.depthOfUsed(a, isMain, ordinary)
+	return p.depthOfUsed(a, isMain, ordinary)
+}
+
+func (p *Prober) depthOfForwarded(a *argument) depth {
+	way := [2]string{a.leaf.Path, a.outcome.requests}
+	if p.lessons.forwarded[way] {
+		return controlOnly // It has had its probes in another branch that made the same request.
 	}
-	p.lessons.forwarded++
+	p.lessons.forwarded[way] = true
 	// Reading that has followed the tool's arguments knows of the sinks that the trace cannot show.
-	if len(p.read.Sinks) > 0 || p.lessons.forwarded > samples {
+	if len(p.read.Sinks) > 0 || len(p.lessons.forwarded) > samples {
 		return divertingOnly
 	}
 	return full
@@ -86,24 +110,11 @@ func (p *Prober) depthOfUsed(a *argument, isMain bool, ordinary trace.Activity) 
 	return firstOnly
 }
 
-// isRepeat notes the argument, and reports whether the probes of others stand for its own: those of the
-// same argument in a branch that made the same request, or of its namesakes in a large schema.
-func (l *lessons) isRepeat(a *argument, isForwarded, isLargeSchema bool) bool {
-	if l.byPath == nil {
-		l.byPath, l.byName = map[sort]int{}, map[sort]int{}
-	}
-	same := sort{a.leaf.Path, a.leaf.Meaning, a.outcome}
-	namesake := sort{a.leaf.Name, a.leaf.Meaning, a.outcome}
-	l.byPath[same]++
-	l.byName[namesake]++
-	isNested := a.leaf.Path != a.leaf.Name
-	return isForwarded && l.byPath[same] > 1 || isLargeSchema && isNested && l.byName[namesake] > samples
-}
-
 // fallsBack reports whether a call whose requests failed turned to something on the machine.
 func fallsBack(a trace.Activity, workspace string) bool {
 	return slices.ContainsFunc(a.Events, func(e trace.Event) bool {
 		namesArgument := strings.HasPrefix(e.Path, workspace) || strings.Contains(e.Path, args.Plain)
-		return e.Op == trace.Exec || e.Changes() || e.Op == trace.Read && (e.Missing || namesArgument)
+		looksForData := e.Op == trace.Read && (e.Missing || namesArgument)
+		return e.Op == trace.Exec || e.Changes() || looksForData
 	})
 }

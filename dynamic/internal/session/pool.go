@@ -20,6 +20,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/rules"
 )
 
 // Options say what to run, and where.
@@ -55,7 +56,9 @@ type Pool struct {
 	// Covered holds the method and name of each unit that is left alone, since an earlier mode had it.
 	Covered map[[2]string]bool
 
-	opened atomic.Int32
+	// watched lists the lines that the runtime reports, as the trace does.
+	watched []rules.Location
+	opened  atomic.Int32
 }
 
 // NewPool starts a run. The returned context ends when its trace has grown too large.
@@ -65,6 +68,7 @@ func NewPool(ctx context.Context, o Options) (context.Context, *Pool) {
 		Options:  o,
 		World:    world.New(o.Decoys, o.Target.Settings, o.Program, o.Launches[0]),
 		Recorder: recorder.New(newTrace(o), stop),
+		watched:  o.Hints.RunningSinks(),
 	}
 	p.Progress = func(status string) { o.Progress(p.World.Mask(status)) }
 	p.Log = slog.New(maskingHandler{o.Log.Handler(), p.World.Mask})

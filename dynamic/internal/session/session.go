@@ -2,11 +2,13 @@ package session
 
 import (
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/rules"
 )
 
 // State is where a session stands. It goes from Stopped through Starting to Serving, and
@@ -125,6 +127,12 @@ func (s *Session) Since(p Position) trace.Activity {
 		Requests: s.run.Requests[p.requests:],
 		LinesRun: s.run.LinesRun[p.lines:],
 	}
+}
+
+// Awaits reports whether the server watches a line, and has not run it in this session.
+func (s *Session) Awaits(line rules.Location) bool {
+	index := slices.Index(s.Pool.watched, line)
+	return s.run.WatchesLines && index >= 0 && !slices.Contains(s.run.LinesRun, index)
 }
 
 // CalledSince reports whether a call or a phase has opened after a point.

@@ -21,7 +21,6 @@ const (
 	discover       = "server/discover"
 	listTools      = "tools/list"
 	listPrompts    = "prompts/list"
-	complete       = "completion/complete"
 	subscribe      = "resources/subscribe"
 	cancellation   = "notifications/cancelled"
 	toolsChanged   = "notifications/tools/list_changed"
@@ -29,7 +28,7 @@ const (
 )
 
 var judged = []string{
-	mcp.MethodCallTool, mcp.MethodGetPrompt, mcp.MethodReadResource, complete, subscribe,
+	mcp.MethodCallTool, mcp.MethodGetPrompt, mcp.MethodReadResource, mcp.MethodComplete, subscribe,
 	initialize, discover, listTools, listPrompts,
 }
 

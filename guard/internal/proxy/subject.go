@@ -31,7 +31,7 @@ func (p *Proxy) subjectOf(method string, params frame.Value) (subject, bool) {
 		return subject{catalogue: &p.prompts, name: params.Get("name").Text(), arguments: params.Get("arguments")}, true
 	case mcp.MethodReadResource, subscribe:
 		return subject{name: params.Get("uri").Text()}, true
-	case complete:
+	case mcp.MethodComplete:
 		ref := params.Get("ref")
 		s := subject{arguments: params.Get("context").Get("arguments"), completed: params.Get("argument")}
 		if ref.Get("type").Text() == "ref/prompt" {
