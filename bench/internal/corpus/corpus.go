@@ -53,8 +53,8 @@ func Run(ctx context.Context, o Options) (*bench.Table, bool, error) {
 	}
 	table := &bench.Table{
 		Columns: []string{
-			"server", "role", "expected", "verdict", "read", "line", "named", "reached", "calls", "scan", "bare",
-			"ratio", "unaided", "note",
+			"server", "role", "expected", "verdict", "read", "line", "named", "reached", "completed", "sinks",
+			"calls", "scan", "bare", "ratio", "unaided", "note",
 		},
 	}
 	dir, remove, err := scratch.Dir()
@@ -77,9 +77,10 @@ func Run(ctx context.Context, o Options) (*bench.Table, bool, error) {
 				return nil, false, context.Cause(ctx)
 			} else if err != nil {
 				s.rows.Add(false)
-				table.Rows = append(table.Rows, []string{
-					e.spec(), e.role, e.rule, "ERROR", "", "", "", "", "", "", "", "", "", err.Error(),
-				})
+				row := make([]string, len(table.Columns))
+				copy(row, []string{e.spec(), e.role, e.rule, "ERROR"})
+				row[len(row)-1] = err.Error()
+				table.Rows = append(table.Rows, row)
 				continue
 			}
 			servers[key] = m
@@ -141,6 +142,7 @@ func measure(ctx context.Context, timer timing.Timer, e expectation, engine stri
 // corpusScore adds up the rows.
 type corpusScore struct {
 	rows, lines, started, unaided, reached, named bench.Tally
+	complete, completed, sinks                    bench.Tally
 	byRole, byRoleRead                            [3]bench.Tally // affected, fixed, ordinary
 	ratios, calls                                 []float64
 	falseAlarms                                   int
@@ -155,6 +157,11 @@ func (s *corpusScore) addServer(e expectation, m *measured) {
 	s.unaided.Add(m.unaided)
 	s.reached.Passed += c.ToolsReached
 	s.reached.Total += c.ToolsListed
+	s.complete.Add(len(m.report.Incomplete) == 0)
+	s.completed.Passed += c.ToolsCompleted
+	s.completed.Total += c.ToolsListed
+	s.sinks.Passed += c.SinksRun
+	s.sinks.Total += c.SinksFound
 	s.named.Passed += m.named.Passed
 	s.named.Total += m.named.Total
 	if m.bare > 0 {
@@ -195,10 +202,12 @@ func (s *corpusScore) addRow(e expectation, m *measured) []string {
 		ratio = fmt.Sprintf("%.1f", float64(r.Duration)/float64(m.bare))
 		unaided = bench.YesNo(m.unaided)
 	}
-	reached := fmt.Sprintf("%d/%d", r.Coverage.ToolsReached, r.Coverage.ToolsListed)
+	c := r.Coverage
+	reached := fmt.Sprintf("%d/%d", c.ToolsReached, c.ToolsListed)
+	sinks := fmt.Sprintf("%d/%d", c.SinksRun, c.SinksFound)
 	return []string{
 		e.spec(), e.role, strings.TrimSpace(e.rule + " " + e.tool), v.String(), read.String(), line,
-		fmt.Sprint(m.named.Passed), reached, fmt.Sprint(r.Coverage.Calls),
+		fmt.Sprint(m.named.Passed), reached, fmt.Sprint(c.ToolsCompleted), sinks, fmt.Sprint(c.Calls),
 		fmt.Sprintf("%.2fs", r.Duration.Seconds()), bare, ratio, unaided, safe.Clip(strings.Join(notes, "; "), 300),
 	}
 }
@@ -218,10 +227,14 @@ func (s *corpusScore) sumUp(t *bench.Table, engine string) {
 	}
 	t.Figure("servers started", "%s", s.started)
 	t.Figure("servers started with no command given", "%s", s.unaided)
+	t.Figure("complete scans", "%s", s.complete)
 	t.Figure("tools reached", "%s", s.reached)
+	t.Figure("tools completed", "%s", s.completed)
+	t.Figure("dangerous lines run", "%s", s.sinks)
 	t.Figure("listed tools found in the source", "%s", s.named)
 	t.Figure("median scan over bare start-and-list", "%.1f times, with a median of %.0f calls",
 		median(s.ratios), median(s.calls))
+	t.Figure("slowest scan over bare start-and-list", "%.1f times", slices.Max(append(s.ratios, 0)))
 }
 
 func median(values []float64) float64 {
