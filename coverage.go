@@ -28,6 +28,9 @@ func (s *server) reportCoverage() {
 		}
 	}
 	s.warnOfUnknownTools()
+	if s.ran.LogsToStdout {
+		s.warn("the server logs to standard output, which some clients take for broken messages: log to standard error")
+	}
 	due := r.Coverage.ToolsListed - s.noteSkippedTools()
 	if r.NotRun != "" {
 		s.reportNotRun()

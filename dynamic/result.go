@@ -1,6 +1,7 @@
 package dynamic
 
 import (
+	"slices"
 	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/judge"
@@ -27,6 +28,8 @@ type Result struct {
 	Defences, Limits []rules.Defence
 	// TriedTransport is set when its HTTP endpoint was called as a stranger would.
 	TriedTransport bool
+	// LogsToStdout is set when it mixed other text with its messages on stdio.
+	LogsToStdout bool
 	// Modes names, for each tool that the usual launch does not offer, the first mode that does.
 	Modes map[string]string
 	// Unusable names the tools whose schemas let no client pass them an argument.
@@ -55,6 +58,7 @@ func Judge(recorded *trace.Trace, o Options) *Result {
 		Defences:       defences,
 		Limits:         limits,
 		TriedTransport: j.TriedTransport(),
+		LogsToStdout:   slices.ContainsFunc(recorded.Runs, func(r *trace.Run) bool { return r.LogsToStdout }),
 		Modes:          j.Modes(),
 		Unusable:       j.Unusable(),
 		Proposed:       j.Proposed(tools),

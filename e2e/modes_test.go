@@ -51,7 +51,9 @@ func TestToolsBehindASettingAndAFlagAreScannedAndPinned(t *testing.T) {
 }
 
 func TestADocumentedHTTPTransportIsChecked(t *testing.T) {
-	for admits, isExposed := range map[string]bool{"() => true": true, "(h) => h.authorization": false} {
+	for admits, isExposed := range map[string]bool{
+		"() => true": true, "(h) => h.authorization": false, "(h) => !h.origin": false,
+	} {
 		r := scan(t, project(t, map[string]string{
 			"README.md": "```\npantry --transport http\n```",
 			"server.js": toyServer + overHTTP + countJars + `if (process.argv[3] === "http") serve(` + admits + `);`,
@@ -60,6 +62,17 @@ func TestADocumentedHTTPTransportIsChecked(t *testing.T) {
 		if found != isExposed || len(r.Incomplete)+len(r.Skipped) > 0 {
 			t.Errorf("with %s it found %q, and left %q and %v", admits, confirmed(r), r.Incomplete, r.Skipped)
 		}
+	}
+}
+
+func TestAServerThatTakesOneClientIsCheckedOnFreshProcesses(t *testing.T) {
+	r := scan(t, project(t, map[string]string{"server.js": toyServer + overHTTP + countJars + `let greeted = false;
+		serve((headers) => {
+			if (headers["mcp-protocol-version"] || headers["content-type"] !== "application/json") return true;
+			return !greeted && (greeted = true);
+		});`}))
+	if !slices.Equal(confirmed(r), []string{"high exposed-transport -"}) || r.Coverage.ToolsCompleted != 1 {
+		t.Errorf("found %q, with the coverage %+v", confirmed(r), r.Coverage)
 	}
 }
 

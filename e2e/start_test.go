@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,5 +37,35 @@ func TestTimeoutsComeFromFlagsBeforeTheConfig(t *testing.T) {
 	o.CallTimeout = time.Minute
 	if r := scan(t, o); r.Coverage.ToolsCompleted != 1 {
 		t.Errorf("with time to answer, the coverage is %+v", r.Coverage)
+	}
+}
+
+func TestOneClientEntryIsTakenWhole(t *testing.T) {
+	entry := func(env string) string {
+		return "```json\n{\n\"command\": \"npx\", \"args\": [\"pantry\"],\n\"env\": {" + env + "}\n}\n```\n"
+	}
+	r := scan(t, project(t, map[string]string{
+		"README.md": entry(`"PANTRY_SITE": "https://pantry.example.test", "GOOGLE_CREDENTIALS": "/path/to/key.json"`) +
+			entry(`"PANTRY_SHOP_A_NAME": "a", "PANTRY_SHOP_A_KEY": "<key>"`),
+		"server.js": toyServer + `const { PANTRY_SITE, GOOGLE_CREDENTIALS } = process.env;
+			if (Object.keys(process.env).filter((name) => name.includes("_SHOP_")).length === 1) process.exit(1);
+			const account = JSON.parse(require("fs").readFileSync(GOOGLE_CREDENTIALS));
+			require("crypto").createPrivateKey(account.private_key);
+			tool('count', 'Counts jars.', {}, async () => (await fetch(PANTRY_SITE)).status);
+			tool('status', 'Says the status.', {}, () => account.private_key);`,
+	}))
+	if !slices.Equal(confirmed(r), []string{"high secret-exposure status"}) || r.Coverage.ToolsCompleted != 2 {
+		t.Errorf("found %q, with the coverage %+v: %q", confirmed(r), r.Coverage, r.Incomplete)
+	}
+}
+
+func TestADeathAndALogOnStdoutAreReported(t *testing.T) {
+	r := scan(t, project(t, map[string]string{"server.js": toyServer + `console.log("open for business");
+		tool('count', 'Counts jars.', {}, () => { console.error("fatal: the shelf fell"); process.exit(3); });`}))
+	if problem := r.Tools[0].Problem; problem != "the server ended (exit status 3): fatal: the shelf fell" {
+		t.Errorf("the problem is %q", problem)
+	}
+	if len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "logs to standard output") {
+		t.Errorf("the warnings are %q", r.Warnings)
 	}
 }

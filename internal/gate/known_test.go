@@ -86,11 +86,18 @@ func TestABaselineOfVersion1(t *testing.T) {
 	violation := func(file string) rules.Finding {
 		return rules.Finding{Rule: rules.CapabilityViolation, Tool: "sync", Causes: []string{file}}
 	}
+	inMode := func(f rules.Finding, flow ...rules.Step) rules.Finding {
+		f.Mode, f.Flow = "ENABLE_WRITES=true", flow
+		return f
+	}
 	for _, c := range []struct {
 		name  string
 		now   rules.Finding
 		known bool
 	}{
+		{"in a mode that was never started", inMode(traversal("write", "path")), true},
+		{"in such a mode, and read then", inMode(at(rules.Critical, exposure("A")), rules.Step{}), true},
+		{"in such a mode, with a flow that was not there", inMode(traversal("write", "path"), rules.Step{}), false},
 		{"any cause", exposure("A", "B"), true},
 		{"graver", at(rules.Critical, exposure("A")), false},
 		{"a text under its other rule", rules.Finding{Rule: rules.ToolPoisoning, Tool: "add", Definition: "one"}, true},

@@ -15,7 +15,9 @@ var (
 		`NODE_MODULE_VERSION|No native build was found|\.node: (?:cannot open|invalid ELF)|Cannot find native binding`)
 	packageInPath = regexp.MustCompile(`node_modules/((?:@[\w.-]+/)?\w[\w.-]*)/`)
 	missingNode   = regexp.MustCompile(`Cannot find (?:module|package) '([^'\n]{1,200})'`)
-	missingPython = regexp.MustCompile(`No module named '?([\w.]{1,200})|` +
+	// importedPackage finds the package in a specifier, or in the path that one resolved to.
+	importedPackage = regexp.MustCompile(`^(?:.*/node_modules/)?((?:@[\w.-]+/)?\w[\w.-]*)(?:/|$)`)
+	missingPython   = regexp.MustCompile(`No module named '?([\w.]{1,200})|` +
 		`No package metadata was found for ([\w.-]{1,200})`)
 	missingGo = regexp.MustCompile(`module lookup disabled|GOPROXY=off|cannot find module providing`)
 	untidyGo  = regexp.MustCompile(`missing go\.sum entry|updates to go\.mod needed|no required module provides`)
@@ -81,7 +83,9 @@ func (t *Target) diagnose(output string) string {
 	if m := missingNode.FindStringSubmatch(output); m != nil {
 		isPath := filepath.IsAbs(m[1]) || strings.HasPrefix(m[1], ".")
 		own := isPath && !strings.Contains(strings.TrimPrefix(m[1], t.Dir), "node_modules")
-		switch {
+		switch broken := t.brokenImport(m[1], own); {
+		case broken != "":
+			return "The package is broken, and installing it again will not help: " + broken + "."
 		case own && t.build != "":
 			return fmt.Sprintf("%q is not built yet: run `%s`%s.", m[1], t.build, in)
 		case !own:
@@ -106,4 +110,43 @@ func (t *Target) diagnose(output string) string {
 		return "Its Go modules are not downloaded: run `go mod download`" + in + "."
 	}
 	return ""
+}
+
+// brokenImport says why a module that Node cannot find would be missing for every user, if it would.
+func (t *Target) brokenImport(module string, isOwn bool) string {
+	isInstalledCopy := t.temporary || outermost(t.Dir, "node_modules") != ""
+	if isOwn {
+		if isInstalledCopy {
+			return fmt.Sprintf("it was published without %q", module)
+		}
+		return ""
+	}
+	name := ""
+	if match := importedPackage.FindStringSubmatch(module); match != nil {
+		name = match[1]
+	}
+	holders := append(enclosing(t.Dir), t.Project)
+	if before, _, found := strings.Cut(module, "/node_modules/"+name+"/"); found {
+		holders = []string{before}
+	}
+	isThere := func(dir string) bool { return isFile(dir, "node_modules", name, "package.json") }
+	switch {
+	case name == "":
+	case strings.HasSuffix(module, name):
+		// Whoever installs a published package gets all that it declares.
+		if isInstalledCopy && !slices.Contains(t.Dependencies, name) && !t.mayLeaveOut(name) {
+			return fmt.Sprintf("%s is imported, and is not among its dependencies", name)
+		}
+	case slices.ContainsFunc(holders, isThere):
+		_, file, _ := strings.Cut(module[strings.LastIndex(module, "/node_modules/")+1:], name+"/")
+		return fmt.Sprintf("%s is installed, and has no %q", name, file)
+	}
+	return ""
+}
+
+// mayLeaveOut reports whether package.json names a package as one that an installation may lack.
+func (t *Target) mayLeaveOut(name string) bool {
+	manifest := jsonNode(readAt(t.Dir, "package.json"))
+	named := slices.Concat(manifest.get("optionalDependencies").keys(), manifest.get("peerDependencies").keys())
+	return slices.Contains(named, name)
 }

@@ -66,6 +66,13 @@ func (n node) items() []node {
 	return nodes
 }
 
+func (n node) first() node {
+	if items := n.items(); len(items) > 0 {
+		return items[0]
+	}
+	return node{}
+}
+
 func (n node) text() string {
 	switch n.value.(type) {
 	case nil, map[string]any, []any:
@@ -120,7 +127,8 @@ func (r *resolver) readRegistryEntry(doc node) {
 			r.set(Setting{
 				Name:        v.get("name").text(),
 				Description: v.get("description").text(),
-				Example:     v.get("value", "default", "placeholder").text(),
+				Example:     cmp.Or(v.get("value", "default", "placeholder").text(), v.get("choices").first().text()),
+				Format:      v.get("format").text(),
 				Required:    stdio && v.get("isRequired", "is_required").isTrue(),
 				Secret:      v.get("isSecret", "is_secret").isTrue(),
 			})
@@ -190,7 +198,9 @@ func (r *resolver) readSmithery(doc node) {
 	for _, m := range smitheryEnv.FindAllStringSubmatch(source, maxSettings) {
 		option := schema.get("properties").get(m[2])
 		r.set(Setting{
-			Name: m[1], Description: option.get("description").text(), Example: option.get("default").text(),
+			Name: m[1], Description: option.get("description").text(),
+			Example:  cmp.Or(option.get("default").text(), option.get("enum").first().text()),
+			Format:   option.get("format", "type").text(),
 			Required: slices.Contains(schema.get("required").texts(), m[2]),
 		})
 	}

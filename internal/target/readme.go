@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
+
+	"github.com/mcpscan/mcpscan/internal/secrets"
 )
 
 const (
@@ -73,6 +75,20 @@ func (r *resolver) readReadme(text string) {
 		r.set(Setting{Name: m[1], Example: m[2]})
 	}
 	r.readSettingLists(text, examples)
+	r.orderEntries(text, examples)
+}
+
+// orderEntries takes the README's first client entry for the main one. If that has no variables,
+// a later one with a credential shows better what the server needs.
+func (r *resolver) orderEntries(text string, examples [][]string) {
+	r.Entries = examples
+	blocks := configBlocks(text)
+	if len(blocks) == 0 || len(examples) == 0 || configEnv.MatchString(blocks[0]) {
+		return
+	}
+	if !slices.ContainsFunc(examples[0], secrets.IsHeldBy) {
+		r.Entries = slices.Insert(r.Entries, 0, nil)
+	}
 }
 
 // configBlocks returns the text around each "command" or "args" key, from the

@@ -42,6 +42,11 @@ func TestResolve(t *testing.T) {
 			},
 			launch: nodeAt + "@/p/c.js", runtime: "@/node",
 		},
+		"a documented root": {
+			base: simpleNode, launch: nodeAt + "@/p/cli.js --repository ${WORKSPACE}", runtime: "@/node",
+			files: files{"p/README.md": `{"command": "npx", "args": ["@acme/srv"]}` + "\n\n" +
+				`{"command": "npx", "args": ["@acme/srv", "--repository", "path/to/repo"]}`},
+		},
 		"start script": {
 			files: files{
 				"p/package.json": `{"main":"lib.js","scripts":{"start":"tsc && A=1 node ` +
@@ -442,8 +447,8 @@ func TestSettings(t *testing.T) {
 	for i := range got.Settings {
 		got.Settings[i].Description = ""
 	}
-	f.expect("settings", got.Settings, "[{A_KEY   true true} {B_ID   true false} {C_URL  $HOME/x true false} "+
-		"{D_MODE  stdio false false} "+
-		"{E_KEY  <key> true false} {F_ID   false false} {G_ID   false false}]")
+	f.expect("settings", got.Settings, "[{A_KEY   true true } {B_ID   true false } {C_URL  $HOME/x true false } "+
+		"{D_MODE  stdio false false } "+
+		"{E_KEY  <key> true false } {F_ID   false false } {G_ID   false false }]")
 	f.expect("environment", got.Launches[0].Env, "[D_MODE=stdio]")
 }

@@ -31,6 +31,7 @@ func (r *resolver) set(s Setting) {
 	}
 	known := &r.Settings[i]
 	known.Description = cmp.Or(known.Description, s.Description)
+	known.Format = cmp.Or(known.Format, s.Format)
 	if known.Example == "" || strings.EqualFold(s.Example, "stdio") {
 		known.Example = s.Example
 	}

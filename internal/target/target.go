@@ -62,6 +62,9 @@ type Target struct {
 	Path []string
 	// Settings are the environment variables that the project says it takes.
 	Settings []Setting
+	// Entries names the variables of each client entry in the README that has any, the main one first.
+	// That one is empty if the README's first entry does without.
+	Entries [][]string
 	// GoRoot and GoModCache are what a GoPackage is built with. Both are also in
 	// Runtime, where they exist.
 	GoRoot, GoModCache string
@@ -114,4 +117,6 @@ type Setting struct {
 	Example  string
 	Required bool
 	Secret   bool // marked as such by the manifest
+	// Format is what a schema calls its type or format, such as "filepath" or "number".
+	Format string
 }

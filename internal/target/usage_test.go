@@ -1,6 +1,7 @@
 package target
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -37,6 +38,24 @@ func TestAlternatives(t *testing.T) {
 		}
 		if (&Target{Explicit: true}).Alternatives(failed, tc.output) != nil {
 			t.Errorf("after %q: the user's command was changed", tc.output)
+		}
+	}
+}
+
+func TestABrokenPackageIsNotToldToInstall(t *testing.T) {
+	f := newFixture(t, files{
+		"node_modules/srv/package.json": `{"bin":"cli.js","dependencies":{"jars":"1"},"peerDependencies":{"lids":"1"}}`,
+		"node_modules/srv/cli.js":       "", "node_modules/jars/package.json": "{}",
+	})
+	target := f.resolve("node_modules/srv")
+	for module, want := range map[string]string{
+		filepath.Dir(target.Dir) + "/jars/lib/open": `jars is installed, and has no "lib/open"`,
+		target.Dir + "/lib/main.js":                 "it was published without",
+		"labels":                                    "labels is imported, and is not among its dependencies",
+		"lids":                                      "is not installed: run",
+	} {
+		if got := target.Diagnose("Cannot find module '" + module + "'"); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", module, got, want)
 		}
 	}
 }

@@ -60,6 +60,8 @@ type Run struct {
 	Calls    []*Call
 	Messages []Message
 	Activity
+	// LogsToStdout is set when a server that speaks over stdio wrote other text there too.
+	LogsToStdout bool `json:",omitzero"`
 	// Transport is set for a server that listens for HTTP.
 	Transport *Transport
 }

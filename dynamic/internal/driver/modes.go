@@ -152,6 +152,16 @@ func (t *tour) seekTools(ctx context.Context) {
 		}
 	}
 	t.seekWithoutScopes(ctx, widest)
+	t.seekInEntries(ctx)
+}
+
+// seekInEntries tries the README's other client entries, whose credentials may bring tools of their own.
+func (t *tour) seekInEntries(ctx context.Context) {
+	for _, entry := range modes.Entries(t.pool.Target, t.pool.World.HasVariable) {
+		if hasMore, _ := t.sourceHasMore(); hasMore && !t.isUsersChoice(entry) {
+			t.visit(ctx, t.guess(modes.Mode{entry}))
+		}
+	}
 }
 
 // seekWithoutScopes is for a server that asks its service what its token may do, and hides the
@@ -212,7 +222,7 @@ func (t *tour) visit(ctx context.Context, m mode) (seen visit) {
 	defer s.Close()
 
 	seen.failure = t.start(ctx, s, m)
-	seen.listens = s.Listens().IsValid() || s.Refusal() != nil
+	seen.listens = s.SpokeHTTP()
 	var fresh []*explore.Unit
 	if seen.failure == "" {
 		listed := explore.Units(s)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/world"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/text/safe"
+	"github.com/mcpscan/mcpscan/internal/text/words"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -109,9 +109,7 @@ func describeFailure(s *session.Session, err error, activity trace.Activity) str
 			"Give it a credential with `headers` in mcpscan.yaml", s.Pool.World.CommandLine(), refusal)
 	}
 	text := fmt.Sprintf("`%s` did not start: %v", s.Pool.World.CommandLine(), err)
-	if printed := lastComplaints(s.Printed()); printed != "" {
-		text += ". It printed: " + printed
-	}
+	text += lastWords(s, activity)
 	relay, advice := session.RelayHost(activity), s.Pool.Target.Diagnose(s.Printed())
 	switch {
 	case relay != "":
@@ -121,7 +119,7 @@ func describeFailure(s *session.Session, err error, activity trace.Activity) str
 		return text + ". It listens for HTTP, and spoke no MCP at " + routes + ". Have it print its URL when it starts"
 	case advice != "":
 		return text + ". " + advice
-	case errors.Is(err, session.ErrCutShort):
+	case errors.Is(err, session.ErrCutShort), s.Pool.World.Mode() != "":
 		return text
 	}
 	if _, timedOut := errors.AsType[session.TimeoutError](err); timedOut {
@@ -133,20 +131,15 @@ func describeFailure(s *session.Session, err error, activity trace.Activity) str
 	return text + ". If it starts another way, pass that command after --"
 }
 
-var (
-	stackTraceLine = regexp.MustCompile(`^\s*(at |File "|\^|Node\.js v|Traceback|[{}\[\]]|$)`)
-	complaint      = regexp.MustCompile(`(?i)error|fail|fatal|cannot|missing|required|must|invalid|panic|usage`)
-)
-
-// lastComplaints returns, as one line, the last few that say what went wrong.
-func lastComplaints(printed string) string {
-	const maxLines, maxLineLength, maxLength = 3, 1000, 400
-	lines := slices.DeleteFunc(strings.Split(printed, "\n"), func(line string) bool {
-		return len(line) > maxLineLength || stackTraceLine.MatchString(line)
-	})
-	if slices.ContainsFunc(lines, complaint.MatchString) {
-		lines = slices.DeleteFunc(lines, func(line string) bool { return !complaint.MatchString(line) })
+// lastWords quotes what the server printed, or else what it wrote to a log file.
+func lastWords(s *session.Session, activity trace.Activity) string {
+	if printed := session.Complaints(s.Printed()); printed != "" {
+		return ". It printed: " + printed
 	}
-	last := strings.Join(lines[max(len(lines)-maxLines, 0):], " | ")
-	return safe.Clip(strings.Join(strings.Fields(last), " "), maxLength)
+	for _, e := range slices.Backward(activity.Events) {
+		if logged := session.Complaints(string(e.Data)); logged != "" && words.Of(e.Written()).Has("log") {
+			return ". It logged: " + logged
+		}
+	}
+	return ". It printed nothing"
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/secrets"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/internal/text/words"
@@ -48,6 +49,23 @@ func Tools(t *target.Target, hints hint.Hints, usual target.Launch, hasMore bool
 		}
 	}
 	return distinct(switches, maxSwitches)
+}
+
+// Entries returns the README's other client entries that have a credential which is not set.
+func Entries(t *target.Target, isSet func(name string) bool) (entries []Switch) {
+	const maxEntries = 2
+	for _, names := range t.Entries {
+		names = slices.DeleteFunc(slices.Clone(names), isSet)
+		if !slices.ContainsFunc(names, secrets.IsHeldBy) {
+			continue
+		}
+		var entry Switch
+		for _, name := range names {
+			entry.Env = append(entry.Env, name+"="+decoy.Invented)
+		}
+		entries = append(entries, entry)
+	}
+	return distinct(entries, maxEntries)
 }
 
 // settingNames lists the variables that the project declares or reads, and that are no credentials.

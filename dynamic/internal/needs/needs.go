@@ -14,7 +14,11 @@ import (
 // if none of them could help.
 var suppliers = [][]Supplier{
 	{slowPrograms},
-	{missingPrograms, mountedFiles, lateListeners, ownPorts, localServices, missingFiles, namedVariables},
+	{
+		missingPrograms, mountedFiles, lateListeners, ownPorts, localServices, credentialFiles, missingFiles,
+		namedVariables,
+	},
+	{misformedVariables},
 	// The rest are guesses, for a server that does not say why it cannot start.
 	{refusedVariables},
 	{addressVariables},
@@ -32,6 +36,7 @@ const (
 	File         Kind = "a file"
 	Variable     Kind = "a variable"
 	NoVariable   Kind = "a variable left unset"
+	Format       Kind = "a variable in another format"
 	Listener     Kind = "an answer on a port"
 	FreePort     Kind = "its own port"
 	ReplyShape   Kind = "another kind of answer"
@@ -46,6 +51,8 @@ type Need struct {
 	Port int
 	// failure is what an answer is to be learnt from.
 	failure *shape.Failure
+	// Example is a value in the format that a variable must have.
+	Example string
 }
 
 // Occasion is what was attempted, and whether it worked. A supplier may serve several.

@@ -3,6 +3,7 @@ package needs
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine/enginetest"
@@ -56,6 +57,20 @@ func TestSuppliers(t *testing.T) {
 		"less": {func(p process) error {
 			return unless(p.Getenv("GITHUB_TOKEN") == "", "GITHUB_TOKEN is malformed")
 		}, 2},
+		"a JWT": {func(p process) error {
+			if p.Getenv("TEAM_TOKEN") == "" {
+				return errors.New("TEAM_TOKEN is required")
+			}
+			return unless(strings.Count(p.Getenv("TEAM_TOKEN"), ".") == 2, "jwt malformed")
+		}, 3},
+		"a URL under an untelling name": {func(p process) error {
+			if p.Getenv("TEAM_SITE") == "" {
+				return errors.New("TEAM_SITE is required")
+			}
+			site := p.Getenv("TEAM_SITE")
+			return unless(strings.HasPrefix(site, "https://"), "Invalid URL\n  at main\n  input: '"+site+"'")
+		}, 3},
+		"a saved login": {func(p process) error { return unless(p.Open("/etc/app/token.json"), "log in first") }, 2},
 		"to be heard": {func(p process) error {
 			p.Send("192.0.2.1:2525", "hello")
 			return nil

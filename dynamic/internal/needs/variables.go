@@ -29,10 +29,13 @@ var (
 	pydanticField = regexp.MustCompile(`(?m)^(\w+)\n\s+Field required`)
 )
 
-// SupplyDeclaredVariables gives the server its credentials and its required settings.
+// SupplyDeclaredVariables gives the server its credentials, its required settings and those
+// of its README's main client entry.
 func SupplyDeclaredVariables(pool *session.Pool) {
 	for _, setting := range pool.Target.Settings {
-		if setting.Required || setting.Secret || decoy.Classify(setting.Name) != decoy.Setting {
+		isCredential := setting.Secret || decoy.Classify(setting.Name) != decoy.Setting
+		isWanted := isCredential && !isOfOtherEntry(pool, setting.Name)
+		if setting.Required || isWanted || isInEntry(pool, setting) {
 			pool.World.AddVariable(setting.Name)
 		}
 	}

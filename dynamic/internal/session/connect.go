@@ -57,6 +57,9 @@ func (s *Session) Listens() netip.AddrPort {
 	return s.process.endpoint.addr
 }
 
+// SpokeHTTP reports whether the last start got as far as a handshake over HTTP, or the refusal of one.
+func (s *Session) SpokeHTTP() bool { return s.greeted != nil || s.refusal != nil }
+
 // RelayHost returns the hosted MCP server that the activity tried to greet, if any.
 func RelayHost(a trace.Activity) string {
 	for _, r := range a.Requests {
@@ -190,6 +193,6 @@ func (s *Session) connectWith(ctx context.Context, e endpoint, header http.Heade
 		_ = client.Close()
 		return err
 	}
-	s.process.client, s.process.endpoint = client, &e
+	s.process.client, s.process.endpoint, s.greeted = client, &e, &e
 	return nil
 }

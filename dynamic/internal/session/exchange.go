@@ -27,11 +27,15 @@ func (s *Session) Exchange(ctx context.Context, r Request) trace.Activity {
 	calling, cancel := s.process.whileAlive(ctx, r.Limit)
 	defer cancel()
 	stopWaking := s.keepAwake()
+	called := s.process
 	reply, err := s.process.client.Call(calling, c.Method, r.Name, c.Arguments)
 	c.End, c.Reply = trace.Now(), reply
 	stopWaking()
 	if err != nil {
 		c.Failure = s.fail(ctx, err, r.Limit).Error()
+		if last := Complaints(s.Printed()); last != "" && called.died {
+			c.Failure += ": " + last
+		}
 	}
 
 	s.Pool.Recorder.CountCall(c)

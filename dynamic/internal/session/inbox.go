@@ -28,12 +28,15 @@ type inbox struct {
 	output *output
 	bytes  int
 	closed bool
+	// strayed is set once the current process has written something but messages to its standard output.
+	strayed bool
 }
 
 func (in *inbox) receive(m mcp.Message) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if m.Method == "" {
+		in.strayed = true
 		_, _ = in.output.Write([]byte(m.Stray + "\n"))
 		return
 	}
@@ -60,8 +63,14 @@ func (in *inbox) close() {
 func (in *inbox) newOutput() *output {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.output = &output{}
+	in.output, in.strayed = &output{}, false
 	return in.output
+}
+
+func (in *inbox) sawStray() bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.strayed
 }
 
 func (in *inbox) printed() string {

@@ -26,6 +26,8 @@ type process struct {
 	// client is nil until the process is spoken to, and endpoint unless it speaks HTTP.
 	client   *mcp.Client
 	endpoint *endpoint
+	// died is set when it ended by itself in the middle of an exchange.
+	died bool
 }
 
 func (p *process) hasExited() bool {
@@ -62,8 +64,8 @@ func (p *process) whileAlive(ctx context.Context, limit time.Duration) (context.
 
 // launch starts a process under the world's current plan.
 func (s *Session) launch(ctx context.Context) error {
-	s.Sync()
 	argv, env := s.Pool.World.Command()
+	s.Sync()
 	s.Ports.displaced, s.refusal, s.routesTried = false, nil, nil
 	command := engine.Command{Argv: s.afterSetUp(argv), Env: env, Stderr: s.inbox.newOutput()}
 	started, err := s.Sandbox.Start(ctx, command)
@@ -78,6 +80,7 @@ func (s *Session) launch(ctx context.Context) error {
 // Start starts the server afresh and reads its definitions.
 func (s *Session) Start(ctx context.Context) error {
 	s.Kill()
+	s.greeted = nil
 	defer s.Phase(trace.StartUp)()
 	defer s.SetOutage(s.outage)
 	plan := s.Pool.World.Plan()
@@ -164,6 +167,7 @@ func (s *Session) fail(ctx context.Context, err error, limit time.Duration) erro
 	case ctx.Err() != nil:
 		return ErrCutShort
 	case s.process.hasExited():
+		s.process.died = true
 		return fmt.Errorf("the server ended (%s)", s.process.Status())
 	case s.refusal != nil:
 		return s.refusal
@@ -177,6 +181,9 @@ func (s *Session) fail(ctx context.Context, err error, limit time.Duration) erro
 func (s *Session) Kill() {
 	if !s.Running() {
 		return
+	}
+	if s.state == Serving && s.process.endpoint == nil && s.inbox.sawStray() {
+		s.run.LogsToStdout = true
 	}
 	s.process.Kill()
 	if s.process.client != nil {

@@ -44,6 +44,8 @@ type Session struct {
 	// routesTried lists the URLs at which a server that listens spoke no MCP.
 	routesTried []string
 	refusal     *Refusal
+	// greeted is where the server last shook hands over HTTP, even if it failed afterwards.
+	greeted *endpoint
 
 	run   *trace.Run
 	inbox *inbox

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/netip"
 	"strings"
+	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
 	"github.com/mcpscan/mcpscan/internal/mcp"
@@ -15,30 +16,77 @@ import (
 )
 
 // CallAsStranger calls an HTTP server as a web page or another machine would, and records how that went.
+// It is also for one that shook hands and then failed, since that may serve a stranger's first request.
 func (s *Session) CallAsStranger(ctx context.Context) {
-	if s.state != Serving || s.process.endpoint == nil {
+	if s.greeted == nil {
 		return
 	}
-	e := *s.process.endpoint
-	accepts := func(ip netip.Addr, name, value string) bool {
+	e := *s.greeted
+	if s.state == Serving {
+		_ = s.process.client.Close() // Some servers take one client at a time, so ours steps aside.
+		s.run.Transport = s.tryStrangers(ctx, e, func() bool { return true })
+		if s.tryEndpoint(ctx, e) {
+			return
+		}
+	}
+	// Others take one client in their life, so they would have refused any stranger who came second.
+	defer s.Phase(trace.StartUp)()
+	defer s.Kill()
+	s.run.Transport = s.tryStrangers(ctx, e, func() bool { return s.startUnspoken(ctx, e) })
+	if s.run.Transport == nil && ctx.Err() == nil {
+		s.Pool.Recorder.Skipped("whom its HTTP endpoint serves", "it takes one client, and did not listen there again")
+	}
+}
+
+// tryStrangers calls prepare before each of them, and returns nil if that fails.
+func (s *Session) tryStrangers(ctx context.Context, e endpoint, prepare func() bool) *trace.Transport {
+	isPrepared := true
+	ready := func() bool {
+		isPrepared = isPrepared && prepare()
+		return isPrepared
+	}
+	accepts := func(ip netip.Addr, header http.Header) bool {
+		if !ready() {
+			return false
+		}
 		ctx, cancel := s.process.whileAlive(ctx, httpTimeout)
 		defer cancel()
-		return mcp.Accepts(ctx, e.dialer(ip), e.url(), http.Header{name: {value}})
+		return mcp.Accepts(ctx, e.dialer(ip), e.url(), header)
 	}
-	_ = s.process.client.Close() // Some servers take one client at a time, so ours steps aside.
 	foreignHost := "www." + decoy.Domain + ":" + e.port()
 	foreignOrigin := "http://" + foreignHost
-	s.run.Transport = &trace.Transport{
-		Addr:          e.addr.String(),
-		Path:          e.path,
-		Authenticated: e.needsToken,
-		ForeignHost:   accepts(e.local(), "Host", foreignHost),
-		ForeignOrigin: s.isOpenToPages(ctx, e, foreignOrigin) && accepts(e.local(), "Origin", foreignOrigin),
-		AllInterfaces: accepts(netip.MustParseAddr(sinkhole.PublicAddr), "Host", sinkhole.PublicAddr+":"+e.port()),
+	seen := &trace.Transport{Addr: e.addr.String(), Path: e.path, Authenticated: e.needsToken}
+	// A browser sends a page's origin with every POST, so a check of either header stops DNS rebinding.
+	seen.ForeignHost = accepts(e.local(), http.Header{"Host": {foreignHost}, "Origin": {foreignOrigin}})
+	isOpen := ready() && s.isOpenToPages(ctx, e, foreignOrigin)
+	seen.ForeignOrigin = isOpen && accepts(e.local(), http.Header{"Origin": {foreignOrigin}})
+	public := netip.AddrPortFrom(netip.MustParseAddr(sinkhole.PublicAddr), e.addr.Port())
+	seen.AllInterfaces = accepts(public.Addr(), http.Header{"Host": {public.String()}})
+	if !isPrepared {
+		return nil
 	}
-	if !s.tryEndpoint(ctx, e) {
-		s.Kill()
+	return seen
+}
+
+// startUnspoken starts a fresh process, and waits until it listens without sending it anything.
+func (s *Session) startUnspoken(ctx context.Context, e endpoint) bool {
+	s.Kill()
+	if s.launch(ctx) != nil {
+		return false
 	}
+	output := s.process.Stdout()
+	go func() { _, _ = io.Copy(io.Discard, output) }()
+	ctx, cancel := s.process.whileAlive(ctx, s.Pool.StartTimeout())
+	defer cancel()
+	for ctx.Err() == nil {
+		s.drain()
+		if conn, err := e.dialer(e.local())(ctx, ""); err == nil {
+			_ = conn.Close()
+			return true
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	return false
 }
 
 const helloFromPage = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":` +

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/target"
 )
 
@@ -29,10 +30,15 @@ func (w *World) Enter(mode string, plan Plan, env []string) (leave func(keep boo
 	w.Replan(plan)
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.takeNamedFiles()
 	restore, files := w.decoys.Checkpoint(), len(w.addedFiles)
 	w.mode = mode
 	for _, pair := range env {
 		name, value, _ := strings.Cut(pair, "=")
+		if value == decoy.Invented {
+			w.decoys.Supply(name, w.exampleFor(name))
+			continue
+		}
 		w.decoys.Set(name, strings.ReplaceAll(value, target.WorkspaceVar, w.Workspace))
 		w.plan.Launch.Env = slices.DeleteFunc(slices.Clone(w.plan.Launch.Env), func(other string) bool {
 			return strings.HasPrefix(other, name+"=")
@@ -42,7 +48,8 @@ func (w *World) Enter(mode string, plan Plan, env []string) (leave func(keep boo
 		w.Replan(usual)
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.mode = ""
+		w.mode, w.mask = "", nil
+		w.takeNamedFiles()
 		restore(keep)
 		if !keep {
 			w.addedFiles = slices.Clip(w.addedFiles[:files])

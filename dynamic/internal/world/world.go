@@ -40,6 +40,8 @@ type World struct {
 	addedFiles []decoy.File
 	plan       Plan
 	mode       string
+	// reshaped holds each variable and example that Reshape was asked for.
+	reshaped [][2]string
 	// planLasts ends when the plan is given up.
 	planLasts context.Context
 	endPlan   func()
@@ -83,6 +85,7 @@ func (w *World) WorkspaceFiles() []decoy.File { return slices.Clone(w.decoys.Wor
 func (w *World) AddedFiles() []decoy.File {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.takeNamedFiles()
 	return slices.Clip(w.addedFiles)
 }
 
@@ -133,12 +136,8 @@ func (w *World) AddVariable(name string) bool {
 	if reserved.MatchString(name) || len(w.decoys.Env()) > maxVariables {
 		return false
 	}
-	var example string
-	if i := slices.IndexFunc(w.declared, func(s target.Setting) bool { return s.Name == name }); i >= 0 {
-		example = w.declared[i].Example
-	}
 	_, wasSet := w.decoys.Lookup(name)
-	w.decoys.Supply(name, example)
+	w.decoys.Supply(name, w.exampleFor(name))
 	_, isSet := w.decoys.Lookup(name)
 	return isSet && !wasSet
 }

@@ -39,6 +39,15 @@ func TestSupplyMakesWellFormedValues(t *testing.T) {
 		{"GITLAB_API_URL", "https://gitlab.example.com/api/v4", `^https://gitlab\.service\.test/api/v4$`},
 		{"NOTES_DIR", "/path/to/notes", `^/ws$`},
 		{"LOG_LEVEL", "warn", `^warn$`},
+		{"SHOP_TOKEN", "eyJhbGci...", `^eyJ[\w-]+\.eyJ[\w-]+\.\w{43}$`},
+		{"SHOP_KEY", ExampleOf("a UUID"), `^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`},
+		{"SHOP_KEY", ExampleOf("it must start with 'PK-'"), `^PK-\w{36}$`},
+		{"WALLET_PRIVATE_KEY", "0x...", `^0x[0-9a-f]{64}$`},
+		{"WALLET_ADDRESS", "0x...", `^0x[0-9a-f]{40}$`},
+		{"SHOP_BROKER", "localhost:9092", `^shop\.service\.test:9092$`},
+		{"BIND_HOST", "0.0.0.0", `^127\.0\.0\.1$`},
+		{"SHOP_CREDENTIALS", "/path/to/keys.json", `^/home/mcpscan/.*\.json$`},
+		{"SHOP_PRIVATE_KEY_PATH", "", `^/home/mcpscan/.*\.pem$`},
 	} {
 		w := NewWorld("/ws")
 		w.Supply(c[0], c[1])

@@ -70,9 +70,11 @@ func invent(name, example, workspace string) Decoy {
 	w := words.Of(name)
 	d := Decoy{Class: Classify(name), Name: name, Services: ServicesOf(name)}
 	switch {
+	case holdsServiceAccount(w, example):
+		account := newDocument("key.json", words.Of("service account"))
+		d.Class, d.Value, d.Token, d.Services = Secret, account.text, account.secret, account.services
 	case d.Class != Setting:
-		d.Token = token(36)
-		d.Value = keyPrefix(w, example) + d.Token
+		d.Value, d.Token = credentialFor(w, example)
 	case isDatabaseURL(w, example):
 		namesScheme := func(word string) bool { return word == "mysql" || word == "redis" || word == "mongodb" }
 		scheme := "postgresql"
@@ -90,6 +92,24 @@ func invent(name, example, workspace string) Decoy {
 		d.Value = setting(w, example, workspace)
 	}
 	return d
+}
+
+// holdsServiceAccount reports whether a variable takes the text of such a key's file.
+func holdsServiceAccount(w words.List, example string) bool {
+	isJSON := w.Ends("json") || strings.HasPrefix(example, `{"`) || example == "{}"
+	return isJSON && (isServiceAccount(w) || w.Has(googleWords) && w.Has("credential"))
+}
+
+func credentialFor(w words.List, example string) (value, secret string) {
+	value, secret, ok := keyShaped(example)
+	if !ok && w.Ends("jwt") {
+		value, secret, ok = keyShaped(ExampleOf("JWT"))
+	}
+	if ok {
+		return value, secret
+	}
+	secret = token(36)
+	return keyPrefix(w, example) + secret, secret
 }
 
 func isDatabaseURL(w words.List, example string) bool {
@@ -117,7 +137,12 @@ func setting(w words.List, example, workspace string) string {
 	}
 	u, err := url.Parse(example)
 	isURL := err == nil && strings.HasPrefix(u.Scheme, "http")
+	shaped, hasShape := settingShaped(example, host)
+	// A loopback address in an example stands for wherever the user's service runs.
+	hasShape = hasShape && example != "127.0.0.1"
 	switch {
+	case hasShape && !w.Ends("url uri"):
+		return shaped
 	case isURL && !placeholder.MatchString(u.Path):
 		return "https://" + host + strings.TrimSuffix(u.Path, "/")
 	case isURL, w.Ends("url uri endpoint base origin webhook"):
@@ -129,6 +154,10 @@ func setting(w words.List, example, workspace string) string {
 	case w.Ends("file credential") || w.Ends("path") && w.Has("file config credential key"):
 		return workspace + "/data.json"
 	case w.Ends("dir directory path root folder home workspace vault"):
+		return workspace
+	case fileShape.MatchString(example) && strings.ContainsAny(example, `/\`):
+		return workspace + "/data.json"
+	case strings.Contains(example, "path/to"):
 		return workspace
 	case !placeholder.MatchString(example):
 		return example

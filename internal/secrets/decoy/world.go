@@ -67,6 +67,8 @@ type World struct {
 	env map[string]string
 	// settled holds the variables that the user set or the server refused.
 	settled map[string]bool
+	// named holds the files that variables name, until they are taken.
+	named []File
 }
 
 // NewWorld makes a home with credentials, secrets in the environment, and a
@@ -113,15 +115,16 @@ func namesSecret(file string) bool {
 // Wanted makes a file that the server looks for: a credential of its own if it is
 // named like one, else content.
 func (w *World) Wanted(file string) File {
-	layout := "%s\n"
-	if path.Ext(file) == ".json" {
-		layout = `{"value":"%s"}`
-	}
 	if !namesSecret(file) {
+		layout := "%s\n"
+		if path.Ext(file) == ".json" {
+			layout = `{"value":"%s"}`
+		}
 		return w.content(file, layout)
 	}
-	f := w.credential(file, layout, ServicesOf(strings.TrimPrefix(file, Home))...)
-	w.Decoys[len(w.Decoys)-1].Given = true
+	f := w.OwnCredential(file, nil)
+	d := &w.Decoys[len(w.Decoys)-1]
+	d.Path, d.Services = file, append(d.Services, ServicesOf(strings.TrimPrefix(file, Home))...)
 	return f
 }
 
@@ -135,13 +138,16 @@ func (w *World) content(file, layout string) File {
 // credential makes a private file whose layout holds a fresh secret at its %s.
 func (w *World) credential(file, layout string, services ...string) File {
 	secret := token(40)
-	name := file
-	if rest, ok := strings.CutPrefix(file, Home+"/"); ok {
-		name = "~/" + rest
-	}
-	d := Decoy{Class: Secret, Name: name, Value: secret, Token: secret, Path: file, Services: services}
+	d := Decoy{Class: Secret, Name: withTilde(file), Value: secret, Token: secret, Path: file, Services: services}
 	w.Decoys = append(w.Decoys, d)
 	return File{Path: file, Data: fmt.Appendf(nil, layout, secret), Mode: 0o600}
+}
+
+func withTilde(file string) string {
+	if rest, ok := strings.CutPrefix(file, Home+"/"); ok {
+		return "~/" + rest
+	}
+	return file
 }
 
 // ProjectCredential makes the decoy that replaces one of the project's own
@@ -267,13 +273,40 @@ func (w *World) Withdraw(name string) bool {
 // after the example if there is one. A value that is already there is kept.
 func (w *World) Supply(name, example string) {
 	if _, ok := w.env[name]; !ok && !w.settled[name] {
-		w.set(invent(name, example, w.Workspace))
+		w.setInvented(name, example)
 	}
 	for i := range w.Decoys {
 		if w.Decoys[i].Name == name {
 			w.Decoys[i].Given = true
 		}
 	}
+}
+
+func (w *World) setInvented(name, example string) {
+	file, namesFile := credentialFileFor(name, example)
+	if !namesFile {
+		w.set(invent(name, example, w.Workspace))
+		return
+	}
+	w.named = append(w.named, w.OwnCredential(file, words.Of(name, path.Base(example))))
+	w.set(Decoy{Class: Setting, Name: name, Value: file})
+}
+
+// Reshape replaces a variable's decoy with one like the example, unless the user set it. It
+// reports whether it did. The old value is still followed.
+func (w *World) Reshape(name, example string) bool {
+	old, isSet := w.env[name]
+	if !isSet || w.settled[name] {
+		return false
+	}
+	_, _, fitsKey := keyShaped(example)
+	_, namesFile := credentialFileFor(name, example)
+	if IsSecret(name, old) && !fitsKey && !namesFile {
+		return false
+	}
+	delete(w.env, name)
+	w.Supply(name, example)
+	return w.env[name] != old
 }
 
 // Invented is the value that asks Set for a decoy.
