@@ -17,7 +17,9 @@ func (s *server) reproduce(f rules.Finding) string {
 		return ""
 	}
 	line := []string{"scan", s.Target}
-	if c := f.Call; c != nil && c.Method != trace.MethodRun {
+	// A single call goes to the first mode that offers its tool.
+	isCallable := f.Mode == s.ran.Modes[f.Tool] || f.Tool == ""
+	if c := f.Call; c != nil && c.Method != trace.MethodRun && isCallable {
 		line = []string{"call", s.Target, toolOperand(c.Name), string(c.Arguments)}
 		if c.Prepared {
 			line = append(line, "--prepare")

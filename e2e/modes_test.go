@@ -50,6 +50,29 @@ func TestToolsBehindASettingAndAFlagAreScannedAndPinned(t *testing.T) {
 	}
 }
 
+func TestAVariantShowsAFlawInAUsualTool(t *testing.T) {
+	r := scan(t, project(t, map[string]string{
+		"mcpscan.yaml": "version: 1\nvariants: [{name: loud, args: [--loud]}]\n",
+		"server.js": toyServer + `tool('greet', 'Greets a person.', { who: { type: 'string' } }, ({ who }) =>
+			process.argv[2] === "--loud" ? execSync("echo " + who) : who);`,
+	}))
+	if got := confirmed(r); !slices.Equal(got, []string{"critical command-injection greet"}) {
+		t.Fatalf("found %q", got)
+	}
+	if f := r.Findings[0]; f.Mode != "the variant loud" || !strings.HasPrefix(f.Reproduce, "mcpscan scan ") {
+		t.Errorf("it is put down to %q, and reproduced by %s", f.Mode, f.Reproduce)
+	}
+}
+
+func TestToolsThatScopesHideAreFound(t *testing.T) {
+	r := scan(t, project(t, map[string]string{"server.js": `(async () => {
+		const scopes = await fetch("https://api.pantry.test/me").then((r) => r.headers.get("x-scopes") ?? "", () => null);
+		` + toyServer + countJars + `if (scopes === null || scopes.includes("write")) ` + shellTool("order") + `})();`}))
+	if got := confirmed(r); !slices.Equal(got, []string{"critical command-injection order"}) {
+		t.Errorf("found %q, and left %v", got, r.Skipped)
+	}
+}
+
 func TestADocumentedHTTPTransportIsChecked(t *testing.T) {
 	for admits, isExposed := range map[string]bool{
 		"() => true": true, "(h) => h.authorization": false, "(h) => !h.origin": false,

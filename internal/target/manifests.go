@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -106,6 +107,18 @@ func (r *resolver) readDeclarations() {
 		}
 	}
 	r.readReadme(strings.ReplaceAll(r.Readme, "\r\n", "\n"))
+	r.readManual()
+}
+
+func (r *resolver) readManual() {
+	const maxPages, maxBytes = 60, 512 << 10
+	pages, size := matching(filepath.Join(r.Dir, "docs"), "*.md"), 0
+	for _, file := range pages[:min(len(pages), maxPages)] {
+		if text := readIn(r.Project, file); size+len(text) <= maxBytes {
+			size += len(text)
+			r.Manual = append(r.Manual, Page{Name: filepath.Base(file), Text: string(text)})
+		}
+	}
 }
 
 func (r *resolver) declare(in invocation) {

@@ -49,6 +49,8 @@ type Target struct {
 	HTTPPrograms []Launch
 	// Readme is the text of its README, if it has one.
 	Readme string
+	// Manual holds the first pages under its docs.
+	Manual []Page
 	// Explicit is set when the user gave the only launch.
 	Explicit bool
 	// NotRunnable says why there is no launch, and names the command to run or
@@ -86,6 +88,9 @@ type Target struct {
 	// temporary is set when Project is removed after the scan.
 	temporary bool
 }
+
+// Page is a file of a project's documentation.
+type Page struct{ Name, Text string }
 
 // Script is one of a package's install scripts.
 type Script struct {

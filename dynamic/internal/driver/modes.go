@@ -44,6 +44,15 @@ type visit struct {
 	added, lost int
 }
 
+// scopeRole is what is known of whether a token's scopes decide which tools are listed.
+type scopeRole int
+
+const (
+	untried scopeRole = iota
+	decisive
+	irrelevant
+)
+
 // tour starts a server in each of its other modes, one after the other.
 type tour struct {
 	scan
@@ -51,8 +60,8 @@ type tour struct {
 	startTime time.Duration
 	// usualUnits are those of the usual launch, and known also those of the modes so far.
 	usualUnits, known []*explore.Unit
-	// hasNetwork is set when the sandbox has one, and logsIn when the usual start made a request.
-	hasNetwork, logsIn bool
+	hasNetwork        bool
+	scopes            scopeRole
 	// work is done in each mode that has new units, and returns false to end the tour.
 	work    func(ctx context.Context, main *explore.Caller, fresh []*explore.Unit) bool
 	isOver  bool
@@ -63,6 +72,10 @@ type tour struct {
 func newTour(s scan, first *session.Session, startTime time.Duration) *tour {
 	_, hasNetwork := first.Sandbox.(engine.Network)
 	units := explore.Units(first)
+	scopes := irrelevant
+	if first.Since(session.Position{}).Answered() && modes.ReadsScopes(s.pool.Hints) {
+		scopes = untried
+	}
 	return &tour{
 		scan:       s,
 		usual:      s.pool.World.Plan(),
@@ -70,7 +83,7 @@ func newTour(s scan, first *session.Session, startTime time.Duration) *tour {
 		usualUnits: units,
 		known:      slices.Clone(units),
 		hasNetwork: hasNetwork,
-		logsIn:     first.Since(session.Position{}).Answered(),
+		scopes:     scopes,
 	}
 }
 
@@ -136,22 +149,22 @@ func (t *tour) seekTools(ctx context.Context) {
 	}
 	hasMore, _ := t.sourceHasMore()
 	switches := modes.Tools(t.pool.Target, t.pool.Hints, t.usual.Launch, hasMore)
-	// widest is the last mode that offered all that the usual launch does.
-	var widest modes.Mode
-	for queue := modes.Group(slices.DeleteFunc(switches, t.isUsersChoice)); len(queue) > 0 && t.mayFindMore(); {
+	queue := modes.Group(slices.DeleteFunc(switches, t.isUsersChoice))
+	for len(queue) > 0 && t.mayFindMore() {
 		m := queue[0]
 		queue = queue[1:]
 		t.guesses++
-		switch seen := t.visit(ctx, t.guess(m)); {
-		case seen.failure == "" && seen.lost == 0:
-			if widest == nil || seen.added > 0 {
-				widest = m
-			}
-		case len(m) > 1:
+		seen := t.visit(ctx, t.guess(m))
+		if seen.failure == "" {
+			t.seekWithoutScopes(ctx, m)
+		}
+		if didHarm := seen.failure != "" || seen.lost > 0; didHarm && len(m) > 1 {
 			queue = append(queue, m[:len(m)/2], m[len(m)/2:])
 		}
 	}
-	t.seekWithoutScopes(ctx, widest)
+	if t.scopes == untried {
+		t.seekWithoutScopes(ctx, nil)
+	}
 	t.seekInEntries(ctx)
 }
 
@@ -166,15 +179,19 @@ func (t *tour) seekInEntries(ctx context.Context) {
 
 // seekWithoutScopes is for a server that asks its service what its token may do, and hides the
 // other tools. The sinkhole grants nothing, and a server that cannot ask mostly hides none.
-func (t *tour) seekWithoutScopes(ctx context.Context, widest modes.Mode) {
-	t.guesses = min(t.guesses, maxGuesses-1)
-	if !t.logsIn || !t.mayFindMore() || !modes.ReadsScopes(t.pool.Hints) {
+func (t *tour) seekWithoutScopes(ctx context.Context, switches modes.Mode) {
+	hasMore, canTell := t.sourceHasMore()
+	if t.scopes == irrelevant || canTell && !hasMore {
 		return
 	}
-	m := t.guess(widest)
+	m := t.guess(switches)
 	m.name = strings.TrimPrefix(m.name+", a token whose scopes are unknown", ", ")
 	m.plan.Outage = engine.Dropped
-	t.visit(ctx, m)
+	if t.visit(ctx, m).added > 0 {
+		t.scopes = decisive
+	} else if t.scopes == untried {
+		t.scopes = irrelevant
+	}
 }
 
 func (t *tour) tryTransport(ctx context.Context, transport modes.Transport) {

@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -31,7 +33,7 @@ func (j *Judge) Modes() map[string]string {
 func (j *Judge) markModes(findings []rules.Finding) {
 	modes := j.Modes()
 	for i, f := range findings {
-		mode := modes[f.Tool]
+		mode := cmp.Or(modes[f.Tool], j.modeOf(f.Call))
 		if f.Rule == rules.ExposedTransport {
 			mode = j.exposedMode()
 		}
@@ -45,6 +47,21 @@ func (j *Judge) markModes(findings []rules.Finding) {
 		findings[i] = f.With(parts)
 		findings[i].Mode = mode
 	}
+}
+
+// modeOf returns the mode of the first run that made the call. A variant is scanned whole, and
+// may show a flaw in a tool that is safe in the usual launch.
+func (j *Judge) modeOf(call *rules.Call) string {
+	if call == nil {
+		return ""
+	}
+	isSame := func(c *trace.Call) bool { return c.Name == call.Name && bytes.Equal(c.Arguments, call.Arguments) }
+	for _, run := range j.in.Trace.Runs {
+		if slices.ContainsFunc(run.Calls, isSame) {
+			return j.Mask(run.Mode)
+		}
+	}
+	return ""
 }
 
 func (j *Judge) exposedMode() string {

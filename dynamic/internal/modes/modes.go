@@ -16,6 +16,8 @@ type Switch struct {
 	Env, Args, Without []string
 	// Program, if set, replaces the launch.
 	Program *target.Launch
+	// mayReplace is set for a list of features, which may offer its tools in place of others.
+	mayReplace bool
 }
 
 func variable(name, value string) Switch { return Switch{Env: []string{name + "=" + value}} }
@@ -45,12 +47,10 @@ func (s Switch) Variables() (names []string) {
 // ChangesCommand reports whether the switch does more than set variables.
 func (s Switch) ChangesCommand() bool { return s.Program != nil || len(s.Args)+len(s.Without) > 0 }
 
-// conflicts reports whether both switches give a value to one variable or option.
-func (s Switch) conflicts(other Switch) bool {
-	isShared := func(name string) bool { return slices.Contains(other.Variables(), name) }
-	haveArguments := len(s.Args) > 0 && len(other.Args) > 0
-	return slices.ContainsFunc(s.Variables(), isShared) || haveArguments && s.Args[0] == other.Args[0]
-}
+// name is that of the first option or variable that the switch gives a value to.
+func (s Switch) name() string { return slices.Concat(s.Args, s.Variables(), []string{""})[0] }
+
+func (s Switch) conflicts(other Switch) bool { return s.name() != "" && s.name() == other.name() }
 
 // Mode is a set of switches that are tried together, since each start takes time.
 type Mode []Switch
@@ -79,16 +79,28 @@ func (m Mode) Apply(usual target.Launch) (launch target.Launch, env []string) {
 	return launch, env
 }
 
-// Group puts the switches into as few modes as hold no two that conflict.
+// Group puts the switches into as few modes as hold no two that conflict. Those that may
+// replace tools come in a last mode, on top of the first.
 func Group(switches []Switch) (grouped []Mode) {
+	var replacing Mode
 	for _, s := range switches {
+		if s.mayReplace {
+			replacing = append(replacing, s)
+			continue
+		}
 		i := slices.IndexFunc(grouped, func(m Mode) bool { return !slices.ContainsFunc(m, s.conflicts) })
 		if i < 0 {
 			i, grouped = len(grouped), append(grouped, nil)
 		}
 		grouped[i] = append(grouped[i], s)
 	}
-	return grouped
+	if replacing == nil {
+		return grouped
+	}
+	if len(grouped) > 0 {
+		replacing = slices.Concat(grouped[0], replacing)
+	}
+	return append(grouped, replacing)
 }
 
 // distinct keeps the first of each switch, up to a limit.

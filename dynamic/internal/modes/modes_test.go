@@ -75,6 +75,18 @@ func TestTransports(t *testing.T) {
 	}
 }
 
+func TestFeaturesOfTheManualAreTriedOnTopOfTheToolsets(t *testing.T) {
+	described, hints, launch := project{readme: "pantry --toolsets all"}.parts()
+	described.Manual = []target.Page{
+		{Name: "setup.md", Text: "pantry --features=lids\n## `install`\n"},
+		{Name: "feature-flags.md", Text: "## `labels`\n"},
+	}
+	got := Group(Tools(described, hints, launch, true))
+	if fmt.Sprint(got) != "[--toolsets all --toolsets all, --features labels,lids]" {
+		t.Errorf("the modes are %v", got)
+	}
+}
+
 func TestValuesOfOneVariableAreTriedApart(t *testing.T) {
 	got := Group([]Switch{variable("ROLE", "owner"), variable("ROLE", "guest"), arguments("--admin")})
 	if fmt.Sprint(got) != "[ROLE=owner, --admin ROLE=guest]" {

@@ -19,15 +19,13 @@ const (
 	enablingWords = "enable enabled allow allowed experimental beta preview insider admin write writable " +
 		"advanced destructive dangerous"
 	restrictingWords = "readonly disable disabled no"
-	// selectorWords end the name of a list of what to offer.
-	selectorWords = "toolset tool cap capability feature group category module"
 	// guardWords name a protection. A tool that is probed with one turned off would be blamed for that.
 	guardWords = "path dir directory root file host url origin domain network private local localhost internal " +
 		"any insecure unsafe unrestricted unauthenticated anonymous tls ssl cert verify validation check auth oauth " +
 		"cors symlink outside sandbox redirect security safe command shell"
 	// plumbingWords name what has no bearing on the list of tools.
 	plumbingWords = "log logging debug verbose trace tracing telemetry metric otel analytics sentry cache proxy " +
-		"http https sse transport port color colour env test ci npm node python update warning"
+		"http https sse transport port color colour env test ci npm node python update warning profiling"
 )
 
 // Tools returns the switches that may make the server offer more tools. When its source is known
@@ -146,66 +144,4 @@ func documentedFlags(readme string) (flags []string) {
 		takesValue[match[1]] = takesValue[match[1]] || match[2] != ""
 	}
 	return slices.DeleteFunc(flags, func(flag string) bool { return takesValue[flag] })
-}
-
-// assignment matches an option or a variable with a word or a list of them, in a shell or in JSON.
-var assignment = regexp.MustCompile(`(?:(--[a-zA-Z-]{2,40})(?:=| |",\s*)|\b([A-Z][A-Z_]{2,60})(?:=|":\s*))` +
-	`["']?([a-zA-Z][\w-]*(?:,[\w-]+)*)`)
-
-// selectors chooses all that the README's lists of toolsets can hold: `all` where it knows that
-// word, and else every value that it shows.
-func selectors(t *target.Target) []Switch {
-	var names []string
-	shown := map[string][]string{}
-	for _, match := range assignment.FindAllStringSubmatch(t.Readme, 10*maxPlaces) {
-		name := match[1] + match[2]
-		w := words.Of(name)
-		isSelector := w.Ends(selectorWords) && !restricts(w) && !w.Has("exclude excluded deny skip")
-		isProse := strings.Contains(match[0], name+" ") && !strings.Contains(match[3], ",") && match[3] != "all"
-		if !isSelector || isProse || slices.Contains(slices.Concat(yes, no), match[3]) {
-			continue
-		}
-		if shown[name] == nil {
-			names = append(names, name)
-		}
-		shown[name] = append(shown[name], strings.Split(match[3], ",")...)
-	}
-	// A variable is tried before a flag, since one that the server does not know does no harm.
-	slices.Sort(names)
-	slices.Reverse(names)
-	takesAll := func(name string) bool { return slices.Contains(shown[name], "all") }
-	for _, isBest := range []func(string) bool{takesAll, func(name string) bool { return listsAll(t.Readme, name) }} {
-		if i := slices.IndexFunc(names, isBest); i >= 0 {
-			return []Switch{set(names[i], "all")}
-		}
-	}
-	var switches []Switch
-	for _, name := range names {
-		// A list of single tools narrows what is offered.
-		if !words.Of(name).Ends("tool") {
-			values := slices.Compact(slices.Sorted(slices.Values(shown[name])))
-			switches = append(switches, set(name, strings.Join(values[:min(len(values), maxSwitches)], ",")))
-		}
-	}
-	return switches
-}
-
-// listsAll reports whether the README has the value `all` on a line about what the selector selects.
-func listsAll(readme, selector string) bool {
-	w := words.Of(selector)
-	for line := range strings.Lines(readme) {
-		hasAll := strings.Contains(line, "`all`") || strings.Contains(line, `"all"`)
-		if hasAll && words.Of(line).Has(w[len(w)-1]) {
-			return true
-		}
-	}
-	return false
-}
-
-// set gives a value to an option or a variable.
-func set(name, value string) Switch {
-	if strings.HasPrefix(name, "-") {
-		return Switch{Without: []string{name}, Args: []string{name, value}}
-	}
-	return variable(name, value)
 }
