@@ -84,11 +84,9 @@ func prepare(ctx context.Context, o Options) (s *session, err error) {
 		return nil, err
 	}
 	s.shielded = []string{screen.Resolve(s.Policy)}
-	if info, err := os.Stat(s.log.name); err == nil && info.Mode().IsRegular() {
-		s.shielded = append(s.shielded, screen.Resolve(s.log.name))
-	}
+	s.shield(s.log.name)
 	if self, err := os.Executable(); err == nil && screen.Resolve(self) != screen.Resolve(s.code.Program) {
-		s.shielded = append(s.shielded, screen.Resolve(self))
+		s.shield(self)
 	}
 	if slices.Contains(s.Layers, audit.Arguments) {
 		s.screen = &screen.Screen{
@@ -97,6 +95,14 @@ func prepare(ctx context.Context, o Options) (s *session, err error) {
 	}
 	s.announce()
 	return s, nil
+}
+
+// shield keeps the server from a regular file. The log may be a device, and a program that was
+// mounted by itself and then replaced has "/" for its path.
+func (s *session) shield(file string) {
+	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+		s.shielded = append(s.shielded, screen.Resolve(file))
+	}
 }
 
 // announce says where the guard departs from what the client's config asks for.
