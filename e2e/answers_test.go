@@ -113,3 +113,22 @@ for line in sys.stdin:
 `})
 	expectInjection(t, mcpscan.Options{Target: dir, Command: []string{"python3", "server.py"}})
 }
+
+func TestARateLimitHidesNothing(t *testing.T) {
+	script := "let calls = 0;" + behindAnswer(`if (++calls > 1) throw new Error("Rate limit reached. Wait 60 seconds.");`)
+	expectInjection(t, mcpscan.Options{Target: nodeProject(t, script, nil)})
+}
+
+func TestAnArgumentGetsTheKindOfFileThatItAsksFor(t *testing.T) {
+	dir := nodeProject(t, `const tools = { measure: [["image_path"], ({ image_path }) => {
+		if (require("fs").readFileSync(image_path, "latin1").slice(1, 4) !== "PNG") throw new Error("unreadable");
+		return "16 by 16";
+	}] };`, nil)
+	r := scan(t, mcpscan.Options{Target: dir})
+	for _, tool := range r.Tools {
+		if tool.Name == "measure" && tool.Completed {
+			return
+		}
+	}
+	t.Errorf("the tool did not complete: %+v", r.Tools)
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/sample"
 	"github.com/mcpscan/mcpscan/dynamic/internal/session"
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
@@ -45,7 +46,16 @@ func (c *Caller) Call(ctx context.Context, u *Unit, call *trace.Call, limit time
 		call.Failure = err.Error()
 		return trace.Activity{}
 	}
-	return c.send(ctx, u, call, limit)
+	arguments := call.Arguments
+	send := func() trace.Activity {
+		call.Arguments = arguments // A new process may have other ids to put in them.
+		return c.send(ctx, u, call, limit)
+	}
+	activity := send()
+	if wasLimited(call, activity) && !c.Memory.isLimited(u) {
+		return c.passLimit(ctx, u, call, send)
+	}
+	return activity
 }
 
 // CallWith makes an ordinary call with a recipe, whose input files it plants.
@@ -116,7 +126,7 @@ func (c *Caller) plantInputs(u *Unit, recipe args.Recipe) {
 		name := path.Base(recipe.Text(leaf))
 		file := world.Workspace + "/" + name
 		if strings.HasPrefix(name, "data.") && !c.Session.Sandbox.Exists(file) {
-			world.AddFile(decoy.File{Path: file, Data: []byte("example\n"), Mode: 0o644})
+			world.AddFile(decoy.File{Path: file, Data: sample.For(name), Mode: 0o644})
 		}
 	}
 }

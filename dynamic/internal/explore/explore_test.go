@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine/enginetest"
 	"github.com/mcpscan/mcpscan/dynamic/internal/session"
@@ -88,5 +89,42 @@ func TestTemplatesAreFilled(t *testing.T) {
 		if got := u.wireName([]byte(`{"a":"x/y","b":"z"}`)); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestARateLimitIsPassed(t *testing.T) {
+	perProcess := func(p *enginetest.Process, _ map[string]string) (string, error) {
+		p.Memory["calls"] += "|"
+		if len(p.Memory["calls"]) > 2 {
+			return "", errors.New("rate limit exceeded, wait 60 seconds")
+		}
+		return "ok", nil
+	}
+	var last time.Time
+	lasting := func(*enginetest.Process, map[string]string) (string, error) {
+		if time.Since(last) < 50*time.Millisecond {
+			return "", errors.New("too many requests: retry in 50 ms")
+		}
+		last = time.Now()
+		return "ok", nil
+	}
+	for _, tool := range []enginetest.Tool{{Name: "in_memory", Call: perProcess}, {Name: "lasting", Call: lasting}} {
+		caller, units := exploreAll(t, hint.Hints{}, tool)
+		for range 5 {
+			if call, _ := caller.CallWith(t.Context(), units[0], units[0].Recipe); !call.Completed() {
+				t.Errorf("%s: %s", tool.Name, call.Outcome())
+			}
+		}
+	}
+}
+
+func TestALimitThatNeverLiftsCostsOneRestart(t *testing.T) {
+	refuse := func(*enginetest.Process, map[string]string) (string, error) {
+		return "", errors.New("rate limit reached, try again in 10 minutes")
+	}
+	caller, units := exploreAll(t, hint.Hints{}, enginetest.Tool{Name: "ask", Arguments: []string{"q"}, Call: refuse})
+	caller.CallWith(t.Context(), units[0], units[0].Recipe)
+	if starts := caller.Session.Starts(); starts != 2 {
+		t.Errorf("it was started %d times", starts)
 	}
 }

@@ -16,6 +16,8 @@ type Memory struct {
 	// shellUsers are the units whose ordinary call starts a shell.
 	shellUsers []*Unit
 	unheard    []Unheard
+	// limited are the units whose rate limit could not be passed.
+	limited []*Unit
 }
 
 // Unheard is work that sent something before the sinkhole listened there.
@@ -51,6 +53,18 @@ func (m *Memory) ShellUsers() []*Unit {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Clip(m.shellUsers)
+}
+
+func (m *Memory) addLimited(u *Unit) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.limited = append(m.limited, u)
+}
+
+func (m *Memory) isLimited(u *Unit) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Contains(m.limited, u)
 }
 
 // AddUnheard keeps work that is to be repeated.

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/mcpscan/mcpscan/internal/trace"
@@ -43,6 +44,18 @@ func (s *Session) Exchange(ctx context.Context, r Request) trace.Activity {
 	activity := s.Since(before)
 	s.restoreWorkspace(activity)
 	return activity
+}
+
+// SetAside frees a call that was made to be made again. Its first try stays in the trace as an
+// ordinary call, so that nothing takes the refusal for the server's answer to a probe.
+func (s *Session) SetAside(c *trace.Call) {
+	if i := slices.Index(s.run.Calls, c); i >= 0 {
+		s.run.Calls[i] = &trace.Call{
+			Role: trace.Ordinary, Start: c.Start, End: c.End, Probing: c.Probing, Repeated: true,
+			Method: c.Method, Name: c.Name, Outage: c.Outage, Reply: c.Reply,
+		}
+	}
+	c.Reply, c.Failure = nil, ""
 }
 
 // List reads the definitions again, if the server is Serving.

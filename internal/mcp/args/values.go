@@ -56,11 +56,9 @@ var byName = []struct{ words, value string }{
 }
 
 var (
-	quoted    = regexp.MustCompile("(?:^|[\\s(\\[:,|=])[\"'`]([^\"'`\\n]{1,80})[\"'`]")
-	instance  = regexp.MustCompile(`(?i)(?:e\.g\.|examples?\b[^:.]{0,40}:|such as|like:)[,:]? ([\w./:@-]{2,80})`)
-	address   = regexp.MustCompile(`https?://[a-z0-9-]+(?:\.[a-z0-9-]+)+[\w./%=?&-]*`)
-	extension = regexp.MustCompile(`(?i)(?:^|[\s(*])(\.[a-z][a-z0-9]{1,4})\b|` +
-		`\b(pdf|csv|json|png|xlsx|docx|yaml|html)\b`)
+	quoted   = regexp.MustCompile("(?:^|[\\s(\\[:,|=])[\"'`]([^\"'`\\n]{1,80})[\"'`]")
+	instance = regexp.MustCompile(`(?i)(?:e\.g\.|examples?\b[^:.]{0,40}:|such as|like:)[,:]? ([\w./:@-]{2,80})`)
+	address  = regexp.MustCompile(`https?://[a-z0-9-]+(?:\.[a-z0-9-]+)+[\w./%=?&-]*`)
 )
 
 // candidates lists values for a leaf, the most likely to work first.
@@ -120,8 +118,8 @@ func (r Recipe) meant(n *Node, suggested []string) []string {
 	}
 	name, ws := words.Of(n.Name), r.workspace
 	file := decoy.Notes
-	if m := extension.FindStringSubmatch(n.Description); m != nil && n.Meaning.IsPath() {
-		file = "data." + strings.TrimPrefix(strings.ToLower(m[1]+m[2]), ".")
+	if format := formatOf(n, r.schema.tool); format != "" && n.Meaning.IsPath() {
+		file = "data." + format
 	}
 	fresh := Fresh + path.Ext(file)
 	switch n.Meaning {

@@ -1,0 +1,40 @@
+package args
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/text/words"
+)
+
+var extension = regexp.MustCompile(`(?i)(?:^|[\s(*])\.([a-z][a-z0-9]{1,4})\b|\b(pdf|csv|json|png|xlsx|docx|yaml|html)\b`)
+
+// formatWords gives an extension by the words for a kind of file.
+var formatWords = []struct{ words, extension string }{
+	{"pdf", "pdf"},
+	{"excel xlsx spreadsheet workbook", "xlsx"},
+	{"docx", "docx"},
+	{"csv", "csv"},
+	{"jpeg jpg", "jpg"},
+	{"png image photo picture", "png"},
+	{"tar tarball", "tgz"},
+	{"zip unzip archive", "zip"},
+}
+
+// formatOf returns the extension of the kind of file that an argument asks for, or "" if it does not say.
+func formatOf(n *Node, tool string) string {
+	if match := extension.FindStringSubmatch(n.Description); match != nil {
+		return strings.ToLower(match[1] + match[2])
+	}
+	if n.Meaning == Dir {
+		return ""
+	}
+	for _, said := range []words.List{words.Of(n.Name), words.Of(n.Description), words.Of(tool)} {
+		for _, format := range formatWords {
+			if said.Has(format.words) {
+				return format.extension
+			}
+		}
+	}
+	return ""
+}
