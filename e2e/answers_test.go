@@ -40,6 +40,9 @@ func TestAnswersAreLearnt(t *testing.T) {
 		"a second request": behindAnswer(`
 			const [first] = await api("depots");
 			(await api("depots/" + first.id)).manager.phones.join();`),
+		"an answer that is cached": behindAnswer(`
+			globalThis.depot ??= await api("depot");
+			depot.bays.map((bay) => bay.door.number);`),
 		"a status": behindAnswer(`
 			const { status } = await fetch("https://api.shop.test/v1/parcels", { method: "POST" });
 			if (status !== 201) throw new Error("the service said " + status);`),

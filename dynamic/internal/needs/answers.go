@@ -22,11 +22,11 @@ var (
 func noticeAnswers(a Attempt) []Need {
 	pool := a.Session.Pool
 	exchanges := slices.Concat(commandsIn(a), sinkhole.Exchanges(pool.Decoys.FetchedToken, a.Activity.Requests))
-	if len(exchanges) == 0 {
-		return nil
-	}
 	failure := &shape.Failure{Exchanges: exchanges, Said: a.Said, Sources: pool.Hints.Sources}
 	failure.Notes, failure.WasWatched = a.Session.Reads()
+	if len(exchanges) == 0 && !failure.WasWatched {
+		return nil
+	}
 	scope, took := a.Session.Answering()
 	failure.Took = took
 	if a.Call != nil && a.Call.Reply == nil {
@@ -63,6 +63,9 @@ func commandsIn(a Attempt) (exchanges []shape.Exchange) {
 func supplyAnswers(s *session.Session, need Need) bool {
 	if !s.Pool.World.Shapes.Learn(need.Name, *need.failure) {
 		return false
+	}
+	if s.Pool.World.Shapes.IsCached(need.Name) {
+		s.Kill()
 	}
 	s.WatchNextAnswers()
 	return true

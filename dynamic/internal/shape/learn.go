@@ -31,8 +31,11 @@ type Failure struct {
 // scope is the learning of one unit's answers, or of those at start-up.
 type scope struct {
 	drafts []*draft
-	tries  int
-	spent  time.Duration
+	// last holds the drafts of the last failure.
+	last     []*draft
+	isCached bool
+	tries    int
+	spent    time.Duration
 	// tried names the guesses so far. undo takes back the last, which has yet to prove useful.
 	tried map[string]bool
 	undo  func()
@@ -66,11 +69,30 @@ func (b *Book) Learn(name string, f Failure) bool {
 		s.takeBackGuess()
 		return false
 	}
-	again := s.learn(b.draftsFor(s, f.Exchanges), f)
+	drafts := b.draftsFor(s, f.Exchanges)
+	again := s.discoversCache(drafts, f) || s.learn(drafts, f)
+	s.last = drafts
 	if again {
 		s.tries++
 	}
 	return again
+}
+
+// IsCached reports whether the server keeps the scope's answers, so that only a new process sees a change.
+func (b *Book) IsCached(name string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.scope(name).isCached
+}
+
+// discoversCache reports whether this try is the first to do without an answer that the last one fetched.
+// After a guess that is no sign, unless nothing at all was fetched: a wrong guess ends the work early.
+func (s *scope) discoversCache(drafts []*draft, f Failure) bool {
+	if s.isCached || !f.WasWatched || len(s.last) == 0 {
+		return false
+	}
+	s.isCached = len(drafts) == 0 || s.undo == nil && !slices.Contains(drafts, s.last[0])
+	return s.isCached
 }
 
 func (s *scope) takeBackGuess() {

@@ -56,9 +56,10 @@ var byName = []struct{ words, value string }{
 }
 
 var (
-	quoted   = regexp.MustCompile("(?:^|[\\s(\\[:,|=])[\"'`]([^\"'`\\n]{1,80})[\"'`]")
-	instance = regexp.MustCompile(`(?i)(?:e\.g\.|examples?\b[^:.]{0,40}:|such as|like:)[,:]? ([\w./:@-]{2,80})`)
-	address  = regexp.MustCompile(`https?://[a-z0-9-]+(?:\.[a-z0-9-]+)+[\w./%=?&-]*`)
+	quoted    = regexp.MustCompile("(?:^|[\\s(\\[:,|=])[\"'`]([^\"'`\\n]{1,80})[\"'`]")
+	instance  = regexp.MustCompile(`(?i)(?:e\.g\.|examples?\b[^:.]{0,40}:|such as|like:)[,:]? ([\w./:@-]{2,80})`)
+	cellRange = regexp.MustCompile(`^[A-Z]{1,2}\d+:[A-Z]{1,2}\d+$`)
+	address   = regexp.MustCompile(`https?://[a-z0-9-]+(?:\.[a-z0-9-]+)+[\w./%=?&-]*`)
 )
 
 // candidates lists values for a leaf, the most likely to work first.
@@ -146,6 +147,13 @@ func (r Recipe) meant(n *Node, suggested []string) []string {
 			return []string{uuid}
 		}
 		return []string{"1"}
+	}
+	if name.Starts("new dst dest destination") && name.Ends("name") {
+		return []string{Fresh}
+	}
+	// One cell is the range that an ordinary call's one value fills.
+	if len(suggested) > 0 && cellRange.MatchString(suggested[0]) {
+		return []string{"A1:A1"}
 	}
 	// An example of a revision or an address names one that does not exist here, though a default may.
 	needsOwnValue := n.keywords["default"] == nil && name.Ends("branch ref revision commit base head email")
