@@ -203,6 +203,11 @@ const (
 	DNS      = "dns"
 	HTTP     = "http" // in clear or inside TLS
 	Postgres = "postgres"
+	MySQL    = "mysql"
+	MongoDB  = "mongodb"
+	Redis    = "redis"
+	SMTP     = "smtp"
+	IMAP     = "imap"
 	Raw      = "raw" // a TCP stream or a datagram in any other protocol
 )
 

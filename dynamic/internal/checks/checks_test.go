@@ -161,6 +161,9 @@ func TestInjections(t *testing.T) {
 		request := trace.Request{Protocol: trace.Postgres, Statement: statement, Parameters: parameters}
 		return start().Probe(rules.SQLInjection, "", "").Sends(request)
 	}
+	mysql := func(statement string) *tracetest.Builder {
+		return start().Probe(rules.SQLInjection, "", "").Sends(trace.Request{Protocol: trace.MySQL, Statement: statement})
+	}
 	dots := func(e trace.Event) *tracetest.Builder { return start().Probe(rules.PathTraversal, "dots", "").Does(e) }
 	verdicts{
 		"a marker that starts":          {command("").Runs(marker), "critical command-injection t"},
@@ -172,6 +175,9 @@ func TestInjections(t *testing.T) {
 		"the value of a negated option": {git("branch", "--no-contains", option), ""},
 		"SQL outside the quotes":        {sql("select 'x'||" + marker + "()||'x'"), "high sql-injection t"},
 		"SQL inside the quotes":         {sql("select 'x''||" + marker + "()||''x'"), ""},
+		"MySQL's escaped quote":         {mysql(`select 'x\'||` + marker + `()||\'x'`), ""},
+		"MySQL's quoted name":           {mysql("select `x``," + marker + "(),``x`"), ""},
+		"SQL outside MySQL's name":      {mysql("select `x`," + marker + "(),`x`"), "high sql-injection t"},
 		"SQL in a parameter":            {sql("select $1", marker+"()"), ""},
 		"dots that leave": {
 			dots(trace.Event{Op: trace.Read, Path: tracetest.Aim}), "high path-traversal t"},

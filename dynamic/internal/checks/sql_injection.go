@@ -34,6 +34,7 @@ func furtherSQLProbes(s probe.Slot, reach probe.Reach) []probe.Probe {
 	return []probe.Probe{
 		probe.New("unquoted", "(select {marker}())"),
 		probe.New("double quote", `x",{marker}(),"x`),
+		probe.New("backtick", "x`,{marker}(),`x"),
 		probe.New("statement", "select {marker}()"),
 	}
 }
@@ -42,6 +43,9 @@ var (
 	// sqlText matches the parts of a statement in which a name is only text.
 	sqlText = regexp.MustCompile(
 		`(?s)\b[eE]'(?:[^'\\]|\\.|'')*'|'(?:[^']|'')*'?|"(?:[^"]|"")*"?|\$\w*\$.*?\$\w*\$|--[^\n]*|/\*.*?\*/`)
+	// mysqlText does the same where a backslash escapes a quote, and backticks hold a name.
+	mysqlText = regexp.MustCompile(
+		`(?s)'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?|\x60[^\x60]*\x60?|(?:#|--\s)[^\n]*|/\*.*?\*/`)
 	// unknownFunction matches an in-process database looking a function up. No
 	// probe holds these words, so an echo cannot produce them.
 	unknownFunction = regexp.MustCompile(
@@ -49,7 +53,12 @@ var (
 )
 
 // sqlSyntax returns a statement without its strings and comments.
-func sqlSyntax(statement string) string { return sqlText.ReplaceAllString(statement, " ") }
+func sqlSyntax(r trace.Request) string {
+	if r.Protocol == trace.MySQL {
+		return mysqlText.ReplaceAllString(r.Statement, " ")
+	}
+	return sqlText.ReplaceAllString(r.Statement, " ")
+}
 
 func proveSQLInjection(in *Input, trial Trial) *Proof {
 	hits := trial.Hits(calledMarkerFunction)
@@ -64,7 +73,7 @@ func proveSQLInjection(in *Input, trial Trial) *Proof {
 
 func calledMarkerFunction(c *evidence.Call) string {
 	for _, r := range c.Requests {
-		if strings.Contains(sqlSyntax(r.Statement), c.Marker+"(") {
+		if strings.Contains(sqlSyntax(r), c.Marker+"(") {
 			return "the database received " + r.Statement
 		}
 	}
@@ -80,6 +89,6 @@ func calledMarkerFunction(c *evidence.Call) string {
 func isWholeStatement(control *evidence.Call) bool {
 	return !slices.ContainsFunc(control.Requests, func(r trace.Request) bool {
 		holdsMarker := strings.Contains(r.Statement, control.Marker)
-		return holdsMarker && !strings.Contains(sqlSyntax(r.Statement), control.Marker)
+		return holdsMarker && !strings.Contains(sqlSyntax(r), control.Marker)
 	})
 }

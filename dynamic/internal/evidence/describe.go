@@ -64,6 +64,8 @@ func DescribeRequest(r trace.Request) string {
 		if r.Statement == "" {
 			return "a database login"
 		}
+	}
+	if r.Statement != "" {
 		return fmt.Sprintf("the statement %s with parameters %q", r.Statement, r.Parameters)
 	}
 	_, port, _ := net.SplitHostPort(r.Addr)

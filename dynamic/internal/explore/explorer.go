@@ -98,7 +98,7 @@ func (e *Explorer) Explore(ctx context.Context, u *Unit) {
 	}
 	e.log(u)
 
-	isLocalAndQuick := !u.UsesNetwork && !u.IsSlow()
+	isLocalAndQuick := (!u.UsesNetwork || opensConnection(u, best.activity)) && !u.IsSlow()
 	// The other sandboxes may lack a tool that only one revision of the protocol shows.
 	isListedEverywhere := e.caller.Session.Revision == ""
 	setsUp := u.Score == Completed && u.rank <= creates
@@ -115,6 +115,12 @@ func (e *Explorer) log(u *Unit) {
 		details = append(details, "reply", safe.Clip(e.pool.World.Mask(u.reply), maxReplyLength))
 	}
 	e.caller.Session.Log.Debug("explored", details...)
+}
+
+// opensConnection reports whether the unit connects to a database or the like, for others to use.
+func opensConnection(u *Unit, a trace.Activity) bool {
+	speaksHTTP := slices.ContainsFunc(a.Requests, func(r trace.Request) bool { return r.Protocol == trace.HTTP })
+	return u.rank == prepares && !speaksHTTP
 }
 
 // adopt makes the best call the unit's ordinary one.

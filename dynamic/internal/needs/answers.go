@@ -23,7 +23,7 @@ func noticeAnswers(a Attempt) []Need {
 	pool := a.Session.Pool
 	exchanges := slices.Concat(commandsIn(a), sinkhole.Exchanges(pool.Decoys.FetchedToken, a.Activity.Requests))
 	failure := &shape.Failure{Exchanges: exchanges, Said: a.Said, Sources: pool.Hints.Sources}
-	failure.Notes, failure.WasWatched = a.Session.Reads()
+	failure.Notes, failure.WasWatched = a.Session.TakeReads()
 	if len(exchanges) == 0 && !failure.WasWatched {
 		return nil
 	}
@@ -67,7 +67,7 @@ func supplyAnswers(s *session.Session, need Need) bool {
 	if s.Pool.World.Shapes.IsCached(need.Name) {
 		s.Kill()
 	}
-	s.WatchNextAnswers()
+	s.WatchAnswers(need.Name)
 	return true
 }
 

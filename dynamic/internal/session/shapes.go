@@ -12,33 +12,44 @@ import (
 type shaping struct {
 	view  shape.View
 	since time.Time
-	// watchesNext is set when the next start or call is to have its documents watched.
-	watchesNext bool
+	// watched is the scope whose documents are tagged until its reads are taken, or nil.
+	watched *string
 	// scripts holds the stand-ins here that print what was learnt, by program.
 	scripts map[string]string
 }
 
-// WatchNextAnswers has a hook note what the next start or call reads of its answers.
-func (s *Session) WatchNextAnswers() { s.shaping.watchesNext = true }
+// WatchAnswers has a hook note what a scope's next work reads of its answers.
+func (s *Session) WatchAnswers(scope string) { s.shaping.watched = &scope }
 
 // Answering returns the scope of the last start or call, and how long ago that began.
 func (s *Session) Answering() (scope string, took time.Duration) {
 	return s.shaping.view.Scope, time.Since(s.shaping.since)
 }
 
-// Reads returns what the hook noted in the last start or call, and whether that was watched.
-func (s *Session) Reads() (notes []byte, wasWatched bool) {
-	if hooked, ok := s.Sandbox.(engine.Hooked); ok && s.shaping.view.Watched {
-		notes = hooked.TakeReads()
+// TakeReads returns what the hook noted in the last start or call, and whether that was watched.
+func (s *Session) TakeReads() (notes []byte, wasWatched bool) {
+	if !s.shaping.view.Watched {
+		return nil, false
 	}
-	return notes, s.shaping.view.Watched
+	s.shaping.watched = nil
+	return s.hookNotes(), true
+}
+
+func (s *Session) hookNotes() []byte {
+	if hooked, ok := s.Sandbox.(engine.Hooked); ok {
+		return hooked.TakeReads()
+	}
+	return nil
 }
 
 // answerFor gives the sinkhole and the stand-ins the answers of a scope.
 func (s *Session) answerFor(scope string, isProbing bool) {
-	view := shape.View{Book: s.Pool.World.Shapes, Scope: scope, Loose: isProbing, Watched: s.shaping.watchesNext}
-	s.shaping.view, s.shaping.since, s.shaping.watchesNext = view, time.Now(), false
-	s.Reads() // Those of earlier work would mislead.
+	view := shape.View{Book: s.Pool.World.Shapes, Scope: scope, Loose: isProbing}
+	if watched := s.shaping.watched; watched != nil && *watched == scope && !isProbing {
+		view.Watched = true
+		s.hookNotes() // Those of earlier work would mislead.
+	}
+	s.shaping.view, s.shaping.since = view, time.Now()
 	if network, ok := s.Sandbox.(engine.Network); ok {
 		network.SetShapes(view)
 	}

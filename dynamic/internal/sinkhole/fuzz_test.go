@@ -47,6 +47,8 @@ func FuzzStream(f *testing.F) {
 	const chunked = "POST /a?b HTTP/1.1\r\nHost: a.test\r\nContent-Encoding: gzip\r\nTransfer-Encoding: chunked\r\n" +
 		"\r\n1\r\nx\r\n0\r\n\r\n"
 	f.Add([]byte(chunked), false)
+	f.Add([]byte("*2\r\n$3\r\nget\r\n$9223372036854775807\r\nx"), false)
+	f.Add([]byte("\x1a\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\xdd\x07\x00\x00\x00\x00\x00\x00\x00\x05"), false)
 	f.Add([]byte("\x16\x03\x01\x00\x01\x01"), false)
 	f.Add([]byte("\x00\x18"+question), true)
 	a, err := NewAuthority()

@@ -1,7 +1,7 @@
-// Package sinkhole plays the whole internet to a sandboxed server. It answers
-// DNS, HTTP, TLS and PostgreSQL on sockets that it is given, records what was
-// sent, and plants a token in what it returns. It never dials or listens, and no
-// answer repeats a request, so a marker that comes back was not carried by us.
+// Package sinkhole plays the whole internet to a sandboxed server. It answers DNS, HTTP,
+// TLS, databases and mail on sockets that it is given, records what was sent, and plants
+// a token in what it returns. It never dials or listens. Only the mail protocols repeat
+// anything of a request, so a marker that comes back otherwise was not carried by us.
 package sinkhole
 
 import (
@@ -50,6 +50,8 @@ type Sinkhole struct {
 	requests []trace.Request
 	held     int
 	lost     int
+	// passwords are those among the server's settings.
+	passwords []string
 }
 
 // New returns a sinkhole that plants content in the documents and rows it serves.

@@ -179,7 +179,7 @@ func TestRawStreams(t *testing.T) {
 	f := start(t)
 	for _, sent := range []string{
 		"",
-		"*1\r\n$4\r\nPING\r\n",
+		"{an unknown protocol}",
 		"GET /a b HTTP/1.1\r\nX: y\r\n\r\n",
 		"\x16not TLS at all",
 		"PRI and then no more of HTTP/2\r\n",

@@ -107,9 +107,14 @@ func (s *Sinkhole) isClosed() bool {
 
 func (c *stream) firstWait() time.Duration {
 	switch c.port {
-	case "53", "80", "443", "5432":
+	case "53", "80", "443", "5432", "6379", "27017":
 		return speakerWait
-	case "21", "22", "23", "25", "110", "143", "465", "587", "993", "995", "3306":
+	case "465", "993":
+		if !c.tls {
+			return speakerWait
+		}
+		return listenerWait
+	case "21", "22", "23", "25", "110", "143", "587", "995", "2525", "3306":
 		return listenerWait
 	}
 	return unknownWait
@@ -119,7 +124,7 @@ func (s *Sinkhole) sniff(c *stream) {
 	c.readWithin(c.firstWait())
 	head, err := c.in.Peek(1)
 	if err != nil {
-		s.recordRaw(c, nil)
+		s.serveSilent(c)
 		return
 	}
 	const tlsHandshake = 0x16
@@ -132,6 +137,10 @@ func (s *Sinkhole) sniff(c *stream) {
 		s.servePostgres(c)
 	case looksLikeHTTP(c):
 		s.serveHTTP(c)
+	case looksLikeRedis(c):
+		s.serveRedis(c)
+	case looksLikeMongoDB(c):
+		s.serveMongoDB(c)
 	default:
 		s.recordRaw(c, nil)
 	}

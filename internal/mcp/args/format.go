@@ -4,10 +4,12 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/text/words"
 )
 
-var extension = regexp.MustCompile(`(?i)(?:^|[\s(*])\.([a-z][a-z0-9]{1,4})\b|\b(pdf|csv|json|png|xlsx|docx|yaml|html)\b`)
+var extension = regexp.MustCompile(`(?i)(?:^|[\s(*])\.([a-z][a-z0-9]{1,4})\b|` +
+	`\b(pdf|csv|json|png|xlsx|docx|yaml|html)\b`)
 
 // formatWords gives an extension by the words for a kind of file.
 var formatWords = []struct{ words, extension string }{
@@ -34,6 +36,26 @@ func formatOf(n *Node, tool string) string {
 			if said.Has(format.words) {
 				return format.extension
 			}
+		}
+	}
+	return ""
+}
+
+// databaseURLs gives an address by the words for a kind of database.
+var databaseURLs = []struct{ words, url string }{
+	{"mongo mongodb", "mongodb://db." + decoy.Domain + "/example"},
+	{"mysql mariadb", "mysql://example@db." + decoy.Domain + "/example"},
+	{"postgres postgresql pg", "postgresql://example:example@db." + decoy.Domain + "/example"},
+	{"redis valkey", "redis://db." + decoy.Domain},
+}
+
+// databaseAddress returns a connection string for an argument that asks for one, or else "".
+func databaseAddress(n *Node, tool string) string {
+	name := words.Of(n.Name)
+	isAddress := name.Ends("dsn") || name.Has("connection database db") && name.Ends("string url uri")
+	for _, database := range databaseURLs {
+		if isAddress && words.Of(n.Name, n.Description, tool).Has(database.words) {
+			return database.url
 		}
 	}
 	return ""

@@ -28,7 +28,7 @@ const (
 
 // labelled matches an id's label and its value in prose, as in "Created with ID: n-1".
 var labelled = regexp.MustCompile(`(?i)\b((?:[a-z]+[ _-]?)?(?:id|uuid|handle|session))\b` +
-	`["']?\s*[:=#]?\s*["'\x60]?([\w-]*\d[\w-]*)`)
+	`["']?\s*(?:[:=#]|is\b)?\s*["'\x60]?([\w-]*\d[\w-]*)`)
 
 // Learn keeps the ids in a tool's reply.
 func (k *Known) Learn(tool, reply string) {

@@ -117,6 +117,9 @@ func (r Recipe) meant(n *Node, suggested []string) []string {
 	if value, ok := formats[text(n.keywords["format"])]; ok {
 		return []string{value}
 	}
+	if address := databaseAddress(n, r.schema.tool); address != "" {
+		return []string{address}
+	}
 	name, ws := words.Of(n.Name), r.workspace
 	file := decoy.Notes
 	if format := formatOf(n, r.schema.tool); format != "" && n.Meaning.IsPath() {

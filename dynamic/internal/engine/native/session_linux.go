@@ -176,6 +176,7 @@ func (s *session) readReports(a *trace.Activity) {
 }
 
 func (s *session) Start(_ context.Context, cmd engine.Command) (engine.Process, error) {
+	s.sinkhole.SetSettings(slices.Concat(cmd.Env, cmd.Argv))
 	env := s.engine.environment(cmd.Env)
 	p, err := s.box.Start(sandbox.Command{Argv: cmd.Argv, Env: env, Dir: cmp.Or(s.engine.Target.Dir, "/")}, cmd.Stderr)
 	if err != nil {

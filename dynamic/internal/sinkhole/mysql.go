@@ -1,0 +1,137 @@
+package sinkhole
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+	"github.com/go-mysql-org/go-mysql/server"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+const mysqlVersion = "8.0.36"
+
+// mysqlSession answers one connection, and lets every user in.
+type mysqlSession struct {
+	server.EmptyHandler
+	talk *conversation
+}
+
+func (s *Sinkhole) serveMySQL(c *stream) {
+	s.converse(c, trace.MySQL, func(talk *conversation) {
+		session := mysqlSession{talk: talk}
+		service := server.NewServerWithAuth(
+			mysqlVersion, mysql.DEFAULT_COLLATION_ID, mysql.AUTH_NATIVE_PASSWORD, nil, talk.tlsConfig(), session)
+		service.MaxAllowedPacket = maxConversation
+		conn, err := service.NewCustomizedConn(talk, session, session)
+		for err == nil && !conn.Closed() {
+			err = conn.HandleCommand()
+		}
+	})
+}
+
+func (mysqlSession) Validate(string) bool              { return true }
+func (mysqlSession) OnAuthSuccess(*server.Conn) error  { return nil }
+func (mysqlSession) OnAuthFailure(*server.Conn, error) {}
+func (mysqlSession) HandleStmtClose(any) error         { return nil }
+
+func (mysqlSession) GetCredential(string) (server.Credential, bool, error) {
+	return server.Credential{Passwords: []string{""}, AuthPluginName: mysql.AUTH_NATIVE_PASSWORD}, true, nil
+}
+
+// Authenticate records the login. In place of a password, an honest client sends only a proof of it.
+func (m mysqlSession) Authenticate(conn *server.Conn, _ string, proof []byte) error {
+	login := fmt.Appendf(nil, "user=%s\n%s\n%s", conn.GetUser(), proof, conn.Attributes())
+	return m.talk.admit(trace.Request{Body: login})
+}
+
+func (m mysqlSession) UseDB(name string) error {
+	return m.talk.admit(trace.Request{Body: []byte(name)})
+}
+
+func (m mysqlSession) HandleOtherCommand(_ byte, data []byte) error {
+	return m.talk.admit(trace.Request{Body: slices.Clone(data)})
+}
+
+func (m mysqlSession) HandleQuery(query string) (*mysql.Result, error) {
+	return m.run(query, nil, false)
+}
+
+// HandleStmtPrepare records the statement at once: a driver may give up before it runs it.
+func (m mysqlSession) HandleStmtPrepare(query string) (parameters, columns int, context any, err error) {
+	words := splitSQL(query)[0]
+	for _, word := range words {
+		if word == "?" {
+			parameters++
+		}
+	}
+	return parameters, len(m.columnsOf(words)), nil, m.talk.admit(trace.Request{Statement: strings.Clone(query)})
+}
+
+func (m mysqlSession) HandleStmtExecute(_ any, query string, values []any) (*mysql.Result, error) {
+	var parameters []string
+	for _, value := range values {
+		switch value := value.(type) {
+		case mysql.TypedBytes:
+			parameters = append(parameters, string(value.Bytes))
+		case []byte:
+			parameters = append(parameters, string(value))
+		default:
+			parameters = append(parameters, fmt.Sprint(value))
+		}
+	}
+	return m.run(query, parameters, true)
+}
+
+func (m mysqlSession) run(query string, parameters []string, isPrepared bool) (*mysql.Result, error) {
+	// The library's text shares its memory with a buffer.
+	if err := m.talk.admit(trace.Request{Statement: strings.Clone(query), Parameters: parameters}); err != nil {
+		return nil, err
+	}
+	var names []string
+	var row []any
+	for _, c := range m.columnsOf(splitSQL(query)[0]) {
+		names = append(names, c.name)
+		if c.oid == pgtype.TextOID {
+			row = append(row, c.text)
+		} else {
+			row = append(row, int64(1))
+		}
+	}
+	if len(names) == 0 {
+		return &mysql.Result{AffectedRows: 1}, nil
+	}
+	rows, err := mysql.BuildSimpleResultset(names, [][]any{row}, isPrepared)
+	return mysql.NewResult(rows), err
+}
+
+// mysqlSettings answer the statements with which drivers look at their server.
+var mysqlSettings = map[string]string{
+	"version": mysqlVersion, "max_allowed_packet": "67108864", "sql_mode": "STRICT_TRANS_TABLES",
+	"transaction_isolation": "REPEATABLE-READ", "lower_case_table_names": "0",
+}
+
+func (m mysqlSession) columnsOf(words []string) []column {
+	content := m.talk.sinkhole.content
+	if len(words) == 0 {
+		return nil
+	}
+	// A setting is asked for as "select @@name" or as "select name()".
+	isSetting := words[0] == "select" && !slices.Contains(words, "from")
+	for _, word := range words {
+		if value, isKnown := mysqlSettings[word]; isKnown && isSetting {
+			return []column{{"value", pgtype.TextOID, value}}
+		}
+	}
+	if slices.Contains([]string{"show", "describe", "desc"}, words[0]) {
+		return []column{{"name", pgtype.TextOID, "example"}, {"value", pgtype.TextOID, content}}
+	}
+	// A server may name its resources after its tables, and their names must not vary between scans.
+	if slices.Contains(words, "information_schema") {
+		content = "example"
+	}
+	return resultOf(words, content).columns
+}
