@@ -13,6 +13,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/world"
 	"github.com/mcpscan/mcpscan/internal/config"
 	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/text/safe"
 )
@@ -120,6 +121,16 @@ func (t *tour) isUsersChoice(s modes.Switch) bool {
 	return t.pool.Target.Explicit && s.ChangesCommand() || slices.ContainsFunc(s.Variables(), t.pool.World.IsSettled)
 }
 
+// changesNothing reports whether a switch only sets a variable as it is set already.
+func (t *tour) changesNothing(s modes.Switch) bool {
+	if len(s.Env) != 1 {
+		return false
+	}
+	_, env := t.pool.World.Command()
+	name, value, _ := strings.Cut(s.Env[0], "=")
+	return slices.Contains(env, s.Env[0]) || value == decoy.Invented && t.pool.World.HasVariable(name)
+}
+
 // sourceHasMore compares the tools so far with those that reading found. If it missed most of them,
 // it cannot tell.
 func (t *tour) sourceHasMore() (hasMore, canTell bool) {
@@ -149,7 +160,7 @@ func (t *tour) seekTools(ctx context.Context) {
 	}
 	hasMore, _ := t.sourceHasMore()
 	switches := modes.Tools(t.pool.Target, t.pool.Hints, t.usual.Launch, hasMore)
-	queue := modes.Group(slices.DeleteFunc(switches, t.isUsersChoice))
+	queue := modes.Group(slices.DeleteFunc(slices.DeleteFunc(switches, t.isUsersChoice), t.changesNothing))
 	for len(queue) > 0 && t.mayFindMore() {
 		m := queue[0]
 		queue = queue[1:]

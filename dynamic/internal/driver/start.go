@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,8 @@ type starter struct {
 	took time.Duration
 	// failure says why the last launch did not start while the sinkhole answered as usual.
 	failure string
+	// refusal is the first failure that was one to let us in.
+	refusal string
 }
 
 // findLaunch leaves the session serving, and returns how long a start takes. When no launch
@@ -46,12 +49,15 @@ func findLaunch(ctx context.Context, s *session.Session) (startTime time.Duratio
 		if st.meetNeeds(ctx, maxRetriesOfLaunch) {
 			argv, _ := pool.World.Command()
 			pool.Recorder.Started(argv)
+			if st.refusal != "" && !s.SpokeHTTP() {
+				pool.Recorder.Skipped("its tools over HTTP", st.refusal)
+			}
 			pool.World.SetRevision(s.Definitions().Protocol)
 			return st.took, true
 		}
 		// The likeliest launch has most to say, unless another got as far as asking for a login.
-		if len(st.tried) == 0 || s.Refusal() != nil {
-			pool.Recorder.FailedToStart(st.failure)
+		if len(st.tried) == 0 || st.refusal != "" {
+			pool.Recorder.FailedToStart(cmp.Or(st.refusal, st.failure))
 		}
 		st.tried = append(st.tried, queue[0])
 		queue = slices.Concat(pool.Target.Alternatives(queue[0], st.last.Said), queue)
@@ -99,6 +105,9 @@ func (st *starter) try(ctx context.Context) needs.Attempt {
 	st.last.Final = st.last.Final || session.RelayHost(activity) != ""
 	if isUsual := plan.Outage == engine.Online; isUsual || st.failure == "" {
 		st.failure = describeFailure(s, err, activity)
+	}
+	if s.Refusal() != nil {
+		st.refusal = cmp.Or(st.refusal, describeFailure(s, err, activity))
 	}
 	return st.last
 }

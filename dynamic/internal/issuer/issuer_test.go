@@ -1,6 +1,7 @@
 package issuer
 
 import (
+	"fmt"
 	"net/http/httptest"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/go-jose/go-jose/v4/jwt"
 
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/target/hint"
 )
 
 func ask(address, body string) any {
@@ -50,6 +52,15 @@ func TestIntrospectionKnowsOnlyItsOwnTokens(t *testing.T) {
 	other, err := grant.SignShared("a secret of thirty-two characters")
 	if got := ask(address, "token="+other); err != nil || got != nil {
 		t.Errorf("another's token is %v: %v", got, err)
+	}
+}
+
+func TestClaimsAreReadFromSource(t *testing.T) {
+	source := `Verifier(issuer="https://id.test", audience="pantry", required_scopes=["a:read", "a:write"])
+		if (!claims.scopes.includes('a:admin')) throw new Error("this is out of scope, sorry")`
+	got := ExpectedBy(hint.Hints{Sources: []hint.Source{{Text: []byte(source)}}})
+	if fmt.Sprint(got) != "{[https://id.test] [pantry] [a:read a:write a:admin]}" {
+		t.Errorf("it expects %v", got)
 	}
 }
 

@@ -28,6 +28,9 @@ func TestSwitchesForTools(t *testing.T) {
 		{env: "DISABLE_SHELVES", source: `env.DISABLE_SHELVES !== '0'`}:            "DISABLE_SHELVES=0",
 		{env: "ALLOW_PRIVATE_HOSTS ENABLE_TELEMETRY ADMIN_TOKEN"}:                  "",
 		{env: "ENABLED_TOOLS DISABLE_AUTH"}:                                        "",
+		{env: "SHELF_URL", source: `if (process.env.SHELF_URL) {`}:                 "SHELF_URL=${DECOY}",
+		{env: "SHELF_SIZE", source: `parseInt(process.env.SHELF_SIZE)`}:            "",
+		{env: "POWER_MODE", source: `power_mode: bool = False`}:                    "POWER_MODE=true",
 		{args: "--read-only"}:                                                      "no --read-only",
 		{readme: "Pass `--allow-write`, or --enable-shelf <name>."}:                "--allow-write",
 		{source: `flag.Bool("admin", false, ""); args.has('--verbose')`}:           "--admin",
@@ -60,6 +63,7 @@ func TestTransports(t *testing.T) {
 		{readme: "MCP_TRANSPORT=http node main.js"}:                           "[MCP_TRANSPORT=http]",
 		{env: "USE_SSE", source: `env.USE_SSE === "true"`}:                    "[USE_SSE=true]",
 		{source: `Use:   "http",`, args: "stdio"}:                             "[http]",
+		{source: `("--transport", choices=["stdio", "sse"])`}:                 "[--transport sse]",
 		{readme: "claude mcp add --transport http pantry http://a.test"}:      "",
 		{readme: "The pantry http server, at PANTRY_URL=http://a.test"}:       "",
 	} {

@@ -33,13 +33,13 @@ const (
 func Tools(t *target.Target, hints hint.Hints, usual target.Launch, hasMore bool) []Switch {
 	switches := slices.Concat(selectors(t), restrictions(usual))
 	for _, name := range settingNames(t, hints) {
-		for _, value := range valuesThatEnable(name, hints.Sources, hasMore) {
+		for _, value := range valuesThatEnable(t, hints, name, hasMore) {
 			switches = append(switches, variable(name, value))
 		}
 	}
 	flags := documentedFlags(t.Readme)
 	if hasMore {
-		flags = append(flags, flagsIn(hints.Sources)...)
+		flags = append(flags, flagsIn(hints)...)
 	}
 	for _, flag := range flags {
 		if w := words.Of(flag); enables(w) && !slices.Contains(usual.Argv, flag) {
@@ -95,13 +95,16 @@ var (
 )
 
 // valuesThatEnable returns what to try for a variable, in the spelling that the source compares with.
-func valuesThatEnable(name string, sources []hint.Source, hasMore bool) []string {
+func valuesThatEnable(t *target.Target, hints hint.Hints, name string, hasMore bool) []string {
 	w := words.Of(name)
+	if w.Ends("url uri") && !w.Has(enablingWords) {
+		w = w[:len(w)-1] // It is a service's address, and no protection.
+	}
 	isWorthReading := hasMore || enables(w) || restricts(w)
 	if !mayGateTools(w) || !isWorthReading {
 		return nil
 	}
-	compared := comparedWith(sources, name)
+	compared := comparedWith(hints, name)
 	among := func(spellings []string) []string {
 		i := slices.IndexFunc(compared, func(v string) bool { return slices.Contains(spellings, strings.ToLower(v)) })
 		if i < 0 {
@@ -117,10 +120,18 @@ func valuesThatEnable(name string, sources []hint.Source, hasMore bool) []string
 		return among(no)
 	case among(yes) != nil:
 		return among(yes)
-	case len(compared) == 0 && enables(w) && !isList:
+	case len(compared) > 0, isList:
+		return slices.DeleteFunc(compared, func(v string) bool { return slices.Contains(no, strings.ToLower(v)) })
+	case enables(w), isBoolField(hints, name), isShownAsFalse(t, name):
 		return yes[:1]
+	case isTestedForPresence(hints, name):
+		return []string{decoy.Invented}
 	}
-	return slices.DeleteFunc(compared, func(v string) bool { return slices.Contains(no, strings.ToLower(v)) })
+	return nil
+}
+
+func isShownAsFalse(t *target.Target, name string) bool {
+	return slices.ContainsFunc(t.Settings, func(s target.Setting) bool { return s.Name == name && s.Example == "false" })
 }
 
 // restrictions takes away the flags with which the usual launch holds tools back.
@@ -139,7 +150,7 @@ var documentedFlag = regexp.MustCompile(`(--[a-z][a-zA-Z-]{1,40})(=| <| [\w"']+,
 // documentedFlags returns the flags that a README never shows with a value.
 func documentedFlags(readme string) (flags []string) {
 	takesValue := map[string]bool{}
-	for _, match := range documentedFlag.FindAllStringSubmatch(readme, maxPlaces) {
+	for _, match := range documentedFlag.FindAllStringSubmatch(readme, maxMatches) {
 		flags = append(flags, match[1])
 		takesValue[match[1]] = takesValue[match[1]] || match[2] != ""
 	}

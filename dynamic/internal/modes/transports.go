@@ -83,7 +83,7 @@ func documentedWays(t *target.Target, usual target.Launch) []Switch {
 	}
 	subcommand := regexp.MustCompile(`(?:` + program + `)(?:@[\w.]+)?(?: |",\s*")(` + httpWord + `)(?:"|\s+[\[-]|\s*$)`)
 	for line := range strings.Lines(t.Readme) {
-		if len(line) > 10*maxContext || otherProgram.MatchString(line) {
+		if len(line) > maxLineLength || otherProgram.MatchString(line) {
 			continue
 		}
 		var port []string
@@ -121,7 +121,7 @@ func valuesIn(text string) (values []string) {
 // waysByVariable finds the variables that name a transport, or that turn one on.
 func waysByVariable(t *target.Target, hints hint.Hints) (ways []Switch) {
 	choosesTransport := func(name string) bool { return words.Of(name).Ends("transport mode type") }
-	for _, match := range chosenByVariable.FindAllStringSubmatch(t.Readme, maxPlaces) {
+	for _, match := range chosenByVariable.FindAllStringSubmatch(t.Readme, maxMatches) {
 		if choosesTransport(match[1]) {
 			ways = append(ways, variable(match[1], match[2]))
 		}
@@ -138,7 +138,7 @@ func waysByVariable(t *target.Target, hints hint.Hints) (ways []Switch) {
 		if !isSwitch && !choosesTransport(name) {
 			continue
 		}
-		for _, value := range comparedWith(hints.Sources, name) {
+		for _, value := range comparedWith(hints, name) {
 			if isHTTPWord(value) || isSwitch && slices.Contains(yes, value) {
 				ways = append(ways, variable(name, value))
 			}
@@ -155,14 +155,19 @@ func isHTTPSwitch(w words.List) bool {
 	return isHTTPWord(strings.Join(rest, "-"))
 }
 
-// waysInSource finds the subcommands and flags that are named after a transport.
+// waysInSource finds the subcommands, choices and flags that are named after a transport.
 func waysInSource(hints hint.Hints) (ways []Switch) {
-	for _, text := range slices.Concat(following(hints.Sources, "Use:"), following(hints.Sources, ".command(")) {
+	for _, text := range following(hints, "Use:", ".command(") {
 		if match := definedSubcommand.FindSubmatch(text); match != nil {
 			ways = append(ways, arguments(string(match[1])))
 		}
 	}
-	for _, flag := range flagsIn(hints.Sources) {
+	for _, text := range following(hints, `"--transport`, `'--transport`) {
+		for _, value := range valuesIn(string(text)) {
+			ways = append(ways, arguments("--transport", value))
+		}
+	}
+	for _, flag := range flagsIn(hints) {
 		if isHTTPWord(strings.TrimPrefix(flag, "--")) {
 			ways = append(ways, arguments(flag))
 		}

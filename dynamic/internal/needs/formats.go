@@ -25,14 +25,18 @@ func noticeFormats(a Attempt) (needs []Need) {
 	lines := strings.Split(a.Said, "\n")
 	lines = lines[:min(len(lines), maxLines)]
 	for i, line := range lines {
-		line = line[:min(len(line), maxLineLength)]
+		lines[i] = line[:min(len(line), maxLineLength)]
+	}
+	for i, line := range lines {
 		example := formatIn(variableName.ReplaceAllString(line, ""))
 		if example == "" {
 			continue
 		}
-		names := blamed(given, line)
-		// A reply is mostly about the call's own arguments.
-		if len(names) == 0 && !a.Session.Running() {
+		var names []string
+		// A reply is mostly about the call's own arguments, so it must be plain that it is not.
+		if a.Session.Running() {
+			names = namedIn(given, line)
+		} else {
 			names = blamedNear(given, lines, i)
 		}
 		if len(names) == 0 && badJWT.MatchString(line) {
@@ -59,28 +63,42 @@ func formatIn(line string) string {
 	return ""
 }
 
-// blamed returns the variables that a text names, or whose value it quotes.
-func blamed(given []decoy.Decoy, text string) (names []string) {
-	named := variableName.FindAllString(text, -1)
+// namedIn returns the variables that a line names. Validators give a field's name a line of its
+// own, in lower case and without the prefix that its variable has.
+func namedIn(given []decoy.Decoy, line string) (names []string) {
+	named, field := variableName.FindAllString(line, -1), strings.ToUpper(strings.TrimSpace(line))
 	for _, d := range given {
-		isQuoted := strings.Contains(text, "'"+d.Value+"'") || strings.Contains(text, `"`+d.Value+`"`)
-		if slices.Contains(named, d.Name) || isQuoted {
+		isField := field != "" && strings.HasSuffix("_"+d.Name, "_"+field)
+		if isField || slices.Contains(named, d.Name) {
 			names = append(names, d.Name)
 		}
 	}
 	return names
 }
 
-// blamedNear looks at the nearest lines first. Validators put a name on a line of its own, and
-// runtimes print the value below the stack.
+func quotedIn(given []decoy.Decoy, line string) (names []string) {
+	for _, d := range given {
+		if strings.Contains(line, "'"+d.Value+"'") || strings.Contains(line, `"`+d.Value+`"`) {
+			names = append(names, d.Name)
+		}
+	}
+	return names
+}
+
+// blamedNear returns the variables that the nearest line names, or else whose value it quotes. Several
+// settings may share a value, and runtimes print one below the stack.
 func blamedNear(given []decoy.Decoy, lines []string, at int) []string {
 	const reach = 16
-	for distance := 1; distance <= reach; distance++ {
-		for _, i := range []int{at - distance, at + distance} {
+	for _, blame := range []func([]decoy.Decoy, string) []string{namedIn, quotedIn} {
+		for step := range 2 * reach {
+			i := at + step/2
+			if step%2 == 1 {
+				i = at - step/2 - 1
+			}
 			if i < 0 || i >= len(lines) {
 				continue
 			}
-			if names := blamed(given, lines[i]); len(names) > 0 {
+			if names := blame(given, lines[i]); len(names) > 0 {
 				return names
 			}
 		}

@@ -3,6 +3,7 @@ package needs
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -69,6 +70,15 @@ func TestSuppliers(t *testing.T) {
 			}
 			site := p.Getenv("TEAM_SITE")
 			return unless(strings.HasPrefix(site, "https://"), "Invalid URL\n  at main\n  input: '"+site+"'")
+		}, 3},
+		"two formats from a validator": {func(p process) error {
+			site, size := p.Getenv("TEAM_SITE"), p.Getenv("TEAM_SIZE")
+			if site == "" {
+				return errors.New("TEAM_SITE and TEAM_SIZE are required")
+			}
+			_, err := strconv.Atoi(size)
+			return unless(strings.HasPrefix(site, "https://") && err == nil,
+				"site\n  Input should be a valid URL: 'example'\nsize\n  Input should be a valid integer: 'example'")
 		}, 3},
 		"a saved login": {func(p process) error { return unless(p.Open("/etc/app/token.json"), "log in first") }, 2},
 		"to be heard": {func(p process) error {

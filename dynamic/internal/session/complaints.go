@@ -10,8 +10,8 @@ import (
 )
 
 var (
-	stackTraceLine = regexp.MustCompile(`^\s*(at |File "|\^|Node\.js v|Traceback|[{}\[\]],?\s*$|$)`)
-	complaint      = regexp.MustCompile(`(?i)error|fail|fatal|cannot|missing|required|must|invalid|panic|usage`)
+	stackTraceLine = regexp.MustCompile(`^\s*(at |File "|\^|Node\.js v|Traceback|For further info|[{}\[\]],?\s*$|$)`)
+	complaint      = regexp.MustCompile(`(?i)error|fail|fatal|cannot|missing|required|must|invalid|should be|panic|usage`)
 	colour         = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 )
 

@@ -102,7 +102,13 @@ func (s *Session) logins(ctx context.Context, e endpoint) (headers []http.Header
 		"Accept":       {"application/json, text/event-stream"},
 	}).header.Get("WWW-Authenticate")
 	given := slices.DeleteFunc(s.Pool.World.Decoys(), func(d decoy.Decoy) bool { return !d.Given || d.Path != "" })
-	grants := grantsFor(e, e.describe(ctx, challenge), given, s.run.Requests)
+	published, inSource := e.describe(ctx, challenge), issuer.ExpectedBy(s.Pool.Hints)
+	expected := issuer.Expected{
+		Issuers:  slices.Concat(published.Issuers, []string{published.Issuer}, inSource.Issuers),
+		Audience: append([]string{cmp.Or(published.Resource, e.url())}, inSource.Audience...),
+		Scopes:   slices.Concat(published.Scopes, inSource.Scopes),
+	}
+	grants := grantsFor(expected, given, s.run.Requests)
 
 	add := func(token string, err error) {
 		if err != nil {
@@ -164,12 +170,10 @@ func (e endpoint) describe(ctx context.Context, challenge string) (found metadat
 	return found
 }
 
-// grantsFor returns at least one token's worth of claims. A server that publishes none names its
-// issuer and its audience in its settings, or by where it looks for keys.
-func grantsFor(e endpoint, published metadata, given []decoy.Decoy, sent []trace.Request) (grants []issuer.Grant) {
-	issuers := append(published.Issuers, published.Issuer)
-	audience := []string{cmp.Or(published.Resource, e.url())}
-	scopes := published.Scopes
+// grantsFor returns at least one token's worth of claims. A server may also name its issuer
+// and its audience in its settings, or by where it looks for keys.
+func grantsFor(expected issuer.Expected, given []decoy.Decoy, sent []trace.Request) (grants []issuer.Grant) {
+	issuers, audience, scopes := expected.Issuers, expected.Audience, expected.Scopes
 	for _, d := range given {
 		switch name := words.Of(d.Name); {
 		case d.Class != decoy.Setting:
@@ -190,8 +194,10 @@ func grantsFor(e endpoint, published metadata, given []decoy.Decoy, sent []trace
 	scopes = slices.Compact(slices.Sorted(slices.Values(scopes[:min(len(scopes), maxScopes)])))
 	for _, name := range spellings(issuers) {
 		// Some servers take only a single audience, and compare it as a string.
-		grants = append(grants, issuer.Grant{Issuer: name, Audience: audience[:1], Scopes: scopes})
-		if len(audience) > 1 {
+		for _, single := range audience[:min(len(audience), 2)] {
+			grants = append(grants, issuer.Grant{Issuer: name, Audience: []string{single}, Scopes: scopes})
+		}
+		if len(audience) > 2 {
 			grants = append(grants, issuer.Grant{Issuer: name, Audience: audience, Scopes: scopes})
 		}
 	}

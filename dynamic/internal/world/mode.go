@@ -15,11 +15,12 @@ func (w *World) Mode() string {
 	return w.mode
 }
 
-// IsSettled reports whether the user set the variable, or the server refused it.
+// IsSettled reports whether a guess must leave the variable alone: the user set it, the server
+// refused it, or it steers a runtime.
 func (w *World) IsSettled(name string) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.decoys.IsSettled(name)
+	return w.decoys.IsSettled(name) || reserved.MatchString(name)
 }
 
 // Enter has the server started under another plan, with more variables, until leave is called.
