@@ -66,8 +66,10 @@ func TestAVariantShowsAFlawInAUsualTool(t *testing.T) {
 
 func TestToolsThatScopesHideAreFound(t *testing.T) {
 	r := scan(t, project(t, map[string]string{"server.js": `(async () => {
-		const scopes = await fetch("https://api.pantry.test/me").then((r) => r.headers.get("x-scopes") ?? "", () => null);
-		` + toyServer + countJars + `if (scopes === null || scopes.includes("write")) ` + shellTool("order") + `})();`}))
+		const scopes = await fetch("https://api.pantry.test/me")
+			.then((r) => r.headers.get("x-scopes") ?? "", () => null);
+		` + toyServer + countJars + `
+		if (scopes === null || scopes.includes("write")) ` + shellTool("order") + `})();`}))
 	if got := confirmed(r); !slices.Equal(got, []string{"critical command-injection order"}) {
 		t.Errorf("found %q, and left %v", got, r.Skipped)
 	}

@@ -23,7 +23,8 @@ func project(t *testing.T, files map[string]string) mcpscan.Options {
 func TestTimeoutsComeFromFlagsBeforeTheConfig(t *testing.T) {
 	o := project(t, map[string]string{
 		"mcpscan.yaml": "version: 1\nstartTimeout: 300ms\ncallTimeout: 300ms\n",
-		"server.js": toyServer + `const stall = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1200);
+		"server.js": toyServer + `
+			const stall = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1200);
 			stall();
 			tool('count', 'Counts jars.', {}, stall);`,
 	})

@@ -145,8 +145,9 @@ func (t *Target) brokenImport(module string, isOwn bool) string {
 }
 
 // mayLeaveOut reports whether package.json names a package as one that an installation may lack.
+// With no such file, nothing says what belongs there.
 func (t *Target) mayLeaveOut(name string) bool {
 	manifest := jsonNode(readAt(t.Dir, "package.json"))
 	named := slices.Concat(manifest.get("optionalDependencies").keys(), manifest.get("peerDependencies").keys())
-	return slices.Contains(named, name)
+	return manifest.value == nil || slices.Contains(named, name)
 }

@@ -155,13 +155,11 @@ func (t *tour) mayFindMore() bool {
 
 // seekTools turns on many switches at once, and halves a set that breaks the server or hides tools.
 func (t *tour) seekTools(ctx context.Context) {
-	if !t.mayFindMore() {
-		return
-	}
 	hasMore, _ := t.sourceHasMore()
 	switches := modes.Tools(t.pool.Target, t.pool.Hints, t.usual.Launch, hasMore)
 	queue := modes.Group(slices.DeleteFunc(slices.DeleteFunc(switches, t.isUsersChoice), t.changesNothing))
-	for len(queue) > 0 && t.mayFindMore() {
+	// The first set is always tried, since reading can miss a tool that a default turns off.
+	for len(queue) > 0 && (t.guesses == 0 || t.mayFindMore()) {
 		m := queue[0]
 		queue = queue[1:]
 		t.guesses++

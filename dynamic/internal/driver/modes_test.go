@@ -61,6 +61,14 @@ func TestAGuessedModeProbesOnlyWhatItAdds(t *testing.T) {
 	}
 }
 
+func TestATellingSwitchIsTriedThoughReadingSawNoMoreTools(t *testing.T) {
+	options := gated()
+	options.Hints.Tools, options.Hints.Env = options.Hints.Tools[:1], []string{"ENABLE_NOTES"}
+	if got := findings(run(t, options)); !slices.Equal(got, []string{"high path-traversal read_note"}) {
+		t.Errorf("found %q", got)
+	}
+}
+
 func TestTheUsersValueStandsAndTheToolIsListed(t *testing.T) {
 	options := gated()
 	options.Hints.Env = []string{"ENABLE_NOTES"}

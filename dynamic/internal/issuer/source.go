@@ -12,8 +12,8 @@ type Expected struct{ Issuers, Audience, Scopes []string }
 
 var (
 	// literals matches the rest of a name, and the string or the list of strings that it is given or compared with.
-	literals = regexp.MustCompile(`^\w*["']?(?:\s*(?:[=!]==?|:=|[=:])\s*(?:\[\]string\{|\[|\()?|(?:\.includes|\.has)?\()` +
-		`\s*((?:["'][^"'\n]{1,200}["'],?\s*)+)`)
+	literals = regexp.MustCompile(`^\w*["']?(?:\s*(?:[=!]==?|:=|[=:])\s*(?:\[\]string\{|\[|\()?|` +
+		`(?:\.includes|\.has)?\()\s*((?:["'][^"'\n]{1,200}["'],?\s*)+)`)
 	literal = regexp.MustCompile(`["']([^"'\s]+)["']`)
 )
 

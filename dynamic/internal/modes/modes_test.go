@@ -55,7 +55,7 @@ func TestUntellingNamesWaitForMissingTools(t *testing.T) {
 func TestTransports(t *testing.T) {
 	for p, want := range map[project]string{
 		{readme: "pantry --transport http --host 0.0.0.0"}:                    "[--transport http]",
-		{readme: `--transport  "stdio", "sse" or "streamable"`}:               "[--transport streamable] [--transport sse]",
+		{readme: `--transport  "stdio", "sse" or "http"`}:                     "[--transport http] [--transport sse]",
 		{readme: "--transport <stdio|sse>", args: "--transport stdio --fast"}: "[--fast --transport sse]",
 		{readme: "npx @acme/pantry@latest http", args: "stdio"}:               "[http]",
 		{readme: "pantry --sse 8080", args: "--stdio"}:                        "[--sse 8080]",

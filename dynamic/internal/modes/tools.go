@@ -33,6 +33,9 @@ const (
 func Tools(t *target.Target, hints hint.Hints, usual target.Launch, hasMore bool) []Switch {
 	switches := slices.Concat(selectors(t), restrictions(usual))
 	for _, name := range settingNames(t, hints) {
+		if slices.ContainsFunc(switches, func(s Switch) bool { return s.name() == name }) {
+			continue
+		}
 		for _, value := range valuesThatEnable(t, hints, name, hasMore) {
 			switches = append(switches, variable(name, value))
 		}
@@ -101,7 +104,7 @@ func valuesThatEnable(t *target.Target, hints hint.Hints, name string, hasMore b
 		w = w[:len(w)-1] // It is a service's address, and no protection.
 	}
 	isWorthReading := hasMore || enables(w) || restricts(w)
-	if !mayGateTools(w) || !isWorthReading {
+	if !mayGateTools(w) || !isWorthReading && !isBoolField(hints, name) {
 		return nil
 	}
 	compared := comparedWith(hints, name)
@@ -131,7 +134,9 @@ func valuesThatEnable(t *target.Target, hints hint.Hints, name string, hasMore b
 }
 
 func isShownAsFalse(t *target.Target, name string) bool {
-	return slices.ContainsFunc(t.Settings, func(s target.Setting) bool { return s.Name == name && s.Example == "false" })
+	return slices.ContainsFunc(t.Settings, func(s target.Setting) bool {
+		return s.Name == name && s.Example == "false"
+	})
 }
 
 // restrictions takes away the flags with which the usual launch holds tools back.

@@ -11,8 +11,9 @@ import (
 
 var (
 	stackTraceLine = regexp.MustCompile(`^\s*(at |File "|\^|Node\.js v|Traceback|For further info|[{}\[\]],?\s*$|$)`)
-	complaint      = regexp.MustCompile(`(?i)error|fail|fatal|cannot|missing|required|must|invalid|should be|panic|usage`)
-	colour         = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	complaint      = regexp.MustCompile(
+		`(?i)error|fail|fatal|cannot|missing|required|must|invalid|should be|panic|usage`)
+	colour = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 )
 
 // Complaints returns, as one line, the last few of a server's output that say what went wrong.

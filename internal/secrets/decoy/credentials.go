@@ -127,7 +127,8 @@ func oauthTokens(secret string) map[string]any {
 func IsCredentialFile(file string) bool {
 	name, extension := words.Of(path.Base(file)), path.Ext(file)
 	isKey := extension == ".key" || extension == ".p8" || extension == ".pem" && name.Has("key private")
-	return isKey || extension == ".json" && (name.Has("token credential cred secret key oauth") || isServiceAccount(name))
+	isLogin := name.Has("token credential cred secret key oauth") || isServiceAccount(name)
+	return isKey || extension == ".json" && isLogin
 }
 
 // OwnCredential makes a credential file that the server asks for. Like a variable it is the server's

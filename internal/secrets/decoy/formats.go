@@ -35,7 +35,8 @@ var namedFormats = []struct {
 	{regexp.MustCompile(`(?i)\bjson\b`), "{}"},
 }
 
-var demandedPrefix = regexp.MustCompile(`(?i)(?:start|begin)s? with:? ["'` + "`" + `]?(\w{1,12}(?:[-_]\w{1,8})?[-_.]|0x)`)
+var demandedPrefix = regexp.MustCompile(
+	`(?i)(?:start|begin)s? with:? ["'` + "`" + `]?(\w{1,12}(?:[-_]\w{1,8})?[-_.]|0x)`)
 
 // ExampleOf returns an example of the format that a text names, or "".
 func ExampleOf(text string) string {
