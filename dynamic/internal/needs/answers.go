@@ -22,7 +22,7 @@ var (
 func noticeAnswers(a Attempt) []Need {
 	pool := a.Session.Pool
 	exchanges := slices.Concat(commandsIn(a), sinkhole.Exchanges(pool.Decoys.FetchedToken, a.Activity.Requests))
-	failure := &shape.Failure{Exchanges: exchanges, Said: a.Said, Sources: pool.Hints.Sources}
+	failure := &shape.Failure{Exchanges: exchanges, Said: a.Said, Sources: pool.Hints.Sources, Dir: pool.Target.Dir}
 	failure.Notes, failure.WasWatched = a.Session.TakeReads()
 	if len(exchanges) == 0 && !failure.WasWatched {
 		return nil

@@ -22,6 +22,8 @@ type Book struct {
 	scopes map[string]*scope
 	// proven holds answers with which some work succeeded. Other work starts from them.
 	proven []*draft
+	// descriptions returns the server's own of its service. It is set at the first failure.
+	descriptions func() []description
 }
 
 // NewBook returns an empty one, whose answers will have the content in their texts.

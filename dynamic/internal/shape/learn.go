@@ -3,6 +3,7 @@ package shape
 import (
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
@@ -26,6 +27,8 @@ type Failure struct {
 	Took       time.Duration
 	// Sources are the server's, in which to look for how it reads a program's output.
 	Sources []hint.Source
+	// Dir is its directory, in which to look for descriptions of its service.
+	Dir string
 }
 
 // scope is the learning of one unit's answers, or of those at start-up.
@@ -70,7 +73,11 @@ func (b *Book) Learn(name string, f Failure) bool {
 		return false
 	}
 	drafts := b.draftsFor(s, f.Exchanges)
-	again := s.discoversCache(drafts, f) || s.learn(drafts, f)
+	if b.descriptions == nil {
+		b.descriptions = sync.OnceValue(func() []description { return descriptionsIn(f.Dir) })
+	}
+	asDescribed := func(d *draft) bool { return d.answerAsDescribed(b.descriptions()) }
+	again := s.discoversCache(drafts, f) || anyChanges(drafts, asDescribed) || s.learn(drafts, f)
 	s.last = drafts
 	if again {
 		s.tries++

@@ -2,10 +2,12 @@ package shape
 
 import (
 	"encoding/json"
+	"fmt"
 	"os/exec"
 	"strings"
 	"testing"
 
+	"github.com/mcpscan/mcpscan/internal/fixture"
 	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
@@ -127,6 +129,38 @@ func TestAQueryGetsWhatItSelects(t *testing.T) {
 		b.Learn("tool", Failure{Exchanges: []Exchange{e}})
 		if got := answerTo(b, "tool", e); got != `{"data":`+want+`}` {
 			t.Errorf("%s gave %s", query, got)
+		}
+	}
+}
+
+func TestABundledDescriptionGivesTheAnswer(t *testing.T) {
+	dir := t.TempDir()
+	fixture.Write(t, dir, map[string]string{"spec/openapi.yaml": `
+paths:
+  /orders/{id}:
+    get: {responses: {"200": {content: {application/json: {schema: {$ref: "#/components/schemas/Order"}}}}}}
+    delete: {responses: {204: {description: gone}}}
+  /orders/loop:
+    get: {responses: {"200": {schema: {$ref: "#/components/schemas/Loop"}}}}
+components:
+  schemas:
+    Loop: {allOf: [{$ref: "#/components/schemas/Loop"}], properties: {n: {type: integer}}}
+    Order:
+      properties:
+        state: {enum: [paid, open]}
+        error: {type: string}
+        lines: {type: array, items: {properties: {due: {type: string, format: date}}}}
+`})
+	for e, want := range map[*Exchange]string{
+		new(request("GET", "/v1/orders/7", "")):    `200 {"lines":[{"due":"2025-01-15"}],"state":"paid"}`,
+		new(request("DELETE", "/v1/orders/7", "")): `204 `,
+		new(request("GET", "/v1/orders/loop", "")): `200 {"n":`,
+	} {
+		b := NewBook("")
+		b.Learn("tool", Failure{Exchanges: []Exchange{*e}, Dir: dir})
+		learnt, _ := View{Book: b, Scope: "tool"}.Answer(e.Route, false)
+		if got := fmt.Sprintf("%d %s", learnt.Status, learnt.Body); !strings.HasPrefix(got, want) {
+			t.Errorf("%v gave %s", e.Route, got)
 		}
 	}
 }
