@@ -43,6 +43,8 @@ func TestAnswersAreLearnt(t *testing.T) {
 		"an answer that is cached": behindAnswer(`
 			globalThis.depot ??= await api("depot");
 			depot.bays.map((bay) => bay.door.number);`),
+		"a job that is polled": behindAnswer(`
+			while ((await api("jobs/1")).status !== "done") await new Promise((resolve) => setTimeout(resolve, 500));`),
 		"a status": behindAnswer(`
 			const { status } = await fetch("https://api.shop.test/v1/parcels", { method: "POST" });
 			if (status !== 201) throw new Error("the service said " + status);`),
@@ -119,6 +121,13 @@ for line in sys.stdin:
 
 func TestARateLimitHidesNothing(t *testing.T) {
 	script := "let calls = 0;" + behindAnswer(`if (++calls > 1) throw new Error("Rate limit reached. Wait 60 seconds.");`)
+	expectInjection(t, mcpscan.Options{Target: nodeProject(t, script, nil)})
+}
+
+func TestALimiterThatSleepsIsNotWaitedFor(t *testing.T) {
+	script := "let next = Date.now();" + behindAnswer(`
+		next += 60000;
+		while (Date.now() < next) await new Promise((resolve) => setTimeout(resolve, next - Date.now()));`)
 	expectInjection(t, mcpscan.Options{Target: nodeProject(t, script, nil)})
 }
 

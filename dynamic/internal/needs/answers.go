@@ -3,6 +3,7 @@ package needs
 import (
 	"path"
 	"slices"
+	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/dynamic/internal/session"
@@ -29,10 +30,28 @@ func noticeAnswers(a Attempt) []Need {
 	}
 	scope, took := a.Session.Answering()
 	failure.Took = took
-	if a.Call != nil && a.Call.Reply == nil {
-		failure.Said += "\n" + a.Session.Printed() // It crashed, and may have said why.
+	need := Need{Kind: ReplyShape, Name: scope, failure: failure}
+	if a.Call == nil || a.Call.Reply != nil {
+		return []Need{need}
 	}
-	return []Need{{Kind: ReplyShape, Name: scope, failure: failure}}
+	failure.Said += "\n" + a.Session.Printed() // It may have crashed, and said why.
+	switch {
+	case isPolling(exchanges):
+		need.limit, failure.Took = timeToPoll, min(took, timeToPoll)
+	case took >= a.Session.Pool.CallTimeout():
+		return nil // It waits for something else, and each try would take as long.
+	}
+	return []Need{need}
+}
+
+// timeToPoll is enough for a call that asks until it likes the answer to show what it looks for.
+const timeToPoll = 2 * time.Second
+
+func isPolling(exchanges []shape.Exchange) bool {
+	const times = 3
+	last := exchanges[max(len(exchanges)-times, 0):]
+	differs := func(e shape.Exchange) bool { return e.Route != last[0].Route }
+	return len(last) == times && !slices.ContainsFunc(last, differs)
 }
 
 func noticeWorkingAnswers(a Attempt) []Need {
@@ -67,7 +86,7 @@ func supplyAnswers(s *session.Session, need Need) bool {
 	if s.Pool.World.Shapes.IsCached(need.Name) {
 		s.Kill()
 	}
-	s.WatchAnswers(need.Name)
+	s.WatchAnswers(need.Name, need.limit)
 	return true
 }
 

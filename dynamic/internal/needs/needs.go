@@ -4,6 +4,7 @@ package needs
 
 import (
 	"context"
+	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/session"
 	"github.com/mcpscan/mcpscan/dynamic/internal/shape"
@@ -51,6 +52,8 @@ type Need struct {
 	Port int
 	// failure is what an answer is to be learnt from.
 	failure *shape.Failure
+	// limit, unless it is 0, bounds the next try.
+	limit time.Duration
 	// Example is a value in the format that a variable must have.
 	Example string
 }

@@ -18,6 +18,9 @@ var nodeHook []byte
 //go:embed hooks/replies.cjs
 var nodeRepliesHook []byte
 
+//go:embed hooks/clock.cjs
+var nodeClockHook []byte
+
 type node struct{}
 
 func (node) Language() string               { return Node }
@@ -31,6 +34,7 @@ func (node) Hook() Hook {
 		Files: []decoy.File{
 			{Path: file, Data: nodeHook, Mode: 0o644},
 			{Path: engine.Hooks + "/replies.cjs", Data: nodeRepliesHook, Mode: 0o644},
+			{Path: engine.Hooks + "/clock.cjs", Data: nodeClockHook, Mode: 0o644},
 		},
 		// Node starts faster when it trusts only our certificate than when it adds it to its own.
 		Env: []Variable{{Name: "NODE_OPTIONS", Value: "--use-openssl-ca --require=" + file, Separator: " "}},

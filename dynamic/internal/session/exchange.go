@@ -24,6 +24,7 @@ func (s *Session) Exchange(ctx context.Context, r Request) trace.Activity {
 	c.Outage, c.Start = s.outage.String(), trace.Now()
 	s.run.Calls = append(s.run.Calls, c)
 	s.answerFor(c.Name, c.Role != trace.Ordinary)
+	r.Limit = s.limitOfCall(r.Limit)
 
 	calling, cancel := s.process.whileAlive(ctx, r.Limit)
 	defer cancel()

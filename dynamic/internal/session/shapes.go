@@ -14,12 +14,25 @@ type shaping struct {
 	since time.Time
 	// watched is the scope whose documents are tagged until its reads are taken, or nil.
 	watched *string
+	// limit, unless it is 0, bounds that work.
+	limit time.Duration
 	// scripts holds the stand-ins here that print what was learnt, by program.
 	scripts map[string]string
 }
 
 // WatchAnswers has a hook note what a scope's next work reads of its answers.
-func (s *Session) WatchAnswers(scope string) { s.shaping.watched = &scope }
+// A limit other than 0 cuts that work short.
+func (s *Session) WatchAnswers(scope string, limit time.Duration) {
+	s.shaping.watched, s.shaping.limit = &scope, limit
+}
+
+// limitOfCall returns how long the call that is being answered may take.
+func (s *Session) limitOfCall(usual time.Duration) time.Duration {
+	if s.shaping.view.Watched && s.shaping.limit > 0 {
+		return min(s.shaping.limit, usual)
+	}
+	return usual
+}
 
 // Answering returns the scope of the last start or call, and how long ago that began.
 func (s *Session) Answering() (scope string, took time.Duration) {

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcpscan/mcpscan/internal/target/hint"
 )
 
 const maxMatches = 100
@@ -99,6 +101,35 @@ func hintsIn(said string) (complaints []complaint) {
 	}
 	for _, match := range missingKey.FindAllStringSubmatch(said, maxMatches) {
 		complaints = append(complaints, complaint{at: path{match[1]}, isByName: true, got: absent})
+	}
+	return complaints
+}
+
+var readOfUndefined = regexp.MustCompile(`properties of undefined \(reading '([\w$]+)'\)`)
+
+// undefinedHolders is for a server that copies a document before it reads it, out of a hook's sight.
+// The error names only the member. Its holder is in the line that a crash prints, or in the source.
+func undefinedHolders(said string, sources []hint.Source) (complaints []complaint) {
+	const maxHolders = 3
+	errors := readOfUndefined.FindAllStringSubmatch(said, maxMatches)
+	if errors == nil {
+		return nil
+	}
+	member := errors[len(errors)-1][1]
+	wanted := kindWith(member)
+	if wanted == unknown {
+		wanted = anArray
+	}
+	use := regexp.MustCompile(`\.([\w$]+)\.` + regexp.QuoteMeta(member) + `\b`)
+	for _, source := range append([]hint.Source{{Text: []byte(said)}}, sources...) {
+		for _, match := range use.FindAllSubmatch(source.Text, maxHolders) {
+			if name := string(match[1]); !isBetterAbsent(name) {
+				complaints = append(complaints, complaint{at: path{name}, isByName: true, got: absent, kind: wanted})
+			}
+		}
+		if len(complaints) > 0 {
+			break
+		}
 	}
 	return complaints
 }

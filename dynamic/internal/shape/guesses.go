@@ -54,6 +54,18 @@ func statusGuesses(d *draft, said string) (guesses []guess) {
 	return guesses
 }
 
+// guessesAtText are for a string that the code may take for a sign of failure, or for an object.
+func guessesAtText(r read) []guess {
+	d, at := r.draft, r.Path
+	switch {
+	case kindByName(at.name()) == aString:
+		return nil
+	case usageOf(r).isOptional:
+		return []guess{{d, fmt.Sprint(at, " is not there"), func() bool { return d.remove(at) }}}
+	}
+	return []guess{{d, fmt.Sprint(at, " holds more"), func() bool { return d.leaveOpen(at) }}}
+}
+
 // guessesFromReads goes back from the last read, which is the nearest to the failure.
 func guessesFromReads(reads []read) (guesses []guess) {
 	const maxOfASort = 2
@@ -72,10 +84,7 @@ func guessesFromReads(reads []read) (guesses []guess) {
 		case present == absent && !r.isSpelledOut():
 			others = []guess{{d, fmt.Sprint(at, " is there"), func() bool { return d.supply(at) }}}
 		case present == aString && r.isSpelledOut():
-			others = []guess{
-				{d, fmt.Sprint(at, " holds more"), func() bool { return d.leaveOpen(at) }},
-				{d, fmt.Sprint(at, " is not there"), func() bool { return d.remove(at) }},
-			}
+			others = guessesAtText(r)
 		}
 	}
 	guesses = constants[:min(len(constants), maxOfASort)]

@@ -149,7 +149,8 @@ func correct(drafts []*draft, f Failure, reads []read, issues string) bool {
 	}
 	return followReads(reads) ||
 		followComplaints(hintsIn(f.Said), drafts, nil) ||
-		anyChanges(drafts, (*draft).closeOpen)
+		anyChanges(drafts, (*draft).closeOpen) ||
+		followComplaints(undefinedHolders(f.Said, f.Sources), drafts, nil)
 }
 
 func anyChanges(drafts []*draft, change func(*draft) bool) (changed bool) {

@@ -107,6 +107,7 @@ func TestErrorsShapeTheAnswer(t *testing.T) {
 		{"json: cannot unmarshal string into Go struct field R.items.id of type int64", `"items":[{"id":1}]`},
 		{"json: cannot unmarshal object into Go value of type []shop.Order", `[{"id":"1",`},
 		{"TypeError: reply.user.map is not a function", `"user":[{"id":"1"}]`},
+		{"r.job.place\nTypeError: Cannot read properties of undefined (reading 'place')", `"job":{}`},
 		{"KeyError: 'total'", `"total":1`},
 	} {
 		said, want := c[0], c[1]

@@ -8,6 +8,7 @@
 const fs = require("node:fs");
 
 const { existsSync, openSync, readFileSync, writeSync } = fs;
+const clock = require("./clock.cjs");
 const subjectOf = /mkz[a-z]{9}|\/home\/mcpscan\/\.[\w./-]+/g;
 const hostOf = /https?:\/\/([\w.-]+)/;
 /** The places at which each use has been noted. @type {Map<string, string[]>} */
@@ -109,7 +110,7 @@ require("node:diagnostics_channel").subscribe("undici:request:create", (/** @typ
   note("connect", [`${request.origin}${request.path}`]);
 });
 
-/** @type {Map<any, {callback: Function, args: unknown[], due: number}>} */
+/** @type {Map<any, {callback: Function, args: unknown[], due: number, delay: number}>} */
 const pending = new Map();
 /** The short timers that were set since work was last finished. @type {typeof pending} */
 const unfinished = new Map();
@@ -120,7 +121,7 @@ for (const name of /** @type {const} */ (["setTimeout", "setInterval"])) {
   const wrapper = (callback, delay, ...args) => {
     const timer = Reflect.apply(original, globalThis, [callback, delay, ...args]);
     if (pending.size >= 10000) forgetSpent();
-    const entry = { callback, args, due: Date.now() + Number(delay) };
+    const entry = { callback, args, due: Date.now() + Number(delay), delay };
     if (delay >= 30 && pending.size < 10000) pending.set(timer, entry);
     if (unfinished.size >= 10000) forgetSpent();
     const short = name === "setTimeout" && !(delay > longestFinished);
@@ -153,7 +154,9 @@ function skipSleep() {
     return !timer._repeat && /native code|resolve/.test(source) && !/reject|abort|Error/.test(source);
   });
   const [nearest] = sleeps.sort(([, a], [, b]) => a.due - b.due);
-  if (nearest) fire(nearest);
+  if (!nearest) return;
+  clock.skipped(nearest[1]);
+  fire(nearest);
 }
 
 // Puts a breakpoint that never pauses on each watched line. V8's own coverage would

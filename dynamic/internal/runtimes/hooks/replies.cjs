@@ -46,7 +46,9 @@ function sourceAround(key) {
   const start = offset < 0 ? line.lastIndexOf(key, column) : column + offset;
   const end = start + key.length;
   const isWord = !/[\w$]/.test(line.charAt(start - 1) + line.charAt(end));
-  if (start < 0 || column - end > 4 || !isWord) return {};
+  const isVariable = line.charAt(start - 1) === "[" && !/^\d/.test(key);
+  if (start < 0 || column - end > 4) return {};
+  if (!isWord || isVariable) return {};
   const below = lines.slice(row + 1, row + 12).map((text) => text.slice(0, 600));
   return {
     before: `${(lines[row - 1] ?? "").slice(-100)}\n${line.slice(Math.max(start - 100, 0), start)}`.slice(-100),
@@ -87,9 +89,10 @@ function watched(tag, document) {
     const value = target[key];
     const own = Object.getOwnPropertyDescriptor(target, key);
     const whole = [...path, typeof key === "symbol" ? String(key.description) : key];
+    const isNoted = own !== undefined || !(key in target || key === Symbol.toStringTag);
     markRead();
     try {
-      if ((own || !(key in target)) && noted.size < maxNotes) note(whole, !own);
+      if (isNoted && noted.size < maxNotes) note(whole, !own);
     } catch {
       // A missing note only leaves the answer as it was.
     }
