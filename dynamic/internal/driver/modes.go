@@ -64,9 +64,10 @@ type tour struct {
 	hasNetwork        bool
 	scopes            scopeRole
 	// work is done in each mode that has new units, and returns false to end the tour.
-	work    func(ctx context.Context, main *explore.Caller, fresh []*explore.Unit) bool
-	isOver  bool
-	guesses int
+	work   func(ctx context.Context, main *explore.Caller, fresh []*explore.Unit) bool
+	isOver bool
+	// guessed names the sets of switches that were tried.
+	guessed []string
 }
 
 // newTour takes a session in which the usual launch has just started.
@@ -150,7 +151,7 @@ func (t *tour) sourceHasMore() (hasMore, canTell bool) {
 
 func (t *tour) mayFindMore() bool {
 	hasMore, canTell := t.sourceHasMore()
-	return (hasMore || !canTell) && t.guesses < maxGuesses
+	return (hasMore || !canTell) && len(t.guessed) < maxGuesses
 }
 
 // seekTools turns on many switches at once, and halves a set that breaks the server or hides tools.
@@ -159,10 +160,13 @@ func (t *tour) seekTools(ctx context.Context) {
 	switches := modes.Tools(t.pool.Target, t.pool.Hints, t.usual.Launch, hasMore)
 	queue := modes.Group(slices.DeleteFunc(slices.DeleteFunc(switches, t.isUsersChoice), t.changesNothing))
 	// The first set is always tried, since reading can miss a tool that a default turns off.
-	for len(queue) > 0 && (t.guesses == 0 || t.mayFindMore()) {
+	for len(queue) > 0 && (t.guessed == nil || t.mayFindMore()) {
 		m := queue[0]
 		queue = queue[1:]
-		t.guesses++
+		if slices.Contains(t.guessed, m.String()) {
+			continue
+		}
+		t.guessed = append(t.guessed, m.String())
 		seen := t.visit(ctx, t.guess(m))
 		if seen.failure == "" {
 			t.seekWithoutScopes(ctx, m)
@@ -180,7 +184,7 @@ func (t *tour) seekTools(ctx context.Context) {
 // seekInEntries tries the README's other client entries, whose credentials may bring tools of their own.
 func (t *tour) seekInEntries(ctx context.Context) {
 	for _, entry := range modes.Entries(t.pool.Target, t.pool.World.HasVariable) {
-		if hasMore, _ := t.sourceHasMore(); hasMore && !t.isUsersChoice(entry) {
+		if hasMore, canTell := t.sourceHasMore(); (hasMore || !canTell) && !t.isUsersChoice(entry) {
 			t.visit(ctx, t.guess(modes.Mode{entry}))
 		}
 	}

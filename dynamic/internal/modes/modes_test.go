@@ -31,6 +31,7 @@ func TestSwitchesForTools(t *testing.T) {
 		{env: "SHELF_URL", source: `if (process.env.SHELF_URL) {`}:                 "SHELF_URL=${DECOY}",
 		{env: "SHELF_SIZE", source: `parseInt(process.env.SHELF_SIZE)`}:            "",
 		{env: "POWER_MODE", source: `power_mode: bool = False`}:                    "POWER_MODE=true",
+		{readme: "Use the `--enable-tools` flag."}:                                 "",
 		{args: "--read-only"}:                                                      "no --read-only",
 		{readme: "Pass `--allow-write`, or --enable-shelf <name>."}:                "--allow-write",
 		{source: `flag.Bool("admin", false, ""); args.has('--verbose')`}:           "--admin",
@@ -95,5 +96,13 @@ func TestValuesOfOneVariableAreTriedApart(t *testing.T) {
 	got := Group([]Switch{variable("ROLE", "owner"), variable("ROLE", "guest"), arguments("--admin")})
 	if fmt.Sprint(got) != "[ROLE=owner, --admin ROLE=guest]" {
 		t.Errorf("the modes are %v", got)
+	}
+}
+
+func TestOtherEntriesAreThoseWithAnUnsetCredential(t *testing.T) {
+	described := &target.Target{Entries: [][]string{{"JARS_KEY"}, {"JARS_KEY", "JARS_SIZE"}, {"SHOP_ID", "SHOP_KEY"}}}
+	got := Entries(described, func(name string) bool { return name == "JARS_KEY" })
+	if fmt.Sprint(got) != "[SHOP_ID=${DECOY} SHOP_KEY=${DECOY}]" {
+		t.Errorf("the entries are %v", got)
 	}
 }

@@ -22,7 +22,7 @@ const (
 	// guardWords name a protection. A tool that is probed with one turned off would be blamed for that.
 	guardWords = "path dir directory root file host url origin domain network private local localhost internal " +
 		"any insecure unsafe unrestricted unauthenticated anonymous tls ssl cert verify validation check auth oauth " +
-		"cors symlink outside sandbox redirect security safe command shell"
+		"cors symlink outside sandbox redirect security safe command shell override"
 	// plumbingWords name what has no bearing on the list of tools.
 	plumbingWords = "log logging debug verbose trace tracing telemetry metric otel analytics sentry cache proxy " +
 		"http https sse transport port color colour env test ci npm node python update warning profiling"
@@ -45,7 +45,9 @@ func Tools(t *target.Target, hints hint.Hints, usual target.Launch, hasMore bool
 		flags = append(flags, flagsIn(hints)...)
 	}
 	for _, flag := range flags {
-		if w := words.Of(flag); enables(w) && !slices.Contains(usual.Argv, flag) {
+		w := words.Of(flag)
+		takesList := len(w) == 2 && w.Ends(selectorWords)
+		if enables(w) && !takesList && !slices.Contains(usual.Argv, flag) {
 			switches = append(switches, arguments(flag))
 		}
 	}
