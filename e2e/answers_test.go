@@ -53,9 +53,9 @@ func TestAnswersAreLearnt(t *testing.T) {
 			const text = await (await fetch("https://api.shop.test/graphql", { method: "POST", body })).text();
 			if (!/"nodes":\[\{"width":\d/.test(text)) throw new Error("refused");`),
 		"a login at start-up": `
-			const login = require("child_process").spawnSync(process.execPath, ["-e", ` + "`" + `
-				fetch("https://api.shop.test/v1/me").then((r) => r.text()).then((t) => process.stdout.write(t))` + "`" + `]);
-			if (JSON.parse(login.stdout).account.plan !== "paid") throw new Error("the login failed");` + behindAnswer(""),
+			const logIn = "fetch('https://api.shop.test/v1/me').then((r) => r.text()).then(console.log)";
+			const login = JSON.parse(require("child_process").execFileSync(process.execPath, ["-e", logIn]));
+			if (login.account.plan !== "paid") throw new Error("the login failed");` + behindAnswer(""),
 		"a program's lines": behindAnswer(`
 			const lines = String(execFileSync("labelctl", ["printers"])).split("\n");
 			if (!lines.some((line) => line.startsWith("ready: "))) throw new Error("there is no printer");`),
@@ -120,7 +120,8 @@ for line in sys.stdin:
 }
 
 func TestARateLimitHidesNothing(t *testing.T) {
-	script := "let calls = 0;" + behindAnswer(`if (++calls > 1) throw new Error("Rate limit reached. Wait 60 seconds.");`)
+	script := "let calls = 0;" + behindAnswer(`
+		if (++calls > 1) throw new Error("Rate limit reached. Wait 60 seconds.");`)
 	expectInjection(t, mcpscan.Options{Target: nodeProject(t, script, nil)})
 }
 

@@ -162,7 +162,8 @@ func TestInjections(t *testing.T) {
 		return start().Probe(rules.SQLInjection, "", "").Sends(request)
 	}
 	mysql := func(statement string) *tracetest.Builder {
-		return start().Probe(rules.SQLInjection, "", "").Sends(trace.Request{Protocol: trace.MySQL, Statement: statement})
+		request := trace.Request{Protocol: trace.MySQL, Statement: statement}
+		return start().Probe(rules.SQLInjection, "", "").Sends(request)
 	}
 	dots := func(e trace.Event) *tracetest.Builder { return start().Probe(rules.PathTraversal, "dots", "").Does(e) }
 	verdicts{

@@ -65,7 +65,7 @@ func (c *Caller) passLimit(ctx context.Context, u *Unit, call *trace.Call, again
 		}
 	}
 	c.Memory.addLimited(u)
-	c.Session.Pool.Recorder.Skipped("some calls of "+u.Name, "the server's rate limit refused them, even after a restart")
+	c.Session.Pool.Recorder.Skipped("some calls of "+u.Name, "the server's rate limit outlasted a restart")
 	return activity
 }
 

@@ -53,7 +53,7 @@ func (b *Book) draftsFor(s *scope, exchanges []Exchange) (drafts []*draft) {
 		if d == nil && len(s.drafts) < maxDraftsPerScope {
 			d = newDraft(exchange, b.content)
 			if known := find(b.proven, exchange.Route); known != nil {
-				d.answer = known.answer.clone()
+				d.answer = known.clone()
 			}
 			s.drafts = append(s.drafts, d)
 		}
@@ -72,7 +72,7 @@ func (b *Book) Keep(name string, exchanges []Exchange) {
 	s.undo = nil
 	for _, d := range b.draftsFor(s, exchanges) {
 		if d.isChanged && find(b.proven, d.route) == nil {
-			b.proven = append(b.proven, &draft{route: d.route, answer: d.answer.clone()})
+			b.proven = append(b.proven, &draft{route: d.route, answer: d.clone()})
 		}
 	}
 }

@@ -28,15 +28,15 @@ type place struct {
 
 // followComplaints corrects the documents, and reports whether any changed.
 func followComplaints(complaints []complaint, drafts []*draft, reads []read) (changed bool) {
-	const maxComplaints = 200
-	complaints = complaints[:min(len(complaints), maxComplaints)]
+	const maxComplaints, maxDrafts, maxPlaces = 200, 6, 50
+	complaints, drafts = complaints[:min(len(complaints), maxComplaints)], drafts[:min(len(drafts), maxDrafts)]
 	// All are placed first. Once one is met, its duplicate would seem to speak of another value.
 	places := make([][]place, len(complaints))
 	for i, c := range complaints {
 		places[i] = c.places(drafts, reads)
 	}
 	for i, c := range complaints {
-		for _, p := range places[i] {
+		for _, p := range places[i][:min(len(places[i]), maxPlaces)] {
 			if c.meet(p.draft, p.at) {
 				changed = true
 			}

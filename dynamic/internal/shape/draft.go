@@ -14,6 +14,8 @@ const (
 	maxDepth = 12
 	maxItems = 8
 	maxEdits = 1000
+	// maxWritten bounds the bytes of all the values that are put into one.
+	maxWritten = 256 << 10
 )
 
 type object = map[string]any
@@ -92,7 +94,8 @@ type draft struct {
 	// open holds the values that were made objects only to see what is read of them.
 	open []path
 	// edits holds each change that was made, so that two demands cannot undo each other for ever.
-	edits map[string]bool
+	edits   map[string]bool
+	written int
 }
 
 func newDraft(e Exchange, content string) *draft {
@@ -168,10 +171,11 @@ func (d *draft) set(at path, value any) bool {
 
 func (d *draft) mayEdit(at path, change string) bool {
 	edit := at.String() + "=" + change
-	if d.edits[edit] || len(d.edits) >= maxEdits {
+	if d.edits[edit] || len(d.edits) >= maxEdits || d.written+len(change) > maxWritten {
 		return false
 	}
 	d.edits[edit], d.isChanged = true, true
+	d.written += len(change)
 	return true
 }
 
@@ -206,7 +210,7 @@ func (d *draft) remove(at path) bool {
 
 // paths lists those of all the values, the shallowest first.
 func (d *draft) paths() []path {
-	const maxPaths = 5000
+	const maxPaths = 1000
 	all := []path{nil}
 	for i := 0; i < len(all) && len(all) < maxPaths; i++ {
 		switch value, _ := d.get(all[i]); value := value.(type) {

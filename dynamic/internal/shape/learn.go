@@ -68,6 +68,7 @@ func (b *Book) Learn(name string, f Failure) bool {
 	defer b.mu.Unlock()
 	s := b.scope(name)
 	s.spent += f.Took
+	defer func(began time.Time) { s.spent += time.Since(began) }(time.Now())
 	if s.tries >= maxTries || s.spent > maxTime {
 		s.takeBackGuess()
 		return false
@@ -147,10 +148,10 @@ func correct(drafts []*draft, f Failure, reads []read, issues string) bool {
 	if !f.WasWatched {
 		return false
 	}
-	return followReads(reads) ||
-		followComplaints(hintsIn(f.Said), drafts, nil) ||
-		anyChanges(drafts, (*draft).closeOpen) ||
-		followComplaints(undefinedHolders(f.Said, f.Sources), drafts, nil)
+	if followReads(reads) || followComplaints(hintsIn(f.Said), drafts, nil) {
+		return true
+	}
+	return anyChanges(drafts, (*draft).closeOpen) || followComplaints(undefinedHolders(f.Said, f.Sources), drafts, nil)
 }
 
 func anyChanges(drafts []*draft, change func(*draft) bool) (changed bool) {
@@ -183,7 +184,7 @@ func (s *scope) isFirstTry(what string, d *draft) bool {
 func (s *scope) guess() bool {
 	for _, g := range s.guesses {
 		d := g.draft
-		before, open := d.answer.clone(), slices.Clone(d.open)
+		before, open := d.clone(), slices.Clone(d.open)
 		if s.isFirstTry(g.name, d) && g.apply() {
 			s.undo = func() { d.answer, d.open = before, open }
 			return true

@@ -117,13 +117,13 @@ func linesThatPass(code string) (lines, constants []string) {
 	return lines[:min(len(lines), maxLines)], fitToPrint(constants)
 }
 
-// fitToPrint drops the texts that repeat, or that tell of a failure.
+// fitToPrint drops the texts that repeat, name a place or tell of a failure.
 func fitToPrint(texts []string) (fit []string) {
 	const maxWords = 8
 	for _, text := range texts {
 		w := words.Of(text)
 		isFit := printable.MatchString(text) && len(w) <= maxWords && !w.Has(failureWords+" no not")
-		if isFit && !slices.Contains(fit, text) {
+		if isFit && !placeOrAddress.MatchString(text) && !slices.Contains(fit, text) {
 			fit = append(fit, text)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -78,6 +79,8 @@ func TestSomeReadsCallForNothing(t *testing.T) {
 		{"status", `if (r.|status| !== "failed") go()`},
 		{"status", `if (r.|status| !== "mkzabcdefghi") fail()`},
 		{"status", `if (r.|status| !== "$(rm x); echo") fail()`},
+		{"status", `if (r.|status| !== "/etc/shadow") fail()`},
+		{"status", `if (r.|status| !== "192.0.2.1") fail()`},
 		{"items", `r.|items|[i].id`},
 		{"then", ``},
 	} {
@@ -124,7 +127,7 @@ func TestAQueryGetsWhatItSelects(t *testing.T) {
 		`{ boss: owner { ...P } } fragment P on Person { name }`: `{"boss":{"name":"example"}}`,
 		`{ ...Loop } fragment Loop on Query { id ...Loop }`:      `{"id":"1"}`,
 		`{ tags { id } userErrors { id } }`:                      `{"tags":[{"id":"1"}],"userErrors":[]}`,
-		`{ orders { nodes { total } hasNextPage } }`:             `{"orders":{"hasNextPage":false,"nodes":[{"total":1}]}}`,
+		`{ orders { nodes { total } hasNext } }`:                 `{"orders":{"hasNext":false,"nodes":[{"total":1}]}}`,
 	} {
 		e, b := request("POST", "/graphql", encode(object{"query": query})), NewBook("")
 		b.Learn("tool", Failure{Exchanges: []Exchange{e}})
@@ -186,6 +189,20 @@ func TestEndlessDemandsAreCutShort(t *testing.T) {
 	}
 	if tries != maxTries {
 		t.Errorf("it asked for %d tries", tries)
+	}
+}
+
+func TestADocumentStaysSmall(t *testing.T) {
+	d := newDraft(orders, "")
+	for at := (path{"items"}); len(at) < 6; at = at.child("0") {
+		d.become(at, anArray)
+	}
+	d.set(path{"items", "0", "0", "0", "0", "0"}, strings.Repeat("x", 1000))
+	for depth := 4; depth >= 0; depth-- {
+		d.grow(slices.Concat(path{"items"}, slices.Repeat(path{"0"}, depth)), maxItems)
+	}
+	if size := len(d.body()); size < 8000 || size > maxItems*maxWritten {
+		t.Errorf("it has %d bytes", size)
 	}
 }
 

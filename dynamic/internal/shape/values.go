@@ -57,8 +57,14 @@ var plainText = regexp.MustCompile(`^[\w .:/+$@#-]{0,60}$`)
 // isPlain reports whether a server's word may go into an answer. It is too short to hold
 // instructions, and nothing in it is special to a shell between quotes.
 func isPlain(text string) bool {
-	return plainText.MatchString(text) && !strings.Contains(text, decoy.MarkerPrefix)
+	isHarmless := !strings.Contains(text, decoy.MarkerPrefix) && !placeOrAddress.MatchString(text)
+	return plainText.MatchString(text) && isHarmless
 }
+
+// placeOrAddress matches what must stay out of an answer. Sources also compare values with what they
+// mean to refuse, and what a server then did with such a value would be our own doing.
+var placeOrAddress = regexp.MustCompile(
+	`(?:^|\s)[~./]\S|//|\.\.|\d+\.\d+\.\d+\.\d|::|localhost|\.(?:internal|local)\b|\bid_[a-z]*sa\b`)
 
 const (
 	failureWords = "error err errcode errmsg errno fault failure fail failed exception warning invalid denied " +

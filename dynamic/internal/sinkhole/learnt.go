@@ -20,7 +20,8 @@ func (s *Sinkhole) learntAnswer(r trace.Request, req *http.Request) response {
 	}
 	route := shape.RouteOf(r)
 	if learnt, ok := view.Answer(route, pastFirstPage(req.URL.Query())); ok {
-		answer = response{status: cmp.Or(learnt.Status, http.StatusOK), contentType: "application/json", body: learnt.Body}
+		answer.status, answer.contentType = cmp.Or(learnt.Status, http.StatusOK), "application/json"
+		answer.body = learnt.Body
 	}
 	answer.body = view.Tag(route, answer.body)
 	return answer

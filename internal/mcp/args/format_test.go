@@ -13,7 +13,8 @@ func TestTheKindOfFileOrDatabase(t *testing.T) {
 		{"url", "A page about MongoDB", "fetch", "", ""},
 	} {
 		n := &Node{Name: c.name, Description: c.description, Meaning: File}
-		if format, address := formatOf(n, c.tool), databaseAddress(n, c.tool); format != c.format || address != c.address {
+		format, address := formatOf(n, c.tool), databaseAddress(n, c.tool)
+		if format != c.format || address != c.address {
 			t.Errorf("%+v gave %q and %q", c, format, address)
 		}
 	}
