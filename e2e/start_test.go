@@ -28,7 +28,8 @@ func TestTimeoutsComeFromFlagsBeforeTheConfig(t *testing.T) {
 			stall();
 			tool('count', 'Counts jars.', {}, stall);`,
 	})
-	if why := strings.Join(scan(t, o).Incomplete, "\n"); !strings.Contains(why, "within 300ms. If it needs longer") {
+	why := strings.Join(scan(t, o).Incomplete, "\n")
+	if !strings.Contains(why, "no answer within 300ms") || !strings.Contains(why, "raise --start-timeout") {
 		t.Errorf("a slow start is reported as %q", why)
 	}
 	o.StartTimeout = time.Minute
