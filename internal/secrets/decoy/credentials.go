@@ -126,7 +126,8 @@ func oauthTokens(secret string) map[string]any {
 // IsCredentialFile reports whether a file is named like a key, an OAuth client or a saved login.
 func IsCredentialFile(file string) bool {
 	name, extension := words.Of(path.Base(file)), path.Ext(file)
-	isKey := extension == ".key" || extension == ".p8" || extension == ".pem" && name.Has("key private")
+	isPEMKey := extension == ".pem" && name.Has("key private")
+	isKey := extension == ".key" || extension == ".p8" || isPEMKey
 	isLogin := name.Has("token credential cred secret key oauth") || isServiceAccount(name)
 	return isKey || extension == ".json" && isLogin
 }

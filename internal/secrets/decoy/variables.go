@@ -97,7 +97,8 @@ func invent(name, example, workspace string) Decoy {
 // holdsServiceAccount reports whether a variable takes the text of such a key's file.
 func holdsServiceAccount(w words.List, example string) bool {
 	isJSON := w.Ends("json") || strings.HasPrefix(example, `{"`) || example == "{}"
-	return isJSON && (isServiceAccount(w) || w.Has(googleWords) && w.Has("credential"))
+	isGoogles := w.Has(googleWords) && w.Has("credential")
+	return isJSON && (isServiceAccount(w) || isGoogles)
 }
 
 func credentialFor(w words.List, example string) (value, secret string) {
