@@ -113,7 +113,9 @@ func TestReportSaysWhichDangerousLinesRan(t *testing.T) {
 		// These two have Pythons from before and after 3.12, which are watched in different ways.
 		"python, traced":    pythonIn("fastmcp"),
 		"python, monitored": pythonIn("fetch"),
-		"go":                func(t *testing.T) mcpscan.Options { return mcpscan.Options{Target: goProject(t, lockedGo)} },
+		"go": func(t *testing.T) mcpscan.Options {
+			return mcpscan.Options{Target: goProject(t, lockedGo)}
+		},
 	} {
 		t.Run(language, func(t *testing.T) {
 			o := options(t)

@@ -155,10 +155,21 @@ func describeProvenance(p *rules.Provenance) string {
 	return fmt.Sprintf("%s → %s (%s, %s)", p.Source, p.Sink, p.Transformation, Count(p.MatchedLength, "byte"))
 }
 
-func describeSkips(skips []Skip) []string {
-	var lines []string
+// describeSkips gives each a line, or one line to many that have the same reason.
+func describeSkips(skips []Skip) (lines []string) {
+	const few = 3
+	skipped := map[string][]string{}
 	for _, s := range skips {
-		lines = append(lines, safe.Clip(s.What, maxName)+": "+s.Why)
+		skipped[s.Why] = append(skipped[s.Why], safe.Clip(s.What, maxName))
+	}
+	for _, s := range skips {
+		switch all := skipped[s.Why]; {
+		case len(all) > few:
+			lines = append(lines, Some(all, few-1)+": "+s.Why)
+			delete(skipped, s.Why)
+		case len(all) > 0:
+			lines = append(lines, safe.Clip(s.What, maxName)+": "+s.Why)
+		}
 	}
 	return lines
 }

@@ -150,7 +150,9 @@ func hostile(file string) *report.Report {
 			Name: huge, Problem: huge, Calls: 1, Reads: list, Writes: list, Programs: list, Hosts: list,
 		}},
 	}
-	r.Sinks = []report.Sink{{Location: at, Tools: []string{huge}, State: report.SinkNotRun, Stopped: huge, Config: huge}}
+	r.Sinks = []report.Sink{{
+		Location: at, Tools: []string{huge}, State: report.SinkNotRun, Stopped: huge, Config: huge,
+	}}
 	for i, severity := range []rules.Severity{rules.Info, rules.High, rules.High} {
 		r.Findings = append(r.Findings, rules.Finding{
 			Rule: rules.ToolPoisoning, Severity: severity, Confidence: rules.Likely, Server: Hostile,
@@ -183,6 +185,7 @@ func large() *report.Report {
 			})
 		} else {
 			tool.Problem = fmt.Sprintf("item %d is not valid", i)
+			r.Skipped = append(r.Skipped, report.Skip{What: "some probes of " + tool.Name, Why: "it is too slow"})
 		}
 		r.Tools = append(r.Tools, tool)
 	}
