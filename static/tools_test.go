@@ -130,3 +130,18 @@ server.tool("t", "Does it.", { mode: z.string().describe("How.") }, ({ mode }) =
 		t.Errorf("got  %v\nwant %v", got, want)
 	}
 }
+
+func TestToolBehindAPydanticSettingIsRead(t *testing.T) {
+	needParsers(t)
+	hints := analyze(t, tree{"server.py": `from mcp.server.fastmcp import FastMCP
+from pydantic_settings import BaseSettings
+class Settings(BaseSettings):
+    writable: bool = False
+server = FastMCP("notes")
+if Settings().writable:
+    @server.tool()
+    def save(name: str): open(name, "w")`}.write(t)).Hints
+	if tool := hints.Tool("save"); tool.Unregistered || len(tool.Sinks) != 1 {
+		t.Errorf("got %+v", tool)
+	}
+}

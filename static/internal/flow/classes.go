@@ -108,6 +108,11 @@ func (e *engine) construct(class *value, c *call) *value {
 			e.copyFields(self.obj, c.keywords)
 		}
 	}
+	if class.obj.extends("BaseSettings") {
+		for _, key := range class.obj.schema.keys {
+			self.obj.set(key, self.field(key).inexact()) // The environment may replace any default.
+		}
+	}
 	e.noticeDefinition(self, class.obj.body.node)
 	return self
 }
