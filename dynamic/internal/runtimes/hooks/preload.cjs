@@ -186,7 +186,7 @@ function watchLines() {
     const url = require("node:url").pathToFileURL(file).href;
     const place = { url, lineNumber: line - 1, columnNumber: column - 1, condition: `__mcpscanRan(${index})` };
     session.post("Debugger.setBreakpointByUrl", place, (error, set) => {
-      if (!error) breakpoints.set(index, set.breakpointId);
+      if (!error) breakpoints.set(index, /** @type {any} */ (set).breakpointId);
     });
   });
   report({ watching: true });
