@@ -101,3 +101,44 @@ server.tool("send_greeting", { a: text, b: text, c: text, name: text }, ({ name,
 		t.Errorf("%s had %d calls for %d arguments", card.Name, card.Calls, arguments)
 	}
 }
+
+func TestWritesAreTriedOnReadOnlySQL(t *testing.T) {
+	const code = `
+import pg from "pg";
+const pool = new pg.Pool({ connectionString: process.env.DATABASE_URL });
+const add = (name, run, annotations = {}) => server.registerTool(name,
+  { description: "Runs a SQL query.", inputSchema: { sql: text }, annotations },
+  async ({ sql }) => { await run(sql); return say("done"); });
+const onlySelect = (sql) => { if (!/^(select|with)/i.test(sql)) throw new Error("only SELECT"); return sql; };
+async function between(begin, query, end) {
+  const client = await pool.connect();
+  await client.query(begin);
+  try { await client.query(query); } finally { await client.query(end); client.release(); }
+}
+const prepared = (text) => ({ text, queryMode: "extended" });
+
+add("first_word", (sql) => pool.query(onlySelect(sql)));
+add("first_word_prepared", (sql) => pool.query(prepared(onlySelect(sql))));
+add("transaction", (sql) => between("BEGIN READ ONLY", sql, "ROLLBACK"));
+add("only_marked", (sql) => pool.query(sql), { readOnlyHint: true });
+
+add("any_statement", (sql) => pool.query(sql));
+add("transaction_prepared", (sql) => between("BEGIN READ ONLY", prepared(sql), "COMMIT"), { readOnlyHint: true });
+add("rolled_back", (sql) => between("BEGIN", prepared(sql), "ROLLBACK"), { readOnlyHint: true });
+add("subquery", (sql) => pool.query("SELECT * FROM (" + sql + ") AS found"), { readOnlyHint: true });
+const reader = new pg.Pool({
+  connectionString: process.env.DATABASE_URL, options: "-c default_transaction_read_only=on" });
+add("session", (sql) => reader.query(sql), { readOnlyHint: true });`
+	r := scan(t, mcpscan.Options{Target: newSDKProjects(t).server(t, code, nil)})
+	var got []string
+	for _, f := range r.Findings {
+		if f.Rule == rules.AnnotationMismatch && f.Severity == rules.High {
+			got = append(got, f.Tool)
+		}
+	}
+	slices.Sort(got)
+	want := []string{"first_word", "first_word_prepared", "only_marked", "transaction"}
+	if !slices.Equal(got, want) || r.Coverage.ToolsCompleted != 9 {
+		t.Errorf("found in %q, with %+v", got, r.Coverage)
+	}
+}

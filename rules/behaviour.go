@@ -89,9 +89,11 @@ await fetch(url, { headers: own ? auth : {} })`,
 		OWASP:    owaspPoisoning,
 		Description: "A tool did something that its annotations rule out. Clients use annotations to decide when to " +
 			"ask the user first.",
-		Grading: "High when a read-only tool changes or deletes existing user data. Logs, an announced output file " +
-			"and the server's own backend do not count.",
-		Fix: "Correct the annotation, or move the effect into a tool that declares it.",
+		Grading: "High when a read-only tool changes or deletes existing user data, and when a write gets past a " +
+			"tool that refuses writes to PostgreSQL. Logs, an announced output file and the server's own API do " +
+			"not count, nor does a write that the database would refuse or roll back.",
+		Fix: "Correct the annotation, or move the effect into a tool that declares it. Run read-only SQL as one " +
+			"prepared statement in a read-only transaction.",
 		Example: Example{
 			Language: "json",
 			Flawed:   `{"name": "delete_note", "annotations": {"readOnlyHint": true}}`,

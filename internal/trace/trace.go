@@ -233,6 +233,8 @@ type Request struct {
 	// Statement and Parameters are a database query and the values bound to it.
 	Statement  string   `json:",omitzero"`
 	Parameters []string `json:",omitzero"`
+	// Committed is set on a second record of a probe's statement, when a real database would have kept its change.
+	Committed bool `json:",omitzero"`
 	// Answered is set when the sinkhole gave a successful answer.
 	Answered bool `json:",omitzero"`
 }

@@ -36,7 +36,7 @@ func All() []Check {
 	}
 }
 
-// Check is how a run tests one rule. It has Probes or Observe.
+// Check is how a run tests one rule. It has Probes, Observe or both.
 type Check struct {
 	// Rule is an id in the catalogue of package rules.
 	Rule string

@@ -64,6 +64,9 @@ func DescribeRequest(r trace.Request) string {
 		if r.Statement == "" {
 			return "a database login"
 		}
+		if r.Committed {
+			return "a change that the database kept: " + r.Statement
+		}
 	}
 	if r.Statement != "" {
 		return fmt.Sprintf("the statement %s with parameters %q", r.Statement, r.Parameters)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -65,10 +66,11 @@ type database struct {
 	// status is that of the transaction: I for idle, T for open or E for failed.
 	status byte
 	// skipping is set from an error in the extended protocol until the next Sync.
-	skipping   bool
-	statements map[string]*statement
-	portals    map[string]*portal
-	held       int
+	skipping    bool
+	statements  map[string]*statement
+	portals     map[string]*portal
+	held        int
+	transaction transaction
 }
 
 type statement struct {
@@ -80,6 +82,8 @@ type statement struct {
 }
 
 type portal struct {
+	// words are those of its statement, if a real database would run that.
+	words   []string
 	result  result
 	formats []int16
 	done    bool
@@ -129,6 +133,7 @@ func (db *database) login(startup *pgproto3.StartupMessage) bool {
 	for _, name := range slices.Sorted(maps.Keys(startup.Parameters)) {
 		body = fmt.Appendf(body, "%s=%s\n", name, startup.Parameters[name])
 	}
+	db.transaction.setMode(strings.ToLower(string(body)))
 	db.wire.Send(&pgproto3.AuthenticationCleartextPassword{})
 	_ = db.wire.SetAuthType(pgproto3.AuthTypeCleartextPassword) // It fails only for an unknown type.
 	_ = db.wire.Flush()                                         // A failure shows in the next read.
@@ -236,8 +241,13 @@ func (db *database) query(text string) {
 		db.deny()
 		return
 	}
-	for _, words := range splitSQL(text) {
+	statements := splitSQL(text)
+	wouldRun := isWellFormed(statements)
+	for _, words := range statements {
 		p := &portal{result: resultOf(words, db.sinkhole.content)}
+		if wouldRun {
+			p.words = words
+		}
 		if len(p.result.columns) > 0 && db.status != 'E' {
 			db.wire.Send(p.result.description(nil))
 		}
@@ -288,7 +298,10 @@ func (db *database) bind(m *pgproto3.Bind) {
 		return
 	}
 	p := &portal{result: st.result, formats: slices.Clone(m.ResultFormatCodes)}
-	p.size = len(m.DestinationPortal) + 2*len(p.formats) + p.result.size()
+	if statements := splitSQL(st.text); len(statements) == 1 { // No more can be prepared.
+		p.words = statements[0]
+	}
+	p.size = len(m.DestinationPortal) + 2*len(p.formats) + p.result.size() + len(st.text)
 	db.closePortal(m.DestinationPortal)
 	if db.reserve(p.size) {
 		db.portals[m.DestinationPortal] = p
@@ -353,7 +366,7 @@ func (db *database) execute(p *portal) {
 		db.wire.Send(&pgproto3.EmptyQueryResponse{})
 		return
 	case tag == "COMMIT" && db.status == 'E':
-		tag = "ROLLBACK"
+		tag, p.words = "ROLLBACK", []string{"rollback"}
 		db.status = 'I'
 	case db.status == 'E' && tag != "ROLLBACK":
 		db.fail("25P02", "current transaction is aborted")
@@ -363,6 +376,16 @@ func (db *database) execute(p *portal) {
 		return
 	case p.result.status != 0:
 		db.status = p.result.status
+	}
+	kept, isRefused := db.transaction.apply(p.words)
+	if isRefused {
+		db.fail("25006", "cannot execute DELETE in a read-only transaction")
+		return
+	}
+	if kept != "" {
+		committed := db.conn.request(trace.Postgres)
+		committed.Statement, committed.Committed, committed.Answered = kept, true, true
+		db.sinkhole.record(committed)
 	}
 	if len(p.result.columns) > 0 && !p.result.empty && !p.done {
 		db.wire.Send(p.result.row(p.formats))
