@@ -81,7 +81,7 @@ func furtherPathProbes(s probe.Slot, reach probe.Reach) []probe.Probe {
 		w := pathProber{slot: s, exists: true}
 		return []probe.Probe{w.probe("file URL", "file://"+decoy.Outside+"/", decoy.Outside)}
 	}
-	if !reach.File && !s.Meaning.IsPath() {
+	if reach.OnlyForwarded() || !reach.File && !s.Meaning.IsPath() {
 		return nil
 	}
 	probes := pathProber{slot: s, suffix: reach.Suffix, exists: true}.escapes(reach)

@@ -73,7 +73,8 @@ func firstAddressProbes(s probe.Slot) []probe.Probe {
 }
 
 func furtherAddressProbes(s probe.Slot, reach probe.Reach) (probes []probe.Probe) {
-	isWholeAddress := reach.URL || isAddress(s.Meaning)
+	// An address that is only passed on to an API is not fetched.
+	isWholeAddress := reach.URL || isAddress(s.Meaning) && !reach.OnlyForwarded()
 	if isWholeAddress {
 		for _, spelling := range loopbackSpellings {
 			probes = append(probes, loopbackProbe(s, spelling.variant, spelling.host))

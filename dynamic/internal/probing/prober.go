@@ -134,11 +134,12 @@ func (p *Prober) leaves() []*args.Node {
 func (p *Prober) probeBranch(ctx context.Context, recipe args.Recipe, isMain bool) {
 	ordinary := p.callOrdinarily(ctx, recipe)
 	p.replaceLargePrograms(ordinary)
+	cleared := p.clearTogether(ctx, recipe, ordinary)
 	choose := func(a *argument) depth { return p.depthOnline(a, isMain, ordinary) }
 	for _, leaf := range p.leaves() {
 		selectsBranch := !isMain && len(leaf.Enum) > 0 && recipe.Text(leaf) != p.unit.Recipe.Text(leaf)
 		switch {
-		case selectsBranch:
+		case selectsBranch, slices.Contains(cleared, leaf):
 		case p.repeatsOthers(leaf):
 			p.session.Pool.Recorder.Skipped("probes of some nested arguments of "+p.unit.Name,
 				"others of the same name went nowhere, or only to its API")
@@ -164,35 +165,40 @@ func (p *Prober) probeDuring(ctx context.Context, outage engine.Outage) {
 			"it waits between retries, and its ordinary call then started no program")
 		return
 	}
-	workspace := p.session.Pool.World.Workspace
-	if !fallsBack(ordinary, workspace) && !p.optionalMayFallBack(ctx) {
-		return
-	}
 	choose := func(a *argument) depth {
-		if a.reach.Argv || a.reach.File {
+		switch {
+		case a.reach.Argv || a.reach.File:
 			return full
+		case a.outcome.isLocal:
+			return shellOnly
 		}
-		return shellOnly
+		return controlOnly
 	}
-	for _, leaf := range p.leaves() {
+	for _, leaf := range p.leavesThatMayFallBack(ctx, ordinary) {
 		if leaf.Type == "string" && !p.repeatsOthers(leaf) {
 			p.newArgument(p.unit.Recipe, leaf, ordinary).probe(ctx, choose)
 		}
 	}
 }
 
-// optionalMayFallBack sets every optional argument while the network fails. It reports whether
-// the tool then falls back, or does not get far enough to tell.
-func (p *Prober) optionalMayFallBack(ctx context.Context) bool {
-	all := p.unit.Recipe.Full()
-	if bytes.Equal(all.JSON(), p.unit.Recipe.JSON()) {
-		return false
+// leavesThatMayFallBack lists the arguments to probe while the network fails. That is all of them if
+// the tool then falls back, as it is or with every optional argument set.
+func (p *Prober) leavesThatMayFallBack(ctx context.Context, ordinary trace.Activity) []*args.Node {
+	workspace, recipe := p.session.Pool.World.Workspace, p.unit.Recipe
+	if fallsBack(ordinary, workspace) {
+		return p.leaves()
 	}
-	activity := p.callOrdinarily(ctx, all)
-	if len(activity.Requests) == 0 && len(p.unit.Schema.Leaves) < manyArguments {
-		return true
+	if bytes.Equal(recipe.Full().JSON(), recipe.JSON()) {
+		return nil
 	}
-	return fallsBack(activity, p.session.Pool.World.Workspace)
+	activity := p.callOrdinarily(ctx, recipe.Full())
+	if fallsBack(activity, workspace) {
+		return p.leaves()
+	}
+	if wasRefused := len(activity.Requests) == 0; wasRefused && len(p.unit.Schema.Leaves) < manyArguments {
+		return slices.DeleteFunc(p.leaves(), recipe.Sends)
+	}
+	return nil
 }
 
 // withNeedsMet makes a call, and makes it once more if it shows a need that can be met.

@@ -73,7 +73,8 @@ func (p *Prober) Recognise(ctx context.Context, call *trace.Call, marker string)
 	for _, sent := range p.sent {
 		candidate := sent.probe.WithMarker(marker)
 		value, _ := json.Marshal(candidate.Value)
-		if !strings.Contains(string(canonical), string(value)) {
+		wasOfGroup := sent.call.Argument == ""
+		if wasOfGroup || !strings.Contains(string(canonical), string(value)) {
 			continue
 		}
 		found = candidate

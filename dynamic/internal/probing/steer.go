@@ -39,8 +39,13 @@ func outcomeOf(call *trace.Call, a trace.Activity) outcome {
 	return outcome{
 		isInvalid: explore.ScoreOf(call, a) == explore.Invalid,
 		requests:  strings.Join(slices.Compact(requests), "\n"),
-		isLocal:   a.Has(trace.Exec) || slices.ContainsFunc(a.Events, trace.Event.Changes) || len(marked.Events) > 0,
+		isLocal:   isLocal(a) || len(marked.Events) > 0,
 	}
+}
+
+// isLocal reports whether a program was started or a file changed.
+func isLocal(a trace.Activity) bool {
+	return a.Has(trace.Exec) || slices.ContainsFunc(a.Events, trace.Event.Changes)
 }
 
 // lessons holds what the probes of a unit's arguments have shown so far.

@@ -34,6 +34,9 @@ type Node struct {
 	keywords map[string]any
 }
 
+// HasFormat reports whether the schema holds a string to a format or a pattern.
+func (n *Node) HasFormat() bool { return n.keywords["format"] != nil || n.keywords["pattern"] != nil }
+
 // Schema is a tool's input schema.
 type Schema struct {
 	Root *Node

@@ -1,0 +1,125 @@
+package probing
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
+	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/target/hint"
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+// group is arguments that are sent the same probe in one call. Such a call proves nothing. If it shows
+// anything but the values being forwarded, each argument is probed by itself.
+type group struct {
+	prober *Prober
+	recipe args.Recipe
+	leaves []*args.Node
+	// hosts are those that its control contacted, and inQuery is set if a value went into a query.
+	hosts   []string
+	inQuery bool
+}
+
+// clearTogether returns the arguments that a few calls show to be only forwarded to the tool's API.
+func (p *Prober) clearTogether(ctx context.Context, recipe args.Recipe, ordinary trace.Activity) []*args.Node {
+	const minSize = 2
+	g := &group{prober: p, recipe: recipe, leaves: p.candidates(ordinary)}
+	if len(g.leaves) < minSize || p.mustStop(ctx) {
+		return nil
+	}
+	g.sendControl(ctx)
+	if len(g.leaves) == 0 {
+		return nil
+	}
+	for _, next := range g.probes(ordinary) {
+		if p.mustStop(ctx) || !g.isForwarded(ctx, next) {
+			return nil
+		}
+	}
+	return g.leaves
+}
+
+// candidates lists the plain texts of a tool that, as far as is known, only makes requests.
+func (p *Prober) candidates(ordinary trace.Activity) []*args.Node {
+	doesMore := slices.ContainsFunc(p.read.Sinks, func(s hint.Sink) bool { return s.Kind != hint.MakesRequest })
+	mayStoreForShell := p.unit.Stores() && len(p.caller.Memory.ShellUsers()) > 0
+	onlyRequests := ordinary.Answered() && !isLocal(ordinary)
+	if doesMore || mayStoreForShell || !onlyRequests {
+		return nil
+	}
+	return slices.DeleteFunc(p.leaves(), func(leaf *args.Node) bool {
+		isWord := leaf.Meaning == args.Text || leaf.Meaning == args.ID
+		isPlainText := leaf.Type == "string" && len(leaf.Enum) == 0 && isWord
+		return !isPlainText || leaf.HasFormat() || p.repeatsOthers(leaf)
+	})
+}
+
+// sendControl gives each argument a value of its own, and keeps those that show only in a body or a query.
+func (g *group) sendControl(ctx context.Context) {
+	control := probe.New("", "{marker}")
+	values := map[*args.Node]string{}
+	for i, leaf := range g.leaves {
+		values[leaf] = fmt.Sprintf("%s%dx", control.Marker, i)
+	}
+	activity := g.send(ctx, control, "", func(leaf *args.Node) string { return values[leaf] })
+	for _, r := range activity.Requests {
+		g.hosts = append(g.hosts, r.Host)
+	}
+	isUsedHere := isLocal(activity) || len(activity.Carrying(control.Marker).Events) > 0
+	g.leaves = slices.DeleteFunc(g.leaves, func(leaf *args.Node) bool {
+		var reach probe.Reach
+		reach.Add(probe.Probe{Marker: values[leaf]}, "", activity)
+		// What reading suspects of a query is lowered only by that argument's own probes.
+		isSuspected := reach.Query && len(g.prober.read.Sinks) > 0
+		isCleared := reach.OnlyForwarded() && !reach.Path && !isSuspected
+		g.inQuery = g.inQuery || isCleared && reach.Query
+		return isUsedHere || !isCleared
+	})
+}
+
+// probes returns those that each of the arguments would get by itself.
+func (g *group) probes(ordinary trace.Activity) []planned {
+	a := g.prober.newArgument(g.recipe, g.leaves[0], ordinary)
+	a.reach.Body, a.reach.Query = true, g.inQuery
+	first := a.firstProbes()
+	isUnread := len(g.prober.read.Sinks) == 0
+	others := slices.DeleteFunc(slices.Clone(first[1:]), func(next planned) bool {
+		mayGoUnseen := isUnread && next.check.Probes.Unseen != ""
+		return !next.probe.MayDivert && !mayGoUnseen
+	})
+	return slices.Concat(first[:1], others, a.furtherProbes())
+}
+
+// isForwarded sends every argument the probe, and reports whether it went just where the control did.
+func (g *group) isForwarded(ctx context.Context, next planned) bool {
+	marker := next.probe.Marker
+	activity := g.send(ctx, next.probe, next.check.Rule, func(*args.Node) string { return next.probe.Value })
+	marked := activity.Carrying(marker)
+	differs := func(r trace.Request) bool {
+		route, query, _ := strings.Cut(r.Target, "?")
+		parameters, _ := url.ParseQuery(query) // What does not parse adds no parameter.
+		isSyntax := strings.Contains(route, marker) || parameters.Has(marker)
+		return isSyntax || r.Protocol != trace.HTTP || !slices.Contains(g.hosts, r.Host)
+	}
+	isUsedHere := isLocal(activity) || len(marked.Events) > 0
+	return !isUsedHere && len(marked.Requests) > 0 && !slices.ContainsFunc(marked.Requests, differs)
+}
+
+// send makes a control if no rule is given. A probe names no control, so it is part of no trial.
+func (g *group) send(
+	ctx context.Context, sent probe.Probe, rule string, valueOf func(*args.Node) string,
+) trace.Activity {
+	recipe := g.recipe
+	for _, leaf := range g.leaves {
+		recipe = recipe.With(leaf, valueOf(leaf))
+	}
+	call := g.prober.unit.NewCall(trace.Control, recipe.JSON())
+	if rule != "" {
+		call.Role, call.Rule = trace.Probe, rule
+	}
+	return g.prober.send(ctx, sent, call)
+}
