@@ -11,8 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-
+	"github.com/mcpscan/mcpscan/internal/text/document"
 	"github.com/mcpscan/mcpscan/internal/text/textfile"
 )
 
@@ -48,15 +47,17 @@ func isForeign(dir string) bool { return dir == "node_modules" || strings.HasPre
 // readDescription returns nil for a file that is too large or malformed.
 func readDescription(file string) (d description) {
 	const maxJSON, maxYAML = 16 << 20, 1 << 20
-	decode, limit := json.Unmarshal, int64(maxJSON)
-	if !strings.EqualFold(filepath.Ext(file), ".json") {
-		decode, limit = yaml.Unmarshal, maxYAML
+	if strings.EqualFold(filepath.Ext(file), ".json") {
+		text, _ := textfile.Read(file, maxJSON)
+		_ = json.Unmarshal(text, &d) // It checks the whole text before it sets anything.
+		return d
 	}
-	text, err := textfile.Read(file, limit)
-	if err != nil || decode(text, &d) != nil {
-		return nil
+	text, _ := textfile.Read(file, maxYAML)
+	value, err := document.Any(text)
+	if top, isObject := value.(object); isObject && err == nil {
+		return top
 	}
-	return d
+	return nil
 }
 
 // below returns the object that the keys lead to, or nil.

@@ -272,3 +272,13 @@ func FuzzLearn(f *testing.F) {
 		}
 	})
 }
+
+func TestDeeplyNestedDescriptionIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	const depth = 500
+	nested := "paths: " + strings.Repeat("[", depth) + strings.Repeat("]", depth)
+	fixture.Write(t, dir, map[string]string{"openapi.yaml": nested, "swagger.yaml": "paths:\n  /a: {}\n"})
+	if found := descriptionsIn(dir); len(found) != 1 || below(found[0], "paths", "/a") == nil {
+		t.Errorf("found %d", len(found))
+	}
+}

@@ -49,6 +49,9 @@ type mailboxSession struct {
 	talk *conversation
 }
 
+// Copy keeps nothing, since a few commands that copy whole mailboxes back and forth would fill our memory.
+func (mailboxSession) Copy(imap.NumSet, string) (*imap.CopyData, error) { return nil, nil }
+
 func (m mailboxSession) Login(user, password string) error {
 	if m.talk.admitLogin(user, password) != nil {
 		return imapserver.ErrAuthFailed

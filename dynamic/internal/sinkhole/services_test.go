@@ -172,6 +172,11 @@ func TestIMAP(t *testing.T) {
 	if err != nil || len(messages) != 1 || !strings.Contains(string(messages[0].FindBodySection(whole)), token) {
 		t.Errorf("fetched %d messages: %v", len(messages), err)
 	}
+	_, err = c.Copy(imap.SeqSetNum(1), "Sent").Wait()
+	check(t, err)
+	if sent, err := c.Select("Sent", nil).Wait(); err != nil || sent.NumMessages != 1 {
+		t.Errorf("after a copy the mailbox is %+v, %v", sent, err)
+	}
 	f.expectHeard(t, trace.IMAP, "password=hunter2", "FETCH")
 }
 

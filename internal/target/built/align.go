@@ -18,6 +18,8 @@ import (
 const (
 	// maxWords bounds a file that is compared. It also keeps each word's number below the surrogates.
 	maxWords = 25_000
+	// maxCompared bounds, for a whole project, the pairs of words that may have to be compared.
+	maxCompared = 2_000_000_000
 	// minShared is the share of a script's words that its source must have too. A compiler
 	// drops types and rewrites imports, and leaves the rest in order.
 	minShared = 0.5
@@ -64,6 +66,12 @@ func (m *Map) alignWithSource(script string, code []byte) mapping {
 	}
 	built, original := wordsOf(code), wordsOf(m.read(source))
 	if len(built) > maxWords || len(original) > maxWords {
+		return nil
+	}
+	// A comparison takes at most the product of the lengths, and usually far less. Counting
+	// that, and not time, keeps the result the same on a busy machine.
+	m.compared += int64(len(built)) * int64(len(original))
+	if m.compared > maxCompared {
 		return nil
 	}
 	pairs := sharedWords(built, original)

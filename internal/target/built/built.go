@@ -24,6 +24,8 @@ type Map struct {
 	root string
 	// mappings holds one for each script that was asked about, or nil if it was not built from anything known.
 	mappings map[string]mapping
+	// compared counts towards maxCompared.
+	compared int64
 }
 
 // mapping gives the origin of a place in one built file. It has no file if there is none.

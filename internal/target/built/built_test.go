@@ -84,3 +84,12 @@ func TestUnrelatedFileOfTheSameNameIsNoSource(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestComparingStopsAtItsBudget(t *testing.T) {
+	root, at := project(t, map[string]string{"tsconfig.json": "{}", "src/run.ts": typeScript, "dist/run.js": commonJS})
+	m, inScript := NewMap(root), at("dist/run.js", 6, 12)
+	m.compared = maxCompared
+	if got := m.Original(inScript); got != inScript {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -61,6 +61,17 @@ func Decode(data []byte, newest int, v any) (Lines, error) {
 	return d.lines, d.decode(root, reflect.ValueOf(v).Elem(), "", 0)
 }
 
+// Any reads another program's YAML into plain maps and lists, within the same limits as Decode.
+func Any(data []byte) (value any, err error) {
+	root, err := parse(Text(data))
+	if err != nil {
+		return nil, err
+	}
+	d := decoder{lines: Lines{}, anchors: map[string]ast.Node{}}
+	err = d.decode(root, reflect.ValueOf(&value).Elem(), "", 0)
+	return value, err
+}
+
 // checkVersion comes first, since a later version's keys would be unknown ones.
 func (d *decoder) checkVersion(root ast.Node, newest int) error {
 	top, ok := root.(*ast.MappingNode)
