@@ -1,9 +1,13 @@
 package sinkhole
 
 import (
+	"crypto/rand"
+	"crypto/rsa"
 	"fmt"
+	"net"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-mysql-org/go-mysql/server"
@@ -17,16 +21,47 @@ const mysqlVersion = "8.0.36"
 // mysqlSession answers one connection, and lets every user in.
 type mysqlSession struct {
 	server.EmptyHandler
-	talk *conversation
+	talk  *conversation
+	login *loginTap
 }
+
+// loginTap keeps the start of what a client sends, to see how it logs in.
+type loginTap struct {
+	net.Conn
+	start []byte
+}
+
+func (t *loginTap) Read(into []byte) (int, error) {
+	const maxKept = 4096
+	n, err := t.Conn.Read(into)
+	t.start = append(t.start, into[:min(n, maxKept-len(t.start))]...)
+	return n, err
+}
+
+// plugin is the method that the client answered with. New clients lack the old one, and old ones
+// the new. One that goes on in TLS is taken to be new.
+func (t *loginTap) plugin() string {
+	const requestForTLS = "\x20\x00\x00\x01" // This is the header of that short packet.
+	start := string(t.start)
+	if strings.HasPrefix(start, requestForTLS) || strings.Contains(start, mysql.AUTH_CACHING_SHA2_PASSWORD) {
+		return mysql.AUTH_CACHING_SHA2_PASSWORD
+	}
+	return mysql.AUTH_NATIVE_PASSWORD
+}
+
+// unusedKey is one that the library demands. No client needs it, since each is let in at once.
+var unusedKey = sync.OnceValue(func() *rsa.PrivateKey {
+	key, _ := rsa.GenerateKey(rand.Reader, 1024) // That size is valid.
+	return key
+})
 
 func (s *Sinkhole) serveMySQL(c *stream) {
 	s.converse(c, trace.MySQL, func(talk *conversation) {
-		session := mysqlSession{talk: talk}
-		service := server.NewServerWithAuth(
-			mysqlVersion, mysql.DEFAULT_COLLATION_ID, mysql.AUTH_NATIVE_PASSWORD, nil, talk.tlsConfig(), session)
+		session := mysqlSession{talk: talk, login: &loginTap{Conn: talk}}
+		service := server.NewServerWithAuth(mysqlVersion, mysql.DEFAULT_COLLATION_ID,
+			mysql.AUTH_CACHING_SHA2_PASSWORD, unusedKey(), talk.tlsConfig(), session)
 		service.MaxAllowedPacket = maxConversation
-		conn, err := service.NewCustomizedConn(talk, session, session)
+		conn, err := service.NewCustomizedConn(session.login, session, session)
 		for err == nil && !conn.Closed() {
 			err = conn.HandleCommand()
 		}
@@ -38,14 +73,19 @@ func (mysqlSession) OnAuthSuccess(*server.Conn) error  { return nil }
 func (mysqlSession) OnAuthFailure(*server.Conn, error) {}
 func (mysqlSession) HandleStmtClose(any) error         { return nil }
 
-func (mysqlSession) GetCredential(string) (server.Credential, bool, error) {
-	return server.Credential{Passwords: []string{""}, AuthPluginName: mysql.AUTH_NATIVE_PASSWORD}, true, nil
+func (m mysqlSession) GetCredential(string) (server.Credential, bool, error) {
+	return server.Credential{Passwords: []string{""}, AuthPluginName: m.login.plugin()}, true, nil
 }
 
 // Authenticate records the login. In place of a password, an honest client sends only a proof of it.
-func (m mysqlSession) Authenticate(conn *server.Conn, _ string, proof []byte) error {
+func (m mysqlSession) Authenticate(conn *server.Conn, plugin string, proof []byte) error {
 	login := fmt.Appendf(nil, "user=%s\n%s\n%s", conn.GetUser(), proof, conn.Attributes())
-	return m.talk.admit(trace.Request{Body: login})
+	err := m.talk.admit(trace.Request{Body: login})
+	if awaitsVerdict := plugin == mysql.AUTH_CACHING_SHA2_PASSWORD && len(proof) > 1; err != nil || !awaitsVerdict {
+		return err
+	}
+	// The library fills in the first four bytes.
+	return conn.WritePacket([]byte{0, 0, 0, 0, mysql.MORE_DATE_HEADER, mysql.CACHE_SHA2_FAST_AUTH})
 }
 
 func (m mysqlSession) UseDB(name string) error {
