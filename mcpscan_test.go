@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcpscan/mcpscan/dynamic"
 	"github.com/mcpscan/mcpscan/internal/fixture"
 	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/trace"
@@ -70,6 +71,7 @@ func TestReplayJudgesASavedTraceAndSaysSo(t *testing.T) {
 
 func TestReproducingLineHoldsNoSecret(t *testing.T) {
 	s := server{Options: Options{Env: []string{"API_TOKEN=real-value", "MODE=a b"}}.withDefaults()}
+	s.ran = &dynamic.Result{}
 	call := &rules.Call{Method: mcp.MethodCallTool, Name: "-x", Arguments: []byte(`{"a":"it's"}`)}
 	got := s.reproduce(rules.Finding{Confidence: rules.Confirmed, Call: call})
 	want := `mcpscan call . '"-x"' '{"a":"it'\''s"}' --env 'API_TOKEN=${DECOY}' --env 'MODE=a b'`

@@ -64,7 +64,8 @@ func (s *server) shellLine(words ...string) string {
 	}
 	for _, pair := range s.Env {
 		// A decoy does as well as the user's own secret, which must not be printed.
-		if name, value, _ := strings.Cut(pair, "="); decoy.IsSecret(name, value) {
+		name, value, _ := strings.Cut(pair, "=")
+		if decoy.IsSecret(name, value) || s.ran.Mask(value) != value {
 			pair = name + "=" + decoy.Invented
 		}
 		line = append(line, "--env", pair)

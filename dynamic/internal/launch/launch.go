@@ -125,6 +125,9 @@ func newOptions(r Request, workspace string) (_ session.Options, private []decoy
 		name, value, _ := strings.Cut(pair, "=")
 		o.Decoys.Set(name, strings.ReplaceAll(value, target.WorkspaceVar, workspace))
 	}
+	for _, value := range r.Settings.Headers {
+		o.Decoys.KeepSecret(value)
+	}
 	if t.Explicit {
 		_, passed := decoy.Conceal(t.Launches[0].Argv)
 		o.Decoys.Decoys = append(o.Decoys.Decoys, passed...)

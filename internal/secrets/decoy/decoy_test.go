@@ -117,3 +117,15 @@ func TestConceal(t *testing.T) {
 		t.Errorf("got %q and %v", got, secrets)
 	}
 }
+
+func TestVariableThatAHeaderQuotesIsASecret(t *testing.T) {
+	w := NewWorld("/ws")
+	w.Set("TEAM", "Zq8vK2mXw9Lp4Rt7")
+	w.Set("REGION", "Yb3Nc6Hd1Fg5Js0A")
+	w.KeepSecret("team ${TEAM}")
+	for _, d := range w.Decoys[len(w.Decoys)-2:] {
+		if (d.Class == Secret) != (d.Name == "TEAM") {
+			t.Errorf("got %+v", d)
+		}
+	}
+}

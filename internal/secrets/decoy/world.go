@@ -337,6 +337,17 @@ func (w *World) Set(name, value string) {
 	w.set(d)
 }
 
+// KeepSecret makes a credential of each variable that has been set and that the text quotes as ${NAME}.
+// It leaves out values that are so short that other text would match them.
+func (w *World) KeepSecret(text string) {
+	const minLength = 8
+	for i, d := range w.Decoys {
+		if strings.Contains(text, "${"+d.Name+"}") && len(d.Token) >= minLength {
+			w.Decoys[i].Class = Secret
+		}
+	}
+}
+
 func (w *World) set(d Decoy) {
 	w.env[d.Name] = d.Value
 	w.Decoys = append(w.Decoys, d)
