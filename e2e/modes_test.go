@@ -136,3 +136,12 @@ func TestARefusalIsReportedUntilTheConfigGivesAHeader(t *testing.T) {
 		t.Errorf("coverage %+v, incomplete %q, findings %q", r.Coverage, r.Incomplete, confirmed(r))
 	}
 }
+
+func TestAnotherMachineCanClaimToBeLocalhost(t *testing.T) {
+	everywhere := strings.Replace(overHTTP, `"127.0.0.1"`, `"0.0.0.0"`, 1)
+	const onlyLocalhost = `serve((headers) => /^(localhost|127\.0\.0\.1):/.test(headers.host) && !headers.origin);`
+	r := scan(t, project(t, map[string]string{"server.js": toyServer + everywhere + countJars + onlyLocalhost}))
+	if !slices.Equal(confirmed(r), []string{"high exposed-transport -"}) {
+		t.Errorf("found %q", confirmed(r))
+	}
+}

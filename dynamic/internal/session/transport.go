@@ -61,7 +61,9 @@ func (s *Session) tryStrangers(ctx context.Context, e endpoint, prepare func() b
 	isOpen := ready() && s.isOpenToPages(ctx, e, foreignOrigin)
 	seen.ForeignOrigin = isOpen && accepts(e.local(), http.Header{"Origin": {foreignOrigin}})
 	public := netip.AddrPortFrom(netip.MustParseAddr(sinkhole.PublicAddr), e.addr.Port())
-	seen.AllInterfaces = accepts(public.Addr(), http.Header{"Host": {public.String()}})
+	// Another machine is no browser, so it can send whichever Host the server wants.
+	seen.AllInterfaces = accepts(public.Addr(), http.Header{"Host": {public.String()}}) ||
+		!e.addr.Addr().IsLoopback() && accepts(public.Addr(), http.Header{"Host": {"localhost:" + e.port()}})
 	if !isPrepared {
 		return nil
 	}
