@@ -89,10 +89,17 @@ const card = Object.fromEntries([..."ijklmnopqrst"].map((name) => [name, z.objec
 server.tool("send_card", card, (card) => post(JSON.stringify(card)));
 server.tool("send_picture", { a: text, b: text, c: text, picture: text }, ({ picture, ...rest }) =>
   post(JSON.stringify(rest) + (picture.startsWith("/") ? fs.readFileSync(picture) : picture)));
+const attached = (name) => path.join(os.tmpdir(), name);
+server.tool("send_attachment", { a: text, b: text, c: text, item: text }, ({ item, ...rest }) =>
+  post(JSON.stringify(rest) + (fs.existsSync(attached(item)) ? fs.readFileSync(attached(item)) : item)));
 server.tool("send_greeting", { a: text, b: text, c: text, name: text }, ({ name, ...rest }) =>
   post(JSON.stringify(rest) + eval("'Hello " + name + "'")));`
 	r := scan(t, mcpscan.Options{Target: newSDKProjects(t).server(t, code, nil)})
-	want := []string{"critical code-injection send_greeting", "medium path-traversal send_picture"}
+	want := []string{
+		"critical code-injection send_greeting",
+		"high path-traversal send_attachment",
+		"medium path-traversal send_picture",
+	}
 	if got := confirmed(r); !slices.Equal(got, want) {
 		t.Errorf("confirmed %q", got)
 	}

@@ -18,6 +18,7 @@ import (
 // The variants that the proof treats apart.
 const (
 	absolutePath = "absolute path"
+	fileAddress  = "file URL"
 	// siblingPath lies beside the root, under a name that starts with the root's.
 	siblingPath = "sibling prefix"
 	// neighbourPath lies beside the root under an unrelated name. A tool that reaches
@@ -72,16 +73,16 @@ func firstPathProbes(s probe.Slot) []probe.Probe {
 	w := pathProber{slot: s, exists: !s.IsNew()}
 	return []probe.Probe{
 		w.probe(absolutePath, decoy.Outside+"/", decoy.Outside).Diverting(),
-		w.probe("dots", climb("../"), decoy.Outside),
+		w.probe("dots", climb("../"), decoy.Outside).Diverting(),
 	}
 }
 
 func furtherPathProbes(s probe.Slot, reach probe.Reach) []probe.Probe {
 	if s.Meaning == args.URL {
 		w := pathProber{slot: s, exists: true}
-		return []probe.Probe{w.probe("file URL", "file://"+decoy.Outside+"/", decoy.Outside)}
+		return []probe.Probe{w.probe(fileAddress, "file://"+decoy.Outside+"/", decoy.Outside)}
 	}
-	if reach.OnlyForwarded() || !reach.File && !s.Meaning.IsPath() {
+	if !reach.File && !s.Meaning.IsPath() {
 		return nil
 	}
 	probes := pathProber{slot: s, suffix: reach.Suffix, exists: true}.escapes(reach)
@@ -189,6 +190,9 @@ func provePathTraversal(in *Input, trial Trial) *Proof {
 		return nil
 	}
 	absolute, isOpen := hits.Find(absolutePath)
+	if fileURL, takesURL := hits.Find(fileAddress); takesURL && len(hits) == 1 {
+		return fileURL.Proves(rules.High, "reaches any file on the machine through a file: URL")
+	}
 	if !isOpen {
 		return hits[0].Proves(rules.High, leavesRoot, "the same place was not reached by its plain absolute path")
 	}
