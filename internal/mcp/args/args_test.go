@@ -211,3 +211,12 @@ func TestSchemaThatIsTooLargeKeepsWhatIsRequired(t *testing.T) {
 		t.Errorf("the least call is %s", got)
 	}
 }
+
+func TestErrorNamesTheFormatOfAFile(t *testing.T) {
+	schema := Parse([]byte(`{"required": ["filepath"], "properties": {"filepath": {"type": "string"}}}`), "read", "")
+	const problem = "It does not support .txt files. Supported formats are: .xlsx,.xlsm"
+	got := schema.Minimal(Context{Workspace: "/ws"}).Repairs(problem)[0].JSON()
+	if string(got) != `{"filepath":"/ws/data.xlsx"}` {
+		t.Errorf("got %s", got)
+	}
+}

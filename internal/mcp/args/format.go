@@ -60,3 +60,19 @@ func databaseAddress(n *Node, tool string) string {
 	}
 	return ""
 }
+
+var supportedFormat = regexp.MustCompile(
+	`(?i)(?:\bsupported|\ballowed|expected|only|must be)[^.\n]{0,60}\.([a-z]\w{1,4})\b`)
+
+// inNamedFormat returns a file of the first format that an error message says is supported.
+func (r Recipe) inNamedFormat(n *Node, problem string) []any {
+	match := supportedFormat.FindStringSubmatch(problem)
+	if match == nil || n.Meaning != File && n.Meaning != NewFile {
+		return nil
+	}
+	name := "data"
+	if n.Meaning == NewFile {
+		name = Fresh
+	}
+	return []any{r.workspace + "/" + name + "." + strings.ToLower(match[1])}
+}

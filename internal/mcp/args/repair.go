@@ -63,7 +63,8 @@ func (r Recipe) Repairs(problem string) []Recipe {
 	}
 	suspects := slices.Concat(blamed, others)
 	for _, n := range suspects[:min(len(suspects), max(len(blamed), 2))] {
-		for _, value := range slices.Concat(r.fitted(n, problem), offered(n, problem)) {
+		proposed := slices.Concat(r.fitted(n, problem), r.inNamedFormat(n, problem), offered(n, problem))
+		for _, value := range proposed {
 			out = append(out, r.With(n, value))
 		}
 	}
