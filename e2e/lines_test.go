@@ -199,3 +199,17 @@ server.tool("export", options, ({ name, format, compress }) => {
 		t.Errorf("confirmed %q", got)
 	}
 }
+
+func TestLineBehindASettingIsRunWithItOn(t *testing.T) {
+	const code = `
+server.tool("ping", () => say("pong"));
+server.tool("tag", { name: text }, ({ name }) => {
+  if (process.env.ENABLE_WRITES !== "true") throw new Error("this server only reads");
+  return say(execSync("echo " + name));
+});`
+	readme := map[string]string{"README.md": "Set `ENABLE_WRITES=true` to tag notes.\n"}
+	r := scan(t, mcpscan.Options{Target: newSDKProjects(t).server(t, code, readme)})
+	if got := confirmed(r); !slices.Equal(got, []string{"critical command-injection tag"}) {
+		t.Errorf("confirmed %q", got)
+	}
+}

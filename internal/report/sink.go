@@ -90,7 +90,7 @@ func describeSinks(sinks []Sink) string {
 
 const (
 	unrunTitle  = "Dangerous lines that did not run"
-	unrunAdvice = "To get further, put such an entry in mcpscan.yaml, with values that work."
+	unrunAdvice = "To get further, put such an entry in mcpscan.yaml, below \"version: 1\", with values that work."
 )
 
 func hasConfig(groups []unrun) bool {

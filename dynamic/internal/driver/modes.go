@@ -260,6 +260,8 @@ func (t *tour) visit(ctx context.Context, m mode) (seen visit) {
 		seen.added, t.known = len(fresh), append(t.known, fresh...)
 		if m.isNamed {
 			fresh = listed
+		} else if !seen.listens {
+			fresh = append(fresh, t.unlocked(ctx, main, listed)...)
 		}
 	}
 	s.Log.Debug("another mode", "with", m.name, "worked", seen.failure == "", "http", seen.listens, "new", seen.added)
@@ -274,6 +276,22 @@ func (t *tour) visit(ctx context.Context, m mode) (seen visit) {
 		s.Forget()
 	}
 	return seen
+}
+
+// unlocked returns the known tools that get to a new dangerous line in this mode, as one does
+// that is always listed and looks at a setting when it is called.
+func (t *tour) unlocked(ctx context.Context, main *explore.Caller, listed []*explore.Unit) (units []*explore.Unit) {
+	for _, known := range t.known {
+		unrun, i := t.pool.CountUnrun(known.Name), slices.IndexFunc(listed, known.IsSame)
+		if unrun == 0 || i < 0 || known.Score == explore.Unanswered {
+			continue
+		}
+		main.CallWith(ctx, known, known.Recipe)
+		if t.pool.CountUnrun(known.Name) < unrun {
+			units = append(units, listed[i])
+		}
+	}
+	return units
 }
 
 // start says why the server did not start in the mode, if it did not.

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -58,7 +59,9 @@ type Pool struct {
 
 	// watched lists the lines that the runtime reports, as the trace does.
 	watched []rules.Location
-	opened  atomic.Int32
+	// linesRun holds the indexes of those that ran in any session.
+	linesRun sync.Map
+	opened   atomic.Int32
 }
 
 // NewPool starts a run. The returned context ends when its trace has grown too large.
@@ -135,4 +138,15 @@ func (p *Pool) Finish(ctx context.Context) *trace.Trace {
 		p.Recorder.Gap(gap)
 	}
 	return p.Recorder.Finish(capabilities.Name, p.World.Decoys())
+}
+
+// CountUnrun counts the watched lines of a tool that no session has seen run.
+func (p *Pool) CountUnrun(tool string) (count int) {
+	for _, sink := range p.Hints.Tool(tool).Sinks {
+		index := slices.Index(p.watched, sink.Running)
+		if _, ran := p.linesRun.Load(index); index >= 0 && !ran {
+			count++
+		}
+	}
+	return count
 }

@@ -166,6 +166,11 @@ func (s *Session) drain() trace.Activity {
 	}
 	s.Ports.markUnheard(activity.Events)
 	s.run.Add(activity)
+	for _, index := range activity.LinesRun {
+		if index < len(s.Pool.watched) && index >= 0 {
+			s.Pool.linesRun.Store(index, true)
+		}
+	}
 	s.Pool.Recorder.CountActivity(activity)
 	return activity
 }
