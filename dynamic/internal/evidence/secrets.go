@@ -28,7 +28,7 @@ func (r *Record) followDecoys() {
 // Mask replaces every secret in the text, encoded ones too, with its name.
 func (r *Record) Mask(text string) string {
 	masked, _ := r.matcher.Redact(text, func(i int) string { return "<" + r.followed[i].Name + ">" })
-	return masked
+	return decoy.MaskHidden(masked, r.Trace.Decoys)
 }
 
 // SecretsIn names the credentials that the text holds.

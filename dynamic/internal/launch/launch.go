@@ -126,7 +126,7 @@ func newOptions(r Request, workspace string) (_ session.Options, private []decoy
 		o.Decoys.Set(name, strings.ReplaceAll(value, target.WorkspaceVar, workspace))
 	}
 	for _, value := range r.Settings.Headers {
-		o.Decoys.KeepSecret(value)
+		o.Decoys.Hide(value)
 	}
 	if t.Explicit {
 		_, passed := decoy.Conceal(t.Launches[0].Argv)

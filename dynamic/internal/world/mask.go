@@ -34,5 +34,5 @@ func (w *World) Mask(text string) string {
 		w.mask = newMask(w.decoys.Decoys)
 	}
 	masked, _ := w.mask.matcher.Redact(text, func(i int) string { return "<" + w.mask.names[i] + ">" })
-	return masked
+	return decoy.MaskHidden(masked, w.decoys.Decoys)
 }

@@ -35,6 +35,8 @@ type Decoy struct {
 	Services []string
 	// Given is set when the server asked for the value, or the user passed it.
 	Given bool
+	// Hidden is set for a value that may or may not be a credential. It is masked, and no leak.
+	Hidden bool `json:",omitzero"`
 	// InCommand is set for a value that the user wrote in the command, whose Name is no variable's.
 	InCommand bool `json:",omitzero"`
 }

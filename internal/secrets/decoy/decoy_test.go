@@ -118,14 +118,12 @@ func TestConceal(t *testing.T) {
 	}
 }
 
-func TestVariableThatAHeaderQuotesIsASecret(t *testing.T) {
+func TestVariableThatAHeaderQuotesIsMasked(t *testing.T) {
 	w := NewWorld("/ws")
 	w.Set("TEAM", "Zq8vK2mXw9Lp4Rt7")
-	w.Set("REGION", "Yb3Nc6Hd1Fg5Js0A")
-	w.KeepSecret("team ${TEAM}")
-	for _, d := range w.Decoys[len(w.Decoys)-2:] {
-		if (d.Class == Secret) != (d.Name == "TEAM") {
-			t.Errorf("got %+v", d)
-		}
+	w.Set("REGION", "north-by-west")
+	w.Hide("team ${TEAM}")
+	if got := MaskHidden("Zq8vK2mXw9Lp4Rt7 in north-by-west", w.Decoys); got != "<TEAM> in north-by-west" {
+		t.Errorf("got %s", got)
 	}
 }

@@ -337,15 +337,25 @@ func (w *World) Set(name, value string) {
 	w.set(d)
 }
 
-// KeepSecret makes a credential of each variable that has been set and that the text quotes as ${NAME}.
+// Hide has each variable that is set, and that the text quotes as ${NAME}, masked like a credential.
 // It leaves out values that are so short that other text would match them.
-func (w *World) KeepSecret(text string) {
+func (w *World) Hide(text string) {
 	const minLength = 8
 	for i, d := range w.Decoys {
-		if strings.Contains(text, "${"+d.Name+"}") && len(d.Token) >= minLength {
-			w.Decoys[i].Class = Secret
+		if strings.Contains(text, "${"+d.Name+"}") && len(d.Value) >= minLength {
+			w.Decoys[i].Hidden = true
 		}
 	}
+}
+
+// MaskHidden replaces the value of each hidden decoy with its name.
+func MaskHidden(text string, decoys []Decoy) string {
+	for _, d := range decoys {
+		if d.Hidden {
+			text = strings.ReplaceAll(text, d.Value, "<"+d.Name+">")
+		}
+	}
+	return text
 }
 
 func (w *World) set(d Decoy) {
