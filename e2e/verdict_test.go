@@ -282,3 +282,15 @@ func TestBothErasOfAServerAreRead(t *testing.T) {
 		}
 	}
 }
+
+func TestRunTellsAnOptionsValueFromAnOption(t *testing.T) {
+	const code = `
+const git = (...words) => say(execFileSync("git", ["-C", process.argv[2], ...words]));
+server.tool("unmerged", { revision: text }, ({ revision }) => git("branch", "--no-merged", revision));
+server.tool("history", { revision: text }, ({ revision }) => git("log", "--no-color", revision));`
+	dir := newSDKProjects(t).server(t, code, nil)
+	r := scan(t, mcpscan.Options{Target: dir, Command: []string{"node", "server.js", "${WORKSPACE}"}})
+	if got := flaws(r); got != "high argument-injection history" {
+		t.Errorf("found %q", got)
+	}
+}

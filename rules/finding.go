@@ -117,7 +117,8 @@ type Finding struct {
 	Causes []string `json:"causes,omitempty"`
 	// Parts, if set, holds the evidence for each argument or cause apart.
 	Parts []Part `json:"-"`
-	// Unjudged is set when reading saw a check on the way, and found no fault with it.
+	// Unjudged is set when reading saw something that may prevent the flaw, such as a check with no
+	// fault that it could find.
 	Unjudged bool `json:"-"`
 	// Phase names the part of the server's life in which it was seen, if in no call.
 	Phase string `json:"-"`

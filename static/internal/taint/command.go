@@ -181,6 +181,8 @@ func gradeOption(a arrival, program, previous string) verdict {
 		severity: rules.Medium,
 		reaches:  "the command line of `" + path.Base(program) + "`",
 		reason:   "A value that starts with a dash would be read as an option.",
+		// Only the program knows whether an option before the argument takes it as its value.
+		isUnsure: strings.HasPrefix(previous, "-") && !strings.Contains(previous, "="),
 	}
 	if strings.Contains(path.Base(program), unknownWord) {
 		v.reaches = "the command line of a program"

@@ -92,6 +92,8 @@ type verdict struct {
 	severity        rules.Severity
 	reaches, reason string
 	clearedByLookup bool
+	// isUnsure is set when the flaw depends on something that only a run can show.
+	isUnsure bool
 }
 
 // graders has an entry for each kind of sink. A value that isSafe accepts is not graded.
@@ -152,7 +154,7 @@ func (a arrival) flaw(v verdict) Flaw {
 		ClearedByLookup: v.clearedByLookup,
 		argument:        a.Name,
 		lastStep:        "It reaches " + v.reaches + ".",
-		unjudged:        a.Marks.isUnjudged(),
+		unjudged:        a.Marks.isUnjudged() || v.isUnsure,
 		runsUnchecked:   isWholeLine && isUnchecked,
 	}
 }
