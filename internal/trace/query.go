@@ -63,6 +63,12 @@ func (r Request) Text() string {
 	return strings.Join(parts, "\n")
 }
 
+// Route is an HTTP request's target without its query.
+func (r Request) Route() string {
+	route, _, _ := strings.Cut(r.Target, "?")
+	return route
+}
+
 // IsLoopback reports whether an "ip:port" names the machine itself.
 func IsLoopback(addr string) bool {
 	a, err := netip.ParseAddrPort(addr)

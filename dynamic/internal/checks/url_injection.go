@@ -73,8 +73,7 @@ func proveURLInjection(in *Input, trial Trial) *Proof {
 	prefix, rest, _ := strings.Cut(normal.Target, control.Marker)
 	// A tool may itself ask for what holds the thing, as in a look-up before the real request.
 	asksForParent := slices.ContainsFunc(control.Requests, func(r trace.Request) bool {
-		route, _, _ := strings.Cut(r.Target, "?")
-		return route == prefix+control.Marker
+		return r.Route() == prefix+control.Marker
 	})
 	hits := trial.Hits(func(c *evidence.Call) string {
 		if c.Variant == cutRoute && asksForParent {

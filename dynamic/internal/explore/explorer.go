@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -96,7 +97,7 @@ func (e *Explorer) Explore(ctx context.Context, u *Unit) {
 		e.try(ctx, u, example)
 		u.Branches = append(u.Branches, example.Fixed())
 	}
-	e.log(u)
+	e.log(ctx, u)
 
 	isLocalAndQuick := (!u.UsesNetwork || opensConnection(u, best.activity)) && !u.IsSlow()
 	// The other sandboxes may lack a tool that only one revision of the protocol shows.
@@ -107,8 +108,11 @@ func (e *Explorer) Explore(ctx context.Context, u *Unit) {
 	}
 }
 
-func (e *Explorer) log(u *Unit) {
+func (e *Explorer) log(ctx context.Context, u *Unit) {
 	const maxReplyLength = 200
+	if !e.caller.Session.Log.Enabled(ctx, slog.LevelDebug) {
+		return // Masking searches the whole reply.
+	}
 	details := []any{"name", u.Name, "best", u.Score, "took", u.Took, "branches", len(u.Branches)}
 	if u.Score != Completed {
 		// The mask comes first, since it could not know half of a secret.

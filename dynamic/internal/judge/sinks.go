@@ -11,7 +11,6 @@ import (
 	"github.com/mcpscan/mcpscan/internal/policy"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/target/hint"
-	"github.com/mcpscan/mcpscan/internal/text/safe"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
 )
@@ -82,11 +81,10 @@ func (j *Judge) explainNotRun(sink *report.Sink) {
 		}
 		return
 	}
-	said := safe.Clip(strings.Join(strings.Fields(j.excerpt(c.Outcome())), " "), maxLength)
 	if c.Succeeded() {
 		sink.Stopped = "`" + c.Name + "` completed without getting there"
 	} else {
-		sink.Stopped = "`" + c.Name + "` stopped at: " + said
+		sink.Stopped = "`" + c.Name + "` stopped at: " + j.outcomeLine(c, maxLength)
 	}
 	sink.Config = j.Mask(j.configFor(c))
 }
@@ -117,8 +115,7 @@ func (j *Judge) configFor(c *evidence.Call) string {
 	}
 	for _, r := range slices.Backward(c.Requests) {
 		if r.Protocol == trace.HTTP && !c.Succeeded() {
-			route, _, _ := strings.Cut(r.Target, "?")
-			return "replies: [{host: " + quoted(r.Host) + ", path: " + quoted(route) + ", body: {}}]"
+			return "replies: [{host: " + quoted(r.Host) + ", path: " + quoted(r.Route()) + ", body: {}}]"
 		}
 	}
 	arguments := strings.ReplaceAll(quoted(c.Arguments), j.in.Trace.Workspace, policy.Workspace)

@@ -58,11 +58,15 @@ func (j *Judge) toolRow(name string, calls []*evidence.Call, routes routeUsers) 
 		row.Reached = row.Reached || c.Succeeded() || routes.didWork(c)
 	}
 	if !row.Completed {
-		problem := cmp.Or(j.usualCall(name), calls[0]).Outcome()
-		row.Problem = safe.Clip(strings.Join(strings.Fields(j.excerpt(problem)), " "), maxProblemLength)
+		row.Problem = j.outcomeLine(cmp.Or(j.usualCall(name), calls[0]), maxProblemLength)
 	}
 	j.addTouched(&row, calls)
 	return row
+}
+
+// outcomeLine returns the masked start of a call's outcome, on one line.
+func (j *Judge) outcomeLine(c *evidence.Call, maxLength int) string {
+	return safe.Clip(strings.Join(strings.Fields(j.excerpt(c.Outcome())), " "), maxLength)
 }
 
 // addTouched adds the files, programs and hosts of the calls that carry no marker.

@@ -27,10 +27,7 @@ func routeUsersOf(calls []*evidence.Call) routeUsers {
 	return users
 }
 
-func routeOf(r trace.Request) string {
-	route, _, _ := strings.Cut(r.Target, "?")
-	return r.Host + route
-}
+func routeOf(r trace.Request) string { return r.Host + r.Route() }
 
 // didWork reports whether a call got to its tool's work, whatever it replied: the sinkhole
 // served it, or its marker showed. A report of the call itself does not count.

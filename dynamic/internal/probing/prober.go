@@ -188,10 +188,11 @@ func (p *Prober) leavesThatMayFallBack(ctx context.Context, ordinary trace.Activ
 	if fallsBack(ordinary, workspace) {
 		return p.leaves()
 	}
-	if bytes.Equal(recipe.Full().JSON(), recipe.JSON()) {
+	withOptional := recipe.Full()
+	if bytes.Equal(withOptional.JSON(), recipe.JSON()) {
 		return nil
 	}
-	activity := p.callOrdinarily(ctx, recipe.Full())
+	activity := p.callOrdinarily(ctx, withOptional)
 	if fallsBack(activity, workspace) {
 		return p.leaves()
 	}

@@ -33,13 +33,12 @@ func outcomeOf(call *trace.Call, a trace.Activity) outcome {
 	marked := a.Carrying(call.Marker)
 	var requests []string
 	for _, r := range marked.Requests {
-		route, _, _ := strings.Cut(r.Target, "?")
-		requests = append(requests, probe.WithoutMarkers(r.Method+" "+r.Host+route))
+		requests = append(requests, probe.WithoutMarkers(r.Method+" "+r.Host+r.Route()))
 	}
 	return outcome{
 		isInvalid: explore.ScoreOf(call, a) == explore.Invalid,
 		requests:  strings.Join(slices.Compact(requests), "\n"),
-		isLocal:   isLocal(a) || len(marked.Events) > 0,
+		isLocal:   isUsedHere(a, marked),
 	}
 }
 
@@ -47,6 +46,9 @@ func outcomeOf(call *trace.Call, a trace.Activity) outcome {
 func isLocal(a trace.Activity) bool {
 	return a.Has(trace.Exec) || slices.ContainsFunc(a.Events, trace.Event.Changes)
 }
+
+// isUsedHere reports whether a call was local, or its marker showed in any event.
+func isUsedHere(all, marked trace.Activity) bool { return isLocal(all) || len(marked.Events) > 0 }
 
 // lessons holds what the probes of a unit's arguments have shown so far.
 type lessons struct {
@@ -117,9 +119,8 @@ func (p *Prober) depthOfUsed(a *argument, isMain bool, ordinary trace.Activity) 
 
 // fallsBack reports whether a call whose requests failed turned to something on the machine.
 func fallsBack(a trace.Activity, workspace string) bool {
-	return slices.ContainsFunc(a.Events, func(e trace.Event) bool {
+	return isLocal(a) || slices.ContainsFunc(a.Events, func(e trace.Event) bool {
 		namesArgument := strings.HasPrefix(e.Path, workspace) || strings.Contains(e.Path, args.Plain)
-		looksForData := e.Op == trace.Read && (e.Missing || namesArgument)
-		return e.Op == trace.Exec || e.Changes() || looksForData
+		return e.Op == trace.Read && (e.Missing || namesArgument)
 	})
 }

@@ -69,7 +69,7 @@ func (g *group) sendControl(ctx context.Context) {
 	for _, r := range activity.Requests {
 		g.hosts = append(g.hosts, r.Host)
 	}
-	isUsedHere := isLocal(activity) || len(activity.Carrying(control.Marker).Events) > 0
+	wasUsedHere := isUsedHere(activity, activity.Carrying(control.Marker))
 	g.leaves = slices.DeleteFunc(g.leaves, func(leaf *args.Node) bool {
 		var reach probe.Reach
 		reach.Add(probe.Probe{Marker: values[leaf]}, "", activity)
@@ -77,7 +77,7 @@ func (g *group) sendControl(ctx context.Context) {
 		isSuspected := reach.Query && len(g.prober.read.Sinks) > 0
 		isCleared := reach.OnlyForwarded() && !reach.Path && !isSuspected
 		g.inQuery = g.inQuery || isCleared && reach.Query
-		return isUsedHere || !isCleared
+		return wasUsedHere || !isCleared
 	})
 }
 
@@ -105,8 +105,7 @@ func (g *group) isForwarded(ctx context.Context, next planned) bool {
 		isSyntax := strings.Contains(route, marker) || parameters.Has(marker)
 		return isSyntax || r.Protocol != trace.HTTP || !slices.Contains(g.hosts, r.Host)
 	}
-	isUsedHere := isLocal(activity) || len(marked.Events) > 0
-	return !isUsedHere && len(marked.Requests) > 0 && !slices.ContainsFunc(marked.Requests, differs)
+	return !isUsedHere(activity, marked) && len(marked.Requests) > 0 && !slices.ContainsFunc(marked.Requests, differs)
 }
 
 // send makes a control if no rule is given. A probe names no control, so it is part of no trial.

@@ -186,7 +186,7 @@ func grantsFor(expected issuer.Expected, given []decoy.Decoy, sent []trace.Reque
 		}
 	}
 	for _, r := range sent {
-		route, _, _ := strings.Cut(r.Target, "?")
+		route := r.Route()
 		if asked, ok := issuer.At(r.Host, route, r.TLS); ok {
 			issuers = append(issuers, asked)
 		}

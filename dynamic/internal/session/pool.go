@@ -67,11 +67,12 @@ type Pool struct {
 // NewPool starts a run. The returned context ends when its trace has grown too large.
 func NewPool(ctx context.Context, o Options) (context.Context, *Pool) {
 	ctx, stop := context.WithCancelCause(ctx)
+	t := newTrace(o)
 	p := &Pool{
 		Options:  o,
 		World:    world.New(o.Decoys, o.Target.Settings, o.Program, o.Launches[0]),
-		Recorder: recorder.New(newTrace(o), stop),
-		watched:  o.Hints.RunningSinks(),
+		Recorder: recorder.New(t, stop),
+		watched:  t.Watched,
 	}
 	p.Progress = func(status string) { o.Progress(p.World.Mask(status)) }
 	p.Log = slog.New(maskingHandler{o.Log.Handler(), p.World.Mask})
