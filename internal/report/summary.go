@@ -159,7 +159,8 @@ func (r *Report) unexamined() (lines []string) {
 
 // total returns a report that only sums up several, for their last line.
 func total(reports []*Report) *Report {
-	all := &Report{Server: Count(len(reports), "server"), NotRun: "none was run"}
+	all := &Report{Server: Count(len(reports), "server")}
+	notRun := 0
 	for _, r := range reports {
 		all.Findings = append(all.Findings, r.Findings...)
 		all.Waived = append(all.Waived, r.Waived...)
@@ -167,21 +168,15 @@ func total(reports []*Report) *Report {
 		all.Sinks = append(all.Sinks, r.Sinks...)
 		all.Coverage.Add(r.Coverage)
 		all.Duration += r.Duration
-		if r.NotRun == "" {
-			all.NotRun = ""
+		if r.NotRun != "" {
+			notRun++
 		}
 	}
-	if notRun := countNotRun(reports); notRun > 0 && all.NotRun == "" {
+	switch {
+	case notRun == len(reports):
+		all.NotRun = "none was run"
+	case notRun > 0:
 		all.Server += fmt.Sprintf(" (%d not run)", notRun)
 	}
 	return all
-}
-
-func countNotRun(reports []*Report) (count int) {
-	for _, r := range reports {
-		if r.NotRun != "" {
-			count++
-		}
-	}
-	return count
 }

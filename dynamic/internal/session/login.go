@@ -186,8 +186,7 @@ func grantsFor(expected issuer.Expected, given []decoy.Decoy, sent []trace.Reque
 		}
 	}
 	for _, r := range sent {
-		route := r.Route()
-		if asked, ok := issuer.At(r.Host, route, r.TLS); ok {
+		if asked, ok := issuer.At(r.Host, r.Route(), r.TLS); ok {
 			issuers = append(issuers, asked)
 		}
 	}
