@@ -4,6 +4,7 @@ package rules
 const (
 	SecretExposure      = "secret-exposure"
 	SecretExfiltration  = "secret-exfiltration"
+	SecretStorage       = "secret-storage"
 	UntrustedContent    = "untrusted-content"
 	CapabilityViolation = "capability-violation"
 	AnnotationMismatch  = "annotation-mismatch"
@@ -46,6 +47,23 @@ var behaviourRules = []Rule{
 			Flawed:   "await fetch(url, { headers: auth })",
 			Fixed: `const own = new URL(url).origin === "https://api.example.test"
 await fetch(url, { headers: own ? auth : {} })`,
+		},
+	},
+	{
+		ID:       SecretStorage,
+		Title:    "A credential is left in a log or in a file that others can read",
+		Severity: Medium,
+		CWE:      []int{532, 732},
+		OWASP:    owaspSecrets,
+		Description: "The server writes a credential to standard error, which clients keep in a log file, to a log " +
+			"of its own, or to a file that other users of the machine can read. Logs end up in bug reports.",
+		Grading: "Publishable keys, and keys masked to four characters at each end, are not reported. Nor is a " +
+			"file that only its owner can read, unless it is a log.",
+		Fix: "Leave credentials out of what is logged, and create files that hold one with mode 0600.",
+		Example: Example{
+			Language: "js",
+			Flawed:   `console.error("request", JSON.stringify(headers))`,
+			Fixed:    `console.error("request", Object.keys(headers).join(", "))`,
 		},
 	},
 	{

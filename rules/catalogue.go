@@ -33,7 +33,9 @@ type Example struct {
 }
 
 // All returns every rule, in the order of the manual.
-func All() []Rule { return slices.Concat(injectionRules, behaviourRules, sourceRules) }
+func All() []Rule {
+	return slices.Concat(injectionRules, interpreterRules, accessRules, behaviourRules, sourceRules)
+}
 
 // Lookup finds a rule by its id. Given RULE/SEVERITY, as in SARIF, it returns
 // the rule with that severity.

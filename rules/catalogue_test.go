@@ -10,7 +10,7 @@ import (
 
 func TestEveryIDHasOneCompleteEntry(t *testing.T) {
 	var source []byte
-	for _, file := range []string{"injection.go", "behaviour.go", "source.go"} {
+	for _, file := range []string{"injection.go", "interpreters.go", "access.go", "behaviour.go", "source.go"} {
 		text, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)
