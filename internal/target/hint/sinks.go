@@ -20,6 +20,13 @@ const (
 	RunsSQL       SinkKind = "runs SQL"
 	UsesFile      SinkKind = "uses a file"
 	MakesRequest  SinkKind = "makes a request"
+
+	BuildsQuery     SinkKind = "builds a query" // for GraphQL or MongoDB
+	WritesHeader    SinkKind = "writes a header"
+	CompilesPattern SinkKind = "compiles a pattern"
+	LoadsObjects    SinkKind = "loads objects"
+	ParsesXML       SinkKind = "parses XML"
+	UnpacksArchive  SinkKind = "unpacks an archive"
 )
 
 // Sink is a dangerous line: a call that a tool's argument reaches, whether or not it is safe there.
