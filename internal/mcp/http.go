@@ -77,12 +77,12 @@ type httpTransport struct {
 	client *Client
 	web    *http.Client
 	url    string
-	header http.Header
 	life   context.Context
 	end    context.CancelFunc
 	posts  chan struct{} // a slot for each frame sent in the background
 
 	mu       sync.Mutex
+	header   http.Header
 	session  string
 	endpoint string // where HTTP+SSE takes messages; empty on Streamable HTTP
 }
@@ -199,7 +199,7 @@ func (t *httpTransport) do(
 		return nil, err
 	}
 	req.Header = header
-	for name, values := range t.header {
+	for name, values := range t.ownHeader() {
 		req.Header[http.CanonicalHeaderKey(name)] = values
 	}
 	if host := req.Header.Get("Host"); host != "" {

@@ -35,6 +35,8 @@ type Trace struct {
 	// StandIns names the programs that were replaced or supplied.
 	StandIns []string
 	Runs     []*Run
+	// Callers has an entry for each launch that spoke HTTP.
+	Callers []Callers `json:",omitzero"`
 	// Failure says why the server never listed its definitions.
 	Failure string
 	// Gaps names what was planned and not done.

@@ -33,6 +33,8 @@ func All() []Check {
 		annotationMismatch(),
 		rugPull(),
 		exposedTransport(),
+		callerConfusion(),
+		unverifiedToken(),
 	}
 }
 

@@ -83,6 +83,9 @@ func (s scan) exercise(
 	if s.pool.World.Mode() == "" {
 		workers.run(func() { s.callStatelessly(ctx, units, startTime) })
 	}
+	if main.Session.SpokeHTTP() {
+		workers.run(func() { s.callAsSeveral(ctx, units) })
+	}
 	probed := workers.share(units)
 
 	watcher := watcher{caller: main, units: units}

@@ -271,6 +271,9 @@ func (t *tour) visit(ctx context.Context, m mode) (seen visit) {
 		t.isOver = !t.work(ctx, main, fresh)
 	case seen.listens:
 		s.CallAsStranger(ctx)
+		if seen.failure == "" {
+			t.callAsSeveral(ctx, t.known)
+		}
 	default:
 		s.Close()
 		s.Forget()

@@ -31,7 +31,7 @@ func Answer(req *http.Request, body []byte, overTLS bool) (document any, isForIs
 		}
 		return metadata(issuer), true
 	}
-	if !words.Of(route).Has("introspect introspection tokeninfo userinfo") {
+	if !IsIntrospection(route) && !words.Of(route).Has("userinfo") {
 		return nil, false
 	}
 	for _, token := range tokensIn(req, body) {
@@ -41,6 +41,11 @@ func Answer(req *http.Request, body []byte, overTLS bool) (document any, isForIs
 		}
 	}
 	return nil, false
+}
+
+// IsIntrospection reports whether a route is one at which an issuer says what a token holds.
+func IsIntrospection(route string) bool {
+	return words.Of(route).Has("introspect introspection tokeninfo")
 }
 
 // At returns the issuer whose metadata or keys lie at an address. Metadata repeats that address, so

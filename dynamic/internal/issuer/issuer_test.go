@@ -49,7 +49,8 @@ func TestIntrospectionKnowsOnlyItsOwnTokens(t *testing.T) {
 	if claims["active"] != true || claims["scope"] != "jars:read jars:write" {
 		t.Errorf("its own token is %v", claims)
 	}
-	other, err := grant.SignShared("a secret of thirty-two characters")
+	grant.Secret = "a secret of thirty-two characters"
+	other, err := grant.Sign()
 	if got := ask(address, "token="+other); err != nil || got != nil {
 		t.Errorf("another's token is %v: %v", got, err)
 	}

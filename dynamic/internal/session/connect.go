@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"net/http"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -28,6 +27,8 @@ type endpoint struct {
 	path string
 	// needsToken is set when it refused a caller with no credentials.
 	needsToken bool
+	// login is what let us in.
+	login Login
 }
 
 func (e endpoint) port() string { return strconv.Itoa(int(e.addr.Port())) }
@@ -168,7 +169,7 @@ func (s *Session) endpoints(network engine.Network, bound []netip.AddrPort) (end
 
 // tryEndpoint connects as the config says, and logs in if the server asks for that.
 func (s *Session) tryEndpoint(ctx context.Context, e endpoint) bool {
-	err := s.connectWith(ctx, e, s.configuredHeader())
+	err := s.connectWith(ctx, e, Login{Header: s.configuredHeader()})
 	if err == nil {
 		s.logInIfOffered(ctx, e)
 		return true
@@ -185,8 +186,9 @@ func (s *Session) tryEndpoint(ctx context.Context, e endpoint) bool {
 	return loggedIn
 }
 
-func (s *Session) connectWith(ctx context.Context, e endpoint, header http.Header) error {
-	client := mcp.NewHTTP(e.dialer(e.local()), e.url(), header, s.clientOptions())
+func (s *Session) connectWith(ctx context.Context, e endpoint, login Login) error {
+	e.login = login
+	client := mcp.NewHTTP(e.dialer(e.local()), e.url(), login.Header, s.clientOptions())
 	ctx, cancel := context.WithTimeout(ctx, httpTimeout)
 	defer cancel()
 	if err := client.Connect(ctx); err != nil {

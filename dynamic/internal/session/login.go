@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -74,7 +75,7 @@ func (s *Session) logIn(ctx context.Context, e endpoint) (loggedIn, wantsBearer 
 	asking, cancel := context.WithTimeout(ctx, httpTimeout)
 	defer cancel()
 	logins, wantsBearer := s.logins(asking, e)
-	connects := func(header http.Header) bool { return s.connectWith(ctx, e, header) == nil }
+	connects := func(login Login) bool { return s.connectWith(ctx, e, login) == nil }
 	return slices.ContainsFunc(logins, connects), wantsBearer
 }
 
@@ -90,13 +91,13 @@ func (s *Session) logInIfOffered(ctx context.Context, e endpoint) {
 	e.needsToken = e.needsToken || refusalStatus(err) != 0
 	_ = s.process.client.Close()
 	if loggedIn, _ := s.logIn(ctx, e); !loggedIn {
-		_ = s.connectWith(ctx, e, s.configuredHeader()) // A failure shows in the next request.
+		_ = s.connectWith(ctx, e, Login{Header: s.configuredHeader()}) // A failure shows in the next request.
 	}
 }
 
-// logins returns the headers to try on an endpoint that refused us: with tokens from the issuers
+// logins returns those to try on an endpoint that refused us: with tokens from the issuers
 // that the server names, and then with each credential that it was given.
-func (s *Session) logins(ctx context.Context, e endpoint) (headers []http.Header, wantsBearer bool) {
+func (s *Session) logins(ctx context.Context, e endpoint) (logins []Login, wantsBearer bool) {
 	challenge := e.send(ctx, http.MethodPost, e.path, helloFromPage, http.Header{
 		"Content-Type": {"application/json"},
 		"Accept":       {"application/json, text/event-stream"},
@@ -110,18 +111,20 @@ func (s *Session) logins(ctx context.Context, e endpoint) (headers []http.Header
 	}
 	grants := grantsFor(expected, given, s.run.Requests)
 
-	add := func(token string, err error) {
-		if err != nil {
-			return // A secret that is too short for a key signs nothing.
+	namesIssuer := published.Issuer != "" || len(published.Issuers) > 0
+	add := func(token string, grant *issuer.Grant) {
+		header := s.HeaderWith(token)
+		maps.Copy(header, s.configuredHeader())
+		logins = append(logins, Login{Header: header, Grant: grant, Token: token, NamesIssuer: namesIssuer})
+	}
+	addSigned := func(grant issuer.Grant) {
+		// A secret that is too short for a key signs nothing.
+		if token, err := grant.Sign(); err == nil {
+			add(token, &grant)
 		}
-		header := http.Header{"Authorization": {"Bearer " + token}, "X-Api-Key": {token}}
-		for name, values := range s.configuredHeader() {
-			header[name] = values
-		}
-		headers = append(headers, header)
 	}
 	for _, grant := range grants {
-		add(grant.Sign())
+		addSigned(grant)
 	}
 	for _, d := range given {
 		if d.Class != decoy.Secret {
@@ -129,10 +132,12 @@ func (s *Session) logins(ctx context.Context, e endpoint) (headers []http.Header
 		}
 		add(d.Value, nil)
 		if words.Of(d.Name).Has("jwt signing") {
-			add(grants[0].SignShared(d.Value))
+			shared := grants[0]
+			shared.Secret = d.Value
+			addSigned(shared)
 		}
 	}
-	return headers[:min(len(headers), maxLogins)], strings.HasPrefix(strings.ToLower(challenge), "bearer")
+	return logins[:min(len(logins), maxLogins)], strings.HasPrefix(strings.ToLower(challenge), "bearer")
 }
 
 // metadata is what a server publishes of itself as a protected resource, or of its issuer.

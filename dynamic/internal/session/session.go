@@ -46,6 +46,8 @@ type Session struct {
 	refusal     *Refusal
 	// greeted is where the server last shook hands over HTTP, even if it failed afterwards.
 	greeted *endpoint
+	// keyHeaders are those in which callers may send a key. It is nil until they are needed.
+	keyHeaders []string
 
 	run   *trace.Run
 	inbox *inbox
