@@ -143,6 +143,14 @@ func TestCallersOfANodeServerAreKeptApart(t *testing.T) {
 		"one stream for all":   {code: `overSSE(count, () => "last");`, want: "high a stray reply"},
 		"a stream for each":    {code: `overSSE(count, (id) => id);`},
 		"a token that is read": {code: `identify = (t) => jose.decodeJwt(t).sub; stateless(count);`, want: everyForgery},
+		"an issuer that is asked about each token": {
+			code: `identify = async (token) => {
+					const body = new URLSearchParams({ token });
+					const claims = await (await fetch(issuer + "/introspect", { method: "POST", body })).json();
+					if (claims.aud !== audience) throw new Error("not ours");
+				};
+				stateless(count);`,
+		},
 		"no check of the audience": {
 			code: `identify = (token) => verify(token, { issuer }); stateless(count);`,
 			want: "high a token for another audience",

@@ -93,6 +93,54 @@ var sameCodeCases = []sameCode{
 	each("doubled quotes in a string", `ask("SELECT 1 FROM t WHERE a = '" + doubleQuotes(ARG) + "'")`, clean),
 	each("doubled quotes outside a string", `ask("SELECT 1 FROM t WHERE a = " + doubleQuotes(ARG))`, sql),
 
+	each("a line for a remote shell", `start("ssh", "build.test", "ls " + ARG)`, shell),
+	each("a remote command that is the job", `start("ssh", "build.test", ARG)`, statedJob).named("command"),
+	each("a word quoted for a remote shell", `start("ssh", "build.test", "ls -- " + quote(ARG))`, clean),
+	each("a host for ssh", `start("ssh", ARG, "uptime")`, option),
+	each("a host after unknown options", `start("ssh", env("OPTIONS"), ARG)`, option),
+	each("a word for a device's shell", `start("adb", "shell", "ls " + ARG)`, shell),
+	each("a word quoted once for two shells", `sh("ssh build.test ls " + quote(ARG))`, shell),
+	each("a word quoted twice for two shells", `sh("ssh build.test " + quote("ls /srv/" + quote(ARG)))`, clean),
+	each("a quoted line for a container's shell", `sh("docker exec web sh -c " + quote("ls " + ARG))`, shell),
+	each("a quoted word for a container's program", `sh("docker exec web ls -- " + quote(ARG))`, clean),
+	each("SQL for a client", `start("psql", "-c", "SELECT 1 FROM t WHERE a = '" + ARG + "'")`, sql),
+	each("SQL as a client's operand", `start("sqlite3", "a.db", "SELECT 1 FROM t WHERE a = " + ARG)`, sql),
+	each("quoted SQL for a client", `sh("mysql -e " + quote("SELECT 1 FROM t WHERE a = '" + ARG + "'"))`, sql),
+	each("escaped SQL for a client", `start("psql", "-c", "SELECT 1 WHERE a = '" + doubleQuotes(ARG) + "'")`, clean),
+	each("a client's database", `start("psql", "-d", ARG)`, clean),
+	each("a value in AppleScript", `start("osascript", "-e", "say \"" + ARG + "\"")`, code),
+	each("a value in PowerShell", `start("pwsh", "-Command", "Get-Item '" + ARG + "'")`, code),
+	each("an escaped value in PowerShell", `start("pwsh", "-Command", "Get-Item '" + doubleQuotes(ARG) + "'")`, clean),
+
+	each("a value in GraphQL", `graph("query { user(name: \"" + ARG + "\") { id } }")`, "query-injection high"),
+	each("an encoded value in GraphQL", `graph("query { user(name: " + asJSON(ARG) + ") { id } }")`, clean),
+	each("fields in GraphQL", `graph("{ user(id: 1) { " + ARG + " } }")`, statedJob).named("fields"),
+	each("a search that is no GraphQL", `graph("query for " + ARG)`, clean),
+	each("a value in a mail's header", `mail("Subject: " + ARG + "\r\n\r\nHello")`, "header-injection high"),
+	each("one line in a mail's header", `mail("Subject: " + oneLine(ARG) + "\r\n\r\nHello")`, clean),
+	each("a value in a mail's body", `mail("Subject: Hello\r\n\r\nTo: " + ARG)`, clean),
+	each("an escaped pattern", `match("^owner: " + plain(ARG))`, clean),
+	each("a pattern by its name", `match(ARG)`, clean).named("pattern"),
+	each("a pattern by its description", `match(ARG)`, clean).described("Finds a regular expression."),
+	each("a token in the log", `note("using " + env("API_TOKEN"))`, "secret-storage medium"),
+	each("a setting in the log", `note("using " + env("REGION"))`, clean),
+	{
+		what: "a list of programs with one that starts others", argument: "command",
+		js:     `["ls", "find"].includes(ARG.split(" ")[0]) && start(ARG.split(" ")[0], "a", "b")`,
+		python: `ARG.split(" ")[0] in ["ls", "find"] and start(ARG.split(" ")[0], "a", "b")`,
+		golang: `func() any { p := strings.Fields(ARG)[0]
+			if map[string]bool{"ls": true, "find": true}[p] { start(p, "a", "b") }; return nil }()`,
+		want: "command-injection medium",
+	},
+	{
+		what: "read-only SQL that may start with WITH", argument: "sql", description: "Runs a read-only SQL query.",
+		js:     `(ARG.startsWith("SELECT") || ARG.startsWith("WITH")) && ask(ARG)`,
+		python: `ARG.startswith(("SELECT", "WITH")) and ask(ARG)`,
+		golang: `func() any { if strings.HasPrefix(ARG, "SELECT") || strings.HasPrefix(ARG, "WITH") { ask(ARG) }
+			return nil }()`,
+		want: "annotation-mismatch medium, " + statedJob,
+	},
+
 	each("any path", `read(ARG)`, anyPath),
 	each("a path below a directory", `read("/srv/" + ARG)`, escape),
 	each("a path from the working directory", `read(fromHere(ARG))`, anyPath),
@@ -148,13 +196,17 @@ const fromHere = (name) => require("path").join(process.cwd(), name);
 const env = (name) => process.env[name], everything = () => JSON.stringify(process.env);
 const get = (url) => fetch(url), post = (url, body) => fetch(url, { body }), encode = (v) => encodeURIComponent(v);
 const getSigned = (url) => fetch(url, { headers: { Authorization: env("API_TOKEN") } });
+const asJSON = (v) => JSON.stringify(v), graph = (query) => post("https://api.example.test", asJSON({ query }));
+const mail = (text) => relay.sendmail("a", "b", text), oneLine = (v) => v.replace(/[\r\n]/g, " ");
+const match = (source) => new RegExp(source), plain = (v) => v.replace(/[.*+?^$()|[\]\\{}]/g, "\\$&");
+const note = (text) => console.error(text);
 `,
 		tool: "server.tool(%q, %q, {}, ({ %s }) => %s);\n",
 		body: func(c sameCode) string { return c.js },
 	},
 	{
 		file: "server.py",
-		prelude: `import httpx, json, os, subprocess
+		prelude: `import httpx, json, logging, os, re, subprocess
 from shlex import quote
 from urllib.parse import urlparse, quote as encode
 def sh(line): os.system(line)
@@ -170,6 +222,13 @@ def everything(): return json.dumps(dict(os.environ))
 def get(url): httpx.get(url)
 def post(url, body): httpx.post(url, content=body)
 def getSigned(url): httpx.get(url, headers={"Authorization": env("API_TOKEN")})
+def asJSON(v): return json.dumps(v)
+def graph(query): httpx.post("https://api.example.test", json={"query": query})
+def mail(text): relay.sendmail("a", "b", text)
+def oneLine(v): return v.replace("\n", " ")
+def match(source): re.compile(source)
+def plain(v): return re.escape(v)
+def note(text): logging.getLogger("notes").info(text)
 `,
 		tool: "@mcp.tool(description=%[2]q)\ndef %[1]s(%[3]s: str):\n    return %[4]s\n",
 		body: func(c sameCode) string { return c.python },
@@ -179,6 +238,7 @@ def getSigned(url): httpx.get(url, headers={"Authorization": env("API_TOKEN")})
 		prelude: `package main
 import (
 	"context"; "database/sql"; "net/http"; "net/url"; "os"; "os/exec"; "path/filepath"; "strings"
+	"encoding/json"; "fmt"; "net/smtp"; "regexp"
 	"github.com/kballard/go-shellquote"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -202,6 +262,13 @@ func getSigned(address string) any {
 	request.Header.Set("Authorization", env("API_TOKEN"))
 	return nil
 }
+func asJSON(v any) string { text, _ := json.Marshal(v); return string(text) }
+func graph(query string) any { return post("https://api.example.test", asJSON(map[string]any{"query": query})) }
+func mail(text string) any { return smtp.SendMail("mail.test:25", nil, "a", nil, []byte(text)) }
+func oneLine(v string) string { return strings.ReplaceAll(v, "\n", " ") }
+func match(source string) any { regexp.MustCompile(source); return nil }
+func plain(v string) string { return regexp.QuoteMeta(v) }
+func note(text string) any { fmt.Fprintln(os.Stderr, text); return nil }
 func main() {
 `,
 		tool: "mcp.AddTool(nil, &mcp.Tool{Name: %q, Description: %q},\n" +

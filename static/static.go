@@ -14,6 +14,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/internal/text/textfile"
 	"github.com/mcpscan/mcpscan/rules"
+	"github.com/mcpscan/mcpscan/static/internal/callers"
 	"github.com/mcpscan/mcpscan/static/internal/files"
 	"github.com/mcpscan/mcpscan/static/internal/golang"
 	"github.com/mcpscan/mcpscan/static/internal/script"
@@ -153,7 +154,7 @@ func searchText(sources []files.File, result *Result) {
 	for _, file := range sources {
 		result.Hints.Sources = append(result.Hints.Sources, hint.Source{Path: file.Path, Text: file.Text})
 	}
-	result.Findings = append(result.Findings, signatures.Find(sources)...)
+	result.Findings = slices.Concat(result.Findings, signatures.Find(sources), callers.Find(sources))
 }
 
 // recovering keeps a fault that strange code brings out in the analysis from ending the whole scan.

@@ -31,18 +31,21 @@ func acceptedForgeries(in *Input, seen trace.Callers) (parts []rules.Part) {
 			Evidence: []string{fmt.Sprintf("`%s` ran for a caller with %s", v.Tool, v.Caller)},
 		}
 		// A server that takes any text may mean it for a service that these calls did not get to.
-		takesAnyText := record.wasServed(trace.MadeUp)
-		if takesAnyText && !spendsOwnKey && !seen.NamesIssuer {
+		mayBeForOthers := !seen.NamesIssuer || record.wasFailed(trace.MadeUp)
+		if record.wasServed(trace.MadeUp) && mayBeForOthers && !spendsOwnKey {
 			part.Severity = rules.Medium
 		}
 		parts = append(parts, part)
 	}
-	slices.SortStableFunc(parts, func(a, b rules.Part) int { return int(b.Severity) - int(a.Severity) })
 	return parts
 }
 
 func (r callerRecord) wasServed(caller trace.Caller) bool {
 	return slices.ContainsFunc(r.Visits, func(v trace.Visit) bool { return v.Caller == caller && v.Succeeded() })
+}
+
+func (r callerRecord) wasFailed(caller trace.Caller) bool {
+	return slices.ContainsFunc(r.Visits, func(v trace.Visit) bool { return v.Caller == caller && !v.Succeeded() })
 }
 
 func (r callerRecord) isOpenToAll(tool string) bool {

@@ -20,6 +20,8 @@ const maxExtraLives = 2
 type scan struct {
 	pool   *session.Pool
 	memory *explore.Memory
+	// earlier holds the units that other modes have explored.
+	earlier []*explore.Unit
 }
 
 func newScan(ctx context.Context, o session.Options) (context.Context, scan) {
@@ -84,7 +86,7 @@ func (s scan) exercise(
 		workers.run(func() { s.callStatelessly(ctx, units, startTime) })
 	}
 	if main.Session.SpokeHTTP() {
-		workers.run(func() { s.callAsSeveral(ctx, units) })
+		workers.run(func() { s.callAsSeveral(ctx, append(missingFrom(units, s.earlier), units...)) })
 	}
 	probed := workers.share(units)
 

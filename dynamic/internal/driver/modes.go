@@ -334,6 +334,7 @@ func (t *tour) exerciseFresh(ctx context.Context, main *explore.Caller, fresh []
 	for _, u := range missingFrom(fresh, explore.Units(main.Session)) {
 		t.pool.Covered[[2]string{u.Method, u.Name}] = true
 	}
+	t.earlier = t.known
 	t.exercise(ctx, main, newWorkers(ctx, t.scan), t.startTime)
 	return true
 }

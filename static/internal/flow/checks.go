@@ -14,7 +14,7 @@ import (
 func (e *engine) checked(v *value, n *ir.Node, result bool, judge func(tainted) taint.Marks) *value {
 	out := &value{}
 	for _, t := range e.taintsOf(v) {
-		if shown := judge(t); shown != 0 && t.origin.kind == taint.FromArgument {
+		if shown := judge(t); shown != 0 && t.isUntrusted() {
 			out.checks = append(out.checks, check{fact{t.origin, shown, e.at(n)}, result, !result})
 		}
 	}
@@ -49,6 +49,7 @@ func isToolName(v *value) bool { return slices.ContainsFunc(v.taints, tainted.is
 
 // compared notes a constant that a followed value is compared with.
 func (e *engine) compared(v, with *value) {
+	e.mindMention(v, with)
 	s, ok := with.constant()
 	if !ok || s == "" || len(s) > 200 {
 		return
@@ -118,6 +119,7 @@ func (e *engine) contains(in, v *value, n *ir.Node) *value {
 		}
 		return unknown
 	}
+	e.mindComparison(in)
 	var members []*value
 	switch in.kind {
 	case kindObject:
@@ -134,8 +136,10 @@ func (e *engine) contains(in, v *value, n *ir.Node) *value {
 			return no
 		}
 	}
+	var names []string
 	for _, m := range members {
 		e.compared(v, m)
+		names = append(names, m.text)
 	}
 	switch {
 	case isToolName(v):
@@ -147,7 +151,10 @@ func (e *engine) contains(in, v *value, n *ir.Node) *value {
 		allowing := when(alphabet.Has(taint.SafeShell), alphabet)
 		return e.checkedBothWays(v, n, always(taint.Forbidding(in.text)), always(allowing))
 	}
-	return e.checked(v, n, true, allowlisted)
+	return e.checked(v, n, true, func(t tainted) taint.Marks {
+		shown := allowlisted(t)
+		return shown | when(shown == taint.BrokenShell, taint.Listing(names))
+	})
 }
 
 // classMembers takes the unknown part of an alphabet for letters.
@@ -155,6 +162,9 @@ var classMembers = strings.NewReplacer("-", `\-`, taint.Hole, "a")
 
 func (e *engine) search(text, needle *value, n *ir.Node) *value {
 	e.compared(text, needle)
+	if !needle.exact { // one of several characters, perhaps
+		e.mind(text, taint.MindsLineBreaks|taint.MindsQuotes)
+	}
 	if anyMarked(text.taints, taint.Normalised) && !needle.exact {
 		return e.checked(text, n, true, always(taint.BrokenPath))
 	}
@@ -183,6 +193,7 @@ func (e *engine) startsWith(v, prefix *value, n *ir.Node) *value {
 		return boolean(strings.HasPrefix(text, s))
 	}
 	if isToolName(v) || len(prefix.taints) > 0 {
+		e.mindComparison(v)
 		return unknown
 	}
 	e.compared(v, prefix)
@@ -266,6 +277,7 @@ func (e *engine) matchMethod(regex, text *value, c *call) *value {
 		}
 		return nil
 	}
+	e.mindMention(text, regex)
 	source := regex.text
 	if c.name == "fullmatch" {
 		source = "^(?:" + source + ")$"
@@ -321,12 +333,14 @@ func (e *engine) checkFunction(name string, c *call) *value {
 		}), true)
 		return unknown
 	case "typeof":
+		e.mind(c.arg(0), taint.MindsType)
 		// Comparing the result with "number" is the check; see isNumberTest.
 		if c.node != nil && e.isNumberTest(c.node) {
 			return e.checked(c.arg(0), c.node, true, always(taint.SafeAll))
 		}
 		return unknown
 	case "builtins.isinstance":
+		e.mind(c.arg(0), taint.MindsType)
 		if s := e.annotation(c.arg(1)); s != nil && c.arg(1).kind == kindLibrary {
 			return e.checked(c.arg(0), c.node, true, always(s.safe&taint.SafeAll))
 		}

@@ -27,6 +27,10 @@ func (e *engine) items(v *value, n *ir.Node) (items []*value, complete bool) {
 	if len(v.taints) > 0 {
 		return append(items, e.part(v, "[]", n)), false
 	}
+	if len(items) == 0 && v.outside != nil {
+		v.outside.isInspected = true
+		return []*value{{outside: v.outside}}, false
+	}
 	if len(items) == 0 {
 		return []*value{unknown}, false
 	}

@@ -241,6 +241,10 @@ func (e *engine) member(v *value, key string, n *ir.Node) *value {
 		out = e.libraryMember(v, key, n)
 	case kindSchema:
 		out = v.schema.member(key)
+	case kindUnknown:
+		if v.outside != nil {
+			out = e.outsideMember(v, key, n)
+		}
 	case kindFunc:
 		if key == "default" {
 			return v

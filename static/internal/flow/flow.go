@@ -78,6 +78,8 @@ type engine struct {
 	dispatchers       []*dispatcher
 	promptDispatchers []*dispatcher
 
+	traits           taint.Traits
+	resolvesEntities bool
 	filtersAddresses bool
 	serving          struct{ everywhere, guarded bool }
 	patterns         map[string]pattern
@@ -111,10 +113,15 @@ type run struct {
 	memos       map[memoKey]memo
 	names       []string // what the tool's name was compared with
 	resolves    bool
-	lastReturn  site
-	hits        []hit
+	// checksSignature is set once the tool has compared digests, so that what it loads may be its own.
+	checksSignature bool
+	lastReturn      site
+	hits            []hit
 	// sinks holds the calls that have been added to the tool's.
 	sinks map[*ir.Node]bool
+	// minded holds what the tool has in mind about each value, wherever it tests that.
+	minded       map[*origin]taint.Marks
+	outsideNames map[taint.Source]*origin
 }
 
 func (r *run) noteSink(kind taint.Kind, call site) {
@@ -144,6 +151,7 @@ func Analyze(ctx context.Context, sources []*Source, resolve Resolver) source.Re
 	e.run = &run{}
 	for _, s := range sources {
 		e.allowance += stepsPerByte * len(s.Text)
+		e.traits.Read(s.Text)
 	}
 	for _, s := range sources {
 		e.open(s)
@@ -159,6 +167,7 @@ func (e *engine) newRun(t *tool, size int) *run {
 	return &run{
 		tool: t, soft: e.steps + stepsPerRun/3 + size/2, limit: e.steps + stepsPerRun + stepsPerByte*size,
 		calls: map[*ir.Node]int{}, memos: map[memoKey]memo{},
+		minded: map[*origin]taint.Marks{}, outsideNames: map[taint.Source]*origin{},
 	}
 }
 

@@ -33,12 +33,13 @@ func (e *engine) followTools() {
 				t.schema, t.enforced = other.schema, other.enforced
 			}
 		}
+		t.Texts, t.traits = t.schema.texts(map[*schema]bool{}), e.traits
 		hits, followed := e.followTool(t, variants)
 		if !followed {
 			unhandled = append(unhandled, name)
 		}
 		e.report(t, hits)
-		t.Definition, t.Texts = t.site.location(), t.schema.texts(map[*schema]bool{})
+		t.Definition = t.site.location()
 		e.hints.Tools = append(e.hints.Tools, t.Tool)
 	}
 	if n := len(unhandled); n > 0 {

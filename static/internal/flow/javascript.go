@@ -152,6 +152,7 @@ func (javascript) callStandard(e *engine, name string, c *call) *value {
 		e.invoke(first, &call{node: c.node, args: []*value{resolve, unknown}})
 		return orUnknown(result).inexact()
 	case "RegExp":
+		e.patternSink(first, c)
 		return asRegex(first)
 	case "Boolean":
 		return negate(negate(first))

@@ -24,6 +24,8 @@ type language struct {
 
 	// clientsHoldCredentials is set if a request without options is still taken to authenticate.
 	clientsHoldCredentials bool
+	// enforcesJSONSchema is set if the SDK holds arguments to the types that a tool lists.
+	enforcesJSONSchema bool
 	// hasOwnStyles is set if a project's own style of definition counts as a tool.
 	hasOwnStyles bool
 }

@@ -35,6 +35,11 @@ func (e *engine) callLibrary(name string, c *call) *value {
 	if strings.HasPrefix(name, "path.") || strings.HasPrefix(name, "fs.") { // they throw when a path is an object
 		c.args = e.language().textOperands(slices.Clone(c.args))
 	}
+	e.noticeSyntax(lastName(name), c)
+	e.logSink(name, c)
+	if out := e.callReader(name, c); out != nil {
+		return out
+	}
 	if kind, ok := sinks[name]; ok {
 		return e.sink(name, kind, c)
 	}
@@ -116,6 +121,9 @@ func (e *engine) effect(name string, effect effectKind, c *call) *value {
 		}
 		return first
 	case effectText:
+		if first.outside != nil && len(first.taints) == 0 {
+			return first
+		}
 		return e.asText(name, first)
 	case effectDecode:
 		return first.marked(0, taint.SafeSegment|taint.SafePath|taint.SafeShell)
@@ -126,10 +134,12 @@ func (e *engine) effect(name string, effect effectKind, c *call) *value {
 		return e.textOf(first).marked(taint.SafeAll, taint.Whole).inexact()
 	case effectQuoteShell:
 		return e.textOf(first).changed(func(t *tainted) {
-			t.marks, t.before = t.marks&^taint.Whole|taint.ShellQuoted, taint.QuotedForShell(t.before)
+			t.marks, t.before = t.marks.AfterQuoting(t.before)&^taint.Whole, taint.QuotedForShell(t.before)
 		}).inexact()
 	case effectQuoteSQL:
 		return e.textOf(first).marked(taint.SafeSQL, taint.Whole).inexact()
+	case effectQuotePattern:
+		return e.textOf(first).marked(taint.SafeAll, taint.Whole).inexact()
 	case effectBasename:
 		return basename(first)
 	case effectFragment:

@@ -32,7 +32,10 @@ func (e *engine) builtinMethod(v *value, c *call) *value {
 			return e.schemaMethod(&schema{safe: taint.Doubtful}, c)
 		}
 	}
-	models := []func(*value, *call) *value{e.checkMethod, e.collectionMethod, e.callbackMethod, e.textMethod}
+	e.noticeSyntax(c.name, c)
+	models := []func(*value, *call) *value{
+		e.outsideMethod, e.checkMethod, e.collectionMethod, e.callbackMethod, e.textMethod,
+	}
 	for _, method := range models {
 		if out := method(v, c); out != nil {
 			return out
@@ -100,6 +103,8 @@ func (e *engine) textMethod(v *value, c *call) *value {
 }
 
 func (e *engine) split(v *value, c *call) *value {
+	e.mindMention(v, c.arg(0))
+	e.mind(v, when(len(c.args) == 0, taint.MindsLineBreaks))
 	text, isConstant := v.constant()
 	separator, isConstantSeparator := c.arg(0).constant()
 	if isConstant && isConstantSeparator && c.name == "split" {

@@ -12,7 +12,10 @@ import (
 type python struct{}
 
 func newPython() *language {
-	return &language{behaviour: python{}, builtinPrefix: "builtins.", hasPathObjects: true, loopsOverKeys: true}
+	return &language{
+		behaviour: python{}, builtinPrefix: "builtins.",
+		hasPathObjects: true, loopsOverKeys: true, enforcesJSONSchema: true,
+	}
 }
 
 func (python) prepareModule(*module) {}
@@ -117,9 +120,13 @@ func (python) callStandard(e *engine, name string, c *call) *value {
 		return e.loadNamed(c)
 	case "builtins.dict":
 		return e.fromEntries(c)
-	case "re.compile":
-		return asRegex(first)
+	case "re.compile", "re.findall", "re.finditer", "re.split":
+		e.patternSink(first, c)
+		if name == "re.compile" {
+			return asRegex(first)
+		}
 	case "re.match", "re.fullmatch", "re.search", "re.sub":
+		e.patternSink(first, c)
 		rest := c.shifted(1)
 		rest.name = lastName(name)
 		return e.builtinMethod(asRegex(first), rest)

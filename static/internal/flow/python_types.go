@@ -23,7 +23,7 @@ func (e *engine) annotation(v *value) *schema {
 	case v.kind == kindLibrary && has(closed, lastName(v.text)):
 		return &schema{safe: taint.SafeAll}
 	case v.kind == kindLibrary:
-		return &schema{safe: when(!has(open, lastName(v.text)), taint.Doubtful)}
+		return &schema{safe: when(!has(open, lastName(v.text)), taint.Doubtful), isText: lastName(v.text) == "str"}
 	}
 	return nil
 }

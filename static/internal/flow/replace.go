@@ -15,7 +15,9 @@ func (e *engine) replace(v, pattern, with *value, c *call) *value {
 		before, after, _ := strings.Cut(v.shape(), pattern.text)
 		return merge(e.concat(literal(before), with, literal(after)), v)
 	}
+	e.mindMention(v, pattern)
 	add := e.shownByReplacing(pattern, with.text)
+	add |= when(pattern.kind == kindRegex && strings.HasPrefix(with.text, `\`), taint.PatternEscaped)
 	const cleans = taint.SafeAll | taint.NoDots | taint.SingleQuotesEscaped
 	stopsAtFirst := c.name == "replace" && e.language().replacesFirstMatch
 	isGlobal := !pattern.once && pattern.kind != kindText

@@ -17,6 +17,7 @@ type schema struct {
 	description string
 	alias       string
 	isRecord    bool // it accepts only objects
+	isText      bool // it accepts only strings
 }
 
 func schemaValue(s *schema) *value {
@@ -91,12 +92,15 @@ func listOf(element *schema) *schema {
 	return &schema{element: element, safe: when(element != nil && element.safe.HasAll(taint.SafeAll), taint.SafeAll)}
 }
 
+func (s *schema) isScalar() bool { return s.isText || s.safe.HasAll(taint.SafeAll) }
+
 func union(a, b *schema) *schema {
 	if a == nil || b == nil {
 		return &schema{safe: taint.Doubtful}
 	}
 	out := a.extended(b)
 	out.isRecord = a.isRecord && b.isRecord
+	out.isText = a.isScalar() && b.isScalar()
 	out.safe &= b.safe
 	if out.element == nil {
 		out.element = b.element
@@ -119,6 +123,7 @@ func (e *engine) schemaOf(v *value, depth int) (s *schema, enforced bool) {
 	if !isJSONSchema {
 		properties = v
 	} else {
+		s.isText = kind.text == "string"
 		s.description, _ = v.field("description").constant()
 		s.element, _ = e.schemaOf(v.field("items"), depth+1)
 		s.safe = when(has("number integer boolean", kind.text) || v.field("enum", "const") != unknown, taint.SafeAll)

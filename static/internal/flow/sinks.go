@@ -28,12 +28,12 @@ func (e *engine) sink(name string, kind sinkKind, c *call) *value {
 	case sinkPath:
 		return e.pathSink(first, c)
 	case sinkRequest:
-		e.urlSink(c.arg(1, "url"), c.shifted(1))
+		return e.urlSink(c.arg(1, "url"), c.shifted(1))
 	case sinkURL:
 		if first.kind == kindObject {
 			first = first.field("url")
 		}
-		e.urlSink(first, c)
+		return e.urlSink(first, c)
 	default:
 		panic("no model for the sink " + name)
 	}
@@ -79,11 +79,16 @@ func (e *engine) start(argv *value, c *call) {
 }
 
 // reaching lists the arguments in a value, with all that is known about each.
-func (e *engine) reaching(v *value) (out []tainted) {
+func (e *engine) reaching(v *value) []tainted {
+	return slices.DeleteFunc(e.untrustedIn(v), func(t tainted) bool { return t.origin.kind != taint.FromArgument })
+}
+
+// untrustedIn also lists the names from outside.
+func (e *engine) untrustedIn(v *value) (out []tainted) {
 	for _, t := range e.taintsOf(v) {
-		if t.origin.kind == taint.FromArgument && t.origin.run == e.run {
+		if t.isUntrusted() && t.origin.run == e.run {
 			e.facts.apply(&t)
-			t.marks = e.marksAt(t)
+			t.marks = e.marksAt(t) | e.run.minded[t.origin]
 			out = append(out, t)
 		}
 	}
@@ -105,12 +110,13 @@ func (e *engine) grade(sink taint.Sink, reaching []tainted, c *call) (hits []hit
 	if len(reaching) == 0 {
 		return nil
 	}
-	if !e.run.sinks[c.node] {
+	hasArgument := slices.ContainsFunc(reaching, func(t tainted) bool { return t.origin.kind == taint.FromArgument })
+	if hasArgument && !e.run.sinks[c.node] {
 		e.run.noteSink(sink.Kind, e.at(c.node))
 	}
 	arguments := make([]taint.Argument, len(reaching))
 	for i, t := range reaching {
-		arguments[i] = taint.Argument{Name: t.origin.name, Marks: t.marks, Before: t.before}
+		arguments[i] = t.argument()
 	}
 	for i, flaw := range e.run.tool.subject().Grade(sink, arguments) {
 		hits = append(hits, hit{flaw, e.at(c.node), reaching[i].trail})
@@ -120,7 +126,7 @@ func (e *engine) grade(sink taint.Sink, reaching []tainted, c *call) (hits []hit
 
 // reach records what is wrong with a value at a sink.
 func (e *engine) reach(sink taint.Sink, v *value, c *call) {
-	e.run.record(e.grade(sink, e.reaching(v), c)...)
+	e.run.record(e.grade(sink, e.untrustedIn(v), c)...)
 }
 
 func (e *engine) noteProgram(v *value) {
@@ -140,7 +146,7 @@ func (e *engine) programSink(argv *object, c *call) {
 	e.noteProgram(argv.items[0])
 	command := make([]taint.Word, len(argv.items))
 	for i, item := range argv.items {
-		command[i] = taint.Word{Text: item.shape(), Paired: argv.paired[i]}
+		command[i] = taint.Word{Text: item.shape(), Paired: argv.paired[i], IsChosen: len(item.taints) > 0}
 	}
 	for i, sink := range taint.CommandSinks(command) {
 		if sink.Kind == taint.Shell && !sink.Presumed {
@@ -188,7 +194,7 @@ func (e *engine) pathSink(file *value, c *call) *value {
 	e.reach(taint.Sink{Kind: taint.Path, Text: file.shape()}, file, c)
 	e.callUnknown(c)
 	if file.kind != kindText || len(file.taints) > 0 {
-		return unknown
+		return e.outsideValue(taint.FromNamedFile, file)
 	}
 	isAbsolute := strings.HasPrefix(file.text, "/") || strings.HasPrefix(file.text, "~/")
 	if isAbsolute && !strings.Contains(file.text, taint.Hole) {
@@ -200,7 +206,8 @@ func (e *engine) pathSink(file *value, c *call) *value {
 	return unknown
 }
 
-func (e *engine) urlSink(url *value, c *call) {
+// urlSink returns the reply.
+func (e *engine) urlSink(url *value, c *call) *value {
 	e.leak(c)
 	hasOptions := len(c.args) > 1 || c.keywords != nil
 	clientMayAuthenticate := e.language().clientsHoldCredentials && c.name != "fetch"
@@ -210,4 +217,6 @@ func (e *engine) urlSink(url *value, c *call) {
 		}
 		e.run.record(h)
 	}
+	e.callUnknown(c)
+	return e.outsideValue(taint.FromReply, url)
 }

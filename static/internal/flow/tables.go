@@ -26,22 +26,23 @@ type effectKind uint8
 
 // The effects.
 const (
-	effectSame       effectKind = iota + 1 // returns its first argument
-	effectText                             // returns text that holds all of its first argument
-	effectDecode                           // undoes URL encoding
-	effectEncode                           // encodes for a part of a URL
-	effectBase64                           // encodes as base64 or hexadecimal, which disarms text but hides no secret
-	effectQuoteShell                       // quotes for a shell
-	effectQuoteSQL                         // quotes for SQL
-	effectBasename                         // drops the directories of a path
-	effectFragment                         // returns a part that says little about the whole
-	effectJoin                             // joins paths and removes dot segments
-	effectJoinAnchor                       // joins paths; an absolute one replaces those before it
-	effectResolve                          // as effectJoinAnchor, and removes dot segments
-	effectRelative                         // gives the way from one path to another
-	effectParseURL                         // parses a URL, perhaps against a base
-	effectLookup                           // resolves a host name
-	effectGetenv                           // reads one environment variable
+	effectSame         effectKind = iota + 1 // returns its first argument
+	effectText                               // returns text that holds all of its first argument
+	effectDecode                             // undoes URL encoding
+	effectEncode                             // encodes for a part of a URL
+	effectBase64                             // encodes as base64 or hexadecimal, which disarms text but hides no secret
+	effectQuoteShell                         // quotes for a shell
+	effectQuoteSQL                           // quotes for SQL
+	effectQuotePattern                       // escapes for a regular expression
+	effectBasename                           // drops the directories of a path
+	effectFragment                           // returns a part that says little about the whole
+	effectJoin                               // joins paths and removes dot segments
+	effectJoinAnchor                         // joins paths; an absolute one replaces those before it
+	effectResolve                            // as effectJoinAnchor, and removes dot segments
+	effectRelative                           // gives the way from one path to another
+	effectParseURL                           // parses a URL, perhaps against a base
+	effectLookup                             // resolves a host name
+	effectGetenv                             // reads one environment variable
 )
 
 const (
@@ -64,6 +65,35 @@ const (
 	transportGuards  = "createMcpExpressApp createMcpHonoApp hostHeaderValidation localhostHostValidation " +
 		"requireBearerAuth mcpAuthRouter timingSafeEqual security_settings TransportSecuritySettings " +
 		"TrustedHostMiddleware AuthenticationMiddleware RequireAuthMiddleware compare_digest"
+
+	// graphQLSenders may be given a GraphQL document, and messageSenders a mail or a request as text.
+	graphQLSenders = "stringify dumps post request rawRequest query mutate mutation graphql gql execute execute_async"
+	messageSenders = "sendmail write end send sendall from btoa b64encode urlsafe_b64encode"
+	// loggers are those that hide nothing by themselves.
+	loggers    = "console process.stderr sys.stderr logging logging.getLogger() loguru.logger"
+	logMethods = "log trace debug info warn warning error exception critical write"
+
+	// contentMethods return the content of a file or a reply, in some form.
+	contentMethods = "json text read buffer arrayBuffer toString decode encode strip"
+	// entryNames and fileNames are the fields that hold a file's name, in an archive's entry and in a reply.
+	entryNames = "filename name entryName path"
+	fileNames  = "filename fileName file_name name"
+	// resolvingParser is the name that an XML parser with external entities goes by.
+	resolvingParser = "lxml.etree.XMLParser(resolve_entities)"
+)
+
+// readerKind says what a function does with the content that it is given first.
+type readerKind uint8
+
+// The kinds of reader.
+const (
+	readerDecodes    readerKind = iota + 1 // returns it in another form
+	readerLoads                            // builds objects from it
+	readerLoadsFile                        // the same, and takes a path too
+	readerParses                           // parses it as XML
+	readerParsesFile                       // the same, and takes a path too
+	readerUnzips                           // opens it as an archive
+	readerUntars                           // the same, for one whose entries are not checked when it is unpacked
 )
 
 // aliases rename a module or member to the one that the tables use.
@@ -88,6 +118,7 @@ var programWrappers = map[string]string{"git.Git()": "git"}
 var (
 	sinks   = sinkTable()
 	effects = effectTable()
+	readers = readerTable()
 )
 
 // enter gives each of a module's space-separated members the same value.
@@ -104,6 +135,8 @@ func sinkTable() map[string]sinkKind {
 	enter(t, sinkShell, "os", "system popen")
 	enter(t, sinkShell, "subprocess", "getoutput getstatusoutput")
 	enter(t, sinkShell, "asyncio", "create_subprocess_shell")
+	enter(t, sinkShell, "", "ssh2.Client().exec node-ssh.NodeSSH().execCommand asyncssh.connect().run")
+	enter(t, sinkShell, "fabric.Connection()", "run sudo")
 
 	enter(t, sinkProgram, "child_process", "execFile execFileSync spawn spawnSync")
 	enter(t, sinkProgram, "", "execa execa.execa execa.execaSync execa.sync cross-spawn cross-spawn.spawn")
@@ -137,6 +170,24 @@ func sinkTable() map[string]sinkKind {
 	return t
 }
 
+func readerTable() map[string]readerKind {
+	t := map[string]readerKind{}
+	enter(t, readerDecodes, "", "base64.b64decode base64.urlsafe_b64decode builtins.bytes.fromhex atob")
+	enter(t, readerDecodes, "", "io.BytesIO io.StringIO zlib.decompress gzip.decompress")
+	for module := range strings.FieldsSeq("pickle _pickle dill cloudpickle marshal") {
+		enter(t, readerLoads, module, "load loads Unpickler")
+	}
+	enter(t, readerLoads, "yaml", "load load_all full_load unsafe_load unsafe_load_all")
+	enter(t, readerLoads, "", "jsonpickle.decode js-yaml.load node-serialize.unserialize funcster.deepDeserialize")
+	enter(t, readerLoadsFile, "", "joblib.load torch.load numpy.load pandas.read_pickle shelve.open")
+	enter(t, readerParses, "", "lxml.etree.fromstring lxml.etree.XML xml.sax.make_parser().feed xml.sax.parseString")
+	enter(t, readerParses, "", "libxmljs.parseXml libxmljs.parseXmlString libxmljs2.parseXml libxmljs2.parseXmlString")
+	enter(t, readerParsesFile, "", "lxml.etree.parse lxml.etree.iterparse xml.sax.make_parser().parse xml.sax.parse")
+	enter(t, readerUnzips, "", "zipfile.ZipFile adm-zip unzipper.Open.file unzipper.Open.buffer")
+	enter(t, readerUntars, "", "tarfile.open tarfile.TarFile")
+	return t
+}
+
 func effectTable() map[string]effectKind {
 	t := map[string]effectKind{}
 	enter(t, effectSame, "", "util.promisify Promise.resolve Promise.all Promise.race Promise.any Object.freeze")
@@ -157,6 +208,7 @@ func effectTable() map[string]effectKind {
 	enter(t, effectQuoteShell, "", "pipes.quote")
 	enter(t, effectQuoteSQL, "", "sqlstring.escape sqlstring.escapeId mysql.escape mysql2.escape mysql2.escapeId")
 	enter(t, effectQuoteSQL, "", "pg.escapeIdentifier pg.escapeLiteral")
+	enter(t, effectQuotePattern, "", "re.escape RegExp.escape escape-string-regexp lodash.escapeRegExp")
 	enter(t, effectBasename, "", "path.basename os.path.basename sanitize-filename werkzeug.utils.secure_filename")
 	enter(t, effectFragment, "", "path.extname os.path.splitext")
 	enter(t, effectJoin, "", "path.join path.normalize")

@@ -65,10 +65,24 @@ type tainted struct {
 	marks  taint.Marks
 	before string // the shape of the text that precedes it
 	trail  *step
+	// stands is the kind of content that an argument stands for, at a reader.
+	stands taint.Source
 }
 
 func (t tainted) isWholeArgument() bool {
 	return t.marks.Has(taint.Whole) && t.origin.kind == taint.FromArgument
+}
+
+// isUntrusted reports whether checks on it matter.
+func (t tainted) isUntrusted() bool {
+	return t.origin.kind == taint.FromArgument || t.origin.kind.IsOutsideName()
+}
+
+func (t tainted) argument() taint.Argument {
+	if t.origin.kind.IsOutsideName() {
+		return taint.Argument{Marks: t.marks, Before: t.before, Source: t.origin.kind, IsOutsideName: true}
+	}
+	return taint.Argument{Name: t.origin.name, Marks: t.marks, Before: t.before, Source: t.stands}
 }
 
 func (t tainted) isToolName() bool {

@@ -17,7 +17,8 @@ type tool struct {
 	enforced   bool
 	handler    *value
 	noun       string // what it is, if not a tool
-	registered bool   // the handler's signature is the SDK's, not the project's own
+	traits     taint.Traits
+	registered bool // the handler's signature is the SDK's, not the project's own
 }
 
 // dispatcher is a handler for all tools, which is told the name.
@@ -30,7 +31,7 @@ type dispatcher struct {
 var toolName = regexp.MustCompile(`^[A-Za-z0-9_][\w.:/-]{0,127}$`)
 
 func (t *tool) subject() taint.Tool {
-	return taint.Tool{Noun: t.noun, Name: t.Name, Description: t.Description}
+	return taint.Tool{Noun: t.noun, Name: t.Name, Description: t.Description, Texts: t.Texts, Traits: t.traits}
 }
 
 func (t *tool) noteConstant(argument, s string) {

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -48,7 +49,9 @@ type value struct {
 	schema *schema
 	alts   []*value
 	taints []tainted
-	checks []check // what its truth or falsehood shows
+	// outside is set for content that the server did not write.
+	outside *outside
+	checks  []check // what its truth or falsehood shows
 }
 
 var (
@@ -225,6 +228,7 @@ func merge(a, b *value) *value {
 	}
 	out := *a
 	out.exact, out.isPath = false, a.isPath || b.isPath
+	out.outside = cmp.Or(a.outside, b.outside)
 	out.taints, out.checks = joinTaints(a.taints, b.taints), joinChecks(a.checks, b.checks)
 	switch {
 	case b.kind > kindRegex:

@@ -66,7 +66,7 @@ func (e *engine) schemaConstructor(receiver, f *value, c *call) *value {
 		}
 		return schemaValue(out)
 	}
-	return schemaValue(&schema{safe: when(has(closedTypes, name), taint.SafeAll)})
+	return schemaValue(&schema{safe: when(has(closedTypes, name), taint.SafeAll), isText: has("string url email", name)})
 }
 
 func (e *engine) schemaMethod(s *schema, c *call) *value {

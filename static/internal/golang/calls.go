@@ -196,7 +196,7 @@ func (f *frame) external(fn *types.Func, args []value, signature *types.Signatur
 // model returns the results of a function that the tables describe.
 func (f *frame) model(known libraryFunction, name string, args []value) []value {
 	c := libraryCall{f, name, append(args, unknown, unknown, unknown), known.Argument}
-	for _, model := range []func(functionRole) []value{c.sink, c.source, c.transform, c.check} {
+	for _, model := range []func(functionRole) []value{c.sink, c.interpret, c.source, c.transform, c.check} {
 		if results := model(known.Role); results != nil {
 			return results
 		}
@@ -226,6 +226,9 @@ func (f *frame) passedThrough(path string, args []value) value {
 			out.text = arg.text[:1] + taint.Hole
 		} else if i > 0 && path == "net/url" {
 			arg = concat(literal(taint.Hole+"/"), arg) // JoinPath and the like add to a base
+		}
+		if path == "strconv" {
+			arg = arg.marked(taint.SafeCode) // it quotes
 		}
 		if path == "regexp" || path == "strings" {
 			arg = takenApart(arg)
@@ -273,6 +276,9 @@ func (c libraryCall) transform(role functionRole) []value {
 	case roleJoinText:
 		return one(c.join(x, c.operand(1)))
 	case roleSplit:
+		if c.callee == "Fields" {
+			c.mind(x, "\n")
+		}
 		// The first part of a variable is its name.
 		rest := value{text: x.text, taints: x.taints}
 		rest = rest.changed(func(t *tainted) { t.part, t.before = taint.Fragment, "" })
@@ -294,6 +300,7 @@ func (c libraryCall) transform(role functionRole) []value {
 		return one(c.replace(x, c.operand(1), c.operand(2)))
 	case roleReplaceMatches:
 		pattern, _ := c.operand(-1).constant()
+		c.mind(x, pattern)
 		if with, ok := c.operand(1).constant(); ok && !strings.Contains(with, "$") {
 			return one(value{text: taint.Input, taints: x.marked(refused(pattern) &^ taint.SafeOption).taints})
 		}
@@ -301,7 +308,9 @@ func (c libraryCall) transform(role functionRole) []value {
 	case roleWrite:
 		c.writeText(x, c.operand(1))
 	case rolePrint:
-		c.writeText(x, c.format(c.operand(1), c.operand(2)))
+		text := c.format(c.operand(1), c.operand(2))
+		c.writeText(x, text)
+		c.writtenTo(x, text)
 	case roleDecode:
 		// A decoded secret file gives settings too, and which is which is unknown.
 		c.store(c.operand(1).cells, value{text: taint.Input, taints: c.flatten(x).marked(taint.SafeSecret).taints})
@@ -330,7 +339,9 @@ func (c libraryCall) transform(role functionRole) []value {
 
 func quotedForShell(v value) value {
 	v.text = taint.QuotedForShell(v.text)
-	return v.changed(func(t *tainted) { t.marks, t.before = t.marks|taint.ShellQuoted, taint.QuotedForShell(t.before) })
+	return v.changed(func(t *tainted) {
+		t.marks, t.before = t.marks.AfterQuoting(t.before), taint.QuotedForShell(t.before)
+	})
 }
 
 // serialized returns the text of a buffer, or of a URL that was built field by field.
@@ -360,6 +371,8 @@ func (f *frame) format(format, operands value) value {
 			item := f.textOf(items[i-1])
 			if verbs[i-1] == 'x' || verbs[i-1] == 'X' {
 				item = item.marked(harmless &^ taint.SafeSecret)
+			} else if verbs[i-1] == 'q' {
+				item = item.marked(taint.SafeCode)
 			}
 			parts = append(parts, item)
 		}
@@ -394,6 +407,7 @@ func clean(path value) value {
 func (f *frame) replace(text, old, replacement value) value {
 	from, _ := old.constant()
 	to, _ := replacement.constant()
+	f.mind(text, from)
 	var s taint.Marks
 	switch {
 	case len(old.taints) > 0:
@@ -402,6 +416,8 @@ func (f *frame) replace(text, old, replacement value) value {
 		s = taint.SingleQuotesEscaped
 	case (from == `"` || from == "`") && to == from+from:
 		s = taint.SafeSQL
+	case from == `"` && to == `\"`:
+		s = taint.SafeCode
 	case from == "/" && !strings.Contains(to, "/"):
 		s = taint.LocalPath
 	case from == "..":

@@ -20,13 +20,13 @@ func proof(v value, s taint.Marks) facts {
 	for _, t := range v.taints {
 		switch {
 		case t.isWhole():
-			out[t.origin] |= s
+			out[t.origin] |= s &^ taint.MayBeLauncher
 		case t.part == taint.HostPart && s.Has(taint.SafeHost):
 			out[t.origin] |= taint.SafeHost | taint.SafeSegment
 		case t.part == taint.HostPart && s.Has(taint.LiteralHostCheck):
 			out[t.origin] |= taint.LiteralHostCheck
 		case t.part == taint.Fragment && s.HasAll(harmless) && !t.marks.HasAll(taint.LocalPath):
-			out[t.origin] |= taint.BrokenShell // only the first word of a command is on the list
+			out[t.origin] |= taint.BrokenShell | s&taint.MayBeLauncher // only the first word of a command is on the list
 		}
 	}
 	return out
@@ -73,7 +73,7 @@ func (f *frame) equality(x, y value) value {
 	if slices.ContainsFunc(y.options, taint.NamesPrivateHost) {
 		ifDifferent = taint.LiteralHostCheck
 	}
-	out := condition(x, harmless, ifDifferent)
+	out := condition(x, harmless|taint.Listing(y.options), ifDifferent)
 	for _, t := range x.taints {
 		if text, _ := y.constant(); t.part == taint.Fragment && text == ".." {
 			out.no.facts[t.origin] |= taint.NoDots
@@ -84,6 +84,7 @@ func (f *frame) equality(x, y value) value {
 
 // compared notes constants that the tool may be waiting for.
 func (f *frame) compared(v value, constants ...string) {
+	f.mind(v, constants...)
 	for _, t := range v.taints {
 		for _, text := range constants {
 			if t.kind == taint.FromArgument && t.before == "" && t.isWhole() {
@@ -122,6 +123,8 @@ func (c libraryCall) check(role functionRole) []value {
 		return one(c.equality(x, either(c.elements(c.args[0])...)))
 	case roleMatch:
 		pattern, ok := c.operand(-1).constant()
+		c.pattern(c.operand(-1))
+		c.mind(x, pattern)
 		if !ok {
 			return one(condition(x, harmless, 0))
 		}
@@ -140,6 +143,7 @@ func (c libraryCall) check(role functionRole) []value {
 		return one(condition(x, harmless&^(taint.SafeHost|taint.SafeSecret), 0))
 	case roleEachRune:
 		// The project's own test of each character counts as a loop over them does.
+		c.mind(x, "\n")
 		var vetted taint.Marks
 		if slices.ContainsFunc(c.args[1-c.at].closures, func(test closure) bool { return test.fn.Blocks != nil }) {
 			vetted = harmless &^ taint.SafeSecret
@@ -158,6 +162,7 @@ func (c libraryCall) check(role functionRole) []value {
 
 func (f *frame) hasPrefix(x, prefix value) value {
 	text, fixed := prefix.constant()
+	f.mind(x, prefix.options...)
 	isClean := !slices.ContainsFunc(x.taints, func(t tainted) bool { return !t.marks.Has(taint.Normalised) })
 	_, afterScheme, isURL := strings.Cut(prefix.text, "://")
 	switch {
@@ -189,6 +194,7 @@ func (f *frame) hasPrefix(x, prefix value) value {
 
 func (c libraryCall) contains(x, needle value) value {
 	text, _ := needle.constant()
+	c.mind(x, text)
 	if c.callee == "ContainsRune" && text == "47" {
 		text = "/"
 	}

@@ -71,5 +71,5 @@ func (r *run) findings() []rules.Finding {
 func (t *tool) noun() string { return strings.TrimSuffix(t.kind, "Template") }
 
 func (t *tool) subject() taint.Tool {
-	return taint.Tool{Noun: t.noun(), Name: t.Name, Description: t.Description}
+	return taint.Tool{Noun: t.noun(), Name: t.Name, Description: t.Description, Texts: t.Texts, Traits: t.traits}
 }

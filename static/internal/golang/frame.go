@@ -4,6 +4,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -269,7 +270,11 @@ func (f *frame) evaluate(v ssa.Value) value {
 	case *ssa.UnOp:
 		return f.unary(n)
 	case *ssa.FieldAddr:
-		return f.address(f.get(n.X), fieldOf(n.X.Type(), n.Field))
+		field := fieldOf(n.X.Type(), n.Field)
+		if name, isName := f.entryName(field); isName {
+			return name
+		}
+		return f.address(f.get(n.X), field)
 	case *ssa.IndexAddr:
 		return f.address(f.get(n.X), keyOf(f.get(n.Index)))
 	case *ssa.Field:
@@ -327,7 +332,10 @@ func tuple(items ...value) value { return value{text: taint.Hole, items: items} 
 
 func (f *frame) unary(n *ssa.UnOp) value {
 	x := f.get(n.X)
+	global, isGlobal := n.X.(*ssa.Global)
 	switch {
+	case isGlobal && global.String() == "os.Stderr":
+		return value{text: standardError}
 	case n.Op == token.NOT:
 		x.yes, x.no = x.no, x.yes
 		return x
@@ -344,10 +352,14 @@ func (f *frame) unary(n *ssa.UnOp) value {
 func (f *frame) lookup(n *ssa.Lookup) value {
 	table, key := f.get(n.X), f.get(n.Index)
 	out := either(f.pick(table, keyOf(key), 0)...)
-	present := value{text: taint.Hole, yes: outcome{facts: proof(key, harmless)}}
+	shown := harmless
 	for _, c := range table.cells {
 		f.comparedWithKeys(key, c)
+		if len(key.taints) > 0 {
+			shown |= taint.Listing(slices.Collect(maps.Keys(c.children)))
+		}
 	}
+	present := value{text: taint.Hole, yes: outcome{facts: proof(key, shown)}}
 	out.yes, out.no = present.yes, outcome{}
 	if n.CommaOk {
 		return tuple(out, present)

@@ -33,6 +33,7 @@ type program struct {
 	orders    map[*ssa.Function][]*ssa.BasicBlock
 	callees   map[ssa.CallInstruction][]*ssa.Function // made when first needed
 	handlers  map[ast.Node]bool                       // of every tool
+	traits    taint.Traits
 	roles     map[*types.Func]libraryFunction
 
 	globals  map[*ssa.Global]*cell
@@ -51,7 +52,12 @@ type run struct {
 	plain map[*ssa.Function][]value
 	// authenticates and checksAddress are set by what the tool does anywhere.
 	authenticates, checksAddress bool
-	problem                      string
+	// hasOutsideContent is set once it has opened a caller's file or made a request, and unpacks
+	// once it has then opened an archive.
+	hasOutsideContent, unpacks bool
+	// minded holds what the tool has in mind about each value, wherever it tests that.
+	minded  facts
+	problem string
 }
 
 // build turns the packages that have types into SSA form.
@@ -68,6 +74,9 @@ func build(ctx context.Context, p *project, name string) *program {
 		globals:   map[*ssa.Global]*cell{},
 		fields:    map[*types.Var]*cell{},
 		captured:  map[*ssa.Function][]value{},
+	}
+	for _, text := range p.sources {
+		prog.traits.Read(text)
 	}
 	for _, u := range p.packages {
 		if u.typed {
@@ -215,11 +224,12 @@ func (p *program) order(fn *ssa.Function) []*ssa.BasicBlock {
 }
 
 func (p *program) newRun(t *tool, fuel int) *run {
-	return &run{program: p, tool: t, fuel: fuel, plain: map[*ssa.Function][]value{}}
+	return &run{program: p, tool: t, fuel: fuel, minded: facts{}, plain: map[*ssa.Function][]value{}}
 }
 
 // follow interprets a tool's handlers with tainted arguments.
 func (p *program) follow(t *tool) *run {
+	t.traits = p.traits
 	r := p.newRun(t, toolFuel)
 	r.problem = "its handler was not found in the source"
 	for _, handler := range t.handlers {

@@ -22,9 +22,12 @@ func (c libraryCall) sink(role functionRole) []value {
 		c.file(x)
 		c.file(c.operand(1))
 	case roleFile:
+		c.hasOutsideContent = c.hasOutsideContent || len(c.argumentsIn(x)) > 0
 		c.file(x)
 		return one(c.fileContent(x))
 	case roleRequest:
+		c.hasOutsideContent = true
+		c.graphQL(c.args[c.at+1:]...)
 		c.reach(taint.Sink{Kind: taint.URL, Text: x.text}, x)
 		for _, sent := range c.args[c.at:] {
 			c.sent(x, sent)
@@ -48,6 +51,9 @@ func (f *frame) argumentsIn(v value) []tainted {
 }
 
 func (t tainted) argument() taint.Argument {
+	if t.kind.IsOutsideName() {
+		return taint.Argument{Marks: t.marks | t.part, Before: t.before, Source: t.kind, IsOutsideName: true}
+	}
 	name := t.name
 	if name == anyKey {
 		name = ""
@@ -58,13 +64,21 @@ func (t tainted) argument() taint.Argument {
 // reach records what is wrong with a value at a sink.
 func (f *frame) reach(sink taint.Sink, v value) {
 	reaching := f.argumentsIn(v)
-	if len(reaching) == 0 {
+	if len(reaching) > 0 {
+		f.tool.AddSink(sink.Kind.OfLine(), f.span())
+	}
+	for _, t := range v.given(f.facts).taints {
+		if t.kind.IsOutsideName() {
+			reaching = append(reaching, t)
+		}
+	}
+	if len(reaching) == 0 || f.tool == nil {
 		return
 	}
-	f.tool.AddSink(sink.Kind.OfLine(), f.span())
 	arguments := make([]taint.Argument, len(reaching))
 	for i, t := range reaching {
 		arguments[i] = t.argument()
+		arguments[i].Marks |= f.minded[t.origin]
 	}
 	for i, flaw := range f.tool.subject().Grade(sink, arguments) {
 		f.report(flaw, reaching[i].trail)
@@ -74,7 +88,7 @@ func (f *frame) reach(sink taint.Sink, v value) {
 func (f *frame) exec(argv []value) {
 	command := make([]taint.Word, len(argv))
 	for i, word := range argv {
-		command[i] = taint.Word{Text: word.text, Constants: word.options}
+		command[i] = taint.Word{Text: word.text, Constants: word.options, IsChosen: len(word.taints) > 0}
 	}
 	for i, sink := range taint.CommandSinks(command) {
 		f.reach(sink, argv[i])

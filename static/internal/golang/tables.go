@@ -15,6 +15,18 @@ const (
 	roleAuthenticate                         // adds a credential to a request
 	roleSetEntry                             // sets a header or query parameter
 
+	roleRemoteShell  // has a shell on another machine run a line
+	roleGraphQL      // is given a GraphQL document, in any operand
+	roleEncodeJSON   // writes a value as JSON
+	roleMongo        // is given a MongoDB filter
+	roleMail         // sends a whole message
+	rolePattern      // compiles a regular expression
+	roleQuotePattern // escapes for a regular expression
+	roleRewrite      // applies a table of replacements
+	roleArchive      // opens an archive to read it
+	roleLog          // logs its operands
+	roleWriteTo      // writes the next operand to this one
+
 	roleGetenv           // reads one environment variable
 	roleEnviron          // reads them all
 	roleHome             // returns the home directory
@@ -77,11 +89,12 @@ const (
 		"github.com/jackc/pgx/pgxpool.Pool github.com/jackc/pgx/pgxpool.Conn"
 	decoders = "encoding/json encoding/json.Decoder " +
 		"github.com/mitchellh/mapstructure github.com/go-viper/mapstructure"
-	shellQuoters = "github.com/kballard/go-shellquote github.com/alessio/shellescape al.essio.dev/pkg/shellescape"
-	toolRequest  = "github.com/mark3labs/mcp-go/mcp.CallToolRequest"
-	pathPackages = "path path/filepath"
-	textPackages = "strings bytes"
-	buffers      = "strings.Builder bytes.Buffer"
+	shellQuoters    = "github.com/kballard/go-shellquote github.com/alessio/shellescape al.essio.dev/pkg/shellescape"
+	toolRequest     = "github.com/mark3labs/mcp-go/mcp.CallToolRequest"
+	mongoCollection = "go.mongodb.org/mongo-driver/mongo.Collection"
+	pathPackages    = "path path/filepath"
+	textPackages    = "strings bytes"
+	buffers         = "strings.Builder bytes.Buffer"
 )
 
 // libraryFunctions is keyed by "import/path.Function" or "import/path.Type.Method", without any major version.
@@ -122,6 +135,24 @@ var libraryRows = []struct {
 	{roleAuthenticate, 0, "net/http.Request", "SetBasicAuth"},
 	{roleSetEntry, 0, "net/http.Header net/url.Values", "Set Add"},
 
+	{roleRemoteShell, 1, "golang.org/x/crypto/ssh.Session", "Run Start Output CombinedOutput"},
+	{roleGraphQL, 0, "github.com/machinebox/graphql", "NewRequest"},
+	{roleGraphQL, 0, "github.com/hasura/go-graphql-client.Client", "Exec ExecRaw"},
+	{roleEncodeJSON, 0, "encoding/json", "Marshal MarshalIndent"},
+	{roleGraphQL, 0, "encoding/json.Encoder", "Encode"},
+	{roleMongo, 2, mongoCollection, "Find FindOne FindOneAndUpdate FindOneAndDelete CountDocuments"},
+	{roleMongo, 2, mongoCollection, "UpdateOne UpdateMany DeleteOne DeleteMany ReplaceOne"},
+	{roleMail, 4, "net/smtp", "SendMail"},
+	{rolePattern, 0, "regexp", "MustCompile Compile"},
+	{roleQuotePattern, 0, "regexp", "QuoteMeta"},
+	{roleRewrite, 1, "strings.Replacer", "Replace"},
+	{roleArchive, 0, "archive/zip archive/tar", "OpenReader NewReader"},
+	{roleLog, 0, "log log.Logger", "Print Printf Println Fatal Fatalf Fatalln"},
+	{roleLog, 0, "log/slog log/slog.Logger", "Debug Info Warn Error DebugContext InfoContext WarnContext ErrorContext"},
+	{roleWriteTo, 0, "fmt", "Fprint Fprintln"},
+	{roleWriteTo, 0, "io", "WriteString"},
+	{roleWriteTo, 0, "io.Writer net.Conn", "Write"},
+
 	{roleGetenv, 0, "os syscall", "Getenv LookupEnv"},
 	{roleEnviron, 0, "os syscall", "Environ"},
 	{roleHome, 0, "os", "UserHomeDir"},
@@ -131,7 +162,6 @@ var libraryRows = []struct {
 	{roleSame, 0, textPackages, "Clone NewReader NewBuffer NewBufferString"},
 	{roleSame, 0, buffers + " net/url.URL", "String Bytes"},
 	{roleSame, 0, "path/filepath", "ToSlash FromSlash"},
-	{roleSame, 0, "regexp", "MustCompile Compile"},
 	{roleSame, 0, "net/url", "Parse ParseRequestURI"},
 	{roleSame, 0, "encoding/json", "NewDecoder"},
 	{roleSame, 0, toolRequest, "GetArguments GetRawArguments"},

@@ -25,6 +25,7 @@ type tool struct {
 	kind string
 	// openURI is set for a resource template that lets reserved characters through.
 	openURI bool
+	traits  taint.Traits
 }
 
 // registration is a place where a definition stands beside what may be its handler.

@@ -1,6 +1,7 @@
 package taint
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -23,7 +24,7 @@ const (
 
 var (
 	// interpreters run the word that follows one of codeOptions.
-	interpreters = strings.Fields("node python python3 ruby perl php osascript")
+	interpreters = strings.Fields("node python python3 ruby perl php osascript mongosh mongo")
 	codeOptions  = strings.Fields("-c -e --eval")
 	// scriptOption makes a shell run the next word.
 	scriptOption = regexp.MustCompile(`^(-[a-z]*c|/[cC]|-Command)$`)
@@ -39,6 +40,8 @@ type Word struct {
 	Constants []string
 	// Paired is set when it was added to the list together with the word before, as a value is with its option.
 	Paired bool
+	// IsChosen is set when it holds an argument.
+	IsChosen bool
 }
 
 func (w Word) may(test func(string) bool) bool {
@@ -60,15 +63,18 @@ func CommandSinks(argv []Word) []Sink {
 	}
 	program := argv[0]
 	sinks := []Sink{{Kind: Program, Text: program.Text}}
-	isUnknown := len(program.Constants) == 0 && strings.Trim(program.Text, Hole+Input) == ""
+	isUnknown := len(program.Constants) == 0 && isUnknownText(program.Text)
 	readsOptions := !program.mayName(optionless)
 	startsShell := false
+	inner := innerSinks(argv)
 	for i, word := range argv[1:] {
 		previous := argv[i]
 		// A wrapper such as env, sudo or docker may start a shell in its turn.
 		startsShell = startsShell || previous.may(shell.IsShell)
 		sink := Sink{Kind: Inert, Text: word.Text}
 		switch {
+		case inner[i+1].Kind != Inert:
+			sink = inner[i+1]
 		case startsShell && previous.may(scriptOption.MatchString):
 			sink.Kind, readsOptions = Shell, false
 		case program.mayName(interpreters) && previous.mayBe(codeOptions):
@@ -115,7 +121,7 @@ func (a arrival) isOneWord(quoting shell.Quoting) bool {
 func gradeShell(a arrival) verdict {
 	if a.Marks.Has(SafeShell | ShellQuoted | SingleQuotesEscaped) {
 		if position := a.position(); a.isOneWord(position.Quoting) {
-			return gradeShellWord(a, position.Preceding)
+			return cmp.Or(gradeInner(a), gradeShellWord(a, position.Preceding))
 		}
 	}
 	v := verdict{rule: rules.CommandInjection, severity: rules.Critical, reaches: "a shell"}
@@ -220,7 +226,9 @@ func gradeProgram(a arrival) verdict {
 		reason:   "The caller chooses what runs.",
 	}
 	const things = commandWords + " " + programWords
-	if a.name().Has(things+" arg") || a.isAllThatRuns(things) {
+	if a.Marks.Has(MayBeLauncher) && !a.Marks.Has(MindsOptions) {
+		v.reason = "The list of allowed programs holds one that can start any other."
+	} else if a.name().Has(things+" arg") || a.isAllThatRuns(things) {
 		v.severity = rules.Info
 	}
 	return v

@@ -25,7 +25,7 @@ const (
 const MaxShape = 240
 
 // Marks say what has happened to a followed value.
-type Marks uint32
+type Marks uint64
 
 // The marks.
 const (
@@ -44,12 +44,25 @@ const (
 	SingleQuotesEscaped // it cannot end the single quotes that it is put in
 	Backslashed         // its single quotes are escaped in a way that a shell does not honour
 	ShellQuoted         // it is quoted as one word of a command line
+	QuotedWithText      // it was quoted together with the text before it
+	QuotedTwice         // it was quoted or escaped, and then quoted again
+	PatternEscaped      // it is plain text in a regular expression
 
 	BrokenShell      // it passed a check that lets some shell syntax through
 	BrokenPath       // it passed a check that does not keep it in its directory
 	BrokenHost       // it passed a check on part of a host's name
 	LiteralHostCheck // it passed a check on how a private host is spelled
 	Doubtful         // it passed through something that may or may not have made it safe
+
+	Rewritten       // it went through a table of replacements that was not read
+	MayBeLauncher   // it is on a list of programs of which one starts others
+	MindsLineBreaks // the tool looks for line breaks in it
+	MindsQuotes     // the tool looks for double quotes in it
+	MindsOptions    // the tool looks for an option in it
+	MindsType       // the tool tests its type
+	MindsSelect     // the tool looks for SELECT in it
+	MindsOpenings   // the tool looks for WITH, EXPLAIN or PRAGMA in it
+	MindsWrites     // the tool looks for DELETE in it
 
 	Whole      // it is the value itself, so a field of it is a field of its origin
 	Fragment   // it is a part, so a check on it says little about the rest
@@ -87,6 +100,9 @@ type Source uint8
 const (
 	FromArgument    Source = iota
 	FromToolName           // the name that a handler of all tools is told
+	FromNamedFile          // the content of a file that an argument names
+	FromReply              // what an upstream answered
+	FromArchive            // the name of an entry
 	FromEnvironment        // all of it, or a variable that the caller chooses
 	FromVariable
 	FromPrivateFile
@@ -94,6 +110,9 @@ const (
 
 // IsSecret reports whether the source gives a credential.
 func (s Source) IsSecret() bool { return s >= FromEnvironment }
+
+// IsOutsideName reports whether a followed value from this source is a name that a third party chose.
+func (s Source) IsOutsideName() bool { return s == FromReply || s == FromArchive }
 
 var quotesToHoles = strings.NewReplacer(`"`, Hole, "'", Hole)
 

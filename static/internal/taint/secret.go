@@ -69,6 +69,27 @@ func (t Tool) Discloses(s Secret, where string) (flaw Flaw, found bool) {
 	return flaw, true
 }
 
+// Logs grades a credential that is given to a logger's function.
+func (t Tool) Logs(s Secret, function string) (flaw Flaw, found bool) {
+	if s.Marks.Has(SafeSecret | Doubtful) {
+		return Flaw{}, false
+	}
+	flaw = Flaw{
+		Rule:     rules.SecretStorage,
+		Severity: rules.Medium,
+		Message:  fmt.Sprintf("%s writes %s to a log.", t.title(), s),
+		causes:   s.causes(),
+		lastStep: "It is logged.",
+	}
+	// A database's address may hold no password, and a name in the plural is mostly that of a file.
+	mayBeHarmless := secrets.IsConnectionString(s.Name) || strings.HasSuffix(s.Name, "SECRETS") ||
+		strings.HasSuffix(s.Name, "CREDENTIALS")
+	if isMostlyOff := words.Of(function).Has("debug trace"); mayBeHarmless || isMostlyOff {
+		flaw.Severity = rules.Low
+	}
+	return flaw, true
+}
+
 // Destination is what an evaluator knows of where a request goes. The zero value is an unknown host.
 type Destination struct {
 	Host           string

@@ -39,6 +39,10 @@ func TestEverySinkIsGraded(t *testing.T) {
 	}
 }
 
+func arrives(name string, marks Marks, before string) Argument {
+	return Argument{Name: name, Marks: marks, Before: before}
+}
+
 func TestGrade(t *testing.T) {
 	longLine := "echo '" + strings.Repeat("a", MaxShape) + Hole
 	for what, c := range map[string]struct {
@@ -46,35 +50,35 @@ func TestGrade(t *testing.T) {
 		arguments []Argument
 		want      string
 	}{
-		"an unjudged check": {Shell, []Argument{{"a", Doubtful, "ls "}}, "a command-injection medium"},
+		"an unjudged check": {Shell, []Argument{arrives("a", Doubtful, "ls ")}, "a command-injection medium"},
 		"a bypassed guard": {
 			Shell,
-			[]Argument{{"command", BrokenShell, ""}},
+			[]Argument{arrives("command", BrokenShell, "")},
 			"command command-injection critical",
 		},
-		"an escape in a cut line": {Shell, []Argument{{"a", SingleQuotesEscaped, longLine}}, ""},
+		"an escape in a cut line": {Shell, []Argument{arrives("a", SingleQuotesEscaped, longLine)}, ""},
 		"a backslash for a quote": {
-			Shell, []Argument{{"a", SingleQuotesEscaped | Backslashed, "ls '"}}, "a command-injection critical",
+			Shell, []Argument{arrives("a", SingleQuotesEscaped|Backslashed, "ls '")}, "a command-injection critical",
 		},
-		"no dots below a root": {Path, []Argument{{"a", NoDots | Joined, "/srv/"}}, ""},
+		"no dots below a root": {Path, []Argument{arrives("a", NoDots|Joined, "/srv/")}, ""},
 		"an absolute path wins": {
 			Path,
-			[]Argument{{"a", NoDots | Joined | Anchorable, "/srv/"}},
+			[]Argument{arrives("a", NoDots|Joined|Anchorable, "/srv/")},
 			"a path-traversal high",
 		},
 		"a root from the caller": {
 			Path, []Argument{
-				{"dir", 0, ""},
-				{"name", 0, Hole + "/"},
+				arrives("dir", 0, ""),
+				arrives("name", 0, Hole+"/"),
 			}, "dir path-traversal medium, name path-traversal medium",
 		},
 		"a path on a chosen host": {
 			URL,
-			[]Argument{{"base", 0, ""}, {"id", 0, Hole + "/"}},
+			[]Argument{arrives("base", 0, ""), arrives("id", 0, Hole+"/")},
 			"base request-forgery medium",
 		},
 		"a path on a checked host": {
-			URL, []Argument{{"base", SafeHost, ""}, {"id", 0, Hole + "/"}}, "id url-injection medium",
+			URL, []Argument{arrives("base", SafeHost, ""), arrives("id", 0, Hole+"/")}, "id url-injection medium",
 		},
 	} {
 		if got := summary(flaws(lookup, Sink{Kind: c.kind}, c.arguments...)); got != c.want {
