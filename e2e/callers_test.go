@@ -140,9 +140,12 @@ func TestCallersOfANodeServerAreKeptApart(t *testing.T) {
 		"a store that all users share": {
 			code: `identify = verify; const notes = []; stateless((server, req) => notebook(server, notes, req.user));`,
 		},
-		"one stream for all":   {code: `overSSE(count, () => "last");`, want: "high a stray reply"},
-		"a stream for each":    {code: `overSSE(count, (id) => id);`},
-		"a token that is read": {code: `identify = (t) => jose.decodeJwt(t).sub; stateless(count);`, want: everyForgery},
+		"one stream for all": {code: `overSSE(count, () => "last");`, want: "high a stray reply"},
+		"a stream for each":  {code: `overSSE(count, (id) => id);`},
+		"a token that is read": {
+			code: `identify = (token) => jose.decodeJwt(token).sub; stateless(count);`,
+			want: everyForgery,
+		},
 		"an issuer that is asked about each token": {
 			code: `identify = async (token) => {
 					const body = new URLSearchParams({ token });

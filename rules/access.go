@@ -38,7 +38,7 @@ var accessRules = []Rule{
 			"One user then acts with another's rights, or sees another's data.",
 		Grading: "High when the run sees it, and medium when it is only read. A store that is open to all callers " +
 			"is not reported.",
-		Fix:     "Keep a caller's token with its request, and tie each session to the caller that opened it.",
+		Fix: "Keep a caller's token with its request, and tie each session to the caller that opened it.",
 		Example: Example{
 			Language: "js",
 			Flawed:   "let token\napp.use((req, res, next) => { token = req.headers.authorization; next() })",
@@ -55,8 +55,8 @@ var accessRules = []Rule{
 		Description: "An HTTP server asks for a token, but accepts one that has no valid signature, has expired " +
 			"or was issued for another service.",
 		Grading: "Only a server that refuses callers without a token is checked, and not one that passes the token " +
-			"on to its upstream. Medium when it is only read, or may be meant for a service that the run did not reach.",
-		Fix:     "Verify the signature with the issuer's keys, and check the issuer, the audience and the expiry.",
+			"on to its upstream. Medium when it is only read, or may be for a service that the run did not reach.",
+		Fix: "Verify the signature with the issuer's keys, and check the issuer, the audience and the expiry.",
 		Example: Example{
 			Language: "js",
 			Flawed:   "const claims = decodeJwt(token)",

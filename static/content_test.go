@@ -19,7 +19,8 @@ const (
 )
 
 func pythonReader(body string) string {
-	const imports = `import base64, hmac, io, joblib, numpy, paramiko, pickle, pymongo, sys, tarfile, torch, yaml, zipfile
+	const imports = `import base64, hmac, io, joblib, numpy, paramiko, pickle, pymongo
+import sys, tarfile, torch, yaml, zipfile
 from lxml import etree
 `
 	return imports + strings.Replace(pythonServer(body), "a: str,", "a: str, loose,", 1)
@@ -78,7 +79,8 @@ func TestPythonReadersAndQueries(t *testing.T) {
 }
 
 func typescriptReader(body string) string {
-	const imports = `import AdmZip from "adm-zip"; import libxml from "libxmljs2"; import { MongoClient } from "mongodb";
+	const imports = `import AdmZip from "adm-zip"; import libxml from "libxmljs2";
+import { MongoClient } from "mongodb";
 import serialize from "node-serialize"; import { Client } from "ssh2";
 const users = new MongoClient("mongodb://db.test").db().collection("users");
 `
@@ -194,7 +196,8 @@ func TestGoReadersAndQueries(t *testing.T) {
 		t.Skip("it has go list compile the archive packages")
 	}
 	server := goModule()
-	server["go.mod"] += "require go.mongodb.org/mongo-driver v0.0.0\nreplace go.mongodb.org/mongo-driver => ./testdata/db\n"
+	server["go.mod"] += "require go.mongodb.org/mongo-driver v0.0.0\n" +
+		"replace go.mongodb.org/mongo-driver => ./testdata/db\n"
 	server["testdata/db/go.mod"] = "module go.mongodb.org/mongo-driver\ngo 1.24\n"
 	server["testdata/db/mongo/mongo.go"] = `package mongo
 type E struct { Key string; Value any }

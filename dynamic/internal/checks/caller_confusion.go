@@ -125,8 +125,8 @@ func (r callerRecord) sentAs(v trace.Visit, other, own trace.Identity) (_ trace.
 		if asOther == 0 || isOthersOwn || countSent(v.Requests, route, own) > 0 {
 			continue
 		}
-		isBackground := slices.ContainsFunc(r.Background, func(late trace.Request) bool { return routeOf(late) == route })
-		if r.usualCount(v.Tool, route) > 0 && !isBackground {
+		isOnRoute := func(late trace.Request) bool { return routeOf(late) == route }
+		if r.usualCount(v.Tool, route) > 0 && !slices.ContainsFunc(r.Background, isOnRoute) {
 			return request, true
 		}
 	}

@@ -67,7 +67,8 @@ func (g Grant) signWith(key jose.SigningKey) (string, error) {
 	// Issuers differ in where they put the client and the scopes.
 	scope := strings.Join(g.Scopes, " ")
 	usual := map[string]any{
-		"client_id": client, "azp": client, "email": cmp.Or(g.Subject, "user") + "@example.test", "email_verified": true,
+		"client_id": client, "azp": client,
+		"email": cmp.Or(g.Subject, "user") + "@example.test", "email_verified": true,
 		"scope": scope, "scp": scope, "permissions": append([]string{}, g.Scopes...),
 	}
 	return jwt.Signed(signer).Claims(registered).Claims(usual).Serialize()

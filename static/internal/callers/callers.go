@@ -56,7 +56,8 @@ func Find(sources []files.File) (findings []rules.Finding) {
 				sharedStore(file, lines, read))
 		}
 		if at := unverifiedDecoding(file, lines); len(reads) > 0 && at.File != "" && !verifiesAnywhere(sources) {
-			add(rules.UnverifiedToken, "A caller's token is decoded, and nothing in the source verifies its signature.", at)
+			add(rules.UnverifiedToken,
+				"A caller's token is decoded, and nothing in the source verifies its signature.", at)
 		}
 	}
 	return findings

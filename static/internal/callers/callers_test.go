@@ -28,7 +28,10 @@ func TestFind(t *testing.T) {
 		{"a.js", inNode + refusal + "  req.user = jwt.decode(header);\n", rules.UnverifiedToken},
 		{"a.js", inNode + refusal + "  jwt.decode(header);\n  jwt.verify(header, key);\n", ""},
 		{"a.js", inNode + "  log(jwt.decode(header).sub);\n", ""},
-		{"a.py", inPython + refusal + "  jwt.decode(header, options={'verify_signature': False})\n", rules.UnverifiedToken},
+		{
+			"a.py", inPython + refusal + "  jwt.decode(header, options={'verify_signature': False})\n",
+			rules.UnverifiedToken,
+		},
 		{"a.py", inPython + refusal + "  jwt.decode(header, key)\n", ""},
 		{"a.go", inGo + refusal + "\tparser.ParseUnverified(header, claims)\n", rules.UnverifiedToken},
 	} {

@@ -66,7 +66,8 @@ func (e *engine) schemaConstructor(receiver, f *value, c *call) *value {
 		}
 		return schemaValue(out)
 	}
-	return schemaValue(&schema{safe: when(has(closedTypes, name), taint.SafeAll), isText: has("string url email", name)})
+	isText := has("string url email", name)
+	return schemaValue(&schema{safe: when(has(closedTypes, name), taint.SafeAll), isText: isText})
 }
 
 func (e *engine) schemaMethod(s *schema, c *call) *value {

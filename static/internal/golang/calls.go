@@ -369,9 +369,10 @@ func (f *frame) format(format, operands value) value {
 	for i, piece := range pieces {
 		if i > 0 && i <= len(items) {
 			item := f.textOf(items[i-1])
-			if verbs[i-1] == 'x' || verbs[i-1] == 'X' {
+			switch verbs[i-1] {
+			case 'x', 'X':
 				item = item.marked(harmless &^ taint.SafeSecret)
-			} else if verbs[i-1] == 'q' {
+			case 'q':
 				item = item.marked(taint.SafeCode)
 			}
 			parts = append(parts, item)

@@ -26,7 +26,8 @@ func proof(v value, s taint.Marks) facts {
 		case t.part == taint.HostPart && s.Has(taint.LiteralHostCheck):
 			out[t.origin] |= taint.LiteralHostCheck
 		case t.part == taint.Fragment && s.HasAll(harmless) && !t.marks.HasAll(taint.LocalPath):
-			out[t.origin] |= taint.BrokenShell | s&taint.MayBeLauncher // only the first word of a command is on the list
+			// Only the first word of a command is on the list.
+			out[t.origin] |= taint.BrokenShell | s&taint.MayBeLauncher
 		}
 	}
 	return out

@@ -51,7 +51,8 @@ func (t *Traits) Read(source []byte) {
 	}
 	t.UsesMongo = t.UsesMongo || has("mongo", "Mongo")
 	t.stacksStatements = t.stacksStatements ||
-		has(`"pg"`, "'pg'", "psycopg", "lib/pq", "go-sqlite3", "modernc.org/sqlite", "executescript", "Statements: true")
+		has(`"pg"`, "'pg'", "psycopg", "lib/pq", "go-sqlite3", "modernc.org/sqlite") ||
+		has("executescript", "multipleStatements: true")
 	t.limitsDatabase = t.limitsDatabase || has(
 		"mode=ro", "immutable=1", "query_only", "READ ONLY", "transaction read only", "transaction_read_only",
 		"readonly: true", "readOnly: true", "ReadOnly: true", "readonly=True", "read_only=True", "read_only = True",
