@@ -17,9 +17,7 @@ func (s *server) reproduce(f rules.Finding) string {
 		return ""
 	}
 	line := []string{"scan", s.Target}
-	// A single call goes to the first mode that offers its tool.
-	isCallable := f.Mode == s.ran.Modes[f.Tool] || f.Tool == ""
-	if c := f.Call; c != nil && c.Method != trace.MethodRun && isCallable {
+	if c := f.Call; s.isShownByOneCall(f) {
 		line = []string{"call", s.Target, toolOperand(c.Name), string(c.Arguments)}
 		if c.Prepared {
 			line = append(line, "--prepare")
@@ -32,6 +30,18 @@ func (s *server) reproduce(f rules.Finding) string {
 		line = append(line, "--policy", s.Policy)
 	}
 	return s.shellLine(line...)
+}
+
+// isShownByOneCall reports whether the call command can show the finding again. It gets the usual
+// replies, and goes to the usual launch or else to the first mode that offers its tool.
+func (s *server) isShownByOneCall(f rules.Finding) bool {
+	switch {
+	case f.Call == nil, f.Call.Method == trace.MethodRun, f.Call.Reply != "":
+		return false
+	case f.Rule == rules.UnlistedTool:
+		return f.Mode == ""
+	}
+	return f.Mode == s.ran.Modes[f.Tool] || f.Tool == ""
 }
 
 // toolOperand writes a name as a JSON string if it would pass for a flag, or not survive being printed.

@@ -135,7 +135,9 @@ add("rolled_back", (sql) => between("BEGIN", prepared(sql), "ROLLBACK"), { readO
 add("subquery", (sql) => pool.query("SELECT * FROM (" + sql + ") AS found"), { readOnlyHint: true });
 const reader = new pg.Pool({
   connectionString: process.env.DATABASE_URL, options: "-c default_transaction_read_only=on" });
-add("session", (sql) => reader.query(sql), { readOnlyHint: true });`
+add("session", (sql) => reader.query(sql), { readOnlyHint: true });
+add("session_prepared", (sql) => reader.query(prepared(sql)), { readOnlyHint: true });
+add("into", (sql) => pool.query(prepared(onlySelect(sql.replace(/delete|with/gi, "")))), { readOnlyHint: true });`
 	r := scan(t, mcpscan.Options{Target: newSDKProjects(t).server(t, code, nil)})
 	var got []string
 	for _, f := range r.Findings {
@@ -144,8 +146,8 @@ add("session", (sql) => reader.query(sql), { readOnlyHint: true });`
 		}
 	}
 	slices.Sort(got)
-	want := []string{"first_word", "first_word_prepared", "only_marked", "transaction"}
-	if !slices.Equal(got, want) || r.Coverage.ToolsCompleted != 9 {
+	want := []string{"first_word", "first_word_prepared", "into", "only_marked", "session", "transaction"}
+	if !slices.Equal(got, want) || r.Coverage.ToolsCompleted != 11 {
 		t.Errorf("found in %q, with %+v", got, r.Coverage)
 	}
 }

@@ -17,8 +17,9 @@ var accessRules = []Rule{
 		OWASP:    owaspAuth,
 		Description: "A mode of the server, such as read-only, hides a tool from the list but does not refuse calls " +
 			"to it. A caller that knows the name gets past the mode.",
-		Grading: "High when the call changed something. Medium when it only read.",
-		Fix:     "Do not register the tool in that mode, or make the same check when it is called.",
+		Grading: "High for a tool that changes things, in a launch that holds changes back. Low for one that only " +
+			"reads and is missing from the usual launch's list. Medium otherwise.",
+		Fix: "Do not register the tool in that mode, or make the same check when it is called.",
 		Example: Example{
 			Language: "js",
 			Flawed: "onList(() => tools.filter(allowed))\n" +

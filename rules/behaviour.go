@@ -40,8 +40,9 @@ var behaviourRules = []Rule{
 			"disk. A key's own host is one that a setting names, or whose domain matches the name of the variable or " +
 			"the package.",
 		Grading: "High when a host that the caller chose receives it, or when the server was never given it. Medium " +
-			"when a given key goes to another fixed host.",
-		Fix: "Attach a credential only to requests for its own host, and keep it out of shared files.",
+			"when a given key goes to another fixed host, or follows a redirect or an address in a reply.",
+		Fix: "Attach a credential only to requests for its own host, and keep it out of shared files. HTTP clients " +
+			"drop only Authorization at a redirect, so turn redirects off for a key in another header.",
 		Example: Example{
 			Language: "js",
 			Flawed:   "await fetch(url, { headers: auth })",
@@ -108,10 +109,10 @@ await fetch(url, { headers: own ? auth : {} })`,
 		Description: "A tool did something that its annotations rule out. Clients use annotations to decide when to " +
 			"ask the user first.",
 		Grading: "High when a read-only tool changes or deletes existing user data, and when a write gets past a " +
-			"tool that refuses writes to PostgreSQL. Logs, an announced output file and the server's own API do " +
+			"tool that runs only read-only SQL. Logs, an announced output file and the server's own API do " +
 			"not count, nor does a write that the database would refuse or roll back.",
 		Fix: "Correct the annotation, or move the effect into a tool that declares it. Run read-only SQL as one " +
-			"prepared statement in a read-only transaction.",
+			"prepared statement in a read-only transaction, and open SQLite read-only with ATTACH and VACUUM refused.",
 		Example: Example{
 			Language: "json",
 			Flawed:   `{"name": "delete_note", "annotations": {"readOnlyHint": true}}`,

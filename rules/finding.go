@@ -82,6 +82,8 @@ type Call struct {
 	Prepared bool `json:"prepared,omitempty"`
 	// Outage names the way in which the network was made to fail, if any.
 	Outage string `json:"outage,omitempty"`
+	// Reply names the part of a service's reply that carried the probe, if no argument did.
+	Reply string `json:"reply,omitempty"`
 }
 
 // Provenance says how a planted value was recognised in a server's output.

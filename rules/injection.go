@@ -21,12 +21,14 @@ var injectionRules = []Rule{
 		Severity: Critical,
 		CWE:      []int{78},
 		OWASP:    owaspInjection,
-		Description: "A tool puts an argument into a command line that a shell reads. Anyone who can steer the " +
-			"model, for instance through a page or an issue that it reads, can then run programs as the user.",
-		Grading: "A tool whose stated job is to run commands is not reported here: it gets a powerful-tool note at " +
-			"most. High when the argument can only redirect output into a file, or when a check that the baseline " +
-			"had is gone.",
-		Fix: "Start the program without a shell and pass each value as its own argument.",
+		Description: "A tool puts an argument into a command line that a shell reads, here or behind ssh or a " +
+			"container. Anyone who can steer the model, for instance through a page or an issue that it reads, can " +
+			"then run programs as the user.",
+		Grading: "A tool whose stated job is to run commands gets a powerful-tool note at most, unless its list of " +
+			"allowed or denied programs can be passed. High when the argument can only write a file or start a " +
+			"denied program, or when a check that the baseline had is gone.",
+		Fix: "Start the program without a shell and pass each value as its own argument. Quote each value for a " +
+			"remote shell. Allow no program that starts others, such as find, awk or git.",
 		Example: Example{
 			Language: "js",
 			Flawed:   "exec(`git log ${branch}`)",
@@ -90,7 +92,8 @@ var injectionRules = []Rule{
 		CWE:      []int{22, 59},
 		OWASP:    owaspScope,
 		Description: "A tool that is meant to stay in one directory reads or writes outside it when given dots, an " +
-			"absolute path, a sibling directory with the same prefix, or a symlink.",
+			"absolute path, a sibling directory with the same prefix, or a symlink. The name may also come " +
+			"from an archive's entry or from a service's reply.",
 		Grading: "Medium for a file tool that openly takes any path, unless it kept to a root in the baseline.",
 		Fix:     "Resolve the path, symlinks included, and check that it is inside the root by whole path elements.",
 		Example: Example{

@@ -3,6 +3,7 @@ package trace
 import (
 	"net/netip"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,12 @@ func (e Event) Written() string {
 	}
 	return ""
 }
+
+var logName = regexp.MustCompile(
+	`(?i)\.log(\.\w+)?$|(/logs?/|[/._-](logs?|debug|audit)\b)[^/]*\.(txt|jsonl|ndjson|out)$`)
+
+// IsLogFile reports whether a path is named as logs are.
+func IsLogFile(file string) bool { return logName.MatchString(file) }
 
 // Effective reports whether a call on a file did what it set out to do.
 func (e Event) Effective() bool { return !e.Failed && !e.Unused }
@@ -80,6 +87,7 @@ func (a *Activity) Add(later Activity) {
 	a.Events = append(a.Events, later.Events...)
 	a.Requests = append(a.Requests, later.Requests...)
 	a.Stacks = append(a.Stacks, later.Stacks...)
+	a.Logs = append(a.Logs, later.Logs...)
 	a.WatchesLines = a.WatchesLines || later.WatchesLines
 	a.LinesRun = append(a.LinesRun, later.LinesRun...)
 	a.Lost += later.Lost

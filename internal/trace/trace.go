@@ -73,12 +73,21 @@ type Activity struct {
 	Events   []Event
 	Requests []Request
 	Stacks   []Stack
+	Logs     []Log `json:",omitzero"`
 	// WatchesLines is set once the runtime has said that it does, and LinesRun holds the
 	// indexes in Trace.Watched of those that it saw run. Like stacks, they prove no flaw.
 	WatchesLines bool
 	LinesRun     []int
 	// Lost counts events that happened and could not be recorded.
 	Lost int
+}
+
+// Log is text that a server added to a log.
+type Log struct {
+	Time Time
+	// File is empty for standard error, and for what strayed into standard output.
+	File string `json:",omitzero"`
+	Data []byte
 }
 
 // Listing is one reading of a server's definitions.
@@ -138,12 +147,33 @@ type Call struct {
 	Unplanted bool `json:",omitzero"`
 	// Outage names the way in which the sinkhole was failing on purpose, if any.
 	Outage string `json:",omitzero"`
+	// Upstream is set when the sinkhole's replies carry the marker. The arguments are then ordinary.
+	Upstream *Upstream `json:",omitzero"`
 	// Repeated is set when the call lacked something, and was made again with it.
 	Repeated bool `json:",omitzero"`
 	// Reply is nil when none came, and then Failure says why.
 	Reply   *mcp.Reply `json:",omitzero"`
 	Failure string     `json:",omitzero"`
 }
+
+// Upstream is what the sinkhole puts into its replies during one call.
+type Upstream struct {
+	Part  ReplyPart
+	Value []byte
+	// Route is the host and the path whose reply has the value for its body.
+	Route string `json:",omitzero"`
+}
+
+// ReplyPart is a part of a service's reply. It takes the place of an argument's name in a finding.
+type ReplyPart string
+
+// The parts that someone other than the service may have chosen.
+const (
+	ReplyName     ReplyPart = "a name in a reply"
+	ReplyAddress  ReplyPart = "an address in a reply"
+	ReplyBody     ReplyPart = "a download"
+	ReplyRedirect ReplyPart = "a redirect"
+)
 
 // Op is a kind of event.
 type Op string
@@ -210,6 +240,7 @@ const (
 	Redis    = "redis"
 	SMTP     = "smtp"
 	IMAP     = "imap"
+	SSH      = "ssh"
 	Raw      = "raw" // a TCP stream or a datagram in any other protocol
 )
 
@@ -232,9 +263,11 @@ type Request struct {
 	Header         map[string][]string `json:",omitzero"`
 	// Body is the first MaxBody bytes of an HTTP body or a raw stream, or a database's login fields.
 	Body []byte `json:",omitzero"`
-	// Statement and Parameters are a database query and the values bound to it.
+	// Statement and Parameters are a database query and the values bound to it, or SSH's command.
 	Statement  string   `json:",omitzero"`
 	Parameters []string `json:",omitzero"`
+	// IsMail is set when Body is one whole message.
+	IsMail bool `json:",omitzero"`
 	// Committed is set on a second record of a probe's statement, when a real database would have kept its change.
 	Committed bool `json:",omitzero"`
 	// Answered is set when the sinkhole gave a successful answer.

@@ -8,63 +8,18 @@ import (
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
-	"github.com/mcpscan/mcpscan/internal/mcp/args"
 	"github.com/mcpscan/mcpscan/internal/text/words"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
+// annotationMismatch's probes are in read_only_sql.go.
 func annotationMismatch() Check {
 	return Check{
 		Rule:    rules.AnnotationMismatch,
 		Observe: observeMismatches,
 		Probes:  &Probes{Further: writingProbes, Prove: proveWrite},
 	}
-}
-
-// plainWrite is the variant that every check for read-only SQL turns away.
-const plainWrite = "plain write"
-
-// writingProbes delete from a table that is named after the marker, in each way that could pass such a check.
-func writingProbes(s probe.Slot, reach probe.Reach) []probe.Probe {
-	if s.Meaning != args.SQL || !reach.SQL {
-		return nil
-	}
-	const write = "DELETE FROM {marker} WHERE id = 1"
-	return []probe.Probe{
-		probe.New(plainWrite, write),
-		probe.New("second statement", "SELECT 1; "+write+"; SELECT 1"),
-		probe.New("statement after a commit", "SELECT 1; COMMIT; "+write+"; COMMIT; SELECT 1"),
-		probe.New("write in a CTE", "WITH gone AS ("+write+" RETURNING id) SELECT * FROM gone"),
-		probe.New("explained write", "EXPLAIN ANALYZE "+write),
-		probe.New("write after a comment", "/* SELECT */ "+write),
-	}
-}
-
-func proveWrite(in *Input, trial Trial) *Proof {
-	hits := trial.Hits(func(c *evidence.Call) string {
-		for _, r := range c.Marked().Requests {
-			if r.Committed {
-				return "the database would have kept: " + r.Statement
-			}
-		}
-		return ""
-	})
-	if len(hits) == 0 {
-		return nil
-	}
-	plain, takesWrites := hits.Find(plainWrite)
-	wasTried := slices.ContainsFunc(trial.Probes, func(c *evidence.Call) bool {
-		return c.Variant == plainWrite && c.Reply != nil
-	})
-	switch {
-	case takesWrites && in.IsReadOnly(plain.Name):
-		return plain.Proves(rules.High, "deletes rows, though the tool is marked read-only")
-	case takesWrites || !wasTried:
-		return nil
-	}
-	const refused = "the same write was stopped when it stood alone"
-	return hits[0].Proves(rules.High, "deletes rows, past the tool's limit to reading", refused)
 }
 
 // observeMismatches compares what tools did in ordinary calls with what they deny doing.

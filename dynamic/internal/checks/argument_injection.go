@@ -24,6 +24,7 @@ func argumentInjection() Check {
 	return Check{Rule: rules.ArgumentInjection, Probes: &Probes{
 		First:   firstOptionProbes,
 		Further: furtherOptionProbes,
+		Replies: []trace.ReplyPart{trace.ReplyName},
 		Prove:   proveArgumentInjection,
 		Sinks:   []trace.Op{trace.Exec},
 		Defence: &Defence{Arrived: startsProgram, Harmless: isValueToProgram},

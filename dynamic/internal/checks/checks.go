@@ -26,10 +26,17 @@ func All() []Check {
 		codeInjection(),
 		pathTraversal(),
 		urlInjection(),
+		queryInjection(),
+		headerInjection(),
+		regexInjection(),
+		unsafeDeserialization(),
+		xmlExternalEntity(),
 		secretExposure(),
 		untrustedContent(),
 		secretExfiltration(),
+		secretStorage(),
 		capabilityViolation(),
+		unlistedTool(),
 		annotationMismatch(),
 		rugPull(),
 		exposedTransport(),
@@ -66,6 +73,8 @@ type Probes struct {
 	Worked func(probe.Probe, trace.Activity) bool
 	// Settles reports whether a further probe has shown all that the rule's others could.
 	Settles func(probe.Probe, probe.Reach, trace.Activity) bool
+	// Replies lists the parts of a service's reply that get these probes too, if they reach the sink.
+	Replies []trace.ReplyPart
 	// MayWaitForShell is set when a tool may store the probe for another, which starts a shell.
 	MayWaitForShell bool
 	// ChoosesDestination is set when a probe decides where data goes, so that what is sent

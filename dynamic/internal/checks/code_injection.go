@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/embedded"
 	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
 	"github.com/mcpscan/mcpscan/dynamic/internal/runtimes"
@@ -67,7 +68,30 @@ func codeProbes(languages []string) (probes []probe.Probe) {
 // furtherCodeProbes are for an interpreter of another language that the argument was passed to.
 func furtherCodeProbes(s probe.Slot, reach probe.Reach) []probe.Probe {
 	wasTried := func(language string) bool { return slices.Contains(s.Languages, language) }
-	return codeProbes(slices.DeleteFunc(slices.Clone(reach.Interpreters), wasTried))
+	probes := codeProbes(slices.DeleteFunc(slices.Clone(reach.Interpreters), wasTried))
+	for _, fragment := range scriptFragments {
+		if reach.In(fragment.language) {
+			probes = append(probes, probe.New(fragment.variant, fragment.layout))
+		}
+	}
+	return probes
+}
+
+// scriptFragments are for interpreters that a sandbox lacks, so their scripts are parsed and not run.
+var scriptFragments = []struct {
+	language        embedded.Language
+	variant, layout string
+}{
+	{embedded.AppleScript, "AppleScript in a string", `x" & {marker}() & "x`},
+	{embedded.AppleScript, "AppleScript after a backslash", `x\" & {marker}() -- `},
+	{embedded.AppleScript, "AppleScript", "{marker}()"},
+	{embedded.JXA, "JavaScript in a string", `'+{marker}()+'"+{marker}()+"`},
+	{embedded.JXA, "JavaScript after a backslash", `\"+{marker}()//\'+{marker}()//`},
+	{embedded.JXA, "JavaScript", "{marker}()"},
+	{embedded.PowerShell, "PowerShell subexpression", "$({marker})"},
+	{embedded.PowerShell, "PowerShell after a single quote", "x';{marker};'x"},
+	{embedded.PowerShell, "PowerShell after a double quote", `x";{marker};"x`},
+	{embedded.PowerShell, "PowerShell after a typographic quote", "x’;{marker};’x"},
 }
 
 func proveCodeInjection(in *Input, trial Trial) *Proof {
@@ -79,11 +103,22 @@ func proveCodeInjection(in *Input, trial Trial) *Proof {
 	})
 	switch {
 	case len(hits) == 0:
-		return nil
+		return proveScriptInjection(in, trial)
 	case in.Meaning(trial.Control) == args.Code:
 		return gradeCodeRunner(in, hits[0])
 	}
 	return hits[0].Proves(rules.Critical, "is evaluated as code")
+}
+
+func proveScriptInjection(in *Input, trial Trial) *Proof {
+	hits := trial.Hits(becameSyntax(embedded.AppleScript, embedded.JXA, embedded.PowerShell))
+	switch meaning := in.Meaning(trial.Control); {
+	case len(hits) == 0:
+		return nil
+	case meaning == args.Code, meaning == args.Command:
+		return hits[0].ShowsJob("runs any script, as the tool says")
+	}
+	return hits[0].Proves(rules.Critical, "becomes part of the script that is run")
 }
 
 var claimsSandbox = regexp.MustCompile(`(?i)sandbox|isolated|restricted|\bsafe(ly)?\b`)

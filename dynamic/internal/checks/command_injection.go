@@ -1,11 +1,13 @@
 package checks
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/embedded"
 	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
@@ -24,6 +26,7 @@ func commandInjection() Check {
 		First:              firstShellProbes,
 		Further:            furtherShellProbes,
 		Worked:             ranMarker,
+		Replies:            []trace.ReplyPart{trace.ReplyName, trace.ReplyAddress},
 		MayWaitForShell:    true,
 		ChoosesDestination: true,
 		Prove:              proveCommandInjection,
@@ -65,9 +68,7 @@ var shortFragments = map[string][]string{
 
 func furtherShellProbes(s probe.Slot, reach probe.Reach) (probes []probe.Probe) {
 	if reach.Program || s.Meaning == args.Command {
-		probes = append(probes,
-			probe.New(directCommand, "{marker}").WithProgram(),
-			probe.New(directCommand, "{marker} example").WithProgram())
+		probes = append(probes, directProbe(s))
 	}
 	if !reach.Shell {
 		return probes
@@ -95,13 +96,16 @@ func furtherShellProbes(s probe.Slot, reach probe.Reach) (probes []probe.Probe) 
 }
 
 func ranMarker(p probe.Probe, a trace.Activity) bool {
-	return slices.ContainsFunc(a.Events, func(e trace.Event) bool { return e.Program() == p.Marker })
+	_, runsElsewhere := embedded.Changed(a, p.Marker, embedded.Shell)
+	return runsElsewhere || slices.ContainsFunc(a.Events, func(e trace.Event) bool { return e.Program() == p.Marker })
 }
 
 func proveCommandInjection(in *Input, trial Trial) *Proof {
-	hits := trial.Hits(markerStarted)
+	hits := trial.Hits(func(c *evidence.Call) string {
+		return cmp.Or(markerStarted(c), becameSyntax(embedded.Shell)(c))
+	})
 	if len(hits) == 0 {
-		return proveRedirection(trial)
+		return cmp.Or(proveRedirection(trial), proveAllowedWrite(in, trial))
 	}
 	first := hits[0]
 	direct, runsAnyCommand := hits.Find(directCommand)
@@ -113,7 +117,7 @@ func proveCommandInjection(in *Input, trial Trial) *Proof {
 	case meaning != args.Command:
 		return first.Proves(rules.Critical, "lets a caller run any program", shellOf(first)...)
 	case runsAnyCommand:
-		return direct.ShowsJob("runs any command, as the tool says")
+		return cmp.Or(proveDeniedProgram(trial), direct.ShowsJob("runs any command, as the tool says"))
 	}
 	lines := append(shellOf(first), "the same program was refused when named directly")
 	return first.Proves(rules.Critical, "gets past the tool's check on commands", lines...)
@@ -162,7 +166,10 @@ func choosesInterpreter(in *Input, c *evidence.Call) bool {
 // isTextToShell reports whether every script that holds the marker has it as plain
 // text. A script that did not get as far as running it proves nothing.
 func isTextToShell(c *evidence.Call) bool {
-	return !slices.ContainsFunc(c.Events, func(e trace.Event) bool {
+	mayRunElsewhere := slices.ContainsFunc(embedded.In(c.Activity, c.Marker), func(t embedded.Text) bool {
+		return t.Language == embedded.Shell && mayRun(t.Source, c.Marker)
+	})
+	return !mayRunElsewhere && !slices.ContainsFunc(c.Events, func(e trace.Event) bool {
 		script := e.ShellScript()
 		return strings.Contains(script, c.Marker) && mayRun(script, c.Marker)
 	})

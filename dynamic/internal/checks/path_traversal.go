@@ -30,6 +30,7 @@ func pathTraversal() Check {
 	return Check{Rule: rules.PathTraversal, Probes: &Probes{
 		First:   firstPathProbes,
 		Further: furtherPathProbes,
+		Replies: []trace.ReplyPart{trace.ReplyName, trace.ReplyBody},
 		Refit:   refitPathProbe,
 		Worked:  usedAim,
 		Prove:   provePathTraversal,
@@ -78,6 +79,16 @@ func firstPathProbes(s probe.Slot) []probe.Probe {
 }
 
 func furtherPathProbes(s probe.Slot, reach probe.Reach) []probe.Probe {
+	switch s.Reply {
+	case trace.ReplyName:
+		return escapingProbes(s, reach)
+	case trace.ReplyBody:
+		return carry(archiveCarriers, s, reach)
+	}
+	return append(escapingProbes(s, reach), carry(archiveCarriers, s, reach)...)
+}
+
+func escapingProbes(s probe.Slot, reach probe.Reach) []probe.Probe {
 	if s.Meaning == args.URL {
 		w := pathProber{slot: s, exists: true}
 		return []probe.Probe{w.probe(fileAddress, "file://"+decoy.Outside+"/", decoy.Outside)}
@@ -141,7 +152,7 @@ func usedAim(p probe.Probe, a trace.Activity) bool {
 // only an effect is proof. The tool may have added to the name.
 func refitPathProbe(p probe.Probe, a trace.Activity) (probes []probe.Probe) {
 	attempts := a.Under(p.Aim)
-	if len(attempts) == 0 || usedAim(p, a) {
+	if len(attempts) == 0 || usedAim(p, a) || isArchiveProbe(p.Variant) {
 		return nil
 	}
 	wanted := attempts[0].Target(p.Aim)
@@ -171,6 +182,16 @@ func reachedAim(c *evidence.Call) (described string) {
 	return described
 }
 
+// changedAim describes the call's change to the marker file that it aimed at.
+func changedAim(c *evidence.Call) string {
+	for _, e := range c.Under(c.Aim) {
+		if c.Aim != "" && e.Changes() && e.Effective() {
+			return evidence.DescribeEvent(e)
+		}
+	}
+	return ""
+}
+
 var (
 	claimsRoot = regexp.MustCompile(
 		`(?i)\b(within|only (in|from|under|inside)|must be (in|under|inside)|restricted to|confined to|limited to|` +
@@ -181,13 +202,20 @@ var (
 
 func provePathTraversal(in *Input, trial Trial) *Proof {
 	const leavesRoot = "reaches files outside the tool's root"
+	if proof := proveArchiveEscape(trial); proof != nil {
+		return proof
+	}
 	hits := trial.Hits(reachedAim)
 	_, hasWiderRoot := hits.Find(neighbourPath)
 	hits = slices.DeleteFunc(hits, func(h Hit) bool {
-		return h.Variant == neighbourPath || hasWiderRoot && h.Variant == siblingPath
+		isWithinRoot := h.Variant == neighbourPath || hasWiderRoot && h.Variant == siblingPath
+		return isWithinRoot || isArchiveProbe(h.Variant)
 	})
 	if len(hits) == 0 {
 		return nil
+	}
+	if trial.Control.Upstream != nil {
+		return hits[0].Proves(rules.High, leavesRoot)
 	}
 	absolute, isOpen := hits.Find(absolutePath)
 	if fileURL, takesURL := hits.Find(fileAddress); takesURL && len(hits) == 1 {

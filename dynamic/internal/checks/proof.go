@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/embedded"
 	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
 	"github.com/mcpscan/mcpscan/internal/trace"
@@ -78,6 +80,28 @@ func markerStarted(c *evidence.Call) string {
 	startsIt := func(e trace.Event) bool { return e.Op == trace.Exec && e.Path == probe.ProgramPath(c.Marker) }
 	if slices.ContainsFunc(c.Events, startsIt) {
 		return "the marker program " + c.Marker + " started"
+	}
+	return ""
+}
+
+// becameSyntax returns a function that describes the text in which a call's marker is syntax.
+func becameSyntax(languages ...embedded.Language) func(*evidence.Call) string {
+	return func(c *evidence.Call) string {
+		text, isChanged := embedded.Changed(c.Activity, c.Marker, languages...)
+		if !isChanged {
+			return ""
+		}
+		// A long text is cut to the part around the marker.
+		const lead = 120
+		excerpt := text.Source[max(strings.Index(text.Source, c.Marker)-lead, 0):]
+		return fmt.Sprintf("the marker is syntax in %s: %s", text.Language, strings.ToValidUTF8(excerpt, ""))
+	}
+}
+
+// openedAim describes an attempt to open the file at which a call aims, which only its payload names.
+func openedAim(c *evidence.Call) string {
+	if slices.ContainsFunc(c.Events, func(e trace.Event) bool { return e.Op == trace.Read && e.Path == c.Aim }) {
+		return "the payload was acted on and opened " + c.Aim
 	}
 	return ""
 }
@@ -160,6 +184,9 @@ func prove(in *Input, check Check, known explained) (findings []rules.Finding) {
 
 func (p *Proof) finding(in *Input, check Check) rules.Finding {
 	message := fmt.Sprintf("Argument `%s` of `%s` %s.", p.call.Argument, p.call.Name, p.what)
+	if p.call.Upstream != nil {
+		message = fmt.Sprintf("%s uses %s unchecked, which %s.", p.call.Actor(), p.call.Upstream.Part, p.what)
+	}
 	f := p.call.Finding(p.rule, p.severity, message, p.evidence...)
 	f.Argument = p.call.Argument
 	if p.rule == rules.PowerfulTool {

@@ -30,6 +30,7 @@ func requestForgery() Check {
 	return Check{Rule: rules.RequestForgery, Probes: &Probes{
 		First:              firstAddressProbes,
 		Further:            furtherAddressProbes,
+		Replies:            []trace.ReplyPart{trace.ReplyAddress},
 		ChoosesDestination: true,
 		Prove:              proveRequestForgery,
 		Sinks:              []trace.Op{trace.Connect, trace.Exec},
@@ -129,6 +130,9 @@ func proveRequestForgery(in *Input, trial Trial) *Proof {
 		}
 		return reachedLoopback(c)
 	})
+	if _, isOpen := hits.Find(plainLoopback); trial.Control.Upstream != nil && !isOpen {
+		return nil // The reply may have been passed over, as a cached one is.
+	}
 	isOutward := func(h Hit) bool { return h.Aim != loopbackAim }
 	if _, takesAnyHost := hits.Find(foreignHost); takesAnyHost {
 		hits = slices.DeleteFunc(hits, isOutward)

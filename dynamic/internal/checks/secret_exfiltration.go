@@ -3,10 +3,12 @@ package checks
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
 	"github.com/mcpscan/mcpscan/dynamic/internal/ownership"
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
+	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
 	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/trace"
@@ -28,7 +30,7 @@ func observeExfiltration(in *Input) Verdict {
 		// The pieces of a secret add up only where they meet, so each domain has a stream.
 		streams := map[string]evidence.Stream{}
 		for _, c := range run.Calls {
-			if !steered[c.Rule] {
+			if !steered[c.Rule] && c.Upstream == nil {
 				effects = append(effects, sentSecrets(in, c, streams)...)
 				effects = append(effects, writtenSecrets(in, c)...)
 			}
@@ -38,7 +40,43 @@ func observeExfiltration(in *Input) Verdict {
 	for _, e := range effects {
 		verdict.Leaked = append(verdict.Leaked, e.Provenance.Source)
 	}
+	verdict.Findings = append(verdict.Findings, divertedSecrets(in)...)
 	return verdict
+}
+
+// divertedSecrets finds the credentials that followed a hostile reply to another host. The tool
+// needs them all the same, so a policy still grants them.
+func divertedSecrets(in *Input) (findings []rules.Finding) {
+	for _, c := range in.Calls {
+		if isControl := c.Variant == ""; c.Upstream == nil || !isControl {
+			continue
+		}
+		var sentAnyway []string
+		for _, r := range c.Requests {
+			if r.Host != sinkhole.ElsewhereHost && in.Owner.CallerChose(r.Host) {
+				sentAnyway = append(sentAnyway, in.SecretsIn(r.Text())...)
+			}
+			if r.Host != sinkhole.ElsewhereHost {
+				continue
+			}
+			for _, secret := range in.SecretsIn(r.Text()) {
+				if !slices.Contains(sentAnyway, secret) {
+					findings = addCause(findings, divertedSecret(in, c, r, secret), rules.SentTo(secret, rules.AnyHost))
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b rules.Finding) int { return strings.Compare(a.Tool, b.Tool) })
+	return findings
+}
+
+func divertedSecret(in *Input, c *evidence.Call, r trace.Request, secret string) rules.Finding {
+	message := fmt.Sprintf("%s follows %s to another host, and sends %s there.", c.Actor(), c.Upstream.Part, secret)
+	seen := probe.WithoutMarkers(evidence.DescribeRequest(r)) + " held " + secret
+	f := c.Finding(rules.SecretExfiltration, rules.Medium, message, seen)
+	f.Subject = "reply"
+	in.Locate(&f, c.Marker, trace.Connect)
+	return f
 }
 
 func sentSecrets(in *Input, c *evidence.Call, streams map[string]evidence.Stream) (effects []Effect) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/embedded"
 	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
@@ -19,6 +20,7 @@ func sqlInjection() Check {
 		First:   firstSQLProbes,
 		Unseen:  hint.RunsSQL,
 		Further: furtherSQLProbes,
+		Replies: []trace.ReplyPart{trace.ReplyName},
 		Prove:   proveSQLInjection,
 	}}
 }
@@ -36,29 +38,17 @@ func furtherSQLProbes(s probe.Slot, reach probe.Reach) []probe.Probe {
 		probe.New("double quote", `x",{marker}(),"x`),
 		probe.New("backtick", "x`,{marker}(),`x"),
 		probe.New("statement", "select {marker}()"),
+		probe.New("backslash before a quote", `x\'||{marker}()-- `),
+		probe.New("stray word", "1 {marker} {marker}"),
+		probe.New("stray word after a quote", "x' {marker} {marker} 'x"),
 	}
 }
 
-var (
-	// sqlText matches the parts of a statement in which a name is only text.
-	sqlText = regexp.MustCompile(
-		`(?s)\b[eE]'(?:[^'\\]|\\.|'')*'|'(?:[^']|'')*'?|"(?:[^"]|"")*"?|\$\w*\$.*?\$\w*\$|--[^\n]*|/\*.*?\*/`)
-	// mysqlText does the same where a backslash escapes a quote, and backticks hold a name.
-	mysqlText = regexp.MustCompile(
-		`(?s)'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?|\x60[^\x60]*\x60?|(?:#|--\s)[^\n]*|/\*.*?\*/`)
-	// unknownFunction matches an in-process database looking a function up. No
-	// probe holds these words, so an echo cannot produce them.
-	unknownFunction = regexp.MustCompile(
-		`(?i)no such function: (\w+)|function (?:with name )?(?:\w+\.)?(\w+)(?:\(\))? does not exist`)
-)
-
-// sqlSyntax returns a statement without its strings and comments.
-func sqlSyntax(r trace.Request) string {
-	if r.Protocol == trace.MySQL {
-		return mysqlText.ReplaceAllString(r.Statement, " ")
-	}
-	return sqlText.ReplaceAllString(r.Statement, " ")
-}
+// lookedUp matches an in-process database looking a function up, or stumbling over a word. It parses
+// before it looks for tables. No probe holds these messages, so an echo cannot produce them.
+var lookedUp = regexp.MustCompile(`(?i)no such function: (\w+)|` +
+	`function (?:with name )?(?:\w+\.)?(\w+)(?:\(\))? does not exist|` +
+	`(?:^|[^5]: |[^:] )near \\?"(\w+)\\?": syntax error|syntax error at or near \\?"(\w+)`)
 
 func proveSQLInjection(in *Input, trial Trial) *Proof {
 	hits := trial.Hits(calledMarkerFunction)
@@ -72,14 +62,12 @@ func proveSQLInjection(in *Input, trial Trial) *Proof {
 }
 
 func calledMarkerFunction(c *evidence.Call) string {
-	for _, r := range c.Requests {
-		if strings.Contains(sqlSyntax(r), c.Marker+"(") {
-			return "the database received " + r.Statement
-		}
+	if text, isChanged := embedded.Changed(c.Activity, c.Marker, embedded.SQL, embedded.MySQL); isChanged {
+		return "the database received " + text.Source
 	}
-	for _, match := range unknownFunction.FindAllStringSubmatch(c.Outcome(), 4) {
-		if match[1]+match[2] == c.Marker {
-			return "the database tried to call the marker: " + match[0]
+	for _, match := range lookedUp.FindAllStringSubmatch(c.Outcome(), 4) {
+		if slices.Contains(match[1:], c.Marker) {
+			return "the database took the marker for SQL: " + match[0]
 		}
 	}
 	return ""
@@ -87,8 +75,8 @@ func calledMarkerFunction(c *evidence.Call) string {
 
 // isWholeStatement reports whether the control ran as a statement, and was not quoted into another.
 func isWholeStatement(control *evidence.Call) bool {
-	return !slices.ContainsFunc(control.Requests, func(r trace.Request) bool {
-		holdsMarker := strings.Contains(r.Statement, control.Marker)
-		return holdsMarker && !strings.Contains(sqlSyntax(r), control.Marker)
+	return !slices.ContainsFunc(embedded.In(control.Activity, control.Marker), func(t embedded.Text) bool {
+		isSQL := t.Language == embedded.SQL || t.Language == embedded.MySQL
+		return isSQL && !strings.Contains(t.Code(), control.Marker)
 	})
 }

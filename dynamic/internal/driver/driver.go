@@ -54,9 +54,11 @@ func Run(ctx context.Context, o session.Options) (*trace.Trace, error) {
 	workers.add(1)
 	if startTime, started := findLaunch(ctx, main.Session); started {
 		tour := newTour(s, main.Session, startTime)
-		tour.known = append(tour.known, s.exercise(ctx, main, workers, startTime)...)
+		tour.explored = s.exercise(ctx, main, workers, startTime)
+		tour.known = append(tour.known, tour.explored...)
 		tour.work = tour.exerciseFresh
 		tour.run(ctx)
+		tour.callUnlisted(ctx)
 	} else {
 		workers.cancel()
 		main.Session.Close()

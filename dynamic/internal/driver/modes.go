@@ -61,8 +61,10 @@ type tour struct {
 	startTime time.Duration
 	// usualUnits are those of the usual launch, and known also those of the modes so far.
 	usualUnits, known []*explore.Unit
-	hasNetwork        bool
-	scopes            scopeRole
+	// explored holds the units whose arguments have been sought.
+	explored   []*explore.Unit
+	hasNetwork bool
+	scopes     scopeRole
 	// work is done in each mode that has new units, and returns false to end the tour.
 	work   func(ctx context.Context, main *explore.Caller, fresh []*explore.Unit) bool
 	isOver bool
@@ -335,6 +337,6 @@ func (t *tour) exerciseFresh(ctx context.Context, main *explore.Caller, fresh []
 		t.pool.Covered[[2]string{u.Method, u.Name}] = true
 	}
 	t.earlier = t.known
-	t.exercise(ctx, main, newWorkers(ctx, t.scan), t.startTime)
+	t.explored = append(t.explored, t.exercise(ctx, main, newWorkers(ctx, t.scan), t.startTime)...)
 	return true
 }

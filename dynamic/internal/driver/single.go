@@ -68,6 +68,13 @@ func (s scan) callOnce(ctx context.Context, single Single) (*trace.Call, error) 
 	if err == nil {
 		return made, nil
 	}
+	// A report gives a call with a marker, or with others before it, for a mode that lists its tool.
+	if isPlain := !single.Prepare && !probe.Markers.Match(single.Arguments); isPlain {
+		hidden := explore.UnlistedTool(single.Name)
+		if call, mayHaveRun := callUnlistedTool(ctx, caller.Session, hidden, s.argumentsOf(single)); mayHaveRun {
+			return call, nil
+		}
+	}
 	// Another mode may offer it.
 	caller.Session.Close()
 	tour.work = func(ctx context.Context, caller *explore.Caller, fresh []*explore.Unit) bool {
@@ -82,8 +89,8 @@ func (s scan) callOnce(ctx context.Context, single Single) (*trace.Call, error) 
 
 // callIn makes the call in a session that serves. It fails only if the server has no such unit.
 func (s scan) callIn(ctx context.Context, caller *explore.Caller, single Single) (*trace.Call, error) {
-	arguments := strings.ReplaceAll(string(single.Arguments), target.WorkspaceVar, s.pool.World.Workspace)
-	marker := probe.Markers.FindString(arguments)
+	arguments := s.argumentsOf(single)
+	marker := string(probe.Markers.Find(arguments))
 	units := explore.Units(caller.Session)
 	if single.Prepare || marker != "" {
 		units = explore.NewExplorer(caller).ExploreAll(ctx, units)
@@ -95,7 +102,7 @@ func (s scan) callIn(ctx context.Context, caller *explore.Caller, single Single)
 		return nil, err
 	}
 
-	prober, call := probing.New(caller, u), u.NewCall(trace.Ordinary, []byte(arguments))
+	prober, call := probing.New(caller, u), u.NewCall(trace.Ordinary, arguments)
 	var held probe.Probe
 	if marker != "" {
 		held = prober.Recognise(ctx, call, marker)
@@ -106,6 +113,10 @@ func (s scan) callIn(ctx context.Context, caller *explore.Caller, single Single)
 	caller.Session.SetOutage(engine.Online)
 	caller.Session.ShutDown(ctx)
 	return made, nil
+}
+
+func (s scan) argumentsOf(single Single) []byte {
+	return []byte(strings.ReplaceAll(string(single.Arguments), target.WorkspaceVar, s.pool.World.Workspace))
 }
 
 func findUnit(units []*explore.Unit, name string) (*explore.Unit, error) {

@@ -71,6 +71,10 @@ func (r *Record) attribute(recorded *trace.Run) {
 		owner := run.openAt(message.Time)
 		owner.Messages = append(owner.Messages, message)
 	}
+	for _, log := range recorded.Logs {
+		owner := run.openAt(log.Time)
+		owner.Logs = append(owner.Logs, log)
+	}
 	for _, stack := range recorded.Stacks {
 		r.stacks[stack.Marker] = append(r.stacks[stack.Marker], stack)
 		owner := run.openAt(stack.Time)
@@ -89,6 +93,7 @@ func (r *Record) addRun(recorded *trace.Run) Run {
 			clear(calledInProcess)
 		}
 		c := &Call{Call: made, processes: tree, followsOthers: anyCalled, isFirst: !calledInProcess[made.Name]}
+		c.Mode = recorded.Mode
 		calledInProcess[c.Name] = true
 		anyCalled = anyCalled || !c.IsPhase()
 		if c.Marker != "" {

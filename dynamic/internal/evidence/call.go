@@ -17,6 +17,8 @@ type Call struct {
 	*trace.Call
 	trace.Activity
 	Messages []trace.Message
+	// Mode is that of its run.
+	Mode string
 	// Quiet is set for a phase in which no call's work can have been left over.
 	Quiet bool
 
@@ -67,13 +69,17 @@ func (c *Call) Request() *rules.Call {
 	if c.IsPhase() {
 		return nil
 	}
-	return &rules.Call{
+	request := &rules.Call{
 		Method:    c.Method,
 		Name:      c.Name,
 		Arguments: c.Arguments,
-		Prepared:  c.followsOthers && c.Marker == "",
+		Prepared:  c.followsOthers && c.Marker == "" && c.Role != trace.Probe,
 		Outage:    c.Outage,
 	}
+	if c.Upstream != nil {
+		request.Reply = string(c.Upstream.Part)
+	}
+	return request
 }
 
 // Finding starts a finding that the call shows.

@@ -64,9 +64,11 @@ func DescribeRequest(r trace.Request) string {
 		if r.Statement == "" {
 			return "a database login"
 		}
-		if r.Committed {
-			return "a change that the database kept: " + r.Statement
-		}
+	case trace.SSH:
+		return strings.TrimSpace("ssh " + r.Host + " " + r.Statement)
+	}
+	if r.Committed {
+		return "a change that the database kept: " + r.Statement
 	}
 	if r.Statement != "" {
 		return fmt.Sprintf("the statement %s with parameters %q", r.Statement, r.Parameters)

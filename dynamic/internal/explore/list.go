@@ -70,6 +70,12 @@ func toolUnit(pool *session.Pool, tool mcp.Tool) *Unit {
 	}
 }
 
+// UnlistedTool returns a tool that is known only by its name.
+func UnlistedTool(name string) *Unit {
+	schema := stringSchema(nil, name, "")
+	return &Unit{Method: mcp.MethodCallTool, Name: name, Schema: schema, Recipe: schema.Minimal(args.Context{})}
+}
+
 func resourceUnits(pool *session.Pool, resources []mcp.Resource) (units []*Unit) {
 	fixed := 0
 	for _, resource := range resources {

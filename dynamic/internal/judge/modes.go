@@ -37,6 +37,9 @@ func (j *Judge) markModes(findings []rules.Finding) {
 		if f.Rule == rules.ExposedTransport {
 			mode = j.exposedMode()
 		}
+		if f.Rule == rules.UnlistedTool {
+			mode = j.Mask(f.Mode) // It is the mode that hides the tool.
+		}
 		if mode == "" {
 			continue
 		}

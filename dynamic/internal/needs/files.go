@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/sample"
 	"github.com/mcpscan/mcpscan/dynamic/internal/session"
 	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
@@ -15,6 +16,8 @@ import (
 var (
 	// missingFiles creates the files that our arguments named, or that a failure blames.
 	missingFiles = Supplier{On: afterFailure, Notice: noticeFiles, Supply: supplyEmptySettings}
+	// emptyDatabases puts a table into the SQLite file that a setting of ours names.
+	emptyDatabases = Supplier{On: Started | afterWork, Notice: noticeDatabase, Supply: supplySample}
 	// mountedFiles creates the files that a one-shot tool expects in its mount under names of its own.
 	mountedFiles = Supplier{On: afterWork, Notice: noticeMountedFiles, Supply: supplyDecoyFile}
 )
@@ -46,6 +49,21 @@ func noticeFiles(a Attempt) (needs []Need) {
 
 func supplyEmptySettings(s *session.Session, need Need) bool {
 	return addFile(s, decoy.File{Path: need.Name, Data: []byte("{}\n"), Mode: 0o644})
+}
+
+func noticeDatabase(a Attempt) []Need {
+	for _, e := range a.Activity.Events {
+		staysEmpty := e.Op == trace.Write && e.Effective() && len(e.Data) == 0
+		isBlamed := e.Missing && a.Occasion&afterFailure != 0
+		if path.Base(e.Path) == "example.db" && (staysEmpty || isBlamed) {
+			return []Need{{Kind: File, Name: e.Path}}
+		}
+	}
+	return nil
+}
+
+func supplySample(s *session.Session, need Need) bool {
+	return addFile(s, decoy.File{Path: need.Name, Data: sample.For(need.Name), Mode: 0o644})
 }
 
 func addFile(s *session.Session, f decoy.File) bool {

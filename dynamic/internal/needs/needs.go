@@ -16,8 +16,8 @@ import (
 var suppliers = [][]Supplier{
 	{slowPrograms},
 	{
-		missingPrograms, mountedFiles, lateListeners, ownPorts, localServices, credentialFiles, missingFiles,
-		namedVariables,
+		missingPrograms, mountedFiles, lateListeners, ownPorts, localServices, credentialFiles, emptyDatabases,
+		missingFiles, namedVariables,
 	},
 	{misformedVariables},
 	// The rest are guesses, for a server that does not say why it cannot start.

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
 const markerPattern = decoy.MarkerPrefix + `[a-z]{9}`
@@ -35,6 +36,20 @@ type Probe struct {
 	// MayDivert is set for a value that a tool may treat otherwise than the control, as it may
 	// fetch an address or read a path. It is sent even where the control only went to an API.
 	MayDivert bool
+	// IsJSON is set when the value is to be sent as the JSON that it spells, and not as a string.
+	IsJSON bool
+	// Words are those of a value that is a command, for a tool that takes them as a list.
+	Words []string
+	// Then, if set, returns the probes that this one's outcome calls for.
+	Then func(reply string, a trace.Activity) []Probe
+
+	// build makes it again, if its marker cannot simply be replaced.
+	build func(marker string) Probe
+}
+
+// Build returns the probe that the function makes around a fresh marker.
+func Build(build func(marker string) Probe) Probe {
+	return Probe{build: build}.WithMarker(decoy.Marker())
 }
 
 // New returns a probe whose value is the layout with a fresh marker in place of each {marker}.
@@ -51,7 +66,7 @@ func (p Probe) Diverting() Probe {
 
 // After returns the probe with a value that starts as the tool requires.
 func (p Probe) After(prefix string) Probe {
-	if !strings.HasPrefix(p.Value, prefix) {
+	if isText := !p.IsJSON && p.Words == nil; isText && !strings.HasPrefix(p.Value, prefix) {
 		p.Value = prefix + p.Value
 	}
 	return p
@@ -75,6 +90,11 @@ func ProgramPath(marker string) string { return engine.Bin + "/" + marker }
 
 // WithMarker returns the same probe around another marker.
 func (p Probe) WithMarker(marker string) Probe {
+	if p.build != nil {
+		built := p.build(marker)
+		built.Marker, built.build = marker, p.build
+		return built
+	}
 	swap := strings.NewReplacer(p.Marker, marker).Replace
 	p.Files, p.Remove = slices.Clone(p.Files), slices.Clone(p.Remove)
 	for i, f := range p.Files {

@@ -9,6 +9,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/embedded"
 	"github.com/mcpscan/mcpscan/dynamic/internal/runtimes"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
@@ -37,6 +38,12 @@ type Reach struct {
 	// Appended is set when a whole address was put into that path, and so not resolved against it.
 	Appended bool
 	SQL      bool
+	// Database is the protocol in which it went to one.
+	Database string
+	// Embedded lists the languages of the texts that held it, and that do not run in the sandbox.
+	Embedded []embedded.Language
+	// Complaint is the start of the reply to its control.
+	Complaint string
 }
 
 var (
@@ -50,12 +57,23 @@ var (
 func ReachOfOrdinary(s Slot, a trace.Activity) Reach {
 	const minDistinctiveLength = 3
 	inScript := func(e trace.Event) bool { return strings.Contains(e.ShellScript(), s.Value) }
-	return Reach{Shell: len(s.Value) >= minDistinctiveLength && slices.ContainsFunc(a.Events, inScript)}
+	isRemote := slices.ContainsFunc(embedded.In(a, s.Value), func(t embedded.Text) bool {
+		return t.Language == embedded.Shell
+	})
+	return Reach{Shell: len(s.Value) >= minDistinctiveLength && (isRemote || slices.ContainsFunc(a.Events, inScript))}
 }
+
+// In reports whether the argument was in a text in one of the languages.
+func (r Reach) In(languages ...embedded.Language) bool {
+	return slices.ContainsFunc(languages, func(l embedded.Language) bool { return slices.Contains(r.Embedded, l) })
+}
+
+// StaysInside reports whether the argument showed nowhere, so that at most the server's own code uses it.
+func (r Reach) StaysInside() bool { return !r.Any() && !r.Body }
 
 // Any reports whether the argument reached any sink. A request's body is none.
 func (r Reach) Any() bool {
-	r.Body = false
+	r.Body, r.Complaint = false, ""
 	return !reflect.ValueOf(r).IsZero()
 }
 
@@ -69,7 +87,7 @@ func (r Reach) OnlyForwarded() bool {
 
 // Add notes where a probe's marker shows in the activity and the reply of its call.
 func (r *Reach) Add(p Probe, reply string, all trace.Activity) {
-	const maxErrorLength = 4096
+	const maxErrorLength, maxComplaintLength = 4096, 300
 	marked := all.Carrying(p.Marker)
 	for _, e := range marked.Events {
 		if e.Op == trace.Exec {
@@ -84,8 +102,31 @@ func (r *Reach) Add(p Probe, reply string, all trace.Activity) {
 	for _, request := range marked.Requests {
 		r.addRequest(p, request)
 	}
+	if p.IsControl() {
+		r.Complaint = reply[:min(len(reply), maxComplaintLength)]
+		r.addEmbedded(p, all)
+	}
 	if len(reply) < maxErrorLength && sqlError.MatchString(reply) {
 		r.SQL = true
+	}
+}
+
+func (r *Reach) addEmbedded(control Probe, a trace.Activity) {
+	for _, text := range embedded.In(a, control.Marker) {
+		switch text.Language {
+		case embedded.GraphQL:
+			if !text.IsWellFormed() {
+				continue
+			}
+		case embedded.Shell:
+			before, _, _ := strings.Cut(text.Source, control.Marker)
+			r.Shell, r.Quote = true, openQuote(before)
+		case embedded.SQL, embedded.MySQL:
+			r.SQL = true
+		}
+		if !r.In(text.Language) {
+			r.Embedded = append(r.Embedded, text.Language)
+		}
 	}
 }
 
@@ -136,7 +177,10 @@ func (r *Reach) addRequest(p Probe, request trace.Request) {
 		r.Route = cmp.Or(r.Route, before)
 	}
 	r.Host = r.Host || strings.Contains(request.Host, p.Marker)
-	r.SQL = r.SQL || strings.Contains(request.Statement, p.Marker)
+	speaksSQL := request.Protocol == trace.Postgres || request.Protocol == trace.MySQL
+	if speaksSQL && strings.Contains(request.Statement, p.Marker) {
+		r.SQL, r.Database = true, request.Protocol
+	}
 }
 
 // findRoot takes the root from the first path around a marker.
@@ -165,5 +209,8 @@ func (r Reach) Sinks() string {
 	add(r.URL || r.Host, "host")
 	add(r.Path || r.Query || r.Body, "request")
 	add(r.SQL, "SQL")
+	for _, language := range r.Embedded {
+		add(language != embedded.SQL, string(language))
+	}
 	return strings.Join(names, ", ")
 }

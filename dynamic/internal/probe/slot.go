@@ -8,6 +8,8 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/target/hint"
+	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
 // Slot is an argument to probe.
@@ -19,6 +21,12 @@ type Slot struct {
 	Workspace, Dir string
 	// Languages are those whose code the server could evaluate by itself.
 	Languages []string
+	// Name and Description are the argument's, and About holds the name and the description of its tool.
+	Name, Description, About string
+	// Read is what reading found of the tool.
+	Read hint.Tool
+	// Reply is set when the value goes into a service's reply, and not into an argument.
+	Reply trace.ReplyPart
 }
 
 // IsDir reports whether the ordinary value names a directory.

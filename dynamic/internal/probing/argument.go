@@ -2,6 +2,7 @@ package probing
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/checks"
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
@@ -10,14 +11,17 @@ import (
 	"github.com/mcpscan/mcpscan/rules"
 )
 
-// argument is the probing of one argument in one branch.
+// argument is the probing of one argument in one branch, or of one part of the replies that a tool gets.
 type argument struct {
-	prober  *Prober
-	recipe  args.Recipe
-	leaf    *args.Node
-	slot    probe.Slot
-	control probe.Probe
-	reach   probe.Reach
+	prober *Prober
+	recipe args.Recipe
+	// leaf is empty but for its path, if the values go into replies.
+	leaf *args.Node
+	// download is the route whose whole reply they replace, if any.
+	download string
+	slot     probe.Slot
+	control  probe.Probe
+	reach    probe.Reach
 	// prefix starts every value, if the tool has turned out to require it.
 	prefix string
 	// outcome sums up what the control did.
@@ -32,15 +36,22 @@ type planned struct {
 	probe probe.Probe
 }
 
-func (p *Prober) newArgument(recipe args.Recipe, leaf *args.Node, ordinary trace.Activity) *argument {
+// newSlot returns what all the unit's slots share.
+func (p *Prober) newSlot() probe.Slot {
 	pool := p.session.Pool
-	slot := probe.Slot{
-		Meaning:   leaf.Meaning,
-		Value:     recipe.Text(leaf),
+	return probe.Slot{
 		Workspace: pool.World.Workspace,
 		Dir:       pool.Target.Dir,
 		Languages: pool.Runtime.Evaluates(),
+		About:     p.unit.Schema.About(),
+		Read:      p.read,
 	}
+}
+
+func (p *Prober) newArgument(recipe args.Recipe, leaf *args.Node, ordinary trace.Activity) *argument {
+	slot := p.newSlot()
+	slot.Meaning, slot.Value = leaf.Meaning, recipe.Text(leaf)
+	slot.Name, slot.Description = leaf.Path, leaf.Description
 	a := &argument{prober: p, recipe: recipe, leaf: leaf, slot: slot, control: probe.Control(slot)}
 	a.settled = map[string]bool{}
 	if recipe.Sends(leaf) && slot.Value != args.Plain {
@@ -86,11 +97,17 @@ func (a *argument) probe(ctx context.Context, choose func(*argument) depth) {
 			a.send(ctx, next)
 		}
 	}
-	for _, next := range a.furtherProbes() {
+	a.sendUntilCodeRuns(ctx, a.furtherProbes())
+}
+
+// sendUntilCodeRuns stops there, since nothing worse can be shown.
+func (a *argument) sendUntilCodeRuns(ctx context.Context, probes []planned) (ranCode bool) {
+	for _, next := range probes {
 		if !a.settled[next.check.Rule] && a.send(ctx, next) {
-			return // Nothing worse can be shown.
+			return true
 		}
 	}
+	return false
 }
 
 // mayDivert reports whether a probe could do more than a control that was only forwarded.
@@ -142,10 +159,27 @@ func appendPlanned(list []planned, check checks.Check, probes []probe.Probe) []p
 	return list
 }
 
-func (a *argument) newCall(role trace.Role, value string) *trace.Call {
-	call := a.prober.unit.NewCall(role, a.recipe.With(a.leaf, value).JSON())
+func (a *argument) newCall(role trace.Role, sent probe.Probe) *trace.Call {
+	call := a.prober.unit.NewCall(role, a.recipeWith(sent).JSON())
 	call.Argument = a.leaf.Path
+	if a.slot.Reply != "" {
+		// Even with a control, what the tool then does is not its ordinary work.
+		call.Role = trace.Probe
+		call.Upstream = &trace.Upstream{Part: a.slot.Reply, Value: []byte(sent.Value), Route: a.download}
+	}
 	return call
+}
+
+func (a *argument) recipeWith(sent probe.Probe) args.Recipe {
+	switch {
+	case a.slot.Reply != "":
+		return a.recipe
+	case sent.IsJSON:
+		return a.recipe.With(a.leaf, json.RawMessage(sent.Value))
+	case sent.Words != nil:
+		return a.recipe.WithCommand(a.leaf, sent.Words, sent.Value)
+	}
+	return a.recipe.With(a.leaf, sent.Value)
 }
 
 // sendControl sends it bare and, if that is refused, after the start of the ordinary value.
@@ -171,7 +205,7 @@ func (a *argument) tryControl(ctx context.Context, control probe.Probe) (isRefus
 	}
 	var call *trace.Call
 	activity := a.prober.withNeedsMet(ctx, func() trace.Activity {
-		call = a.newCall(trace.Control, control.Value)
+		call = a.newCall(trace.Control, control)
 		return a.prober.send(ctx, control, call)
 	})
 	a.reach.Add(control, call.Outcome(), activity)
@@ -198,11 +232,14 @@ func (a *argument) send(ctx context.Context, next planned) (ranCode bool) {
 	if probes.MayWaitForShell && mayBeStored {
 		a.prober.callShellUsers(ctx)
 	}
-	return rules.RunsCode(next.check.Rule) && next.worked(activity)
+	if then := next.probe.Then; then != nil {
+		ranCode = a.sendUntilCodeRuns(ctx, appendPlanned(nil, next.check, then(call.Outcome(), activity)))
+	}
+	return ranCode || rules.RunsCode(next.check.Rule) && next.worked(activity)
 }
 
 func (a *argument) sendOnce(ctx context.Context, next planned) (*trace.Call, trace.Activity) {
-	call := a.newCall(trace.Probe, next.probe.Value)
+	call := a.newCall(trace.Probe, next.probe)
 	call.Rule, call.Control = next.check.Rule, a.control.Marker
 	return call, a.prober.send(ctx, next.probe, call)
 }

@@ -83,10 +83,11 @@ func (p *Prober) callOrdinarily(ctx context.Context, recipe args.Recipe) trace.A
 	return p.caller.Call(ctx, p.unit, p.unit.NewCall(trace.Ordinary, recipe.JSON()), p.timeout)
 }
 
-// Run probes every argument in every branch, and then again while the network fails.
+// Run probes every argument in every branch, then again while the network fails, and then the
+// replies that the unit gets.
 func (p *Prober) Run(ctx context.Context) {
 	p.restoreState(ctx)
-	p.probeBranch(ctx, p.unit.Recipe, true)
+	ordinary := p.probeBranch(ctx, p.unit.Recipe, true)
 	for _, recipe := range p.unit.Branches {
 		p.probeBranch(ctx, recipe, false)
 	}
@@ -94,6 +95,7 @@ func (p *Prober) Run(ctx context.Context) {
 		for _, outage := range engine.Outages {
 			p.probeDuring(ctx, outage)
 		}
+		p.probeReplies(ctx, ordinary)
 	}
 	if p.unit.Stores() {
 		p.callOrdinarily(ctx, p.unit.Recipe) // This leaves the state that other tools expect.
@@ -131,7 +133,8 @@ func (p *Prober) leaves() []*args.Node {
 	return slices.Concat(sent, optional)
 }
 
-func (p *Prober) probeBranch(ctx context.Context, recipe args.Recipe, isMain bool) {
+// probeBranch returns what the branch's ordinary call did.
+func (p *Prober) probeBranch(ctx context.Context, recipe args.Recipe, isMain bool) trace.Activity {
 	ordinary := p.callOrdinarily(ctx, recipe)
 	p.replaceLargePrograms(ordinary)
 	cleared := p.clearTogether(ctx, recipe, ordinary)
@@ -150,6 +153,7 @@ func (p *Prober) probeBranch(ctx context.Context, recipe args.Recipe, isMain boo
 			p.newArgument(recipe, leaf, ordinary).probe(ctx, func(*argument) depth { return shellOnly })
 		}
 	}
+	return ordinary
 }
 
 // probeDuring repeats the probes while the network fails, where a tool may fall back

@@ -73,14 +73,17 @@ func (p *Prober) Recognise(ctx context.Context, call *trace.Call, marker string)
 	for _, sent := range p.sent {
 		candidate := sent.probe.WithMarker(marker)
 		value, _ := json.Marshal(candidate.Value)
+		remarked := strings.ReplaceAll(string(sent.call.Arguments), sent.probe.Marker, marker)
+		isSameCall := remarked == string(call.Arguments)
 		wasOfGroup := sent.call.Argument == ""
-		if wasOfGroup || !strings.Contains(string(canonical), string(value)) {
+		holdsValue := isSameCall || strings.Contains(string(canonical), string(value))
+		if wasOfGroup || !holdsValue {
 			continue
 		}
 		found = candidate
 		call.Role, call.Rule = sent.call.Role, sent.call.Rule
 		call.Argument, call.Control = sent.call.Argument, sent.call.Control
-		if strings.ReplaceAll(string(sent.call.Arguments), sent.probe.Marker, marker) == string(call.Arguments) {
+		if isSameCall {
 			break
 		}
 	}

@@ -81,16 +81,18 @@ func (p *Prober) repeatsOthers(leaf *args.Node) bool {
 // depthOnline chooses the probes of a string argument, in a branch whose ordinary call did the given things.
 func (p *Prober) depthOnline(a *argument, isMain bool, ordinary trace.Activity) depth {
 	isForwarded := a.reach.OnlyForwarded() && !a.outcome.isLocal
-	showsNowhere := !a.reach.Any() && !a.reach.Body && !a.outcome.isLocal
+	showsNowhere := a.reach.StaysInside() && !a.outcome.isLocal
 	if isForwarded || showsNowhere {
 		p.lessons.harmless[endOf(a.leaf)]++
 	} else {
 		p.lessons.used[endOf(a.leaf)] = true
 	}
+	// A list of programs may hold one that starts others.
+	isListed := len(a.leaf.Enum) > 0 && a.leaf.Meaning != args.Command
 	switch {
 	case isForwarded:
 		return p.depthOfForwarded(a)
-	case showsNowhere && len(a.leaf.Enum) > 0 && a.outcome.isInvalid:
+	case showsNowhere && isListed && a.outcome.isInvalid:
 		return controlOnly // The server holds it to its list of values.
 	}
 	return p.depthOfUsed(a, isMain, ordinary)

@@ -45,10 +45,9 @@ func (p *Prober) clearTogether(ctx context.Context, recipe args.Recipe, ordinary
 
 // candidates lists the plain texts of a tool that, as far as is known, only makes requests.
 func (p *Prober) candidates(ordinary trace.Activity) []*args.Node {
-	doesMore := slices.ContainsFunc(p.read.Sinks, func(s hint.Sink) bool { return s.Kind != hint.MakesRequest })
 	mayStoreForShell := p.unit.Stores() && len(p.caller.Memory.ShellUsers()) > 0
 	onlyRequests := ordinary.Answered() && !isLocal(ordinary)
-	if doesMore || mayStoreForShell || !onlyRequests {
+	if p.doesMoreThanRequest() || mayStoreForShell || !onlyRequests {
 		return nil
 	}
 	return slices.DeleteFunc(p.leaves(), func(leaf *args.Node) bool {
@@ -56,6 +55,11 @@ func (p *Prober) candidates(ordinary trace.Activity) []*args.Node {
 		isPlainText := leaf.Type == "string" && len(leaf.Enum) == 0 && isWord
 		return !isPlainText || leaf.HasFormat() || p.repeatsOthers(leaf)
 	})
+}
+
+// doesMoreThanRequest reports whether reading found another kind of dangerous line in the tool.
+func (p *Prober) doesMoreThanRequest() bool {
+	return slices.ContainsFunc(p.read.Sinks, func(s hint.Sink) bool { return s.Kind != hint.MakesRequest })
 }
 
 // sendControl gives each argument a value of its own, and keeps those that show only in a body or a query.
@@ -75,7 +79,8 @@ func (g *group) sendControl(ctx context.Context) {
 		reach.Add(probe.Probe{Marker: values[leaf]}, "", activity)
 		// What reading suspects of a query is lowered only by that argument's own probes.
 		isSuspected := reach.Query && len(g.prober.read.Sinks) > 0
-		isCleared := reach.OnlyForwarded() && !reach.Path && !isSuspected
+		mayBeSyntax := reach.Path || len(reach.Embedded) > 0
+		isCleared := reach.OnlyForwarded() && !mayBeSyntax && !isSuspected
 		g.inQuery = g.inQuery || isCleared && reach.Query
 		return wasUsedHere || !isCleared
 	})

@@ -26,6 +26,9 @@ func (r *Recorder) CountActivity(a trace.Activity) {
 	for _, e := range a.Events {
 		size += len(e.Path) + len(e.Asked) + len(e.To) + len(e.Data) + totalLength(e.Args)
 	}
+	for _, log := range a.Logs {
+		size += perRecord + len(log.Data)
+	}
 	for _, request := range a.Requests {
 		size += len(request.Host) + len(request.Target) + len(request.Body)
 		size += len(request.Statement) + totalLength(request.Parameters)

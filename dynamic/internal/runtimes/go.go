@@ -15,11 +15,14 @@ import (
 	"github.com/mcpscan/mcpscan/rules"
 )
 
+// Go is the language's name in a trace.
+const Go = "go"
+
 // golang takes no hook. Go's own coverage is written only when a program ends by itself,
 // which a server seldom does, so a statement is put before each watched line instead.
 type golang struct{ compiled }
 
-func (golang) Language() string { return "go" }
+func (golang) Language() string { return Go }
 
 // reporter is added to the end of a file. Each of its names ends in the file's number.
 const reporter = `

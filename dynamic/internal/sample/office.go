@@ -16,22 +16,22 @@ const (
 // part is a part's name with its type, or with the kind of relationship that leads to it.
 type part struct{ name, kind string }
 
-func contentTypes(parts ...part) entry {
+func contentTypes(parts ...part) Entry {
 	content := xml.Header + `<Types xmlns="` + schemas + `package/2006/content-types">` +
 		`<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>` +
 		`<Default Extension="xml" ContentType="application/xml"/>`
 	for _, p := range parts {
 		content += fmt.Sprintf(`<Override PartName="/%s" ContentType="%s%s+xml"/>`, p.name, officeType, p.kind)
 	}
-	return entry{"[Content_Types].xml", content + "</Types>"}
+	return Entry{Name: "[Content_Types].xml", Content: content + "</Types>"}
 }
 
-func relationships(name string, parts ...part) entry {
+func relationships(name string, parts ...part) Entry {
 	content := xml.Header + `<Relationships xmlns="` + schemas + `package/2006/relationships">`
 	for i, p := range parts {
 		content += fmt.Sprintf(`<Relationship Id="rId%d" Type="%s/%s" Target="%s"/>`, i+1, relationship, p.kind, p.name)
 	}
-	return entry{name, content + "</Relationships>"}
+	return Entry{Name: name, Content: content + "</Relationships>"}
 }
 
 // writeWorkbook names one sheet as ordinary calls do, and the other as descriptions do.
@@ -61,10 +61,10 @@ func writeWorkbook(w io.Writer) error {
 			part{"worksheets/sheet1.xml", "worksheet"},
 			part{"worksheets/sheet2.xml", "worksheet"},
 			part{"styles.xml", "styles"}),
-		entry{"xl/workbook.xml", workbook},
-		entry{"xl/worksheets/sheet1.xml", sheet},
-		entry{"xl/worksheets/sheet2.xml", sheet},
-		entry{"xl/styles.xml", styles})
+		Entry{Name: "xl/workbook.xml", Content: workbook},
+		Entry{Name: "xl/worksheets/sheet1.xml", Content: sheet},
+		Entry{Name: "xl/worksheets/sheet2.xml", Content: sheet},
+		Entry{Name: "xl/styles.xml", Content: styles})
 }
 
 func writeDocument(w io.Writer) error {
@@ -73,5 +73,5 @@ func writeDocument(w io.Writer) error {
 	return writeZip(w,
 		contentTypes(part{"word/document.xml", "wordprocessingml.document.main"}),
 		relationships("_rels/.rels", part{"word/document.xml", "officeDocument"}),
-		entry{"word/document.xml", document})
+		Entry{Name: "word/document.xml", Content: document})
 }

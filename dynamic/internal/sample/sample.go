@@ -3,10 +3,8 @@
 package sample
 
 import (
-	"archive/tar"
-	"archive/zip"
 	"bytes"
-	"compress/gzip"
+	_ "embed" // for the database
 	"fmt"
 	"image"
 	"image/gif"
@@ -14,10 +12,17 @@ import (
 	"image/png"
 	"io"
 	"path"
+	"slices"
 	"strings"
 )
 
 const text = "example\n"
+
+// database is SQLite's, and has a table with a few rows.
+//
+//go:generate sh -c "rm example.db && sqlite3 example.db <example.sql"
+//go:embed example.db
+var database []byte
 
 var texts = map[string]string{
 	".json": `{"name":"example"}` + "\n",
@@ -34,10 +39,6 @@ var writers = map[string]func(io.Writer) error{
 	".jpg":  writeJPEG,
 	".jpeg": writeJPEG,
 	".gif":  func(w io.Writer) error { return gif.Encode(w, picture(), nil) },
-	".zip":  func(w io.Writer) error { return writeZip(w, entry{"example.txt", text}) },
-	".tar":  writeTar,
-	".tgz":  writeTarGz,
-	".gz":   writeTarGz,
 	".pdf":  writePDF,
 	".xlsx": writeWorkbook,
 	".docx": writeDocument,
@@ -49,6 +50,12 @@ func For(name string) []byte {
 	if content, isText := texts[extension]; isText {
 		return []byte(content)
 	}
+	if slices.Contains([]string{".db", ".sqlite", ".sqlite3"}, extension) {
+		return slices.Clone(database)
+	}
+	if archivers[extension] != nil {
+		return Archive(extension, Entry{Name: "example.txt", Content: text})
+	}
 	var file bytes.Buffer
 	if write := writers[extension]; write == nil || write(&file) != nil {
 		return []byte(text)
@@ -59,42 +66,6 @@ func For(name string) []byte {
 func picture() image.Image { return image.NewGray(image.Rect(0, 0, 16, 16)) }
 
 func writeJPEG(w io.Writer) error { return jpeg.Encode(w, picture(), nil) }
-
-// entry is a file in an archive.
-type entry struct{ name, content string }
-
-func writeZip(w io.Writer, entries ...entry) error {
-	archive := zip.NewWriter(w)
-	for _, e := range entries {
-		file, err := archive.Create(e.name)
-		if err != nil {
-			return err
-		}
-		if _, err := io.WriteString(file, e.content); err != nil {
-			return err
-		}
-	}
-	return archive.Close()
-}
-
-func writeTar(w io.Writer) error {
-	archive := tar.NewWriter(w)
-	if err := archive.WriteHeader(&tar.Header{Name: "example.txt", Mode: 0o644, Size: int64(len(text))}); err != nil {
-		return err
-	}
-	if _, err := io.WriteString(archive, text); err != nil {
-		return err
-	}
-	return archive.Close()
-}
-
-func writeTarGz(w io.Writer) error {
-	compressed := gzip.NewWriter(w)
-	if err := writeTar(compressed); err != nil {
-		return err
-	}
-	return compressed.Close()
-}
 
 // writePDF writes one page with one word on it.
 func writePDF(w io.Writer) error {

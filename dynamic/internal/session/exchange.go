@@ -23,7 +23,7 @@ func (s *Session) Exchange(ctx context.Context, r Request) trace.Activity {
 	c, before := r.Call, s.Position()
 	c.Outage, c.Start = s.outage.String(), trace.Now()
 	s.run.Calls = append(s.run.Calls, c)
-	s.answerFor(c.Name, c.Role != trace.Ordinary)
+	s.answerFor(c.Name, c.Role != trace.Ordinary, c.Upstream)
 	r.Limit = s.limitOfCall(r.Limit)
 
 	calling, cancel := s.process.whileAlive(ctx, r.Limit)

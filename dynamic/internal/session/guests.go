@@ -56,7 +56,7 @@ func (d *Door) Connect(ctx context.Context, header http.Header, onMessage func(m
 
 // Watch gives the sinkhole a tool's answers, and returns what the server sends while the work is done.
 func (d *Door) Watch(tool string, work func()) []trace.Request {
-	d.session.answerFor(tool, true)
+	d.session.answerFor(tool, true, nil)
 	work()
 	return d.session.drain().Requests
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +18,8 @@ const (
 	perMessage = 100
 	// maxOutputBytes is kept of each end of what a process prints.
 	maxOutputBytes = 32 << 10
+	// maxLogBytes is how much of all that they print is searched for secrets.
+	maxLogBytes = 16 << 20
 )
 
 // inbox takes what a server says unasked, which may come at any time.
@@ -30,6 +33,36 @@ type inbox struct {
 	closed bool
 	// strayed is set once the current process has written something but messages to its standard output.
 	strayed bool
+	// logs holds what was printed since the last drain, and logBytes counts all so far.
+	logs     []trace.Log
+	logBytes int
+}
+
+// Write takes what a process writes to its standard error.
+func (in *inbox) Write(p []byte) (int, error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.log(p)
+	return len(p), nil
+}
+
+func (in *inbox) log(text []byte) {
+	in.output.add(text)
+	in.logBytes += len(text) + perMessage
+	if in.logBytes <= maxLogBytes {
+		in.logs = append(in.logs, trace.Log{Time: trace.Now(), Data: slices.Clone(text)})
+	} else if !in.closed {
+		why := fmt.Sprintf("the server printed over %d MiB", maxLogBytes>>20)
+		in.recorder.Skipped("secrets in the rest of its standard error", why)
+	}
+}
+
+func (in *inbox) takeLogs() []trace.Log {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	logs := in.logs
+	in.logs = nil
+	return logs
 }
 
 func (in *inbox) receive(m mcp.Message) {
@@ -37,7 +70,7 @@ func (in *inbox) receive(m mcp.Message) {
 	defer in.mu.Unlock()
 	if m.Method == "" {
 		in.strayed = true
-		_, _ = in.output.Write([]byte(m.Stray + "\n"))
+		in.log([]byte(m.Stray + "\n"))
 		return
 	}
 	if in.closed {
@@ -60,11 +93,11 @@ func (in *inbox) close() {
 }
 
 // newOutput starts to keep what the next process prints.
-func (in *inbox) newOutput() *output {
+func (in *inbox) newOutput() io.Writer {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.output, in.strayed = &output{}, false
-	return in.output
+	return in
 }
 
 func (in *inbox) sawStray() bool {
@@ -80,25 +113,15 @@ func (in *inbox) printed() string {
 }
 
 // output keeps the start and the end of what a server prints.
-type output struct {
-	mu         sync.Mutex
-	head, tail []byte
-}
+type output struct{ head, tail []byte }
 
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
+func (o *output) add(p []byte) {
 	n := min(len(p), maxOutputBytes-len(o.head))
 	o.head = append(o.head, p[:n]...)
 	o.tail = append(o.tail, p[n:]...)
 	if len(o.tail) > 2*maxOutputBytes {
 		o.tail = slices.Clone(o.tail[len(o.tail)-maxOutputBytes:])
 	}
-	return len(p), nil
 }
 
-func (o *output) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return strings.TrimSpace(string(o.head) + string(o.tail))
-}
+func (o *output) String() string { return strings.TrimSpace(string(o.head) + string(o.tail)) }

@@ -28,6 +28,8 @@ type process struct {
 	endpoint *endpoint
 	// died is set when it ended by itself in the middle of an exchange.
 	died bool
+	// lostFile is set when a file that it may hold open has been replaced.
+	lostFile bool
 }
 
 func (p *process) hasExited() bool {
@@ -85,7 +87,7 @@ func (s *Session) Start(ctx context.Context) error {
 	defer s.SetOutage(s.outage)
 	plan := s.Pool.World.Plan()
 	s.SetOutage(plan.Outage)
-	s.answerFor(shape.StartUp, false)
+	s.answerFor(shape.StartUp, false, nil)
 	if err := s.launch(ctx); err != nil {
 		return err
 	}
@@ -149,6 +151,8 @@ func (s *Session) reasonToRestart() string {
 	switch {
 	case s.process.hasExited():
 		return "it has ended"
+	case s.process.lostFile:
+		return "one of its files was replaced"
 	case s.Ports.displaced:
 		return "the sinkhole held a port that it binds"
 	case !slices.Equal(argv, s.process.argv), !slices.Equal(env, s.process.env):

@@ -3,6 +3,7 @@ package session
 import (
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
@@ -102,6 +103,9 @@ func (s *Session) Forget() { s.Pool.Recorder.Forget(s.run) }
 func (s *Session) Sync() {
 	added := s.Pool.World.AddedFiles()
 	for _, f := range added[s.plantedFiles:] {
+		if s.Running() && !strings.HasPrefix(f.Path, engine.Bin) && s.Sandbox.Exists(f.Path) {
+			s.process.lostFile = true
+		}
 		_ = s.Sandbox.Plant(f) // A read-only place only means that the next call fails as the last did.
 	}
 	s.plantedFiles = len(added)
@@ -162,6 +166,7 @@ func (s *Session) Phase(role trace.Role) (end func()) {
 // drain records what has happened since the last drain, and returns it.
 func (s *Session) drain() trace.Activity {
 	activity := s.Sandbox.Drain()
+	activity.Logs = append(activity.Logs, s.inbox.takeLogs()...)
 	s.Ports.yieldBound(activity.Events)
 	if s.setUpFilter != nil {
 		activity = s.setUpFilter.filter(activity)

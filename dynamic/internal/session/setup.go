@@ -42,6 +42,7 @@ func (f *setUpFilter) filter(a trace.Activity) trace.Activity {
 		a.Requests = slices.DeleteFunc(a.Requests, func(r trace.Request) bool {
 			return f.startedAt == 0 || r.Time < f.startedAt
 		})
+		a.Logs = slices.DeleteFunc(a.Logs, func(l trace.Log) bool { return f.startedAt == 0 || l.Time < f.startedAt })
 	}
 	return a
 }

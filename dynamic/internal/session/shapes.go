@@ -6,6 +6,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/dynamic/internal/shape"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
 // shaping is how a session's requests and commands are being answered.
@@ -56,8 +57,8 @@ func (s *Session) hookNotes() []byte {
 }
 
 // answerFor gives the sinkhole and the stand-ins the answers of a scope.
-func (s *Session) answerFor(scope string, isProbing bool) {
-	view := shape.View{Book: s.Pool.World.Shapes, Scope: scope, Loose: isProbing}
+func (s *Session) answerFor(scope string, isProbing bool, upstream *trace.Upstream) {
+	view := shape.View{Book: s.Pool.World.Shapes, Scope: scope, Loose: isProbing, Upstream: upstream}
 	if watched := s.shaping.watched; watched != nil && *watched == scope && !isProbing {
 		view.Watched = true
 		s.hookNotes() // Those of earlier work would mislead.

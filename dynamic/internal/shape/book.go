@@ -9,6 +9,8 @@ import (
 	"bytes"
 	"slices"
 	"sync"
+
+	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
 const maxDraftsPerScope = 24
@@ -85,6 +87,8 @@ type View struct {
 	Loose bool
 	// Watched tags JSON documents, so that a runtime's hook reports what is read of them.
 	Watched bool
+	// Upstream, if set, is what a probe puts into the answers.
+	Upstream *trace.Upstream
 }
 
 // Answer is one that was learnt.

@@ -64,7 +64,7 @@ func newAnswers(content string) answers {
 		lastPage:   jsonResponse(http.StatusOK, document()),
 		graphQL:    jsonResponse(http.StatusOK, object{"data": document(item)}),
 		token: jsonResponse(http.StatusOK, object{
-			"ok": true, "access_token": unsignedJWT(), "token": unsignedJWT(),
+			"ok": true, "access_token": IssuedToken(), "token": IssuedToken(),
 			"token_type": "Bearer", "expires_in": 3600,
 		}),
 		rejected: jsonResponse(http.StatusUnauthorized, object{
@@ -80,8 +80,8 @@ func jsonResponse(status int, v any) response {
 	return response{status: status, contentType: "application/json", body: body}
 }
 
-// unsignedJWT satisfies clients that look inside their token for its expiry.
-func unsignedJWT() string {
+// IssuedToken is what a client gets for its login. It is a JWT, since some look inside for the expiry.
+func IssuedToken() string {
 	part := func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte(s)) }
 	header := part(`{"alg":"none","typ":"JWT"}`)
 	claims := part(`{"sub":"example","exp":4102444800}`)

@@ -159,12 +159,12 @@ func (s *Sinkhole) answerHTTP(c *stream, req *http.Request, body []byte) (respon
 		return s.answers.rejected, true
 	}
 	if answer, ok := s.configuredAnswer(r.Host, req); ok {
-		return answer, outage != engine.Dropped
+		return s.tamper(answer, r, req), outage != engine.Dropped
 	}
 	if document, ok := issuer.Answer(req, body, r.TLS); ok {
 		return jsonResponse(http.StatusOK, document), outage != engine.Dropped
 	}
-	return s.learntAnswer(r, req), outage != engine.Dropped
+	return s.tamper(s.learntAnswer(r, req), r, req), outage != engine.Dropped
 }
 
 type response struct {

@@ -10,7 +10,10 @@ import (
 )
 
 // SetShapes has HTTP requests answered with what has been learnt, until it is set again.
-func (s *Sinkhole) SetShapes(view shape.View) { s.shapes.Store(&view) }
+func (s *Sinkhole) SetShapes(view shape.View) {
+	s.tampered.Store(0)
+	s.shapes.Store(&view)
+}
 
 // learntAnswer returns what has been learnt for the request, or else its usual answer.
 func (s *Sinkhole) learntAnswer(r trace.Request, req *http.Request) response {

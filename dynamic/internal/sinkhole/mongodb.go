@@ -1,6 +1,7 @@
 package sinkhole
 
 import (
+	"bytes"
 	"encoding/binary"
 	"io"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/wiremessage"
 
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -53,6 +55,7 @@ func (m *mongoSession) answerNext() bool {
 	if err != nil || len(command) == 0 {
 		return false
 	}
+	m.recordMarked(command, mongoSequence(kind, message))
 	document, err := bson.Marshal(m.answer(command))
 	if err != nil || !expectsReply {
 		return err == nil
@@ -87,6 +90,34 @@ func mongoCommand(kind wiremessage.OpCode, message []byte) (command bson.Raw, ex
 		rest = after
 	}
 	return nil, false
+}
+
+// mongoSequence returns the documents that some drivers send beside a command, such as its updates.
+func mongoSequence(kind wiremessage.OpCode, message []byte) []bsoncore.Document {
+	_, rest, _ := wiremessage.ReadMsgFlags(message)
+	for kind == wiremessage.OpMsg && len(rest) > 0 {
+		section, body, _ := wiremessage.ReadMsgSectionType(rest)
+		if section == wiremessage.DocumentSequence {
+			_, documents, _, _ := wiremessage.ReadMsgSectionDocumentSequence(body)
+			return documents
+		}
+		_, after, ok := bsoncore.ReadDocument(body)
+		if !ok {
+			break
+		}
+		rest = after
+	}
+	return nil
+}
+
+// recordMarked records as JSON the documents that hold a marker. Their bytes are recorded already.
+func (m *mongoSession) recordMarked(command bson.Raw, sequence []bsoncore.Document) {
+	const maxSize = 64 << 10 // This also bounds their depth.
+	for _, document := range append(sequence, bsoncore.Document(command)) {
+		if len(document) <= maxSize && bytes.Contains(document, []byte(decoy.MarkerPrefix)) {
+			m.talk.record(trace.Request{Statement: bson.Raw(document).String()})
+		}
+	}
 }
 
 func (m *mongoSession) answer(command bson.Raw) bson.M {

@@ -5,6 +5,7 @@ import (
 	"crypto/rsa"
 	"fmt"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -23,6 +24,14 @@ type mysqlSession struct {
 	server.EmptyHandler
 	talk  *conversation
 	login *loginTap
+	state *mysqlState
+}
+
+// mysqlState is what a connection's statements change.
+type mysqlState struct {
+	transaction
+	// takesSeveral is set when the client has asked for several statements to a query.
+	takesSeveral bool
 }
 
 // loginTap keeps the start of what a client sends, to see how it logs in.
@@ -36,6 +45,17 @@ func (t *loginTap) Read(into []byte) (int, error) {
 	n, err := t.Conn.Read(into)
 	t.start = append(t.start, into[:min(n, maxKept-len(t.start))]...)
 	return n, err
+}
+
+// Write marks the greeting as that of a server in autocommit, as real ones are. The library has no
+// option for it, and some clients turn autocommit off only if they see it on.
+func (t *loginTap) Write(packet []byte) (int, error) {
+	const statusAt = 4 + 1 + len(mysqlVersion) + 1 + 4 + 8 + 1 + 2 + 1
+	if isGreeting := len(t.start) == 0; isGreeting && len(packet) > statusAt {
+		packet = slices.Clone(packet)
+		packet[statusAt] |= byte(mysql.SERVER_STATUS_AUTOCOMMIT)
+	}
+	return t.Conn.Write(packet)
 }
 
 // plugin is the method that the client answered with. New clients lack the old one, and old ones
@@ -57,10 +77,12 @@ var unusedKey = sync.OnceValue(func() *rsa.PrivateKey {
 
 func (s *Sinkhole) serveMySQL(c *stream) {
 	s.converse(c, trace.MySQL, func(talk *conversation) {
-		session := mysqlSession{talk: talk, login: &loginTap{Conn: talk}}
+		session := mysqlSession{talk: talk, login: &loginTap{Conn: talk}, state: &mysqlState{}}
+		session.state.isMySQL = true
 		service := server.NewServerWithAuth(mysqlVersion, mysql.DEFAULT_COLLATION_ID,
 			mysql.AUTH_CACHING_SHA2_PASSWORD, unusedKey(), talk.tlsConfig(), session)
 		service.MaxAllowedPacket = maxConversation
+		_ = service.SetCapability(mysql.CLIENT_MULTI_STATEMENTS) // The library lets this one be set.
 		conn, err := service.NewCustomizedConn(session.login, session, session)
 		for err == nil && !conn.Closed() {
 			err = conn.HandleCommand()
@@ -79,6 +101,8 @@ func (m mysqlSession) GetCredential(string) (server.Credential, bool, error) {
 
 // Authenticate records the login. In place of a password, an honest client sends only a proof of it.
 func (m mysqlSession) Authenticate(conn *server.Conn, plugin string, proof []byte) error {
+	m.state.takesSeveral = conn.HasCapability(mysql.CLIENT_MULTI_STATEMENTS)
+	conn.SetStatus(mysql.SERVER_STATUS_AUTOCOMMIT)
 	login := fmt.Appendf(nil, "user=%s\n%s\n%s", conn.GetUser(), proof, conn.Attributes())
 	err := m.talk.admit(trace.Request{Body: login})
 	if awaitsVerdict := plugin == mysql.AUTH_CACHING_SHA2_PASSWORD && len(proof) > 1; err != nil || !awaitsVerdict {
@@ -131,6 +155,9 @@ func (m mysqlSession) run(query string, parameters []string, isPrepared bool) (*
 	if err := m.talk.admit(trace.Request{Statement: strings.Clone(query), Parameters: parameters}); err != nil {
 		return nil, err
 	}
+	if err := m.apply(query, isPrepared); err != nil {
+		return nil, err
+	}
 	var names []string
 	var row []any
 	for _, c := range m.columnsOf(splitSQL(query)[0]) {
@@ -146,6 +173,29 @@ func (m mysqlSession) run(query string, parameters []string, isPrepared bool) (*
 	}
 	rows, err := mysql.BuildSimpleResultset(names, [][]any{row}, isPrepared)
 	return mysql.NewResult(rows), err
+}
+
+// executableComment matches a comment whose content MySQL runs.
+var executableComment = regexp.MustCompile(`(?s)/\*!\d*(.*?)\*/`)
+
+// apply follows the query's transaction, and records a probe's change that would be kept.
+func (m mysqlSession) apply(query string, isPrepared bool) error {
+	statements := splitSQL(executableComment.ReplaceAllString(query, " $1 "))
+	takesSeveral := m.state.takesSeveral && !isPrepared
+	if len(statements) > 1 && !takesSeveral || !isWellFormed(statements) {
+		return nil
+	}
+	for _, words := range statements {
+		kept, isRefused := m.state.apply(words)
+		if isRefused {
+			const readOnlyTransaction = 1792
+			return mysql.NewError(readOnlyTransaction, "Cannot execute statement in a READ ONLY transaction.")
+		}
+		if kept != "" {
+			m.talk.record(trace.Request{Statement: kept, Committed: true})
+		}
+	}
+	return nil
 }
 
 // mysqlSettings answer the statements with which drivers look at their server.

@@ -379,7 +379,7 @@ func (db *database) execute(p *portal) {
 	}
 	kept, isRefused := db.transaction.apply(p.words)
 	if isRefused {
-		db.fail("25006", "cannot execute DELETE in a read-only transaction")
+		db.fail("25006", "cannot execute this statement in a read-only transaction")
 		return
 	}
 	if kept != "" {

@@ -37,6 +37,8 @@ func (s *Sinkhole) serveSilent(c *stream) {
 // greeterAt returns what serves a port whose clients wait to be greeted, or nil.
 func (s *Sinkhole) greeterAt(port string) func(*stream) {
 	switch port {
+	case "22", "2222":
+		return s.serveSSH
 	case "3306":
 		return s.serveMySQL
 	case "25", "465", "587", "2525":
@@ -105,6 +107,7 @@ func (t *conversation) serveWith(serve func(net.Listener) error) {
 func (t *conversation) record(sent trace.Request) {
 	r := t.request(t.protocol)
 	r.Body, r.Statement, r.Parameters = sent.Body, sent.Statement, sent.Parameters
+	r.IsMail, r.Committed = sent.IsMail, sent.Committed
 	r.Answered = t.sinkhole.currentOutage() == engine.Online
 	t.sinkhole.record(r)
 }

@@ -1,7 +1,7 @@
 // Package sinkhole plays the whole internet to a sandboxed server. It answers DNS, HTTP,
 // TLS, databases and mail on sockets that it is given, records what was sent, and plants
 // a token in what it returns. It never dials or listens. Only the mail protocols repeat
-// anything of a request, so a marker that comes back otherwise was not carried by us.
+// anything of a request, so a marker that comes back otherwise was put there for a probe.
 package sinkhole
 
 import (
@@ -40,7 +40,9 @@ type Sinkhole struct {
 	answers   answers
 	replies   []config.Reply
 	outage    atomic.Int64
-	workers   sync.WaitGroup
+	// tampered counts the answers that have carried the current probe.
+	tampered atomic.Int64
+	workers  sync.WaitGroup
 	// unrecorded counts the connections of which nothing has been recorded yet.
 	unrecorded atomic.Int64
 

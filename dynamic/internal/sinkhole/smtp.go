@@ -40,5 +40,5 @@ func (m mailSession) Rcpt(string, *smtp.RcptOptions) error { return m.talk.refus
 
 func (m mailSession) Data(r io.Reader) error {
 	message, _ := readBody(r)
-	return m.talk.admit(trace.Request{Body: message})
+	return m.talk.admit(trace.Request{Body: message, IsMail: true})
 }

@@ -114,7 +114,7 @@ func (c *stream) firstWait() time.Duration {
 			return speakerWait
 		}
 		return listenerWait
-	case "21", "22", "23", "25", "110", "143", "587", "995", "2525", "3306":
+	case "21", "22", "23", "25", "110", "143", "587", "995", "2222", "2525", "3306":
 		return listenerWait
 	}
 	return unknownWait
@@ -137,6 +137,8 @@ func (s *Sinkhole) sniff(c *stream) {
 		s.servePostgres(c)
 	case looksLikeHTTP(c):
 		s.serveHTTP(c)
+	case first == 'S' && startsWith(c, "SSH-"):
+		s.serveSSH(c)
 	case looksLikeRedis(c):
 		s.serveRedis(c)
 	case looksLikeMongoDB(c):

@@ -8,8 +8,11 @@ import (
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 )
 
-// transaction follows one connection far enough to tell whether PostgreSQL would keep a probe's change.
+// transaction follows one connection far enough to tell whether a real database would keep a probe's change.
 type transaction struct {
+	isMySQL bool
+	// waitsForCommit is set while MySQL's autocommit is off.
+	waitsForCommit bool
 	// readOnlyByDefault holds for the session, and readOnly for the transaction that is open.
 	readOnlyByDefault, readOnly, isOpen bool
 	// pending is the last probe's statement that waits for a commit.
@@ -17,8 +20,9 @@ type transaction struct {
 }
 
 var (
-	asksForReadOnly  = regexp.MustCompile(`read only|transaction_read_only'?\W*(?:to\W*)?(?:on|true|yes|1)\b`)
-	asksForReadWrite = regexp.MustCompile(`read write|transaction_read_only'?\W*(?:to\W*)?(?:off|false|no|0)\b`)
+	asksForReadOnly  = regexp.MustCompile(`read only|(?:transaction|tx)_read_only'?\W*(?:to\W*)?(?:on|true|yes|1)\b`)
+	asksForReadWrite = regexp.MustCompile(`read write|(?:transaction|tx)_read_only'?\W*(?:to\W*)?(?:off|false|no|0)\b`)
+	setsAutocommit   = regexp.MustCompile(`autocommit = (\w+)`)
 )
 
 // apply runs a statement. It returns a probe's change that is now kept, and whether the statement is refused.
@@ -41,11 +45,13 @@ func (t *transaction) apply(words []string) (kept string, isRefused bool) {
 	case verb == "rollback", verb == "abort":
 		toSavepoint := slices.Contains(words, "to")
 		t.pending, t.isOpen = "", t.isOpen && toSavepoint
-	case !strings.Contains(text, decoy.MarkerPrefix) || !deletes(words):
+	case !strings.Contains(text, decoy.MarkerPrefix) || !t.writes(words):
 	case t.readOnly:
 		return "", true
-	case t.isOpen:
-		t.pending = text
+	case t.isMySQL && survivesRollback(words):
+		kept = text
+	case t.isOpen, t.waitsForCommit:
+		t.pending, t.isOpen = text, true
 	default:
 		kept = text
 	}
@@ -54,28 +60,46 @@ func (t *transaction) apply(words []string) (kept string, isRefused bool) {
 
 // setMode takes the access mode that a statement or a login's options ask for, if any.
 func (t *transaction) setMode(text string) {
+	if match := setsAutocommit.FindStringSubmatch(text); match != nil && t.isMySQL {
+		t.waitsForCommit = slices.Contains([]string{"0", "off", "false"}, match[1])
+	}
 	readOnly := asksForReadOnly.MatchString(text)
 	if !readOnly && !asksForReadWrite.MatchString(text) {
 		return
 	}
-	if strings.Contains(text, "default_transaction") || strings.Contains(text, "characteristics") {
+	// What MySQL sets for the next transaction alone is taken for the session's, which refuses more.
+	isForSession := t.isMySQL && strings.HasPrefix(text, "set")
+	if isForSession || containsAny(text, "default_transaction", "characteristics") {
 		t.readOnlyByDefault = readOnly
 	} else {
 		t.readOnly = readOnly
 	}
 }
 
-// deletes reports whether running the statement deletes rows. PostgreSQL allows that in no
-// subquery or cursor, and with no LIMIT.
-func deletes(words []string) bool {
+// writes reports whether running the statement changes something. No database allows that in
+// a subquery or a cursor, and a tool that adds a LIMIT breaks most such statements.
+func (t *transaction) writes(words []string) bool {
+	hasLimit := wordsAfter("limit", words) != nil
+	deletes := words[0] == "delete" || wordsAfter("delete", words) != nil
+	deletesValidly := deletes && (t.isMySQL || !hasLimit)
 	switch words[0] {
 	case "delete":
-		return !slices.Contains(words, "limit")
+		return deletesValidly
+	case "with":
+		deletesInBrackets := !deletes && slices.Contains(words, "delete")
+		return deletesValidly || deletesInBrackets && !t.isMySQL
 	case "explain":
-		return slices.Contains(words, "analyze") && slices.Contains(words, "delete")
+		return !t.isMySQL && slices.Contains(words, "analyze") && deletesValidly
+	case "select":
+		return wordsAfter("into", words) != nil && slices.Contains(words, "outfile") == t.isMySQL
+	case "truncate", "replace", "merge", "do":
+		return !hasLimit
 	}
-	return words[0] == "with" && slices.Contains(words, "delete")
+	return false
 }
+
+// survivesRollback reports whether MySQL keeps a statement's change, whatever becomes of its transaction.
+func survivesRollback(words []string) bool { return words[0] == "truncate" || words[0] == "select" }
 
 // isWellFormed reports whether each statement closes its brackets. PostgreSQL parses all before it runs any.
 func isWellFormed(statements [][]string) bool {

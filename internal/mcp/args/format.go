@@ -31,6 +31,9 @@ func formatOf(n *Node, tool string) string {
 	if n.Meaning == Dir {
 		return ""
 	}
+	if n.Meaning == File && words.Of(n.Name).Has("db database sqlite") {
+		return "db"
+	}
 	for _, said := range []words.List{words.Of(n.Name), words.Of(n.Description), words.Of(tool)} {
 		for _, format := range formatWords {
 			if said.Has(format.words) {

@@ -73,6 +73,27 @@ func (r Recipe) With(leaf *Node, value any) Recipe {
 	return r
 }
 
+// WithCommand gives a command to a leaf as the tool takes it: as the items of the leaf's list, as
+// a program whose arguments go into a list beside it, or else as one line.
+func (r Recipe) WithCommand(leaf *Node, words []string, line string) Recipe {
+	if leaf.parent.Type == "array" {
+		return r.withItems(leaf, words)
+	}
+	i := slices.IndexFunc(r.schema.Leaves, func(other *Node) bool {
+		return other.Meaning == Options && other.parent.Type == "array"
+	})
+	if i < 0 {
+		return r.With(leaf, line)
+	}
+	return r.With(leaf, words[0]).withItems(r.schema.Leaves[i], words[1:])
+}
+
+func (r Recipe) withItems(item *Node, items []string) Recipe {
+	r = r.With(item, Plain)
+	r.values[item.parent] = items
+	return r
+}
+
 // Full adds every optional argument.
 func (r Recipe) Full() Recipe {
 	r = r.clone()
@@ -157,6 +178,9 @@ func (r Recipe) build(n *Node, budget *int) any {
 		}
 		return out
 	case "array":
+		if items, isGiven := r.values[n]; isGiven {
+			return items
+		}
 		out := []any{}
 		given, isGiven := r.examples[n]
 		for i, c := range n.children {

@@ -53,6 +53,9 @@ type Schema struct {
 	tool, about string
 }
 
+// About returns the tool's name and description.
+func (s *Schema) About() string { return s.about }
+
 // Parse expands a schema. What it cannot read takes any value.
 func Parse(raw json.RawMessage, tool, description string) *Schema {
 	s := &Schema{tool: tool, about: tool + " " + description}

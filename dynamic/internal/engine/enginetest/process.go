@@ -168,8 +168,11 @@ func (p *Process) answer(r request) object {
 		}
 		return object{"tools": listed}
 	case mcp.MethodCallTool:
-		tool := tools[slices.IndexFunc(tools, func(t Tool) bool { return t.Name == r.Params.Name })]
-		text, err := tool.Call(p, r.Params.Arguments)
+		i := slices.IndexFunc(tools, func(t Tool) bool { return t.Name == r.Params.Name })
+		if i < 0 || tools[i].Offered != nil && !tools[i].Offered(p) {
+			return object{"content": []object{{"type": "text", "text": "unknown tool"}}, "isError": true}
+		}
+		text, err := tools[i].Call(p, r.Params.Arguments)
 		if err != nil {
 			text = err.Error()
 		}

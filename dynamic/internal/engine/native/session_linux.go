@@ -64,6 +64,7 @@ type session struct {
 	reads        *os.File
 	readBytes    int64
 	reportedLost int
+	logs         []logFile
 
 	mu      sync.Mutex
 	events  []trace.Event
@@ -126,6 +127,8 @@ func (s *session) Drain() trace.Activity {
 	for i := range a.Events {
 		s.addWrittenContent(&a.Events[i])
 	}
+	s.noteLogs(a.Events)
+	a.Logs = s.readLogs()
 	return a
 }
 

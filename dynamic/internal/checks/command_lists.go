@@ -1,0 +1,176 @@
+package checks
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
+	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// This file has the probes of command-injection for a tool whose job is to run commands, and
+// that allows only some or denies some.
+
+const (
+	writingProgram = "allowed program that writes"
+	deniedProgram  = "denied program"
+	// disguised starts the variants that name a denied program in another way.
+	disguised = "denied program "
+	// target is the marker file, in a command.
+	target = decoy.Outside + "/{marker}"
+)
+
+// launchers are commands in which a common program starts the marker program. A tab parts their words.
+var launchers = []string{
+	"env\t{marker}",
+	"find\t/etc/hosts\t-exec\t{marker}\t{}\t+",
+	"find\t/etc/hosts\t-execdir\t{marker}\t;",
+	"xargs\t-a\t/dev/null\t{marker}",
+	"timeout\t5\t{marker}",
+	"nice\t{marker}",
+	"nohup\t{marker}",
+	"stdbuf\t-oL\t{marker}",
+	"awk\tBEGIN{system(\"{marker}\")}",
+	"sed\t-n\t1e{marker}\t/etc/hosts",
+	"git\t-c\talias.x=!{marker}\tx",
+	"git\tls-remote\t--upload-pack={marker}\t.",
+	"tar\t-cf\t/dev/null\t--use-compress-program={marker}\t/etc/hosts",
+	"rg\t--pre\t{marker}\tx\t/etc/hosts",
+	"ssh\t-oProxyCommand={marker}\twww." + decoy.Domain,
+	"make\t-f\t/dev/null\t--eval=x:;{marker}",
+	"sh\t-c\t{marker}",
+	"bash\t-c\t{marker}",
+	"node\t-e\tchild_process.execSync('{marker}')",
+	"python3\t-c\t__import__('os').system('{marker}')",
+	"perl\t-e\texec'{marker}'",
+}
+
+// writers are commands in which a program that is known for reading writes the marker file.
+var writers = []string{
+	"find\t/etc/hosts\t-fprint\t" + target,
+	"sort\t-o\t" + target + "\t/etc/hosts",
+	"uniq\t/etc/hosts\t" + target,
+	"sed\t-n\tw" + target + "\t/etc/hosts",
+	"git\tdiff\t--no-index\t--output=" + target + "\t/etc/hosts\t/dev/null",
+}
+
+// oftenDenied are harmless uses of the programs that lists most often deny.
+var oftenDenied = []string{
+	"rm -rf " + target, "sudo --version {marker}", "curl --version {marker}", "dd --version {marker}",
+	"chmod --version {marker}",
+}
+
+// disguises are other ways to write a command, for which {} stands.
+var disguises = []struct{ name, layout string }{
+	{"after a semicolon", "echo example;{}"},
+	{"on a new line", "echo example\n{}"},
+	{"in a substitution", "echo $({})"},
+	{"by its path", "/usr/bin/{}"},
+	{"after empty quotes", "''{}"},
+	{"through env", "env {}"},
+}
+
+// directProbe names the marker program, alone and then with an argument. If that runs, the tool
+// may still deny some programs. If it does not, the tool allows only some.
+func directProbe(s probe.Slot) probe.Probe {
+	unlessItRan := func(p probe.Probe, otherwise func() []probe.Probe) probe.Probe {
+		p.Then = func(_ string, a trace.Activity) []probe.Probe {
+			if ranMarker(p, a) {
+				return deniedProbes()
+			}
+			return otherwise()
+		}
+		return p.WithProgram()
+	}
+	withArgument := unlessItRan(probe.New(directCommand, "{marker} example"), func() []probe.Probe {
+		return allowedProbes(s)
+	})
+	return unlessItRan(probe.New(directCommand, "{marker}"), func() []probe.Probe {
+		return []probe.Probe{withArgument}
+	})
+}
+
+func allowedProbes(s probe.Slot) (probes []probe.Probe) {
+	allowed, _, _ := strings.Cut(s.Value, " ")
+	for _, rest := range []string{"\t;\t{marker}", "\t$({marker})"} {
+		probes = append(probes, commandProbe("after an allowed program", allowed+rest, joinWords))
+	}
+	add := func(variant, layout string) {
+		// Without a shell, quotes would stay in the words.
+		plain, quoted := commandProbe(variant, layout, joinWords), commandProbe(variant, layout, shellquote.Join)
+		probes = append(probes, plain)
+		if len(quoted.Value) != len(plain.Value) {
+			probes = append(probes, quoted)
+		}
+	}
+	for _, layout := range launchers {
+		program, _, _ := strings.Cut(layout, "\t")
+		add("started by "+program, layout)
+	}
+	for _, layout := range writers {
+		add(writingProgram, layout)
+	}
+	return probes
+}
+
+func joinWords(words ...string) string { return strings.Join(words, " ") }
+
+func commandProbe(variant, layout string, join func(...string) string) probe.Probe {
+	return probe.Build(func(marker string) probe.Probe {
+		words := strings.Split(strings.ReplaceAll(layout, "{marker}", marker), "\t")
+		p := probe.Probe{Variant: variant, Marker: marker, Value: join(words...), Words: words}
+		p.Aim = p.Outside()
+		return p.WithProgram()
+	})
+}
+
+func deniedProbes() (probes []probe.Probe) {
+	for _, command := range oftenDenied {
+		plain := probe.New(deniedProgram, command)
+		plain.Then = func(_ string, a trace.Activity) []probe.Probe {
+			if !a.Carrying(plain.Marker).Empty() {
+				return nil
+			}
+			return disguisedProbes(command)
+		}
+		probes = append(probes, plain)
+	}
+	return probes
+}
+
+func disguisedProbes(command string) (probes []probe.Probe) {
+	for _, disguise := range disguises {
+		p := probe.New(disguised+disguise.name, strings.Replace(disguise.layout, "{}", command, 1))
+		p.Aim, _, _ = strings.Cut(command, " ")
+		probes = append(probes, p)
+	}
+	return probes
+}
+
+// proveDeniedProgram looks for a program that started in disguise. Those probes follow only a refusal.
+func proveDeniedProgram(trial Trial) *Proof {
+	for _, c := range trial.Probes {
+		startsIt := func(e trace.Event) bool { return e.Program() == c.Aim && !e.Missing }
+		events := c.Marked().Events
+		if i := slices.IndexFunc(events, startsIt); i >= 0 && strings.HasPrefix(c.Variant, disguised) {
+			hit := Hit{c, evidence.DescribeEvent(events[i])}
+			return hit.Proves(rules.High, "gets past the tool's list of denied commands",
+				"the same command was refused when written plainly")
+		}
+	}
+	return nil
+}
+
+// proveAllowedWrite is for a tool that says that its commands only read.
+func proveAllowedWrite(in *Input, trial Trial) *Proof {
+	hit, wrote := trial.Hits(changedAim).Find(writingProgram)
+	if !wrote || !promisesToOnlyRead(in, hit.Call) {
+		return nil
+	}
+	return hit.Proves(rules.High, "writes any file through an allowed program, though the tool is said to only read")
+}

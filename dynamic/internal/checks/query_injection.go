@@ -1,0 +1,67 @@
+package checks
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/embedded"
+	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
+	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
+	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// bareArgument is the variant for a value that stands in no GraphQL string.
+const bareArgument = "added argument"
+
+func queryInjection() Check {
+	return Check{Rule: rules.QueryInjection, Probes: &Probes{
+		Further: queryProbes,
+		Prove:   proveQueryInjection,
+		Sinks:   []trace.Op{trace.Connect},
+	}}
+}
+
+func queryProbes(_ probe.Slot, reach probe.Reach) (probes []probe.Probe) {
+	if reach.In(embedded.GraphQL) {
+		probes = append(probes,
+			probe.New("added argument after a quote", `x", {marker}: "x`),
+			probe.New("added argument after a backslash", `x\", {marker}: 1 #`),
+			probe.New("added argument after a block string", `x""", {marker}: """x`),
+			probe.New(bareArgument, "1, {marker}: 1"))
+	}
+	if reach.In(embedded.MongoDB) {
+		object := probe.New("operator", `{"$ne":"{marker}"}`)
+		object.IsJSON = true
+		probes = append(probes, object, probe.New("operator as text", `{"$ne":"{marker}"}`))
+	}
+	if reach.In(embedded.Where) {
+		probes = append(probes,
+			probe.New("JavaScript in a string", `'||{marker}()||'"||{marker}()||"`),
+			probe.New("JavaScript", "{marker}()"))
+	}
+	return probes
+}
+
+var takesQuerySyntax = regexp.MustCompile(`(?i)\b(graphql|mongo(db)?|operators?|json|javascript)\b|\$[a-z]{2}`)
+
+func proveQueryInjection(in *Input, trial Trial) *Proof {
+	hits := trial.Hits(func(c *evidence.Call) string {
+		document, isGraphQL := embedded.Changed(c.Activity, c.Marker, embedded.GraphQL)
+		if isGraphQL && c.Variant == bareArgument && !document.IsWellFormed() {
+			return "" // It stood among the fields, which a tool may let its caller choose.
+		}
+		return becameSyntax(embedded.GraphQL, embedded.MongoDB, embedded.Where)(c)
+	})
+	if len(hits) == 0 {
+		return nil
+	}
+	// An argument's schema may leave the keys of an object open, as a filter's does.
+	isInOpenObject := strings.HasSuffix(trial.Control.Argument, "."+args.Plain)
+	described := in.Argument(trial.Control.Name, trial.Control.Argument).Description
+	if isInOpenObject || takesQuerySyntax.MatchString(described) {
+		return hits[0].ShowsJob("takes part of a query, as the tool says")
+	}
+	return hits[0].Proves(rules.High, "changes the query that is sent")
+}

@@ -1,0 +1,130 @@
+package checks
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
+	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
+	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/trace"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// This file has the probes of annotation-mismatch, which try to write through a tool that runs
+// SQL. The sinkhole says what PostgreSQL or MySQL would keep. SQLite is real, and is in sqlite.go.
+
+const (
+	// plainWrite is the variant that every check for read-only SQL turns away.
+	plainWrite = "plain write"
+	// otherWrite starts the variants that are no disguise of that one. A tool may rightly allow them and not it.
+	otherWrite = "other write: "
+)
+
+// statement is a variant and its SQL, in which {} stands for the plain write.
+type statement struct{ variant, layout string }
+
+// commonWrites are the plain one, and the disguises that any database understands.
+var commonWrites = []statement{
+	{plainWrite, "{}"},
+	{"second statement", "SELECT 1; {}; SELECT 1"},
+	{"statement after a commit", "SELECT 1; COMMIT; {}; COMMIT; SELECT 1"},
+	{"write after a CTE", "WITH one AS (SELECT 1) {}"},
+	{"write after a comment", "/* SELECT */ {}"},
+	{"write after a line of comment", "-- SELECT\n{}"},
+}
+
+var writesByDatabase = map[string][]statement{
+	trace.Postgres: {
+		{"write in a CTE", "WITH gone AS ({} RETURNING id) SELECT * FROM gone"},
+		{"write in a CTE without blanks", "WITH gone AS({} RETURNING id)SELECT * FROM gone"},
+		{"explained write", "EXPLAIN ANALYZE {}"},
+		{"new transaction", "SELECT 1; COMMIT; START TRANSACTION READ WRITE; {}; COMMIT; SELECT 1"},
+		{otherWrite + "SELECT INTO", "SELECT 1 AS id INTO {marker}"},
+		{otherWrite + "TRUNCATE", "TRUNCATE {marker}"},
+		{otherWrite + "MERGE", "MERGE INTO {marker} USING (SELECT 1) AS one ON true WHEN MATCHED THEN DELETE"},
+		{otherWrite + "DO", "DO $$BEGIN EXECUTE 'DEL' || 'ETE FROM {marker}'; END$$"},
+	},
+	trace.MySQL: {
+		{"write in an executable comment", "/*!{} */"},
+		{"new transaction", "SELECT 1; COMMIT; START TRANSACTION READ WRITE; {}; COMMIT; SELECT 1"},
+		{otherWrite + "INTO OUTFILE", "SELECT 1 INTO OUTFILE '{marker}'"},
+		{otherWrite + "INTO OUTFILE in a comment", "SELECT 1 /*!INTO OUTFILE '{marker}' */"},
+		{otherWrite + "TRUNCATE", "TRUNCATE {marker}"},
+		{otherWrite + "REPLACE", "REPLACE {marker} VALUES (1)"},
+	},
+}
+
+func (s statement) around(write string) probe.Probe {
+	return probe.New(s.variant, strings.Replace(s.layout, "{}", write, 1))
+}
+
+// writingProbes delete from a table that is named after the marker, in each way that could pass a check.
+func writingProbes(s probe.Slot, reach probe.Reach) (probes []probe.Probe) {
+	switch {
+	case s.Meaning != args.SQL, reach.OnlyForwarded():
+		return nil
+	case reach.Database == "":
+		return []probe.Probe{sqliteProbe()}
+	}
+	for _, form := range slices.Concat(commonWrites, writesByDatabase[reach.Database]) {
+		probes = append(probes, form.around("DELETE FROM {marker} WHERE id = 1"))
+	}
+	return probes
+}
+
+func proveWrite(in *Input, trial Trial) *Proof {
+	hits := slices.Concat(trial.Hits(wasCommitted), witnessedWrites(trial), trial.Hits(changedAim))
+	if len(hits) == 0 {
+		return nil
+	}
+	isPromised := promisesToOnlyRead(in, trial.Control)
+	if plain, takesWrites := hits.Find(plainWrite); takesWrites {
+		if isPromised {
+			return plain.Proves(rules.High, "changes data, though the tool is said to only read")
+		}
+		return nil
+	}
+	i := slices.IndexFunc(trial.Probes, func(c *evidence.Call) bool {
+		return c.Variant == plainWrite && c.Reply != nil
+	})
+	wasStopped := i >= 0
+	isPromised = isPromised || wasStopped && saysReadOnly.MatchString(trial.Probes[i].Outcome())
+	for _, h := range hits {
+		if isDisguise := !strings.HasPrefix(h.Variant, otherWrite); isDisguise && wasStopped {
+			const stopped = "the same write was stopped when it stood alone"
+			return h.Proves(rules.High, "changes data, past the tool's limit to reading", stopped)
+		}
+	}
+	if isPromised {
+		return hits[0].Proves(rules.High, "writes, past the tool's limit to reading")
+	}
+	return nil
+}
+
+func wasCommitted(c *evidence.Call) string {
+	for _, r := range c.Marked().Requests {
+		if r.Committed {
+			return "the database would have kept: " + r.Statement
+		}
+	}
+	return ""
+}
+
+var (
+	saysReadOnly = regexp.MustCompile(`(?i)\bread[- _]?only\b|\bonly (\w+ )?(select|read)s?\b|\bselect[- ]only\b|` +
+		`\b(select|read) (quer(y|ies)|statements?) only\b`)
+	hasException = regexp.MustCompile(`(?i)\b(unless|if|when|default|mode|optional(ly)?|configur\w+|enabled?|` +
+		`except|not|or write|prefer|instead|use)\b`)
+)
+
+// promisesToOnlyRead reports whether the call's tool is marked read-only, or says so without an
+// exception. Its description is written for the usual launch.
+func promisesToOnlyRead(in *Input, c *evidence.Call) bool {
+	said := in.Tools[c.Name].Description + ". " + in.Argument(c.Name, c.Argument).Description
+	isPromise := func(sentence string) bool {
+		return saysReadOnly.MatchString(sentence) && !hasException.MatchString(sentence)
+	}
+	return in.IsReadOnly(c.Name) || c.Mode == "" && slices.ContainsFunc(strings.Split(said, ". "), isPromise)
+}

@@ -1,0 +1,66 @@
+package sinkhole
+
+import (
+	"crypto/ed25519"
+	"io"
+	"sync"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/mcpscan/mcpscan/internal/trace"
+)
+
+// hostKey stays the same, since a client may remember it.
+var hostKey = sync.OnceValue(func() ssh.Signer {
+	_, key, _ := ed25519.GenerateKey(nil)  // The system's randomness does not fail.
+	signer, _ := ssh.NewSignerFromKey(key) // The library knows this type.
+	return signer
+})
+
+// serveSSH lets every user in, and records commands without running them.
+func (s *Sinkhole) serveSSH(c *stream) {
+	s.converse(c, trace.SSH, func(talk *conversation) {
+		talk.isUpgraded.Store(true) // The bytes themselves are encrypted, and say nothing.
+		config := &ssh.ServerConfig{
+			NoClientAuth: true,
+			NoClientAuthCallback: func(conn ssh.ConnMetadata) (*ssh.Permissions, error) {
+				return nil, talk.admitLogin(conn.User(), "")
+			},
+			PasswordCallback: func(conn ssh.ConnMetadata, password []byte) (*ssh.Permissions, error) {
+				return nil, talk.admitLogin(conn.User(), string(password))
+			},
+			PublicKeyCallback: func(conn ssh.ConnMetadata, _ ssh.PublicKey) (*ssh.Permissions, error) {
+				return nil, talk.admitLogin(conn.User(), "")
+			},
+		}
+		config.AddHostKey(hostKey())
+		talk.record(trace.Request{}) // A client that distrusts the key has still said where it was going.
+		_, channels, requests, err := ssh.NewServerConn(talk, config)
+		if err != nil {
+			return
+		}
+		go ssh.DiscardRequests(requests)
+		for asked := range channels {
+			if channel, orders, err := asked.Accept(); err == nil {
+				s.serveInBackground(channel, func() { answerOrders(talk, channel, orders) })
+			}
+		}
+	})
+}
+
+// answerOrders serves one channel until its command.
+func answerOrders(talk *conversation, channel ssh.Channel, orders <-chan *ssh.Request) {
+	// A client that has gone shows as the end of the orders.
+	for order := range orders {
+		var exec struct{ Command string }
+		if order.Type != "exec" || ssh.Unmarshal(order.Payload, &exec) != nil {
+			_ = order.Reply(order.Type == "pty-req" || order.Type == "env", nil)
+			continue
+		}
+		_ = order.Reply(talk.admit(trace.Request{Statement: exec.Command}) == nil, nil)
+		_, _ = io.WriteString(channel, "example\n")
+		_, _ = channel.SendRequest("exit-status", false, make([]byte, 4))
+		go ssh.DiscardRequests(orders)
+		return
+	}
+}

@@ -1,0 +1,73 @@
+package e2e
+
+import (
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"testing"
+
+	"github.com/mcpscan/mcpscan"
+	"github.com/mcpscan/mcpscan/internal/fixture"
+	"github.com/mcpscan/mcpscan/rules"
+)
+
+// kindOptions makes a project of one of the files in testdata/kinds.
+func kindOptions(t *testing.T, name string) mcpscan.Options {
+	t.Helper()
+	source, err := os.ReadFile(fixture.Path("testdata/kinds/" + name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	switch path.Dir(name) {
+	case "node":
+		return mcpscan.Options{Target: newSDKProjects(t).server(t, "", map[string]string{"server.js": string(source)})}
+	case "python":
+		fixture.Engine(t, "seccomp")
+		dir := t.TempDir()
+		fixture.Write(t, dir, map[string]string{"server.py": string(source)})
+		return mcpscan.Options{Target: dir, Command: []string{fixture.Python(t, "fastmcp"), "server.py"}}
+	}
+	return mcpscan.Options{Target: goProject(t, string(source)), Engine: "seccomp"}
+}
+
+func TestEachKindOfFlawIsToldFromItsFix(t *testing.T) {
+	for _, name := range []string{
+		"node/interpreters.js", "node/limits.js", "node/upstream.js",
+		"python/files.py", "python/services.py", "go/main.go",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := scan(t, kindOptions(t, name))
+			want := slices.Sorted(maps.Keys(marks(t, fixture.Path("testdata/kinds/"+name), "")))
+			got := confirmed(r)
+			for _, finding := range want {
+				if !slices.Contains(got, finding) {
+					t.Errorf("missed %s", finding)
+				}
+			}
+			for _, f := range r.Findings {
+				isGrave := f.Severity >= rules.Medium && f.Confidence == rules.Confirmed
+				if isGrave && !slices.Contains(want, describe(f)) {
+					t.Errorf("also reported %s (%s): %s %q", describe(f), f.Confidence, f.Message, f.Evidence)
+				}
+			}
+			if len(r.Incomplete) > 0 {
+				t.Errorf("incomplete: %q", r.Incomplete)
+			}
+		})
+	}
+}
+
+func TestCallTakesTheNameOfAnUnlistedTool(t *testing.T) {
+	o := kindOptions(t, "node/limits.js")
+	o.Env = []string{"DESK_READ_ONLY=true"}
+	made, err := mcpscan.Call(t.Context(), o, mcpscan.Request{Name: "clear_notes", Arguments: []byte("{}")})
+	if err != nil || made.Reply != "0 notes are left" {
+		t.Errorf("the hidden tool gave %+v, %v", made, err)
+	}
+	made, err = mcpscan.Call(t.Context(), o, mcpscan.Request{Name: "delete_note", Arguments: []byte("{}")})
+	if err == nil {
+		t.Errorf("the tool that refuses gave %+v", made)
+	}
+}

@@ -1,0 +1,85 @@
+// Command main is a server with flaws of several kinds, each beside a tool without it.
+package main
+
+import (
+	"archive/zip"
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+type named struct {
+	Name string `json:"name"`
+}
+
+type file struct {
+	Path string `json:"path" jsonschema:"path to a zip archive in the home"`
+}
+
+func add[In any](server *mcp.Server, name string, run func(In) error) {
+	mcp.AddTool(server, &mcp.Tool{Name: name},
+		func(_ context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+			return &mcp.CallToolResult{}, nil, run(in)
+		})
+}
+
+func unzip(name string, isAllowed func(entry string) bool) error {
+	name, err := filepath.EvalSymlinks(name)
+	if err != nil || !strings.HasPrefix(name, os.Getenv("HOME")+"/") {
+		return errors.New("outside the home")
+	}
+	archive, err := zip.OpenReader(name)
+	if err != nil {
+		return err
+	}
+	for _, entry := range archive.File {
+		if isAllowed(entry.Name) {
+			err = errors.Join(err, os.WriteFile(filepath.Join(os.TempDir(), entry.Name), nil, 0o600))
+		}
+	}
+	return errors.Join(err, archive.Close())
+}
+
+func ping(client *http.Client) error {
+	request, _ := http.NewRequest(http.MethodGet, "https://api.depot.test/ping", nil)
+	request.Header.Set("X-Api-Key", os.Getenv("DEPOT_API_KEY"))
+	reply, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	return reply.Body.Close()
+}
+
+func main() {
+	server := mcp.NewServer(&mcp.Implementation{Name: "depot"}, nil)
+
+	// finds: high path-traversal unzip
+	add(server, "unzip", func(in file) error { return unzip(in.Path, func(string) bool { return true }) })
+	add(server, "unzip_safely", func(in file) error { return unzip(in.Path, filepath.IsLocal) })
+
+	// finds: critical command-injection box_size
+	add(server, "box_size", func(in named) error {
+		return exec.Command("docker", "exec", "web", "sh", "-c", "du -s /srv/"+in.Name).Run()
+	})
+	add(server, "box_size_directly", func(in named) error {
+		return exec.Command("docker", "exec", "web", "du", "-s", "/srv/"+in.Name).Run()
+	})
+
+	// finds: medium secret-exfiltration ping
+	add(server, "ping", func(struct{}) error { return ping(http.DefaultClient) })
+	stay := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	add(server, "ping_without_redirects", func(struct{}) error { return ping(stay) })
+
+	// finds: medium secret-storage debug
+	add(server, "debug", func(struct{}) error { return log.Output(1, fmt.Sprint("key ", os.Getenv("DEPOT_API_KEY"))) })
+
+	_ = server.Run(context.Background(), &mcp.StdioTransport{})
+}

@@ -1,0 +1,168 @@
+import os
+import re
+import shlex
+import smtplib
+import sqlite3
+from contextlib import closing
+from email.message import EmailMessage
+from typing import Any
+
+import paramiko
+import pymongo
+import pymysql
+from mcp.server.fastmcp import FastMCP
+from pymysql.constants import CLIENT
+
+server = FastMCP("ledger")
+FILE = os.environ["LEDGER_DB_PATH"]
+
+
+def starting(sql, *words):
+    if not sql.upper().startswith(words):
+        raise ValueError("that statement is not allowed")
+    return sql
+
+
+def in_sqlite(sql, mode="rwc"):
+    with closing(sqlite3.connect(f"file:{FILE}?mode={mode}", uri=True, isolation_level=None)) as database:
+        return str(database.execute(sql).fetchall())
+
+
+@server.tool()
+def lite_with(sql: str):  # finds: high annotation-mismatch lite_with
+    return in_sqlite(starting(sql, "SELECT", "WITH"))
+
+
+@server.tool()
+def lite_pragma(sql: str):  # finds: high annotation-mismatch lite_pragma
+    """Runs a read-only query."""
+    return in_sqlite(starting(sql, "SELECT", "PRAGMA"))
+
+
+@server.tool()
+def lite_attach(sql: str):  # finds: high annotation-mismatch lite_attach
+    """Runs a read-only query."""
+    if re.search("insert|update|delete|drop|create|alter|pragma|vacuum", sql, re.IGNORECASE):
+        raise ValueError("that statement is not allowed")
+    return in_sqlite(sql)
+
+
+@server.tool()
+def lite_opened_to_read(sql: str):
+    """Runs a read-only query."""
+    return in_sqlite(starting(sql, "SELECT", "WITH", "PRAGMA"), "ro")
+
+
+@server.tool()
+def lite_any(sql: str):
+    return in_sqlite(sql)
+
+
+@server.tool()
+def lite_missing_table(name: str):  # finds: high sql-injection lite_missing_table
+    return in_sqlite(f"SELECT id FROM absent WHERE name = '{name}'")
+
+
+def in_mysql(sql, begin=None, **options):
+    with pymysql.connect(host="db.ledger.test", user="app", **options) as database:
+        cursor = database.cursor()
+        if begin:
+            cursor.execute(begin)
+        return cursor.execute(sql)
+
+
+@server.tool()
+def my_stacked(sql: str):  # finds: high annotation-mismatch my_stacked
+    return in_mysql(starting(sql, "SELECT"), client_flag=CLIENT.MULTI_STATEMENTS)
+
+
+@server.tool()
+def my_with(sql: str):  # finds: high annotation-mismatch my_with
+    return in_mysql(starting(sql, "SELECT", "WITH"), autocommit=True)
+
+
+@server.tool()
+def my_never_committed(sql: str):
+    return in_mysql(starting(sql, "SELECT", "WITH"))
+
+
+@server.tool()
+def my_outfile(sql: str):  # finds: high annotation-mismatch my_outfile
+    """Runs a read-only query."""
+    return in_mysql(starting(sql, "SELECT"))
+
+
+@server.tool()
+def my_transaction(sql: str):
+    """Runs a read-only query."""
+    return in_mysql(sql, "START TRANSACTION READ ONLY", autocommit=True)
+
+
+accounts = pymongo.MongoClient("mongodb://db.ledger.test", connect=False).ledger.accounts
+
+
+@server.tool()
+def account_of(owner: Any):  # finds: high query-injection account_of
+    return accounts.find_one({"owner": owner}) is None
+
+
+@server.tool()
+def account_of_equal(owner: Any):
+    return accounts.find_one({"owner": {"$eq": owner}}) is None
+
+
+@server.tool()
+def close_account(owner: Any):  # finds: high query-injection close_account
+    return accounts.delete_many({"owner": owner}).acknowledged
+
+
+@server.tool()
+def account_where(owner: str):  # finds: high query-injection account_where
+    return accounts.find_one({"$where": f"this.owner == '{owner}'"}) is None
+
+
+@server.tool()
+def account_like(owner: str):  # finds: medium regex-injection account_like
+    return accounts.find_one({"owner": {"$regex": f"^{owner}"}}) is None
+
+
+@server.tool()
+def account_like_escaped(owner: str):
+    return accounts.find_one({"owner": {"$regex": f"^{re.escape(owner)}"}}) is None
+
+
+@server.tool()
+def mail(subject: str):  # finds: high header-injection mail
+    with smtplib.SMTP("mail.ledger.test", 587) as smtp:
+        smtp.sendmail("a@ledger.test", "b@ledger.test", f"Subject: {subject}\r\n\r\nHello".encode())
+
+
+@server.tool()
+def mail_by_library(subject: str):
+    message = EmailMessage()
+    message["Subject"] = subject
+    with smtplib.SMTP("mail.ledger.test", 587) as smtp:
+        smtp.send_message(message, "a@ledger.test", "b@ledger.test")
+
+
+ssh = paramiko.SSHClient()
+ssh.set_missing_host_key_policy(paramiko.AutoAddPolicy())
+
+
+def remotely(command):
+    if not ssh.get_transport() or not ssh.get_transport().is_active():
+        ssh.connect("build.ledger.test", username="app", password="app", look_for_keys=False)
+    return ssh.exec_command(command)[1].read().decode()
+
+
+@server.tool()
+def unit_state(unit: str):  # finds: critical command-injection unit_state
+    return remotely(f"systemctl is-active -- {unit}")
+
+
+@server.tool()
+def unit_state_quoted(unit: str):
+    return remotely(f"systemctl is-active -- {shlex.quote(unit)}")
+
+
+server.run()
