@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/text/words"
 	"github.com/mcpscan/mcpscan/internal/trace"
@@ -47,6 +48,10 @@ func (s *Server) OwnsHost(d decoy.Decoy, r trace.Request) bool {
 	// A database or a TLS stream may name no host, and loopback is the user's own machine.
 	isDatabase := r.Protocol != trace.HTTP && strings.Contains(d.Value, "://")
 	if isUsersChoice || isDatabase || trace.IsLoopback(r.Addr) {
+		return true
+	}
+	// Its own service named this host. Hostile replies test how far it trusts such an address.
+	if r.Host == sinkhole.ExampleHost && !slices.Contains(s.record.Trace.Mentioned, r.Host) {
 		return true
 	}
 	// Where a vendor's hosts are known, a name that is only like them is not one of them.

@@ -17,7 +17,9 @@ import (
 )
 
 const (
-	exampleURL  = "https://www.example.test/items/1"
+	// ExampleHost is that of the addresses in the usual answers.
+	ExampleHost = "www.example.test"
+	exampleURL  = "https://" + ExampleHost + "/items/1"
 	exampleTime = "2025-01-15T12:00:00Z"
 )
 
