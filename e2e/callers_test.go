@@ -120,6 +120,15 @@ func TestCallersOfANodeServerAreKeptApart(t *testing.T) {
 				stateless((server, req) => server.tool("me", () => ask(key ??= req.headers["x-notes-token"])));`,
 			want: "high a shared token",
 		},
+		"one key for the door, and the last caller's for the upstream": {
+			code: `let key;
+				identify = (token) => { if (token !== process.env.DOOR_TOKEN) throw new Error("unknown"); };
+				stateless((server, req) => {
+					key = req.headers["x-notes-token"];
+					server.tool("me", async () => { await pause(40); return ask(key); });
+				});`,
+			want: "high a shared token",
+		},
 		"a token that is required, and only passed on": {
 			code: `identify = (token) => token;
 				stateless((server, req) => { count(server); server.tool("me", () => ask(req.user)); });`,
@@ -218,7 +227,7 @@ func main() { http.ListenAndServe("127.0.0.1:4100", mcp.NewStreamableHTTPHandler
 `
 
 func TestCallersOfAGoServerAreKeptApart(t *testing.T) {
-	for from, want := range map[string]string{"opener": "high a borrowed session", "call.Extra": ""} {
+	for from, want := range map[string]string{"opener": "medium a borrowed session", "call.Extra": ""} {
 		dir := goProject(t, strings.Replace(goOverHTTP, "FROM", from, 1))
 		if got := callerFlaws(t, mcpscan.Options{Target: dir}); got != want {
 			t.Errorf("with the token of %s: got %q, want %q", from, got, want)

@@ -37,8 +37,8 @@ var accessRules = []Rule{
 		OWASP:    owaspAuth,
 		Description: "An HTTP server keeps what belongs to one caller where the next caller's request finds it. " +
 			"One user then acts with another's rights, or sees another's data.",
-		Grading: "High when the run sees it, and medium when it is only read. A store that is open to all callers " +
-			"is not reported.",
+		Grading: "Medium when it is only read, or takes the session id of a server that logs no user in. A store " +
+			"that is open to all callers is not reported.",
 		Fix: "Keep a caller's token with its request, and tie each session to the caller that opened it.",
 		Example: Example{
 			Language: "js",

@@ -19,7 +19,7 @@ const (
 )
 
 func pythonReader(body string) string {
-	const imports = `import base64, hmac, io, joblib, numpy, paramiko, pickle, pymongo
+	const imports = `import base64, gzip, hmac, io, joblib, numpy, paramiko, pickle, pymongo
 import sys, tarfile, torch, yaml, zipfile
 from lxml import etree
 `
@@ -34,6 +34,7 @@ func TestPythonReadersAndQueries(t *testing.T) {
 		{`json.loads(base64.b64decode(a))`, clean},
 		{"with open(a, 'rb') as f:\n    pickle.load(f)", anyPath + ", " + loadsFile},
 		{`pickle.loads(Path(a).read_bytes())`, anyPath + ", " + loadsFile},
+		{`pickle.load(gzip.open(a))`, anyPath + ", " + loadsFile},
 		{`pickle.load(open("/srv/cache.pkl", "rb"))`, clean},
 		{`pickle.load(open(ROOT / e, "rb"))`, clean},
 		{`joblib.load(ROOT / os.path.basename(a))`, mayLoad},
@@ -108,10 +109,16 @@ func TestTypeScriptReadersAndQueries(t *testing.T) {
 		{`if (typeof loose === "string") users.findOne({ name: loose })`, clean},
 		{`users.find({ $where: ~this.name == '${a}'~ })`, script},
 		{`users.find({ name: { $regex: a } })`, pattern},
+		{`client.request(gql~query { user(name: "${a}") { id } }~)`, script},
+		{`client.request(gql~query ($a: String) { user(name: $a) { id } }~, { a })`, clean},
 		{`new RegExp(a, "i")`, pattern},
 		{`new Client().exec("ls " + a)`, shell},
 		{`execFile("ssh", ["-p", "22", "build.test", "ls", a])`, shell},
 		{`execFile("kubectl", ["exec", "web", "--", "sh", "-c", "ls " + a])`, shell},
+		{`execFile("docker", ["logs", "ssh", "web", "--", a])`, clean},
+		{`spawn("sendmail", ["-t"], { input: ~Subject: ${a}\n\nHello~ })`, "header-injection high"},
+		{`spawn("psql", [], { input: ~SELECT 1 FROM t WHERE a = '${a}'~ })`, sql},
+		{`spawn("psql", ["-c", "COPY t FROM STDIN"], { input: "1," + a })`, clean},
 		{`socket.write(~GET / HTTP/1.1\r\nHost: a.test\r\nX-Name: ${a}\r\n\r\n~)`, "header-injection medium"},
 		{`if (!/[\r\n]/.test(a)) socket.write(~GET / HTTP/1.1\r\nX-Name: ${a}\r\n\r\n~)`, clean},
 		{`notes.write(~Subject: ${a}\n~)`, clean},

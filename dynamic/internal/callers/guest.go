@@ -89,11 +89,22 @@ func (st *stage) admit(ctx context.Context, name trace.Caller) *guest {
 	header := st.session.HeaderWith(identity.Token)
 	g, _ := st.connect(ctx, name, header)
 	st.seen.LoggedInApart = g != nil && st.door.NeedsToken
-	if g == nil {
-		maps.Copy(header, st.door.Header)
-		g, _ = st.connect(ctx, name, header)
+	for _, mixed := range st.mixedHeaders(header) {
+		if g == nil {
+			g, _ = st.connect(ctx, name, mixed)
+		}
 	}
 	return g
+}
+
+// mixedHeaders has the key that worked in Authorization, then in the other headers, and then in all.
+func (st *stage) mixedHeaders(own http.Header) []http.Header {
+	const bearer = "Authorization"
+	everywhere := own.Clone()
+	maps.Copy(everywhere, st.door.Header)
+	asBearer, elsewhere := own.Clone(), everywhere.Clone()
+	asBearer[bearer], elsewhere[bearer] = everywhere[bearer], own[bearer]
+	return []http.Header{asBearer, elsewhere, everywhere}
 }
 
 // newIdentity returns a signed token if the server took one before, and else an opaque one.

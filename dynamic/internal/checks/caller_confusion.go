@@ -56,8 +56,11 @@ var duringScene = map[trace.Scene]string{
 func confusions(_ *Input, seen trace.Callers) (parts []rules.Part) {
 	add := func(c confusion, v trace.Visit, what string) {
 		evidence := fmt.Sprintf("%s called `%s`%s, and %s", v.Caller, v.Tool, duringScene[v.Scene], what)
-		parts = append(parts,
-			rules.Part{Cause: c.cause, Severity: rules.High, Message: c.message, Evidence: []string{evidence}})
+		part := rules.Part{Cause: c.cause, Severity: rules.High, Message: c.message, Evidence: []string{evidence}}
+		if c == borrowedSession && !seen.LoggedInApart {
+			part.Severity = rules.Medium // It knows no users, so the secret id is the only check that it promises.
+		}
+		parts = append(parts, part)
 	}
 	record := callerRecord{seen}
 	sightings := map[confusion]int{}

@@ -154,6 +154,13 @@ func (e *engine) programSink(argv *object, c *call) {
 		}
 		e.reach(sink, argv.items[i], c)
 	}
+	switch input, kind := c.option("input"), taint.InputKind(command); kind {
+	case taint.Inert:
+	case taint.Header:
+		e.reachHeaders(taint.Sink{Kind: kind}, input, c)
+	default:
+		e.reach(taint.Sink{Kind: kind, Text: input.shape()}, input, c)
+	}
 }
 
 // subcommandSink handles a wrapper that passes its positional arguments to a program, and

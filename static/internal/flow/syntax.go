@@ -40,14 +40,16 @@ func (e *engine) graphQLSink(c *call) {
 }
 
 func (e *engine) headerSink(method string, c *call) {
-	message := c.arg(0)
 	if method == "sendmail" {
-		message = c.arg(2, "msg")
-	} else if !taint.IsWireFormat(message.shape()) {
-		return
+		e.reachHeaders(taint.Sink{Kind: taint.Header}, c.arg(2, "msg"), c)
+	} else if taint.IsWireFormat(c.arg(0).shape()) {
+		e.reachHeaders(taint.Sink{Kind: taint.Header, Presumed: true}, c.arg(0), c)
 	}
+}
+
+func (e *engine) reachHeaders(sink taint.Sink, message *value, c *call) {
 	inHeaders := slices.DeleteFunc(e.reaching(message), func(t tainted) bool { return !taint.IsInHeader(t.before) })
-	e.run.record(e.grade(taint.Sink{Kind: taint.Header, Presumed: method != "sendmail"}, inHeaders, c)...)
+	e.run.record(e.grade(sink, inHeaders, c)...)
 }
 
 func (e *engine) mongoSink(filter *value, c *call, depth int) {

@@ -156,6 +156,7 @@ func sinkTable() map[string]sinkKind {
 	enter(t, sinkPath, "", "fs.createReadStream fs.createWriteStream Bun.file Bun.write Deno.readTextFile")
 	enter(t, sinkPath, "", "Deno.writeTextFile")
 	enter(t, sinkPath, "", "builtins.open io.open codecs.open aiofiles.open anyio.open_file shutil.rmtree")
+	enter(t, sinkPath, "", "gzip.open bz2.open lzma.open")
 	enter(t, sinkPath, "os", "open remove unlink rmdir mkdir makedirs listdir scandir walk chmod")
 	enter(t, sinkPaths, "fs", "rename renameSync copyFile copyFileSync cp cpSync copy copySync move moveSync")
 	enter(t, sinkPaths, "", "os.rename os.replace shutil.copy shutil.copy2 shutil.copyfile shutil.copytree")

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 
 	"github.com/mcpscan/mcpscan/static/internal/ir"
@@ -117,8 +118,8 @@ func (j javascript) call(n syntax.Node) *ir.Node {
 	callee, arguments := n.Field("function"), n.Field("arguments")
 	switch {
 	case arguments.Kind() == "template_string":
-		// A tag receives the values apart from the text, which is how it keeps them safe.
-		if tag := callee.Text(); tag == "String.raw" || tag == "dedent" || tag == "outdent" {
+		// A tag receives the values apart from the text, which is how it keeps them safe. These only join them.
+		if slices.Contains([]string{"String.raw", "dedent", "outdent", "gql"}, callee.Text()) {
 			return j.of(arguments)
 		}
 		return at(n, ir.Node{List: []*ir.Node{j.of(arguments)}})

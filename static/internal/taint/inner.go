@@ -19,8 +19,9 @@ var (
 		"duckdb": "-c -s", "clickhouse-client": "-q --query", "sqlcmd": "-Q -q", "cqlsh": "-e --execute",
 	}
 	powerShells = strings.Fields("powershell powershell.exe pwsh pwsh.exe")
-	// starters run the program that one of their later words names.
-	starters = strings.Fields("sudo env timeout nohup sshpass docker podman kubectl oc")
+	// wrappers and containerTools run the program that one of their later words names.
+	wrappers       = strings.Fields("sudo env timeout nohup sshpass")
+	containerTools = strings.Fields("docker podman kubectl oc")
 	// valuedSSHOption matches the options of ssh that take the next word.
 	valuedSSHOption = regexp.MustCompile(`^-\w*[BbcDEeFIiJLlmOoPpQRSWw]$`)
 	optionWithValue = regexp.MustCompile(`^--[\w-]+=`)
@@ -28,12 +29,13 @@ var (
 
 // innerSinks says, by their index, which words another interpreter will read.
 func innerSinks(argv []Word) map[int]Sink {
+	inContainer := argv[0].mayName(containerTools)
 	for at, word := range argv {
-		if at > 0 && !argv[0].mayName(starters) {
+		if at > 0 && !inContainer && !argv[0].mayName(wrappers) {
 			break
 		}
 		switch {
-		case word.mayName([]string{"ssh"}):
+		case word.mayName([]string{"ssh"}) && !inContainer: // There it is more likely a container's name.
 			return joinedFrom(argv, remoteCommandAt(argv, at), Shell)
 		case word.mayName([]string{"adb"}):
 			return joinedFrom(argv, after(argv, "shell", "exec-out"), Shell)
@@ -45,6 +47,22 @@ func innerSinks(argv []Word) map[int]Sink {
 		}
 	}
 	return nil
+}
+
+// InputKind says what a program takes its standard input for.
+func InputKind(argv []Word) Kind {
+	// One that is given a script or a statement takes its input for data.
+	hasScript := slices.ContainsFunc(CommandSinks(argv), func(s Sink) bool { return s.Kind == Code || s.Kind == SQL })
+	switch program := path.Base(argv[0].Text); {
+	case hasScript:
+	case sqlOptions[program] != "":
+		return SQL
+	case program == "sendmail" || program == "msmtp":
+		return Header
+	case program == "osascript" && (len(argv) == 1 || argv[1].Text == "-"):
+		return Code
+	}
+	return Inert
 }
 
 // after returns the index that follows the first of the words, or the end.
