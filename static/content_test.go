@@ -102,6 +102,7 @@ func TestTypeScriptReadersAndQueries(t *testing.T) {
 			if (to.startsWith(root + path.sep)) await fs.writeFile(to, "") }`, clean},
 		{reply + `await fs.writeFile(path.join(root, String(found.name ?? "file")), "")`, anyPath},
 		{reply + `await fs.writeFile(path.join(root, path.basename(found.name)), "")`, clean},
+		{reply + `if (found.name === a) execSync("ls " + a)`, clean},
 		{`users.find({ name: loose })`, operator},
 		{`users.findOne({ $or: [{ name: loose }] })`, operator},
 		{`users.findOne({ name: a })`, clean},

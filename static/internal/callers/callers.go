@@ -4,6 +4,7 @@ package callers
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,6 +26,8 @@ var (
 		`(authorization|x-[\w-]*(key|token))\b`)
 	assignment = regexp.MustCompile(`^\s*(const |let |var )?([\w.]+(?:\[["']\w+["']\])?)(?:, \w+)?\s*` +
 		`(:=|\?\?=|\|\|=|=)([^=].*)`)
+	// picksToken matches a destructuring of the headers.
+	picksToken = regexp.MustCompile(`\bauthorization\b(?:\s*:\s*(\w+))?[^}]*\}\s*=\s*(?:req|request)\.headers`)
 	identifier = regexp.MustCompile(`\w+`)
 	// checksToken matches an expression that says whether a token is good, or is given for other reasons.
 	checksToken = regexp.MustCompile(`[=!]==?|\bBoolean\(|\bbool\(|\.length\b|\blen\(|!!|(?i)hash|prefix\b[^(]`)
@@ -82,7 +85,10 @@ func linesOf(file files.File) []string {
 func tokenReads(lines []string) (indexes []int) {
 	for i, line := range lines {
 		mayRead := strings.Contains(line, "eader") || strings.Contains(line, "req.get")
-		if mayRead && len(indexes) < maxReads && readsToken.MatchString(line) {
+		if !mayRead || len(indexes) == maxReads {
+			continue
+		}
+		if readsToken.MatchString(line) || picksToken.MatchString(line) {
 			indexes = append(indexes, i)
 		}
 	}
@@ -92,6 +98,9 @@ func tokenReads(lines []string) (indexes []int) {
 // sharedStore follows the token from the line that reads it to an assignment of a module's variable.
 func sharedStore(file files.File, lines []string, read int) rules.Location {
 	var holders []string
+	if picked := picksToken.FindStringSubmatch(lines[read]); picked != nil {
+		holders = append(holders, cmp.Or(picked[1], "authorization"))
+	}
 	isHolder := func(name string) bool { return slices.Contains(holders, name) }
 	for i := read; i < min(len(lines), read+reach); i++ {
 		isOutsideFunction := lines[i] != "" && !strings.ContainsAny(lines[i][:1], " \t\r")

@@ -69,6 +69,7 @@ func (e *engine) equal(a, b *value, n *ir.Node) *value {
 	if a.isExactScalar() && b.isExactScalar() && isComparable {
 		return boolean(a.kind == b.kind && a.text == b.text)
 	}
+	a, b = asKnownTo(a, b), asKnownTo(b, a)
 	if len(a.taints) == 0 && len(a.checks) == 0 {
 		a, b = b, a
 	}

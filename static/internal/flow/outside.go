@@ -46,6 +46,19 @@ func (e *engine) outsideName(source taint.Source, key string, n *ir.Node) *value
 	return &value{taints: []tainted{{origin: e.run.outsideNames[source], trail: trail}}}
 }
 
+// asKnownTo drops the names from outside in a value that an argument is compared with. The
+// caller did not choose them, so they count as a list of allowed values.
+func asKnownTo(v, other *value) *value {
+	isArgument := func(t tainted) bool { return t.origin.kind == taint.FromArgument }
+	isName := func(t tainted) bool { return t.origin.kind.IsOutsideName() }
+	if !slices.ContainsFunc(v.taints, isName) || !slices.ContainsFunc(other.taints, isArgument) {
+		return v
+	}
+	out := *v
+	out.taints = slices.DeleteFunc(slices.Clone(v.taints), isName)
+	return &out
+}
+
 // outsideMethod gives nil for a method that does not return part of the content.
 func (e *engine) outsideMethod(v *value, c *call) *value {
 	if v.outside == nil || len(v.taints) > 0 {

@@ -103,6 +103,9 @@ func joinedFrom(argv []Word, first int, kind Kind) map[int]Sink {
 	for i := first; i < len(argv); i++ {
 		sinks[i] = Sink{Kind: kind, Text: lead + argv[i].Text, Lead: lead}
 		lead += argv[i].Text + " "
+		if len(lead) > MaxShape {
+			lead = lead[:MaxShape] + Hole
+		}
 	}
 	return sinks
 }
