@@ -16,7 +16,7 @@ func TestFind(t *testing.T) {
 	)
 	for _, c := range []struct{ name, text, want string }{
 		{"a.js", "let token;\n" + inNode + "  token = header.slice(7);\n", rules.CallerConfusion},
-		{"a.js", "let token;\n  const { authorization: sent } = req.headers;\n  token = sent;\n", rules.CallerConfusion},
+		{"a.js", "let token;\n  const { authorization: key } = req.headers;\n  token = key;\n", rules.CallerConfusion},
 		{"a.js", inNode + "  process.env.NOTES_KEY = header;\n", rules.CallerConfusion},
 		{"a.js", "let token;\n" + inNode + "  let token;\n  token = header;\n", ""},
 		{"a.js", "let seen;\n" + inNode + "  seen = header !== undefined;\n", ""},
