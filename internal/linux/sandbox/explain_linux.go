@@ -31,10 +31,16 @@ func explainWith(err error, root bool, read func(path string) (string, bool)) er
 	switch {
 	case is("user/max_user_namespaces", "0"):
 		cause = "User namespaces are switched off. Run `sudo sysctl -w user.max_user_namespaces=15000`"
+	case strings.Contains(text, "mount proc"):
+		cause = "Parts of /proc are covered, as in a container, so the kernel mounts no other. Start the container " +
+			"with `--security-opt systempaths=unconfined`, which in Podman is `--security-opt unmask=ALL`"
 	case docker || podman || strings.Contains(status, "Seccomp:\t2"):
-		cause = "A container or its seccomp profile forbids namespaces. " +
-			"Run mcpscan on the host, or start the container with `--security-opt seccomp=unconfined " +
-			"--security-opt apparmor=unconfined --security-opt systempaths=unconfined`"
+		cause = "A container's seccomp or AppArmor profile forbids namespaces. Start the container with " +
+			"`--security-opt seccomp=FILE --security-opt apparmor=unconfined`, " +
+			"where FILE is container/seccomp.json from mcpscan's repository"
+		if is("kernel/apparmor_restrict_unprivileged_userns", "1") {
+			cause += ". On its host, also run `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`"
+		}
 	case !root && is("kernel/apparmor_restrict_unprivileged_userns", "1"):
 		cause = "AppArmor forbids user namespaces to unprivileged programs. " +
 			"Run mcpscan with sudo, run `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`, " +

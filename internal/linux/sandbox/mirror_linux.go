@@ -193,6 +193,9 @@ func (m Mirror) Enter(v View) error {
 	if err := showDevices(); err != nil {
 		return err
 	}
+	if err := mountProc(); err != nil {
+		return err
+	}
 	if err := enter(); err != nil {
 		return err
 	}

@@ -42,8 +42,8 @@ func buildRoot(spec Spec) error {
 		func() error { return showProject(spec.Project) },
 		func() error { return showWritable(spec.Writable) },
 		showDevices,
+		func() error { return showProc(spec.InContainer) },
 		enter,
-		func() error { return unix.Sethostname([]byte("sandbox")) },
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -235,7 +235,11 @@ func showProject(p Project) error {
 		return err
 	}
 	options := "lowerdir=/lower,upperdir=" + upper + ",workdir=/work,userxattr"
-	return mount("overlay", newRoot+p.Root, "overlay", unix.MS_NOSUID|unix.MS_NODEV, options)
+	err := mount("overlay", newRoot+p.Root, "overlay", unix.MS_NOSUID|unix.MS_NODEV, options)
+	if errors.Is(err, unix.EINVAL) {
+		return fmt.Errorf("%w. The kernel refuses this if another volume is mounted inside the project", err)
+	}
+	return err
 }
 
 func copyUp(rel string) error {
@@ -267,10 +271,7 @@ func showDevices() error {
 			return err
 		}
 	}
-	if err := os.MkdirAll(newRoot+"/proc", 0o755); err != nil {
-		return err
-	}
-	return mount("proc", newRoot+"/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "")
+	return nil
 }
 
 // enter makes the new root the only one.

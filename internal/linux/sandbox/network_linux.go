@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -48,8 +49,17 @@ func BuildNetwork(address string) error {
 	if err := netlink.RouteAdd(route); err != nil {
 		return fmt.Errorf("route every address to the sinkhole: %w", err)
 	}
-	// This setting belongs to the namespace. The sinkhole needs ports 53, 80 and 443.
-	return os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0)
+	return openLowPorts()
+}
+
+// openLowPorts lets the namespace's programs listen on ports below 1024. A container's
+// /proc/sys is read-only, and there only mcpscan can, as the owner of the namespace.
+func openLowPorts() error {
+	err := os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0)
+	if errors.Is(err, unix.EROFS) {
+		return nil
+	}
+	return err
 }
 
 // routeIPv6 makes every IPv6 address one of the namespace's own too.

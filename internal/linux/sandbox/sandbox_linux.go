@@ -40,6 +40,7 @@ var Check = sync.OnceValue(func() error {
 // New builds a sandbox. Nothing runs in it yet.
 func New(spec Spec) (*Sandbox, error) {
 	s := &Sandbox{}
+	spec.InContainer = inContainer()
 	if err := s.launch(spec); err != nil {
 		return nil, err
 	}

@@ -53,6 +53,8 @@ func (s *supervisor) setUp(in *Init, spec Spec) ([]int, error) {
 	if spec.Address != "" {
 		_ = routeIPv6() // Whoever listens finds out whether this kernel has IPv6.
 	}
+	// A container may refuse this. The sandbox then keeps the container's name.
+	_ = unix.Sethostname([]byte("sandbox"))
 	if root {
 		if err := createFilesAsUser(); err != nil {
 			return nil, fmt.Errorf("become user %d: %w", UID, err)
@@ -71,6 +73,9 @@ func (s *supervisor) setUp(in *Init, spec Spec) ([]int, error) {
 		return nil, err
 	}
 	if err := plant(spec.Files); err != nil {
+		return nil, err
+	}
+	if err := plantHosts(); err != nil {
 		return nil, err
 	}
 	limits := map[int]uint64{
@@ -106,6 +111,18 @@ func createFilesAsUser() error {
 		caps[i].Effective = caps[i].Permitted
 	}
 	return unix.Capset(&header, &caps[0])
+}
+
+// plantHosts writes the files that name this host, so that looking itself up is no request of the server's.
+func plantHosts() error {
+	name, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	return plant([]decoy.File{
+		{Path: "/etc/hostname", Data: []byte(name + "\n"), Mode: 0o644},
+		{Path: "/etc/hosts", Data: []byte("127.0.0.1 localhost " + name + "\n"), Mode: 0o644},
+	})
 }
 
 func plant(files []decoy.File) error {

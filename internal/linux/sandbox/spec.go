@@ -50,6 +50,8 @@ type Spec struct {
 	Notify map[uint32]uint8
 	// Cgroup is the directory of the cgroup to start in, if any.
 	Cgroup string
+	// InContainer allows showing the container's /proc, where no other can be mounted. New sets it.
+	InContainer bool
 }
 
 // Project is a host directory and how to present it. Its lists hold relative paths.

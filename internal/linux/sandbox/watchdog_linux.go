@@ -70,11 +70,10 @@ func (s *supervisor) breached() []Breach {
 // usage counts the sandbox's tasks, and its memory: private, shared and in files
 // that only a descriptor holds.
 func usage() (memory int64, tasks int) {
-	processes, _ := filepath.Glob("/proc/[0-9]*")
 	unnamed := map[uint64]int64{}
 	resident := map[string]int64{}
 	var private, shared int64
-	for _, dir := range processes {
+	for _, dir := range ownProcesses() {
 		dir, status := liveThread(dir)
 		tasks += int(field(status, "Threads"))
 		resident[dir] = field(status, "RssAnon") << 10
@@ -168,11 +167,15 @@ func lower(pid, resource int, limit uint64) error {
 // anyRunning reports whether a thread of any program is on a processor, waits for one,
 // or waits for a disk.
 func anyRunning() bool {
-	threads, _ := filepath.Glob("/proc/[0-9]*/task/*")
+	first := ownDirectory()
+	return slices.ContainsFunc(ownProcesses(), func(process string) bool {
+		return process != first && isRunning(process)
+	})
+}
+
+func isRunning(process string) bool {
+	threads, _ := filepath.Glob(process + "/task/*")
 	return slices.ContainsFunc(threads, func(thread string) bool {
-		if strings.HasPrefix(thread, "/proc/1/") {
-			return false
-		}
 		stat, _ := os.ReadFile(thread + "/stat") // A thread that has ended has no state.
 		afterName := string(stat[bytes.LastIndexByte(stat, ')')+1:])
 		return strings.HasPrefix(afterName, " R") || strings.HasPrefix(afterName, " D")

@@ -31,8 +31,6 @@ func systemFiles(ca []byte) []decoy.File {
 		"/etc/pki/tls/certs/ca-bundle.crt": string(ca),
 		"/etc/passwd":                      "root:x:0:0::/root:/bin/sh\n" + account,
 		"/etc/group":                       fmt.Sprintf("root:x:0:\nmcpscan:x:%d:\n", sandbox.UID),
-		"/etc/hostname":                    "sandbox\n",
-		"/etc/hosts":                       "127.0.0.1 localhost sandbox\n",
 		"/etc/resolv.conf":                 "nameserver " + sinkhole.PublicAddr + "\noptions timeout:1 attempts:1\n",
 		"/etc/nsswitch.conf":               "passwd: files\ngroup: files\nhosts: files dns\n",
 	} {
