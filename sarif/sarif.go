@@ -1,4 +1,5 @@
-// Package sarif writes a report as SARIF 2.1.0 that GitHub code scanning accepts.
+// Package sarif writes a report as SARIF 2.1.0 that GitHub code scanning accepts,
+// and in a plain form for GitLab and DefectDojo.
 package sarif
 
 import (
@@ -40,15 +41,7 @@ func Write(w io.Writer, r *report.Report) error { return WriteAll(w, []*report.R
 // WriteAll is Write for several servers. They share one run, since GitHub takes few.
 func WriteAll(w io.Writer, reports []*report.Report) error {
 	r, owners := combine(reports)
-	log, err := sarif.New(sarif.Version210)
-	if err != nil {
-		return err
-	}
-	run := sarif.NewRunWithInformationURI("mcpscan", "https://github.com/mcpscan/mcpscan")
-	if r.Version != "" {
-		run.Tool.Driver.Version = &r.Version
-	}
-	run.ColumnKind = "unicodeCodePoints"
+	run := newRun(r)
 	records := []report.ServerRecord{}
 	waived := 0
 	for _, one := range reports {
@@ -70,6 +63,23 @@ func WriteAll(w io.Writer, reports []*report.Report) error {
 	size.add(records)
 	addResults(run, r.Findings, owners, size)
 	run.Invocations = []*sarif.Invocation{newInvocation(r, len(r.Findings)-len(run.Results))}
+	return writeRun(w, run)
+}
+
+func newRun(r *report.Report) *sarif.Run {
+	run := sarif.NewRunWithInformationURI("mcpscan", "https://github.com/mcpscan/mcpscan")
+	if r.Version != "" {
+		run.Tool.Driver.Version = &r.Version
+	}
+	run.ColumnKind = "unicodeCodePoints"
+	return run
+}
+
+func writeRun(w io.Writer, run *sarif.Run) error {
+	log, err := sarif.New(sarif.Version210)
+	if err != nil {
+		return err
+	}
 	log.AddRun(run)
 	return safe.WriteJSON(w, log)
 }
@@ -105,7 +115,7 @@ func newInvocation(r *report.Report, omitted int) *sarif.Invocation {
 		notify("warning", "The server was not run: "+r.NotRun)
 	}
 	if omitted > 0 {
-		const text = "The %d least severe findings are left out to fit GitHub's limits; --format json lists all."
+		const text = "The %d least severe findings are left out to fit the dashboard's limits; --format json lists all."
 		notify("warning", fmt.Sprintf(text, omitted))
 	}
 	for _, why := range r.Incomplete[:min(len(r.Incomplete), maxNotifications)] {

@@ -18,9 +18,9 @@ import (
 )
 
 var (
-	formats = []string{"text", "sarif", "json", "markdown", "html"}
+	formats = []string{"text", "sarif", "json", "markdown", "html", "sarif-plain", "junit"}
 	// besideFormats have a flag of their name, to be written beside the chosen one.
-	besideFormats = []string{"sarif", "markdown", "html"}
+	besideFormats = []string{"sarif", "markdown", "html", "sarif-plain", "junit"}
 )
 
 func outputFlags() []cli.Flag {
@@ -70,7 +70,7 @@ func propose(dir string, r *report.Report) error {
 // output writes all that the flags ask for.
 func (p *program) output(c *cli.Context, reports []*report.Report, failFrom rules.Severity) error {
 	emit := func(file, format string) error {
-		return p.emit(file, func(w io.Writer) error { return writeReports(w, reports, format) })
+		return p.emit(file, func(w io.Writer) error { return writeReports(w, reports, format, failFrom) })
 	}
 	errs := []error{emit(c.String("output"), c.String("format"))}
 	for _, format := range besideFormats {
@@ -97,10 +97,14 @@ func (p *program) output(c *cli.Context, reports []*report.Report, failFrom rule
 	return errors.Join(errs...)
 }
 
-func writeReports(w io.Writer, reports []*report.Report, format string) error {
+func writeReports(w io.Writer, reports []*report.Report, format string, failFrom rules.Severity) error {
 	switch format {
 	case "sarif":
 		return sarif.WriteAll(w, reports)
+	case "sarif-plain":
+		return sarif.WritePlain(w, reports)
+	case "junit":
+		return report.WriteJUnit(w, failFrom, reports...)
 	case "json":
 		return report.WriteJSON(w, reports...)
 	case "markdown":
