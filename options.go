@@ -32,8 +32,10 @@ type Options struct {
 	Remote bool
 	// Command starts the server, where its manifests do not say how.
 	Command []string
-	// Engine is "auto" (the default), "ebpf", "seccomp", "wasi" or "none".
+	// Engine is "auto" (the default), "ebpf", "seccomp", "container", "wasi" or "none".
 	Engine string
+	// Image is that of the container engine. The default is the one of this version.
+	Image string
 	// Env holds NAME=VALUE pairs for the server.
 	Env []string
 	// Idle is the least time for which the server is watched doing nothing.
@@ -83,7 +85,7 @@ func (o Options) check() error {
 			return fmt.Errorf("--env %q has no value: write it as NAME=VALUE", pair)
 		}
 	}
-	engines := []string{autoEngine, "ebpf", "seccomp", "wasi", noEngine}
+	engines := []string{autoEngine, "ebpf", "seccomp", "container", "wasi", noEngine}
 	isShare := o.MinCoverage >= 0 && o.MinCoverage <= 1
 	switch {
 	case !slices.Contains(engines, o.Engine):

@@ -66,6 +66,9 @@ func (s *server) shellLine(words ...string) string {
 	if s.Engine != autoEngine {
 		line = append(line, "--engine", s.Engine)
 	}
+	if s.Image != "" {
+		line = append(line, "--image", s.Image)
+	}
 	if s.StartTimeout != 0 {
 		line = append(line, "--start-timeout", s.StartTimeout.String())
 	}

@@ -212,6 +212,7 @@ func (s *server) checkTraceOptions() error {
 func (s *server) runOptions() dynamic.Options {
 	o := dynamic.Options{
 		Engine:   s.Engine,
+		Image:    imageNamed(s.Image),
 		Env:      slices.Concat(s.fetched.Env, s.Env),
 		Hints:    s.read.Hints,
 		Idle:     s.Idle,

@@ -1,9 +1,23 @@
 package mcpscan
 
-import "runtime/debug"
+import (
+	"runtime/debug"
+	"strings"
+)
 
-// version is set by the linker in a release.
-var version string
+// The linker sets these in a release. The repository is the one on GitHub that made it, as OWNER/NAME.
+var version, repository string
+
+// Release names what was published with a build: its GitHub Action and its container image.
+type Release struct{ Action, Image string }
+
+// Published returns this build's release, which is empty for a build from a checkout.
+func Published() Release {
+	if repository == "" {
+		return Release{}
+	}
+	return Release{Action: repository + "@" + version, Image: "ghcr.io/" + strings.ToLower(repository) + ":" + version}
+}
 
 // Version returns the release's version, else the module's, else "devel".
 func Version() string {

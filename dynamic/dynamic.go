@@ -25,8 +25,9 @@ import (
 
 // Options say how to run a server.
 type Options struct {
-	// Engine is "auto", "ebpf", "seccomp" or "wasi".
+	// Engine is "auto", "ebpf", "seccomp", "container" or "wasi".
 	Engine string
+	Image  Image
 	// Env holds NAME=VALUE pairs for the server.
 	Env   []string
 	Hints hint.Hints
@@ -64,22 +65,33 @@ func Check(ctx context.Context, engine string) error { return launch.Check(ctx, 
 // Record exercises every tool, and returns the trace for Judge. An error means that the
 // server could not be run at all.
 func Record(ctx context.Context, t *target.Target, o Options) (*trace.Trace, error) {
+	recorded, _, err := record(ctx, t, nil, o)
+	return recorded, err
+}
+
+// recordHere is record in one of this machine's own sandboxes.
+func recordHere(
+	ctx context.Context, t *target.Target, single *driver.Single, o Options,
+) (*trace.Trace, *trace.Call, error) {
 	prepared, err := launch.Prepare(ctx, o.request(t))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer func() { _ = prepared.Engine.Close() }() // The trace does not depend on it.
+	if single != nil {
+		return driver.RunSingle(ctx, prepared, *single)
+	}
 	recorded, err := driver.Run(ctx, prepared)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if lossy, ok := prepared.Engine.(engine.Lossy); ok && lossy.SkippedRuns() && o.Engine == launch.Auto {
 		// Seccomp holds each call, so it cannot miss one in that way.
 		prepared.Log.Debug("running again under seccomp", "why", "the kernel skipped an eBPF program")
 		o.Engine = native.Seccomp
-		return Record(ctx, t, o)
+		return recordHere(ctx, t, nil, o)
 	}
-	return recorded, nil
+	return recorded, nil, nil
 }
 
 // Request is one call to make.
@@ -123,12 +135,7 @@ func Call(ctx context.Context, t *target.Target, o Options, request Request) (*r
 	if err != nil {
 		return nil, err
 	}
-	prepared, err := launch.Prepare(ctx, o.request(t))
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = prepared.Engine.Close() }() // The trace does not depend on it.
-	recorded, made, err := driver.RunSingle(ctx, prepared, single)
+	recorded, made, err := record(ctx, t, &single, o)
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,9 @@ const (
 	mostTime     = 90 * time.Second
 )
 
+// smallLimits builds an mcpscan whose limits a server soon reaches.
+const smallLimits = "GOFLAGS=-ldflags=-X=github.com/mcpscan/mcpscan/internal/linux/limit.divisor=16"
+
 func hostileProject(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
@@ -164,7 +167,6 @@ const spinning = "\x00asm\x01\x00\x00\x00\x01\x04\x01\x60\x00\x00\x03\x02\x01\x0
 func TestHostileServers(t *testing.T) {
 	fixture.Engine(t, "seccomp")
 	project, program := hostileProject(t), t.TempDir()+"/mcpscan"
-	const smallLimits = "GOFLAGS=-ldflags=-X=github.com/mcpscan/mcpscan/internal/linux/limit.divisor=16"
 	fixture.Build(t, "cmd/mcpscan", program, smallLimits)
 
 	// Cases that mostly wait run side by side. Those that work take turns, so that none

@@ -209,7 +209,7 @@ func (r *resolver) useInterpreterOf(script string) {
 	case isPythonName(name) && filepath.IsAbs(interpreter):
 		env = pythonAt(interpreter)
 		if env != nil && env.venv == "" && paths.Holds(env.prefix, resolved(filepath.Dir(interpreter))) {
-			r.need(interpreter)
+			r.needInterpreter(interpreter)
 		}
 	case isPythonName(name):
 		env = cmp.Or(r.python, r.findPython(""))
@@ -238,6 +238,7 @@ func (r *resolver) useScript(arg string) string {
 		}
 		r.need(other.Project)
 		r.Runtime = appendNew(r.Runtime, other.Runtime...)
+		r.Interpreters = appendNew(r.Interpreters, other.Interpreters...)
 	}
 	return file
 }

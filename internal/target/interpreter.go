@@ -136,7 +136,7 @@ func (r *resolver) useNode(path string) string {
 	if isDir(prefix, "include", "node") || isDir(prefix, "lib", "node_modules") {
 		r.needPrefix(prefix)
 	}
-	r.need(path)
+	r.needInterpreter(path)
 	r.prefer(filepath.Dir(path))
 	return path
 }
@@ -144,13 +144,13 @@ func (r *resolver) useNode(path string) string {
 // needPrefix adds a verified installation, with the shared libraries of the
 // package managers that keep those apart.
 func (r *resolver) needPrefix(prefix string) {
-	r.need(prefix)
+	r.needInterpreter(prefix)
 	if paths.Holds("/nix/store", prefix) {
-		r.need("/nix/store")
+		r.needInterpreter("/nix/store")
 	}
 	if cellar := outermost(prefix, "Cellar"); cellar != "" && isFile(filepath.Dir(cellar), "bin", "brew") {
 		for _, dir := range []string{"Cellar", "lib", "opt"} {
-			r.need(filepath.Join(filepath.Dir(cellar), dir))
+			r.needInterpreter(filepath.Join(filepath.Dir(cellar), dir))
 		}
 	}
 }

@@ -36,9 +36,10 @@ func (r *resolver) resolveNode() error {
 	}
 	r.readDeclarations()
 	if member, err := r.onlyServer(pkg); err != nil {
+		r.nameNodeCommands(pkg)
 		return err
 	} else if member.dir != "" {
-		pkg = member
+		pkg, r.member = member, member.dir
 	}
 	r.Dependencies = pkg.get("dependencies").keys()
 	// A bundle's entry point often has its dependencies compiled in.

@@ -2,6 +2,7 @@ package target
 
 import (
 	"os"
+	"os/user"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -49,10 +50,21 @@ func pythonAt(path string) *pythonEnv {
 		return nil
 	}
 	env.sites = sitesOf(env.prefix)
-	if site := resolved(filepath.Join(homeDir(), ".local", "lib", filepath.Base(file), "site-packages")); site != "" {
+	if site := resolved(filepath.Join(userBase(), "lib", filepath.Base(file), "site-packages")); site != "" {
 		env.userSite, env.sites = site, append(env.sites, site)
 	}
 	return env
+}
+
+// userBase is where `pip install --user` puts packages. Under sudo it is that of the user who ran sudo.
+func userBase() string {
+	if base := os.Getenv("PYTHONUSERBASE"); base != "" {
+		return base
+	}
+	if caller, err := user.LookupId(os.Getenv("SUDO_UID")); err == nil && os.Geteuid() == 0 {
+		return filepath.Join(caller.HomeDir, ".local")
+	}
+	return filepath.Join(homeDir(), ".local")
 }
 
 var (
@@ -128,13 +140,14 @@ func (r *resolver) findPython(sdk string) *pythonEnv {
 
 // usePython lets the sandbox have an environment.
 func (r *resolver) usePython(e *pythonEnv) {
+	r.Python = Environment{Program: e.program, Sites: e.sites}
 	r.needPrefix(e.prefix)
 	if isBroad(e.prefix) {
 		for _, part := range slices.Concat(standardLibraries(e.prefix), matching(e.prefix, "lib", "libpython3*")) {
-			r.need(part)
+			r.needInterpreter(part)
 		}
 	}
-	r.need(resolved(e.program))
+	r.needInterpreter(resolved(e.program))
 	if e.venv != "" {
 		r.need(e.venv)
 		r.needLinks(e.program)
@@ -163,9 +176,9 @@ func (r *resolver) needLinks(link string) {
 		link = filepath.Clean(next)
 		alias := filepath.Dir(filepath.Dir(link))
 		if resolved(alias) == prefix && isPythonPrefix(prefix) && !isBroad(prefix) {
-			r.need(alias)
+			r.needInterpreter(alias)
 		} else if paths.Holds(prefix, resolved(link)) && isFile(link) && isPythonName(filepath.Base(link)) {
-			r.need(link)
+			r.needInterpreter(link)
 		}
 	}
 }

@@ -226,6 +226,12 @@ func (r *resolver) need(path string) {
 	}
 }
 
+// needInterpreter is need for a part of Node or Python itself.
+func (r *resolver) needInterpreter(path string) {
+	r.need(path)
+	r.Interpreters = appendNew(r.Interpreters, path)
+}
+
 // owns reports whether the project's author decides what is at a path.
 func (r *resolver) owns(path string) bool {
 	return paths.Holds(r.Project, path) || paths.Holds(r.repository(), path)

@@ -60,6 +60,10 @@ type Target struct {
 	// launches need to read: interpreters, GOROOT, the module cache, replaced
 	// modules, linked packages.
 	Runtime []string
+	// Interpreters are the paths, in Runtime or not, that belong to this machine's Node or Python.
+	Interpreters []string
+	// Python is the environment that the launches use, if they use one.
+	Python Environment
 	// Path lists the directories that come before the system's in PATH.
 	Path []string
 	// Settings are the environment variables that the project says it takes.
@@ -83,10 +87,18 @@ type Target struct {
 
 	// install and build are the commands that make the project runnable.
 	install, build string
+	// member is the directory of a workspace's only server, when the target is the workspace.
+	member string
 	// withheld is a package outside the repository that the project asks for.
 	withheld string
 	// temporary is set when Project is removed after the scan.
 	temporary bool
+}
+
+// Environment is a Python interpreter, and the directories of the packages that it sees.
+type Environment struct {
+	Program string
+	Sites   []string
 }
 
 // Page is a file of a project's documentation.

@@ -56,8 +56,8 @@ func (p *program) app() *cli.App {
 		Name: "mcpscan", Usage: "show what an MCP server's tools really do", Version: mcpscan.Version(),
 		Writer: p.stdout, ErrWriter: p.stderr,
 		Commands: []*cli.Command{
-			p.scanCommand(), p.callCommand(), p.policyCommand(), p.guardCommand(),
-			p.explainCommand(), p.doctorCommand(), benchCommand(), p.completionCommand(),
+			p.scanCommand(), p.callCommand(), p.initCommand(), p.policyCommand(), p.guardCommand(),
+			p.explainCommand(), p.doctorCommand(), benchCommand(), p.completionCommand(), p.containedCommand(),
 		},
 	}
 }

@@ -133,8 +133,9 @@ func flagValues(command *cli.Command, flag string) []string {
 	}
 	return map[string][]string{
 		"format":  {"text", "json"},
-		"engine":  {"auto", "ebpf", "seccomp", "wasi", "none"},
+		"engine":  {"auto", "ebpf", "seccomp", "container", "wasi", "none"},
 		"fail-on": {"low", "medium", "high", "critical", "never"},
+		"ci":      systems,
 		"outage":  {"rejected", "dropped"},
 		"backend": {guard.BackendAuto, guard.BackendLSM, guard.BackendLandlock},
 	}[flag]

@@ -17,6 +17,7 @@ func (p *program) doctorCommand() *cli.Command {
 	return &cli.Command{
 		Name:   "doctor",
 		Usage:  "say which engines work here, and how to enable the others",
+		Flags:  []cli.Flag{imageFlag()},
 		Action: p.doctor,
 	}
 }
@@ -40,6 +41,8 @@ func (p *program) doctor(c *cli.Context) error {
 			row(engine.name, "works", "runs "+engine.runs)
 		}
 	}
+	state, detail := containerState(c)
+	row("container", state, detail)
 	if backend, err := guard.KernelBackend(); err != nil {
 		row("guard", "no kernel layer", err.Error())
 	} else {

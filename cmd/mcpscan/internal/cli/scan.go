@@ -23,8 +23,9 @@ func runFlags(more ...cli.Flag) []cli.Flag {
 		&cli.StringFlag{
 			Name:  "engine",
 			Value: "auto",
-			Usage: "`ENGINE` to run the server on: auto, ebpf, seccomp, wasi, or none to only read",
+			Usage: "`ENGINE` to run the server on: auto, ebpf, seccomp, container, wasi, or none to only read",
 		},
+		imageFlag(),
 		&cli.StringSliceFlag{
 			Name:      "env",
 			Usage:     "set `NAME=VALUE` for the server (repeatable); the value ${DECOY} makes one up",
@@ -78,6 +79,7 @@ func (p *program) prepareRun(c *cli.Context) (ctx context.Context, o mcpscan.Opt
 		Remote:   c.Bool("remote"),
 		Command:  p.command,
 		Engine:   c.String("engine"),
+		Image:    c.String("image"),
 		Env:      c.StringSlice("env"),
 		Policy:   c.String("policy"),
 		Config:   c.String("config"),

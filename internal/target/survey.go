@@ -1,0 +1,40 @@
+package target
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Preparation says how a fresh checkout is made ready to run: by two shell commands, which may be empty, in Dir.
+type Preparation struct{ Dir, Install, Build string }
+
+// Preparation returns what the target's own package needs.
+func (t *Target) Preparation() Preparation {
+	return Preparation{Dir: cmp.Or(t.member, t.Dir), Install: t.install, Build: t.build}
+}
+
+// UsesSDK reports whether its manifest requires a library for writing MCP servers.
+func (t *Target) UsesSDK() bool {
+	sdks := []string{"mcp", "fastmcp", "@modelcontextprotocol/sdk", "@modelcontextprotocol/server"}
+	return slices.ContainsFunc(t.Dependencies, func(name string) bool {
+		return slices.Contains(sdks, name) || t.Kind == Go && containsAny(name, goSDKs...)
+	})
+}
+
+// ServersBelow returns the projects under a directory that use an SDK. Examples are left out.
+func ServersBelow(root string) (servers []*Target) {
+	manifests := append([]string{"package.json", "go.mod", "requirements.txt"}, pythonManifests...)
+	for _, dir := range sourceDirs(root, 3)[1:] {
+		rel, _ := filepath.Rel(root, dir) // The one holds the other.
+		isExample := strings.Contains("/"+filepath.ToSlash(rel), "/example")
+		if isExample || !hasAny(dir, manifests...) {
+			continue
+		}
+		if t, err := Resolve(dir, nil); err == nil && t.UsesSDK() {
+			servers = append(servers, t)
+		}
+	}
+	return servers
+}
