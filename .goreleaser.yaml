@@ -11,7 +11,9 @@ builds:
     main: ./cmd/mcpscan
     env: [CGO_ENABLED=1]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/mcpscan/mcpscan.version=v{{ .Version }}"]
+    ldflags:
+      - -s -w -X github.com/mcpscan/mcpscan.version=v{{ .Version }}
+      - -X github.com/mcpscan/mcpscan.repository={{ envOrDefault "GITHUB_REPOSITORY" "" }}
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *build
     id: linux-arm64
@@ -36,7 +38,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, docs/*.md, schemas/*.json]
+    files: [LICENSE, README.md, docs/*.md, schemas/*.json, container/seccomp.json]
 
 checksum:
   name_template: "{{ .Runtime.Goos }}_{{ .Runtime.Goarch }}.sha256"

@@ -15,7 +15,7 @@ inputs:
     description: The command that starts the server, where its manifests do not say. Words are split at blanks.
     default: ""
   engine:
-    description: auto, ebpf, seccomp, wasi or none.
+    description: auto, ebpf, seccomp, container, wasi or none.
     default: auto
   fail-on:
     description: The least severity that fails the job - low, medium, high, critical or never.
@@ -33,10 +33,10 @@ inputs:
     description: K/N, to scan one share of several servers.
     default: ""
   upload:
-    description: Whether to upload the SARIF to code scanning, which needs security-events write permission.
+    description: Whether to upload the SARIF to code scanning, which needs security-events write permission, and actions read in a private repository.
     default: "true"
   token:
-    description: Fetches the base commit, if the checkout lacks it. No other step sees it.
+    description: Fetches mcpscan's release, and the base commit if the checkout lacks it. No other step sees it.
     default: ${{ github.token }}
 
 outputs:
@@ -53,10 +53,45 @@ outputs:
 runs:
   using: composite
   steps:
+    - name: Download mcpscan
+      id: install
+      shell: bash
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+        GH_TOKEN: ${{ inputs.token }}
+      run: bash "$GITHUB_ACTION_PATH/action/install.sh"
+
+    - name: Restore an earlier build
+      id: built
+      if: steps.install.outputs.key != ''
+      continue-on-error: true
+      uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        path: ${{ runner.temp }}/mcpscan
+        key: ${{ steps.install.outputs.key }}
+
+    - name: Install Go
+      if: steps.install.outputs.needs-go == 'true' && steps.built.outputs.cache-hit != 'true'
+      uses: actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0
+      with:
+        go-version: stable
+        cache: false
+
     - name: Build mcpscan
+      if: steps.install.outputs.key != '' && steps.built.outputs.cache-hit != 'true'
       shell: bash
       # The runner's Go fetches the version that go.mod names, so the job's own Go is left as it is.
       run: GOTOOLCHAIN=auto go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/mcpscan" ./cmd/mcpscan
+
+    # This comes before any of the repository's code has run.
+    - name: Keep the build
+      if: steps.install.outputs.key != '' && steps.built.outputs.cache-hit != 'true'
+      continue-on-error: true
+      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        path: ${{ runner.temp }}/mcpscan
+        key: ${{ steps.install.outputs.key }}
 
     - name: Find the base commit
       id: base
@@ -90,6 +125,7 @@ runs:
         STRICT: ${{ inputs.strict }}
         LABEL: ${{ inputs.label }}
         SHARD: ${{ inputs.shard }}
+        UPLOAD: ${{ inputs.upload }}
         BASE: ${{ steps.base.outputs.commit }}
         BASE_SHARD: ${{ steps.base.outputs.shard }}
         KEPT: ${{ steps.base.outputs.kept }}
@@ -113,21 +149,28 @@ runs:
 
     - name: Upload SARIF
       id: upload
-      if: inputs.upload == 'true' && steps.scan.outputs.sarif != ''
+      if: inputs.upload == 'true' && steps.scan.outputs.complete == 'true'
       # A fork's token, or a repository without code scanning, may refuse it.
       continue-on-error: true
       uses: github/codeql-action/upload-sarif@cdf488f595d80d6e07e03d4674febd5ab45fa938 # v4.37.9
       with:
         sarif_file: ${{ steps.scan.outputs.sarif }}
+        checkout_path: ${{ steps.scan.outputs.no-source }}
         category: mcpscan:${{ inputs.target }}${{ inputs.shard }}
 
     - name: Gate
       shell: bash
       env:
         CODE: ${{ steps.scan.outputs.exit-code }}
-        UPLOAD: ${{ steps.upload.outcome }}
+        COMPLETE: ${{ steps.scan.outputs.complete }}
+        UPLOAD: ${{ inputs.upload }}
+        UPLOADED: ${{ steps.upload.outcome }}
+        NO_SOURCE: ${{ steps.scan.outputs.no-source }}
       run: |
-        if [ "$UPLOAD" = failure ]; then
-          echo "::notice title=mcpscan::Code scanning did not take the report. The findings are in the annotations and the job summary; set upload to false to skip it."
+        if [ -n "$NO_SOURCE" ]; then rmdir "$NO_SOURCE"; fi
+        if [ "$UPLOAD" = true ] && [ "$COMPLETE" != true ]; then
+          echo "::notice title=mcpscan::The scan is incomplete, so code scanning was not given the report and its alerts stay as they are."
+        elif [ "$UPLOADED" = failure ]; then
+          echo "::notice title=mcpscan::Code scanning did not take the report. It needs the permission security-events: write, and in a private repository actions: read. The findings are in the annotations and the job summary; set upload to false to skip it."
         fi
         exit "$CODE"

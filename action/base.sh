@@ -3,8 +3,6 @@
 # shellcheck source=action/common.sh
 . "$(dirname "$0")/common.sh"
 
-digest() { git hash-object --stdin | cut -c1-16; }
-
 name=$(printf '%s\n' "$TARGET" "$SHARD" "$SETTINGS" "${RUNNER_OS:-}" | digest)
 key=mcpscan-$name-$(digest <"$RUNNER_TEMP/mcpscan")
 rm -f "$RUNNER_TEMP/mcpscan-$name.sarif"

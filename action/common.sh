@@ -9,6 +9,8 @@ event() {
 
 output() { printf '%s=%s\n' "$1" "$2" >>"$GITHUB_OUTPUT"; }
 
+digest() { git hash-object --stdin | cut -c1-16; }
+
 # in_target runs git in the target's directory.
 in_target() {
   if [ -d "$TARGET" ]; then git -C "$TARGET" "$@"; else git -C "$(dirname -- "$TARGET")" "$@"; fi

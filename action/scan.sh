@@ -12,7 +12,9 @@ mcpscan=("$RUNNER_TEMP/mcpscan")
 # eBPF needs root, and hosted runners refuse user namespaces without it. The server
 # stays unprivileged, and sudo leaves the job's variables behind.
 if [ "$RUNNER_OS" = Linux ] && sudo -n true 2>/dev/null; then
-  mcpscan=(sudo -n env "PATH=$PATH" "GOMODCACHE=$(go env GOMODCACHE)" "VIRTUAL_ENV=${VIRTUAL_ENV:-}" "CONDA_PREFIX=${CONDA_PREFIX:-}" "${mcpscan[@]}")
+  mcpscan=(sudo -n env "PATH=$PATH" "GOMODCACHE=$(go env GOMODCACHE 2>/dev/null || true)"
+    "VIRTUAL_ENV=${VIRTUAL_ENV:-}" "CONDA_PREFIX=${CONDA_PREFIX:-}" "PYTHONUSERBASE=${PYTHONUSERBASE:-$HOME/.local}"
+    "${mcpscan[@]}")
 fi
 
 scan() {
@@ -108,7 +110,17 @@ output reports "$reports"
   fi
 } >>"${GITHUB_STEP_SUMMARY:-/dev/null}"
 
-if [ "${GITHUB_EVENT_NAME:-}" = push ] && jq -e '.runs[0].invocations[0].executionSuccessful' "$reports/report.sarif" >/dev/null; then
+# Code scanning closes the alerts that an upload lacks, and a baseline would lack them too.
+jq -e '.runs[0].invocations[0].executionSuccessful' "$reports/report.sarif" >/dev/null || exit 0
+output complete true
+
+if [ "$UPLOAD" = true ]; then
+  # upload-sarif warns of each fingerprint that is not a hash of its line, which would merge the findings
+  # of one line. In an empty directory of the checkout it finds the commit, and no line to hash.
+  output no-source "$(mktemp -d "${GITHUB_WORKSPACE:-$PWD}/.mcpscan.XXXXXX")"
+fi
+
+if [ "${GITHUB_EVENT_NAME:-}" = push ]; then
   rm -f "$KEPT"
   cp "$reports/report.sarif" "$KEPT"
   output keep true

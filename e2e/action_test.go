@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,17 +25,20 @@ type actionStep struct {
 // runner runs the Action's steps as GitHub's does. Other actions are played by what
 // they do to the job: the cache works, and code scanning refuses the upload.
 type runner struct {
-	t          *testing.T
-	dir, temp  string
-	inputs     map[string]struct{ Default string }
-	steps      []actionStep
-	cache      map[string][]byte
-	alreadyRan bool
+	t         *testing.T
+	dir, temp string
+	inputs    map[string]struct{ Default string }
+	steps     []actionStep
+	cache     map[string][]byte
+	// ref is the one by which the workflow names the Action. It is empty for the repository's own.
+	ref string
 }
 
 // job is what one run left.
 type job struct {
 	code, log, summary, sarif, reports string
+	// ran names the steps that were not skipped.
+	ran []string
 }
 
 const jobToken = "ghs_OnlyTheFetchMaySeeThis0123456789"
@@ -73,7 +77,10 @@ var (
 func (r *runner) run(eventName string, event any, sha string, inputs map[string]string) (j job) {
 	t := r.t
 	t.Helper()
-	values := map[string]string{"inputs.token": jobToken}
+	values := map[string]string{
+		"inputs.token": jobToken, "runner.temp": r.temp,
+		"github.action_repository": "owner/mcpscan", "github.action_ref": r.ref,
+	}
 	for name, input := range r.inputs {
 		if given, ok := inputs[name]; ok {
 			values["inputs."+name] = given
@@ -90,7 +97,7 @@ func (r *runner) run(eventName string, event any, sha string, inputs map[string]
 	read := func(file string) string { data, _ := os.ReadFile(file); return string(data) }
 
 steps:
-	for i, step := range r.steps {
+	for _, step := range r.steps {
 		for condition := range strings.SplitSeq(step.If, " && ") {
 			if m := comparison.FindStringSubmatch(condition); m == nil && condition != "" {
 				t.Fatalf("cannot evaluate %q", condition)
@@ -98,14 +105,18 @@ steps:
 				continue steps
 			}
 		}
+		j.ran = append(j.ran, step.Name)
 		switch path, key := expand(step.With["path"]), expand(step.With["key"]); {
-		case i == 0 && r.alreadyRan: // the build
 		case strings.Contains(step.Uses, "cache/restore") && r.cache[key] != nil:
-			fixture.Write(t, "/", map[string]string{path: string(r.cache[key])})
+			if err := os.WriteFile(path, r.cache[key], 0o755); err != nil {
+				t.Fatal(err)
+			}
+			values["steps."+step.ID+".outputs.cache-hit"] = "true"
 		case strings.Contains(step.Uses, "cache/save"):
 			r.cache[key] = []byte(read(path))
 		case strings.Contains(step.Uses, "upload-sarif"):
 			values["steps.upload.outcome"] = "failure"
+			checkHasNoSource(t, expand(step.With["checkout_path"]), r.dir)
 			if !step.Tolerant {
 				t.Fatal("a refused upload fails the job")
 			}
@@ -119,6 +130,7 @@ steps:
 			cmd.Dir = r.dir
 			cmd.Env = append(os.Environ(),
 				"GITHUB_ACTION_PATH="+fixture.Path("."), "RUNNER_TEMP="+r.temp, "RUNNER_OS="+system,
+				"RUNNER_ARCH=X64", "GITHUB_WORKSPACE="+r.dir,
 				"GITHUB_OUTPUT="+outputs, "GITHUB_STEP_SUMMARY="+files+"/summary",
 				"GITHUB_EVENT_PATH="+files+"/event", "GITHUB_EVENT_NAME="+eventName,
 				"GITHUB_SHA="+sha, "GITHUB_TOKEN="+jobToken)
@@ -137,11 +149,22 @@ steps:
 			}
 		}
 	}
-	r.alreadyRan = true
+	if left, _ := filepath.Glob(r.dir + "/.mcpscan.*"); len(left) > 0 {
+		t.Errorf("the job left %q in the checkout", left)
+	}
 	j.summary = read(files + "/summary")
 	j.sarif = read(values["steps.scan.outputs.sarif"])
 	j.reports = values["steps.scan.outputs.reports"]
 	return j
+}
+
+// checkHasNoSource checks the place where upload-sarif looks: it must find the commit there, and no file to hash.
+func checkHasNoSource(t *testing.T, dir, checkout string) {
+	t.Helper()
+	entries, err := os.ReadDir(dir)
+	if err != nil || len(entries) > 0 || filepath.Dir(dir) != checkout {
+		t.Errorf("%q is not an empty directory of the checkout: %v", dir, err)
+	}
 }
 
 func TestActionTakesInputsOnlyThroughTheEnvironment(t *testing.T) {
@@ -167,5 +190,60 @@ func TestActionTakesInputsOnlyThroughTheEnvironment(t *testing.T) {
 	}
 	if _, err := os.Stat(r.temp + "/ran"); err == nil {
 		t.Error("an input was run as shell")
+	}
+}
+
+// fakeGH is a gh that knows one release, whose signature is for the commit in $SIGNED_COMMIT.
+const fakeGH = `#!/bin/sh
+case "$*" in
+  "api --paginate repos/owner/mcpscan/tags") echo '[{"name": "v1.2.3", "commit": {"sha": "abc"}}]' ;;
+  "release download v1.2.3 --repo owner/mcpscan --pattern mcpscan_1.2.3_linux_amd64.tar.gz --dir "*)
+    tar -cf "$9/$7" -I 'gzip -1' -C "$RELEASED" mcpscan ;;
+  "attestation verify "*" --repo owner/mcpscan --source-digest $SIGNED_COMMIT --signer-workflow owner/mcpscan/"*) ;;
+  *) exit 1 ;;
+esac
+`
+
+func TestActionGetsItsBinary(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the release is one for Linux")
+	}
+	r := newRunner(t, t.TempDir())
+	fixture.Write(t, r.dir, map[string]string{"tools.json": `{"tools": [{"name": "a", "description": "Adds."}]}`})
+	bin := t.TempDir()
+	if err := os.WriteFile(bin+"/gh", []byte(fakeGH), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("RELEASED", filepath.Dir(fixture.Binary(t)))
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	run := func(what, ref, signedCommit string, want ...string) {
+		t.Helper()
+		t.Setenv("SIGNED_COMMIT", signedCommit)
+		r.ref, r.temp = ref, t.TempDir()
+		j := r.run("workflow_dispatch", struct{}{}, "", map[string]string{"target": "tools.json", "engine": "none"})
+		got := j.ran[1:slices.Index(j.ran, "Find the base commit")]
+		if j.code != "exit status 0" || !slices.Equal(got, want) {
+			t.Errorf("%s: %s after %q, want %q\n%s", what, j.code, got, want, j.log)
+		}
+	}
+	const restore = "Restore an earlier build"
+	run("a signature for another commit", "v1.2.3", "def", restore, "Build mcpscan", "Keep the build")
+
+	if err := os.WriteFile(bin+"/go", []byte("#!/bin/sh\nexit 127"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	run("a branch, without Go", "main", "abc", restore)
+	run("a release's tag", "v1.2.3", "abc")
+	run("a release's commit", "abc", "abc")
+}
+
+func TestActionKeepsAnIncompleteScanFromCodeScanning(t *testing.T) {
+	r := newRunner(t, t.TempDir())
+	fixture.Write(t, r.dir, map[string]string{"server.js": "throw new Error('broken')"})
+	j := r.run("push", struct{}{}, "", nil)
+	wasPassedOn := slices.Contains(j.ran, "Upload SARIF") ||
+		slices.Contains(j.ran, "Keep the report for later pull requests")
+	if j.code != "exit status 2" || wasPassedOn || !strings.Contains(j.log, "its alerts stay as they are") {
+		t.Errorf("%s after %q\n%s", j.code, j.ran, j.log)
 	}
 }
