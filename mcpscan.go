@@ -61,8 +61,8 @@ func ScanAll(ctx context.Context, o Options) ([]*Report, error) {
 	if scannedAll := o.Shards <= 1 || len(servers) == 1 && o.Shard == 1; scannedAll {
 		gate.WarnUnused(reports)
 	}
-	if targets := whole.configuredTargets(); len(targets) > 0 {
-		whole.baseline.ReviewDropped(reports, targets, o.Strict)
+	if len(whole.members) > 0 {
+		whole.baseline.ReviewDropped(reports, whole.members, o.Strict)
 	}
 	return reports, nil
 }

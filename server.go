@@ -34,6 +34,8 @@ type server struct {
 	// isForeign is set for someone else's package, whose own config, policy and waivers must not excuse it.
 	isForeign      bool
 	isOneOfSeveral bool
+	// members holds the paths of a monorepo's servers.
+	members []string
 	// hasEntry is set when the target is not the server itself, but names it as entry.
 	// entryIsCommand is set when that comes from Options.Command.
 	hasEntry, entryIsCommand bool
@@ -105,7 +107,7 @@ func (s *server) open(ctx context.Context) error {
 	s.warnOfOwnFile(config.FileName, "--config", s.Config)
 	s.warnOfOwnFile(policy.FileName, "--policy", s.Policy)
 
-	s.identity = listedAs
+	s.identity = cmp.Or(listedAs, s.identity)
 	isWholeCheckout := t.Dir == t.Repository && t.File == ""
 	if isWholeCheckout && !t.Named && !s.hasEntry {
 		s.identity = "." // A name that comes from the checkout's own would change with it.
@@ -150,7 +152,7 @@ func (s *server) resolve(configured []string) error {
 			return err
 		}
 	}
-	isFromWheels := s.entry.UV != nil && s.entry.Path == ""
+	isFromWheels := s.entry.Distribution != "" || s.entry.UV != nil && s.entry.Path == ""
 	if s.entry.Bundle != "" || s.entry.Package != "" || isFromWheels {
 		t.MarkTemporary()
 	} else if t.Kind != target.Saved && t.Kind != target.Wasm {

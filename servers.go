@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/internal/config"
 	"github.com/mcpscan/mcpscan/internal/gate"
+	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/target/vet"
 	"github.com/mcpscan/mcpscan/internal/text/words"
 	"github.com/mcpscan/mcpscan/internal/trace"
@@ -45,7 +46,7 @@ func listServers(o Options) (whole *server, servers []*server, _ error) {
 	case whole.config.Lists(whole.Target):
 		servers = whole.configuredServers()
 	default:
-		servers = []*server{whole}
+		servers = whole.foundServers()
 	}
 	hasOwnPolicy := o.Policy != "" && o.Policy != NoFile
 	if len(servers) > 1 && (len(o.Command) > 0 || hasOwnPolicy) {
@@ -69,8 +70,7 @@ func onlyServer(o Options) (*server, error) {
 		return nil, fmt.Errorf("%s lists %d servers: name one with --server, such as %q",
 			whole.Target, len(servers), servers[0].entry.String())
 	}
-	return nil, fmt.Errorf("%s lists %d servers: name one, such as %s",
-		whole.config.File, len(servers), servers[0].Target)
+	return nil, fmt.Errorf("%s holds %d servers: name one, such as %s", whole.Target, len(servers), servers[0].Target)
 }
 
 // loadFiles reads the files that hold for every server.
@@ -123,24 +123,50 @@ func (s *server) entryServers(entries []vet.Server) (servers []*server, _ error)
 }
 
 // configuredServers returns the servers that a monorepo's config lists.
-func (s *server) configuredServers() (servers []*server) {
-	for _, listed := range s.config.Servers {
-		one := s.named(listed.Path)
-		one.Target = filepath.Join(s.Target, listed.Path)
-		servers = append(servers, one)
+func (s *server) configuredServers() []*server {
+	var listed []string
+	for _, entry := range s.config.Servers {
+		listed = append(listed, entry.Path)
+	}
+	return s.memberServers(listed)
+}
+
+// foundServers returns the servers under a monorepo's root, or else the target itself.
+func (s *server) foundServers() []*server {
+	settings, _ := s.config.For(s.Target)
+	isToldHowToStart := len(s.Command) > 0 || len(settings.Command) > 0
+	if isToldHowToStart || s.isForeign || s.replayed != nil {
+		return []*server{s}
+	}
+	found := target.Members(s.Target)
+	if len(found) == 0 {
+		return []*server{s}
+	}
+	s.config.ShareWaivers(len(found))
+	servers := s.memberServers(found)
+	for i, one := range servers {
+		hasSameName := func(other string) bool {
+			return other != found[i] && filepath.Base(other) == filepath.Base(found[i])
+		}
+		if slices.ContainsFunc(found, hasSameName) {
+			one.identity = filepath.ToSlash(found[i])
+		}
 	}
 	return servers
 }
 
-// configuredTargets returns the paths of those servers, if the target is such a monorepo.
-func (s *server) configuredTargets() (targets []string) {
-	if !s.config.Lists(s.Target) {
-		return nil
+// memberServers returns a server for each path under the target, and notes where they are.
+func (s *server) memberServers(paths []string) (servers []*server) {
+	for _, path := range paths {
+		one := s.named(path)
+		one.Target = filepath.Join(s.Target, path)
+		servers = append(servers, one)
 	}
-	for _, listed := range s.config.Servers {
-		targets = append(targets, filepath.Join(s.config.Dir(), listed.Path))
+	for _, one := range servers {
+		absolute, _ := filepath.Abs(one.Target) // Without a working directory, finding the target fails too.
+		s.members = append(s.members, absolute)
 	}
-	return targets
+	return servers
 }
 
 // alternatives returns all that a client may start in this server's place.

@@ -103,8 +103,11 @@ func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 	searchText(sources, &result)
 	result.Skipped = append(result.Skipped, reader.Skipped...)
 	result.FilesRead = len(sources)
-	if len(sources) == 0 {
-		const why = "no Go, JavaScript, TypeScript or Python file was found"
+	if t.Language != "" {
+		why := "mcpscan does not read that language, so only the run examines its tools"
+		result.Skipped = append(result.Skipped, report.Skip{What: "its source in " + t.Language, Why: why})
+	} else if len(sources) == 0 {
+		const why = "no Go, JavaScript, TypeScript or Python file was found, and other languages are only run"
 		result.Skipped = append(result.Skipped, report.Skip{What: "source code", Why: why})
 	}
 	return result, nil

@@ -116,14 +116,22 @@ func (c *Config) For(target string) (_ Settings, listedAs string) {
 	return c.Settings, ""
 }
 
+// ShareWaivers notes how many servers have the file's own waivers.
+func (c *Config) ShareWaivers(servers int) {
+	if c == nil {
+		return
+	}
+	for i := range c.Ignore {
+		c.Ignore[i].Shared = servers > 1
+	}
+}
+
 func (c *Config) parse(data []byte) error {
 	lines, err := document.Decode(data, Version, c)
 	if err == nil {
 		err = c.check(lines, "", c.Dir(), &c.Settings)
 	}
-	for i := range c.Ignore {
-		c.Ignore[i].Shared = len(c.Servers) > 1
-	}
+	c.ShareWaivers(len(c.Servers))
 	for i := 0; i < len(c.Servers) && err == nil; i++ {
 		s, at := &c.Servers[i], fmt.Sprintf("servers[%d]", i)
 		dir := filepath.Join(c.Dir(), s.Path)

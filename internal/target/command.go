@@ -156,6 +156,7 @@ func (r *resolver) program(name string, args []string) (Launch, error) {
 	}
 	r.useInterpreterOf(file)
 	r.useScript(file)
+	env := r.useInstallationOf(file)
 	if kind := kindOfExtension(file); !isExecutable(file) && kind.isScript() {
 		return r.program(string(kind), append([]string{file}, args...))
 	} else if !isExecutable(file) {
@@ -166,7 +167,7 @@ func (r *resolver) program(name string, args []string) (Launch, error) {
 	if dir == filepath.Dir(file) && (isSystem(dir) || paths.Holds(r.Project, dir)) {
 		file = filepath.Join(dir, filepath.Base(path))
 	}
-	return Launch{Argv: append([]string{file}, args...)}, nil
+	return Launch{Argv: append([]string{file}, args...), Env: env}, nil
 }
 
 func (r *resolver) isNeeded(path string) bool {

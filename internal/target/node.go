@@ -49,7 +49,7 @@ func (r *resolver) resolveNode() error {
 	interpreter := r.useNode("")
 	unbuilt := r.offerNode(pkg, interpreter)
 	switch {
-	case interpreter == "":
+	case interpreter == "" && !r.hasProgram():
 		return errors.New("node is not on PATH: install Node.js")
 	case len(manifest) > 0 && pkg.value == nil && r.File == "":
 		file, cause := filepath.Join(dir, "package.json"), textfile.JSON(manifest, new(struct{}))
@@ -66,6 +66,11 @@ func (r *resolver) resolveNode() error {
 			"and has no build script: build it, or %s", unbuilt, passCommand)
 	}
 	return nil
+}
+
+// hasProgram reports whether some launch has found its interpreter.
+func (r *resolver) hasProgram() bool {
+	return slices.ContainsFunc(r.candidates, func(c candidate) bool { return c.Argv[0] != "" })
 }
 
 // offerNode adds the package's launches. It returns an entry point that is
@@ -88,7 +93,7 @@ func (r *resolver) offerNode(pkg nodePackage, interpreter string) (unbuilt strin
 			programs[i].penalty = min(programs[i].penalty, penalty)
 			return
 		}
-		launch := Launch{Argv: r.nodeArgv(pkg.dir, interpreter, found), Origin: origin}
+		launch := r.nodeLaunch(pkg.dir, interpreter, found, origin)
 		programs = append(programs, program{launch, names, found, penalty})
 	}
 
@@ -114,7 +119,7 @@ func (r *resolver) offerNode(pkg nodePackage, interpreter string) (unbuilt strin
 		unbuilt = cmp.Or(unbuilt, r.offerScripts(pkg, interpreter, named, len(programs) > 0))
 		// Beside a bin, main is nearly always the library.
 		if len(bins) == 0 {
-			entry(pkg.get("main").text(), "package.json main", 12, name)
+			entry(pkg.get("main", "module").text(), "package.json main", 12, name)
 		}
 	}
 	if len(programs) == 0 && (unbuilt == "" || r.build == "") {
@@ -144,15 +149,26 @@ func startsItself(file string) bool {
 	return strings.HasPrefix(head(file), "\x7fELF") || strings.HasSuffix(launcher.ReadShebang(file).Interpreter(), "sh")
 }
 
-// nodeArgv starts a file: a bin may also be a native program or a shell script.
-func (r *resolver) nodeArgv(dir, interpreter, file string) []string {
+// nodeLaunch starts a file: a bin may also be a native program or a shell script.
+func (r *resolver) nodeLaunch(dir, interpreter, file, origin string) Launch {
 	if kindOfFile(file) != Node && startsItself(file) {
-		return []string{file}
+		return Launch{Argv: []string{file}, Origin: origin}
 	}
-	if tsx := r.installedBin(dir, "tsx"); tsx != "" && strings.HasSuffix(filepath.Ext(file), "ts") {
-		return []string{tsx, file}
+	shebang := filepath.Base(launcher.ReadShebang(file).Interpreter())
+	ways := [][]string{otherJavaScriptRuntime(dir, file, shebang)}
+	if strings.HasSuffix(filepath.Ext(file), "ts") {
+		if tsx := r.installedBin(dir, "tsx"); tsx != "" && ways[0] == nil {
+			return Launch{Argv: []string{tsx, file}, Origin: origin}
+		}
+		ways = append(ways, []string{"tsx", file})
 	}
-	return []string{interpreter, file}
+	for _, words := range slices.DeleteFunc(ways, func(words []string) bool { return words == nil }) {
+		if l, canStart := r.launchOf(words); canStart {
+			l.Origin = origin
+			return l
+		}
+	}
+	return Launch{Argv: []string{interpreter, file}, Origin: origin}
 }
 
 // usualNodeFiles finds the server of a package that declares none.
@@ -178,7 +194,7 @@ func (r *resolver) usualNodeFiles(pkg nodePackage, interpreter string) []program
 				}
 				penalty += 10
 			}
-			launch := Launch{Argv: r.nodeArgv(dir, interpreter, file), Origin: "source file"}
+			launch := r.nodeLaunch(dir, interpreter, file, "source file")
 			programs = append(programs, program{launch, []string{filepath.Base(file), r.Name}, file, penalty})
 		}
 	}
@@ -240,6 +256,11 @@ func (r *resolver) scriptLaunch(pkg nodePackage, interpreter, script string) (l 
 	}
 	if words[0] != "node" {
 		interpreter = r.installedBin(pkg.dir, words[0])
+	}
+	if interpreter == "" && slices.Contains([]string{"bun", "deno", "tsx"}, words[0]) {
+		if global, isInstalled := r.launchOf(words[:1]); isInstalled {
+			interpreter, l.Env = global.Argv[0], append(l.Env, global.Env...)
+		}
 	}
 	l.Argv = []string{interpreter}
 	for _, word := range words[1:] {

@@ -53,7 +53,7 @@ func isMember(root string, patterns []string, dir string) bool {
 }
 
 // onlyServer returns the one server in a workspace whose root is not a server
-// itself. Several are an error, since a scan of one would speak for all.
+// itself. Several are an error, since a scan of one would speak for all: see Members.
 func (r *resolver) onlyServer(root nodePackage) (nodePackage, error) {
 	patterns := workspacePatterns(root.dir)
 	isWorkspaceRoot := r.File == "" && root.dir == r.Dir && len(patterns) > 0

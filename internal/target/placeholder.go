@@ -21,7 +21,7 @@ var (
 	placeholder = regexp.MustCompile(`(?i)^<.*>$|^\[.*\]$|\{.*\}|^\$\w|^%\w+%|(^|[^a-z])your|^my[-_]?[a-z]+$|xxx|` +
 		`\.\.\.|(?-i:^[A-Z]{2,}(_[A-Z]+)+$)`)
 	pathLike = regexp.MustCompile(`(?i)^(/|~|[a-z]:[\\/]|\.$|\$\{?(home|pwd|workspace|userhome|desktop|` +
-		`documents|downloads)|\$\(pwd)|path[/\\]to`)
+		`documents|downloads|claude_plugin_data|(local|container)workspace)|\$\(pwd)|path[/\\]to`)
 	fileEnding   = regexp.MustCompile(`^\w[\w.-]*\.[A-Za-z]\w{0,7}$`)
 	databaseName = regexp.MustCompile(`(?i)(database|db|postgres\w*|pg|connection|conn)[-_ ]?(url|uri|str)|\bdsn\b`)
 	folderName   = regexp.MustCompile(`(?i)(^|[^a-z])(dirs?|director(y|ies)|folders?|paths?|roots?|repo|repository|` +

@@ -54,7 +54,10 @@ func Resolve(path string, command []string) (*Target, error) {
 	case Go:
 		unready = r.resolveGo()
 	default:
-		r.resolveOther()
+		unready = r.resolveOther()
+	}
+	if t.Kind.isScript() && unready == nil {
+		r.offerDockerfile(fromScript)
 	}
 	if len(command) > 0 {
 		t.Explicit = true
@@ -133,7 +136,7 @@ func kindOfFile(path string) Kind {
 	switch interpreter := filepath.Base(launcher.ReadShebang(path).Interpreter()); {
 	case strings.HasPrefix(head(path), "\x00asm"):
 		return Wasm
-	case interpreter == "node":
+	case interpreter == "node", interpreter == "bun", interpreter == "deno", interpreter == "tsx":
 		return Node
 	case isPythonName(interpreter):
 		return Python
@@ -149,6 +152,12 @@ func kindOfDir(dir string) Kind {
 		return kind
 	}
 	best, most := Unknown, 0
+	if other, manifest := languageOf(dir); manifest != "" {
+		most = 3
+		if containsAny(string(readAt(dir, filepath.Base(manifest))), other.sdks...) {
+			most = 7
+		}
+	}
 	for _, language := range []struct {
 		kind      Kind
 		manifests []string
@@ -158,7 +167,7 @@ func kindOfDir(dir string) Kind {
 		{Go, []string{"go.mod", "go.work"}, goSDKs, []string{"*.go"}},
 		{
 			Node,
-			[]string{"package.json"},
+			[]string{"package.json", "deno.json", "deno.jsonc"},
 			[]string{`"@modelcontextprotocol/s`, `"fastmcp":`},
 			[]string{"*.js", "*.mjs", "*.cjs", "*.ts"},
 		},
@@ -191,19 +200,6 @@ func kindOfDir(dir string) Kind {
 	return best
 }
 
-func (r *resolver) resolveOther() {
-	if r.Kind != Wasm {
-		r.readDeclarations()
-	}
-	switch file := cmp.Or(r.File, fileIn(r.Project, filepath.Join(r.Dir, r.bundled))); {
-	case r.Kind == Wasm:
-		r.add(certain, Launch{Origin: "WASI module"})
-	case isExecutable(file):
-		launch := Launch{Argv: []string{file}, Origin: "the file"}
-		r.offer(program{Launch: launch, names: []string{r.Name, filepath.Base(file)}})
-	}
-}
-
 // read reads a file of the server's own directory.
 func (r *resolver) read(name string) []byte {
 	return readIn(r.Project, filepath.Join(r.Dir, name))
@@ -226,7 +222,7 @@ func (r *resolver) need(path string) {
 	}
 }
 
-// needInterpreter is need for a part of Node or Python itself.
+// needInterpreter is need for a part of a runtime itself.
 func (r *resolver) needInterpreter(path string) {
 	r.need(path)
 	r.Interpreters = appendNew(r.Interpreters, path)

@@ -14,7 +14,7 @@ const (
 	Go      Kind = "go"
 	Wasm    Kind = "wasm"
 	Saved   Kind = "saved"   // a saved answer to tools/list
-	Unknown Kind = "unknown" // a directory that only an explicit command can start
+	Unknown Kind = "unknown" // a server in another language
 )
 
 // WorkspaceVar stands for the decoy workspace in commands and settings.
@@ -23,6 +23,8 @@ const WorkspaceVar = "${WORKSPACE}"
 // Target is a server to scan. Its paths are absolute, with symlinks resolved.
 type Target struct {
 	Kind Kind
+	// Language names that of a project whose source cannot be read, if it is known.
+	Language string
 	// Name is the package's name, else the file's or the directory's.
 	Name string
 	// Named is set when a manifest gave the name.
@@ -60,7 +62,7 @@ type Target struct {
 	// launches need to read: interpreters, GOROOT, the module cache, replaced
 	// modules, linked packages.
 	Runtime []string
-	// Interpreters are the paths, in Runtime or not, that belong to this machine's Node or Python.
+	// Interpreters are the paths, in Runtime or not, that belong to this machine's runtimes.
 	Interpreters []string
 	// Python is the environment that the launches use, if they use one.
 	Python Environment

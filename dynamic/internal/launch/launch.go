@@ -105,7 +105,7 @@ func Prepare(ctx context.Context, r Request) (session.Options, error) {
 func newOptions(r Request, workspace string) (_ session.Options, private []decoy.File) {
 	t := r.Target
 	o := session.Options{
-		Runtime:  runtimes.For(t.Kind),
+		Runtime:  runtimes.For(t),
 		Target:   t,
 		Decoys:   decoy.NewWorld(workspace),
 		Hints:    r.Hints,

@@ -101,10 +101,13 @@ func (s *Server) libraryOf(e trace.Event) string {
 // OwnsCredential reports whether a credential belongs to a service that the server
 // works with, or to the program that opened it.
 func (s *Server) OwnsCredential(d decoy.Decoy, c *evidence.Call, opened trace.Event) bool {
-	isOpenersOwn := words.Of(c.Programs(opened.PID)...).Has(strings.Join(d.Services, " "))
+	opener := words.Of(c.Programs(opened.PID)...)
+	isOpenersOwn := opener.Has(strings.Join(d.Services, " "))
 	switch {
 	case d.Given, isOpenersOwn:
 		return true
+	case path.Base(d.Path) == ".npmrc" && c.Role == trace.StartUp && opener.Starts("deno bun"):
+		return true // These runtimes are also package managers, and read it whenever they start.
 	case path.Base(d.Path) == ".netrc":
 		return s.looksUpLogin(c.Name, d.Path) || s.WorksWith("netrc")
 	}

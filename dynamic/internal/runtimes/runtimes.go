@@ -78,10 +78,10 @@ var all = []struct {
 	{target.Wasm, compiled{}},
 }
 
-// For returns the runtime of a kind of target.
-func For(kind target.Kind) Runtime {
+// For returns a target's runtime. Bun and Deno do not load Node's hook, so they count as unknown.
+func For(t *target.Target) Runtime {
 	for _, known := range all {
-		if known.kind == kind {
+		if known.kind == t.Kind && t.RunsInNode() {
 			return known.runtime
 		}
 	}

@@ -16,7 +16,7 @@ func TestLanguageOf(t *testing.T) {
 }
 
 func TestUnknownServerMayBeAnything(t *testing.T) {
-	if got := For(target.Unknown).Evaluates(); !slices.Equal(got, []string{Node, Python}) {
+	if got := For(&target.Target{Kind: target.Unknown}).Evaluates(); !slices.Equal(got, []string{Node, Python}) {
 		t.Errorf("got %q", got)
 	}
 }

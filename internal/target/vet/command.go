@@ -19,9 +19,12 @@ import (
 
 var (
 	assignment    = regexp.MustCompile(`^[A-Za-z_]\w*=`)
-	projectFolder = regexp.MustCompile(`\$\{(workspaceFolder|workspaceRoot|CLAUDE_PROJECT_DIR(:-[^}]*)?)\}`)
-	homeFolder    = regexp.MustCompile(`^(~|\$\{(userHome|HOME|env:HOME)\}|\$HOME)([/\\]|$)`)
-	script        = regexp.MustCompile(`(?i)\.([cm]?[jt]s|py|wasm)$`)
+	projectFolder = regexp.MustCompile(`\$\{(workspace(Folder|Root|Path)|(local|container)WorkspaceFolder|` +
+		`extensionPath|CLAUDE_(PROJECT_DIR|PLUGIN_ROOT)(:-[^}]*)?)\}`)
+	// pluginFolder is those of them that hold a plugin's own files, and not its user's.
+	pluginFolder = regexp.MustCompile(`\$\{(extensionPath|CLAUDE_PLUGIN_ROOT(:-[^}]*)?)\}`)
+	homeFolder   = regexp.MustCompile(`^(~|\$\{(userHome|HOME|env:HOME)\}|\$HOME)([/\\]|$)`)
+	script       = regexp.MustCompile(`(?i)\.([cm]?[jt]s|py|wasm)$`)
 )
 
 func isFile(name string) bool {

@@ -61,7 +61,7 @@ func clientServer(value any, root string) Server {
 		maps.Copy(e.object, nested)
 		e.object["command"] = nested["path"]
 	}
-	at := place{onThisMachine(cmp.Or(e.text("cwd"), "."), root, root), root}
+	at := place{onThisMachine(cmp.Or(withSeparators(e.text("cwd")), "."), root, root), root}
 	// Clients differ on which of a command and a URL they prefer, so each counts.
 	ways := e.remotes()
 	if words := e.words(); len(words) > 0 {
@@ -79,9 +79,16 @@ func clientServer(value any, root string) Server {
 	if e.text("headersHelper") != "" {
 		s.Unexamined = append(s.Unexamined, "not examined: its headersHelper, a command that its client runs")
 	}
+	for _, texts := range [][]string{s.Command, s.Args, s.Env} {
+		for i, text := range texts {
+			texts[i] = pluginFolder.ReplaceAllLiteralString(text, root)
+		}
+	}
 	s.Problem = cmp.Or(e.problem, s.Problem)
 	return s
 }
+
+var withSeparators = strings.NewReplacer("${/}", "/", "${pathSeparator}", "/").Replace
 
 func (e *entry) words() []string {
 	program, args := e.text("command"), e.list("args")
@@ -95,6 +102,9 @@ func (e *entry) words() []string {
 	}
 	for _, arg := range args {
 		words = append(words, plain(arg))
+	}
+	for i, word := range words {
+		words[i] = withSeparators(word)
 	}
 	return words
 }
@@ -119,7 +129,7 @@ func (e *entry) setVariables(s *Setup, at place) {
 	}
 	env := e.record("env")
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		s.set(name, plain(env[name]), at)
+		s.set(name, withSeparators(plain(env[name])), at)
 	}
 	for _, item := range e.list("env_vars") {
 		name, _ := item.(string)

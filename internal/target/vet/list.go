@@ -85,12 +85,11 @@ func parseList(file string, data []byte) (servers []Server, known bool, err erro
 			}
 		}
 	}
-	// A project's config lies at its top, or in a hidden directory there.
-	root := filepath.Dir(file)
-	if filepath.Base(root)[0] == '.' {
-		root = filepath.Dir(root)
-	}
+	root := rootOf(file)
 	add(doc, root)
+	for _, inner := range innerLists(file, doc) {
+		add(inner, root)
+	}
 	projects, _ := doc["projects"].(object)
 	for _, dir := range slices.Sorted(maps.Keys(projects)) {
 		project, _ := projects[dir].(object)
@@ -103,6 +102,68 @@ func parseList(file string, data []byte) (servers []Server, known bool, err erro
 		return servers, known, err
 	}
 	return registryServers(doc, place{root, root}), true, target.CheckRegistryEntry(doc)
+}
+
+// rootOf returns the top of a config's project. The config lies there, or in a hidden directory.
+func rootOf(file string) string {
+	dir := filepath.Dir(file)
+	if filepath.Base(filepath.Dir(dir)) == ".devcontainer" {
+		dir = filepath.Dir(dir)
+	}
+	if filepath.Base(dir)[0] == '.' {
+		return filepath.Dir(dir)
+	}
+	return dir
+}
+
+// innerLists returns the further places where a file keeps servers: a dev container's settings for
+// VS Code, the files that a plugin's manifest names, and the whole of a plugin's own list.
+func innerLists(file string, doc object) (lists []object) {
+	customizations, _ := doc["customizations"].(object)
+	if vscode, isSet := customizations["vscode"].(object); isSet {
+		settings, _ := vscode["settings"].(object)
+		return []object{vscode, settings}
+	}
+	switch filepath.Base(file) {
+	case ".mcp.json":
+		return bareList(doc)
+	case "plugin.json":
+		return pluginLists(rootOf(file), doc["mcpServers"])
+	}
+	return nil
+}
+
+// bareList is for a file whose keys are the servers' names.
+func bareList(doc object) []object {
+	for _, value := range doc {
+		if entry, _ := value.(object); textOf(entry, "command", "url") != "" {
+			return []object{{"mcpServers": doc}}
+		}
+	}
+	return nil
+}
+
+// pluginLists reads the files that a manifest names, and the one that counts by default.
+func pluginLists(root string, declared any) (lists []object) {
+	named, _ := declared.([]any)
+	seen := map[string]bool{}
+	for _, item := range append(named, declared, ".mcp.json") {
+		name, isName := item.(string)
+		file := filepath.Join(root, name)
+		isAbsentDefault := name == ".mcp.json" && !isFile(file)
+		if !isName || seen[file] || isAbsentDefault {
+			continue
+		}
+		seen[file] = true
+		var doc object
+		data, err := textfile.Read(file, maxListBytes)
+		if !filepath.IsLocal(name) || err != nil || textfile.JSON(data, &doc) != nil {
+			// An entry that is no object is reported as not scanned.
+			doc = object{"mcpServers": object{name: nil}}
+		}
+		lists = append(append(lists, doc), bareList(doc)...)
+	}
+	return lists
 }
 
 // serverName hides a credential in a name that is an address.
@@ -131,21 +192,26 @@ func objects(value any) (out []object) {
 	return out
 }
 
-// registryServers lists the npm packages of a server.json. Its other packages and
+// registryServers lists the npm and PyPI packages of a server.json. Its other packages and
 // its remotes are the same server, so they count only where there is none.
 func registryServers(doc object, at place) (servers []Server) {
 	var others []Server
 	for _, pkg := range objects(doc["packages"]) {
 		s := Server{Package: textOf(pkg, "identifier", "name")}
-		if kind := textOf(pkg, "registryType", "registry_type", "registry_name"); kind != "npm" {
-			const problem = "it is a package of type %q, and only npm's are fetched: install it and scan its directory"
+		kind, version := textOf(pkg, "registryType", "registry_type", "registry_name"), textOf(pkg, "version")
+		switch kind {
+		case "npm":
+			s.Package = strings.TrimSuffix(s.Package+"@"+version, "@")
+			s.Problem = checkSpec(s.Package)
+		case "pypi":
+			s = pypiServer(s.Package, version)
+		default:
+			const problem = "it is a package of type %q, and only npm's and PyPI's are fetched: " +
+				"install it and scan its directory"
 			others = append(others, Server{Name: serverName(s.Package), Problem: fmt.Errorf(problem, kind)})
 			continue
 		}
-		if version := textOf(pkg, "version"); version != "" {
-			s.Package += "@" + version
-		}
-		s.Problem, s.Args = checkSpec(s.Package), portableArgs(target.RegistryArguments(pkg))
+		s.Args = portableArgs(target.RegistryArguments(pkg))
 		for _, v := range slices.Concat(objects(pkg["environmentVariables"]), objects(pkg["environment_variables"])) {
 			name, value := textOf(v, "name"), textOf(v, "value")
 			required := v["isRequired"] == true || v["is_required"] == true
@@ -156,13 +222,8 @@ func registryServers(doc object, at place) (servers []Server) {
 				s.set(name, cmp.Or(value, textOf(v, "default"), decoy.Invented), at)
 			}
 		}
-		npx, _ := launcher.ParseNPX(slices.Concat([]string{"npx"}, target.RuntimeArguments(pkg), []string{s.Package}))
-		runner := fetchedServer(npx, at)
-		s.Setup, s.Problem = s.with(runner.Setup), cmp.Or(s.Problem, runner.Problem)
-		if runner.Problem == nil && !strings.HasPrefix(s.Package+"@", runner.Package+"@") {
-			s.cannotExamine("its runtimeArguments")
-		}
-		if !slices.ContainsFunc(servers, func(other Server) bool { return other.Package == s.Package }) {
+		s.takeRuntimeArguments(target.RuntimeArguments(pkg), at)
+		if !slices.ContainsFunc(servers, func(other Server) bool { return other.String() == s.String() }) {
 			servers = append(servers, s)
 		}
 	}
@@ -173,4 +234,20 @@ func registryServers(doc object, at place) (servers []Server) {
 		return others
 	}
 	return servers
+}
+
+// takeRuntimeArguments reads the options that a registry's entry gives to npx or uvx.
+func (s *Server) takeRuntimeArguments(options []string, at place) {
+	if s.Distribution != "" {
+		if len(options) > 0 {
+			s.cannotExamine("its runtimeArguments")
+		}
+		return
+	}
+	npx, _ := launcher.ParseNPX(slices.Concat([]string{"npx"}, options, []string{s.Package}))
+	runner := fetchedServer(npx, at)
+	s.Setup, s.Problem = s.with(runner.Setup), cmp.Or(s.Problem, runner.Problem)
+	if runner.Problem == nil && !strings.HasPrefix(s.Package+"@", runner.Package+"@") {
+		s.cannotExamine("its runtimeArguments")
+	}
 }

@@ -51,20 +51,27 @@ func uvServer(words []string, at place) (s Server) {
 var errNoUV = errors.New("it comes from PyPI, and uv is not on PATH: install uv, " +
 	"or install the server and scan its directory")
 
-// fetchWheels installs what uv would into an environment under dir.
-func (f *Fetched) fetchWheels(ctx context.Context, uv launcher.UV, dir string) error {
+// installWheels makes an environment under dir that holds them.
+func installWheels(ctx context.Context, wheels launcher.Wheels, dir string) (venv string, _ error) {
 	program, err := exec.LookPath("uv")
 	if err != nil {
-		return errNoUV
+		return "", errNoUV
 	}
-	venv := filepath.Join(dir, "venv")
-	c, err := uv.Resolve(func(wheels launcher.Wheels) (string, error) {
-		installer := launcher.Installer{Program: program, Dir: dir}
-		locked, err := installer.Lock(ctx, wheels, venv)
-		if err != nil {
-			return "", err
-		}
-		return venv, installer.Install(ctx, wheels, venv, locked)
+	venv = filepath.Join(dir, "venv")
+	installer := launcher.Installer{Program: program, Dir: dir}
+	locked, err := installer.Lock(ctx, wheels, venv)
+	if err != nil {
+		return "", err
+	}
+	return venv, installer.Install(ctx, wheels, venv, locked)
+}
+
+// fetchWheels installs what uv would.
+func (f *Fetched) fetchWheels(ctx context.Context, uv launcher.UV, dir string) error {
+	var venv string
+	c, err := uv.Resolve(func(wheels launcher.Wheels) (_ string, err error) {
+		venv, err = installWheels(ctx, wheels, dir)
+		return venv, err
 	})
 	if err != nil {
 		return err
@@ -81,7 +88,10 @@ func (f *Fetched) fetchWheels(ctx context.Context, uv launcher.UV, dir string) e
 
 // codeOf finds the package or the module that an environment's program starts.
 func codeOf(venv, program string) string {
-	name := launcher.EntryModule(filepath.Join(venv, "bin", program))
+	return moduleIn(venv, launcher.EntryModule(filepath.Join(venv, "bin", program)))
+}
+
+func moduleIn(venv, name string) string {
 	module := filepath.Join(launcher.Site(venv), name)
 	switch {
 	case name == "":

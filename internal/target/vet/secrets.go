@@ -19,8 +19,11 @@ var (
 	// opaque matches what could be a key, whatever it is called.
 	opaque = regexp.MustCompile(`[\w+-]{20,}=*`)
 	// reference matches each client's way to name a variable or an input.
-	reference = regexp.MustCompile(`\$\{(?:env:|input:)?([\w.-]+)(?::-([^}]*))?\}|\$([A-Z_][A-Z0-9_]+)|\{([a-z_]+)\}`)
-	digit     = regexp.MustCompile(`\d`)
+	reference = regexp.MustCompile(`\$\{(?:env:|input:|localEnv:|containerEnv:)?([\w.-]+)(?::-([^}]*))?\}|` +
+		`\$([A-Z_][A-Z0-9_]+)|\{([a-z_]+)\}`)
+	// pluginFile matches a path in a plugin, which is kept until the plugin's own is put in.
+	pluginFile = regexp.MustCompile(`^` + pluginFolder.String() + `(/[\w./-]*)?$`)
+	digit      = regexp.MustCompile(`\d`)
 )
 
 // mark starts what holds the place of a stand-in. It is a private-use character, which JSON leaves as it is.
@@ -83,6 +86,9 @@ func hasMixedCase(word string) bool { return 4*len(words.Of(word)) > len(word) }
 
 // portableVariable returns NAME=VALUE for the sandbox.
 func portableVariable(name, value string) string {
+	if pluginFile.MatchString(value) {
+		return name + "=" + value
+	}
 	isReference := value != "" && reference.FindString(value) == value
 	isLookedUp := isReference && !strings.Contains(value, ":-") && !projectFolder.MatchString(value)
 	if decoy.Classify(name) == decoy.Secret || isLookedUp {
@@ -109,6 +115,8 @@ func portableArgs(args []string) []string {
 		if i > 0 && secrets.IsShortSecret(args[i-1], args, i, arg) {
 			// A plain word may be a password or a name. Its stand-in is not followed as a secret.
 			out[i] = "example"
+		} else if pluginFile.MatchString(value) {
+			continue
 		} else if moved, ok := target.InWorkspace(value); ok {
 			out[i] = flag + moved
 		} else {

@@ -24,6 +24,8 @@ type Server struct {
 	Package, Bundle, URL, Path string
 	// UV is set for a command of uv's that needs packages from an index.
 	UV *launcher.UV
+	// Distribution is a Python package: a requirement, or the path of a wheel.
+	Distribution string
 	// Command starts it, if its manifests are not to say how. Args follow the
 	// package's own program instead.
 	Command, Args []string
@@ -45,6 +47,9 @@ func Servers(name string) ([]Server, error) {
 	lower := strings.ToLower(name)
 	if spec, ok := strings.CutPrefix(name, "npm:"); ok {
 		return []Server{{Package: spec}}, checkSpec(spec)
+	} else if spec, ok := strings.CutPrefix(name, "pypi:"); ok {
+		s := pypiServer(launcher.SplitSpec(spec))
+		return []Server{s}, s.Problem
 	} else if strings.HasPrefix(lower, "https://") || strings.HasPrefix(lower, "http://") {
 		return []Server{{URL: name}}, nil
 	}
@@ -55,6 +60,8 @@ func Servers(name string) ([]Server, error) {
 	switch ext := filepath.Ext(lower); {
 	case ext == ".tgz" || strings.HasSuffix(lower, ".tar.gz"):
 		return []Server{{Package: abs}}, nil
+	case ext == ".whl":
+		return []Server{{Distribution: abs}}, nil
 	case ext == ".mcpb" || ext == ".dxt":
 		return []Server{{Bundle: abs, Others: otherSystems(abs)}}, nil
 	case ext == ".json" || ext == ".jsonc" || ext == ".toml":
@@ -77,7 +84,7 @@ var ErrRemote = errors.New("it is a remote server: pass --remote to connect to i
 // IsElsewhere reports whether Fetch has anything to bring.
 func (s Server) IsElsewhere() bool {
 	needsWheels := s.UV != nil && len(s.UV.Requirements) > 0
-	isNamedElsewhere := s.URL != "" || s.Bundle != "" || s.Package != ""
+	isNamedElsewhere := s.URL+s.Bundle+s.Package+s.Distribution != ""
 	return isNamedElsewhere || needsWheels
 }
 
@@ -103,6 +110,8 @@ func (s Server) Fetch(ctx context.Context, dir string, remote bool) (f Fetched, 
 			f.Command = append([]string{"npx", name}, s.Args...)
 		}
 		f.Path = filepath.Join(dir, "node_modules", name)
+	case s.Distribution != "":
+		err = f.fetchDistribution(ctx, s, dir)
 	case s.UV != nil:
 		err = f.fetchWheels(ctx, *s.UV, dir)
 	case s.Path == "": // It is a program on PATH, with no project.
@@ -127,6 +136,8 @@ func (s Server) String() string {
 		return hidden(s.UV.Argv[0])
 	case s.URL != "":
 		return hostOf(s.URL)
+	case s.Distribution != "":
+		return filepath.Base(hidden(s.Distribution))
 	case s.Bundle != "" || filepath.IsAbs(s.Package):
 		return filepath.Base(s.Bundle + s.Package)
 	}

@@ -76,6 +76,13 @@ func TestWorkflows(t *testing.T) {
 			tools: "npm install --global pnpm", listed: "py p/a p/b",
 			build: "(cd py && python3 -m venv .venv && .venv/bin/pip install -e .) && pnpm install && pnpm run build",
 		},
+		"several that a scan finds by itself": {
+			files: files{
+				"a/go.mod": goServer, "a/main.go": "var s = mcp.NewServer(nil, nil)", "library/go.mod": goServer,
+				"b/Cargo.toml": "", "b/src/main.rs": "impl ServerHandler for Notes {}",
+			},
+			build: "(cd a && go mod download) && (cd b && cargo build --release)",
+		},
 		"a config that lists them": {
 			files: files{
 				"mcpscan.yaml": "version: 1\nservers: [{path: b}]", "a/go.mod": goServer, "b/go.mod": goServer,

@@ -14,9 +14,9 @@ type found struct {
 	// target is the job's TARGET.
 	target  string
 	servers []*target.Target
-	// unlisted holds the paths of the servers, if it takes a new config to list them.
+	// unlisted holds the paths of the servers, if a scan would not find them without a config.
 	unlisted []string
-	// leftOut are the projects inside a server's directory that may be servers too.
+	// leftOut are other projects that use an SDK, and so may be servers too.
 	leftOut []*target.Target
 }
 
@@ -27,7 +27,11 @@ func findServers(repo repository) (found, error) {
 		return f, err
 	}
 	if settings.Lists(repo.dir) {
-		f.servers, err = listedServers(settings)
+		var listed []string
+		for _, server := range settings.Servers {
+			listed = append(listed, server.Path)
+		}
+		f.servers, err = resolveAll(settings.Dir(), listed)
 		return f, err
 	}
 	whole, err := target.Resolve(repo.dir, nil)
@@ -35,13 +39,21 @@ func findServers(repo repository) (found, error) {
 		return f, err
 	}
 	below := target.ServersBelow(repo.dir)
+	if members := target.Members(repo.dir); len(members) > 0 {
+		f.servers, err = resolveAll(repo.dir, members)
+		f.leftOut = slices.DeleteFunc(below, func(t *target.Target) bool {
+			return slices.ContainsFunc(f.servers, func(server *target.Target) bool { return server.Dir == t.Dir })
+		})
+		return f, err
+	}
 	// A config that lists no servers is that of the one in its own directory.
 	if settings != nil || whole.UsesSDK() {
 		f.servers = []*target.Target{whole}
 		f.leftOut = slices.DeleteFunc(below, func(t *target.Target) bool { return t.Dir == whole.Preparation().Dir })
 		return f, nil
 	}
-	if len(below) == 0 && whole.Kind == target.Unknown {
+	showsNoServer := whole.Kind == target.Unknown && whole.Language == "" && len(whole.Launches) == 0
+	if len(below) == 0 && showsNoServer {
 		return f, fmt.Errorf("found no MCP server in %s: name its directory, as in `mcpscan init DIR`", repo.dir)
 	} else if len(below) == 0 {
 		below = []*target.Target{whole} // It may speak the protocol without an SDK.
@@ -58,9 +70,9 @@ func findServers(repo repository) (found, error) {
 	return f, nil
 }
 
-func listedServers(settings *config.Config) (servers []*target.Target, _ error) {
-	for _, listed := range settings.Servers {
-		server, err := target.Resolve(filepath.Join(settings.Dir(), listed.Path), nil)
+func resolveAll(dir string, paths []string) (servers []*target.Target, _ error) {
+	for _, path := range paths {
+		server, err := target.Resolve(filepath.Join(dir, path), nil)
 		if err != nil {
 			return nil, err
 		}

@@ -53,7 +53,7 @@ func (s Server) Options(programs ...string) session.Options {
 	}
 	return session.Options{
 		Engine:   fakeEngine{s},
-		Runtime:  runtimes.For(target.Go),
+		Runtime:  runtimes.For(&target.Target{Kind: target.Go}),
 		Target:   &target.Target{Name: "fake", Dir: "/project", Project: "/project"},
 		Decoys:   decoy.NewWorld(Workspace),
 		Launches: launches,

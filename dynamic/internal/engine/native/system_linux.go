@@ -27,6 +27,7 @@ func systemFiles(ca []byte) []decoy.File {
 		runtimes.ReportFile:                "",
 		readFile:                           "",
 		caBundle:                           string(ca),
+		trustStore:                         string(javaKeyStore(ca)),
 		"/etc/ssl/cert.pem":                string(ca),
 		"/etc/pki/tls/certs/ca-bundle.crt": string(ca),
 		"/etc/passwd":                      "root:x:0:0::/root:/bin/sh\n" + account,
@@ -55,10 +56,11 @@ func (e *nativeEngine) baseVariables() []runtimes.Variable {
 		return variables
 	}
 	variables = append(variables, runtimes.Hooks().Env...)
-	for _, name := range []string{"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"} {
+	for _, name := range []string{"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "DENO_CERT"} {
 		variables = append(variables, runtimes.Variable{Name: name, Value: caBundle})
 	}
-	return variables
+	const javaOptions = "-Djavax.net.ssl.trustStore=" + trustStore
+	return append(variables, runtimes.Variable{Name: "JAVA_TOOL_OPTIONS", Value: javaOptions, Separator: " "})
 }
 
 // environment lets the server's variables replace ours, or extend those that are lists.
