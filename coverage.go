@@ -35,7 +35,8 @@ func (s *server) reportCoverage() {
 	if r.NotRun != "" {
 		s.reportNotRun()
 	} else if reached := r.Coverage.ToolsReached; float64(reached) < s.MinCoverage*float64(due) {
-		s.incomplete(fmt.Sprintf("only %d of %d tools were reached, under the %.0f%% that --min-coverage asks for",
+		s.incomplete(fmt.Sprintf("only %d of %d tools were reached, under the %.0f%% that --min-coverage asks for: "+
+			"give arguments that work under `calls` in mcpscan.yaml",
 			reached, due, 100*s.MinCoverage))
 	}
 }
