@@ -38,7 +38,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, docs/*.md, schemas/*.json, container/seccomp.json]
+    files: [LICENSE, README.md, docs/*, schemas/*.json, container/seccomp.json]
 
 checksum:
   name_template: "{{ .Runtime.Goos }}_{{ .Runtime.Goarch }}.sha256"
