@@ -59,8 +59,10 @@ func proveQueryInjection(in *Input, trial Trial) *Proof {
 	}
 	// An argument's schema may leave the keys of an object open, as a filter's does.
 	isInOpenObject := strings.HasSuffix(trial.Control.Argument, "."+args.Plain)
+	// It may also spell out an operator, as that of a pipeline's stage does.
+	isUnderOperator := strings.Contains(trial.Control.Argument, "$")
 	described := in.Argument(trial.Control.Name, trial.Control.Argument).Description
-	if isInOpenObject || takesQuerySyntax.MatchString(described) {
+	if isInOpenObject || isUnderOperator || takesQuerySyntax.MatchString(described) {
 		return hits[0].ShowsJob("takes part of a query, as the tool says")
 	}
 	return hits[0].Proves(rules.High, "changes the query that is sent")

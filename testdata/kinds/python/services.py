@@ -11,6 +11,7 @@ import paramiko
 import pymongo
 import pymysql
 from mcp.server.fastmcp import FastMCP
+from pydantic import BaseModel, Field
 from pymysql.constants import CLIENT
 
 server = FastMCP("ledger")
@@ -109,6 +110,15 @@ def account_of(owner: Any):  # finds: high query-injection account_of
 @server.tool()
 def account_of_equal(owner: Any):
     return accounts.find_one({"owner": {"$eq": owner}}) is None
+
+
+class Stage(BaseModel):
+    owner: Any = Field(alias="$match")
+
+
+@server.tool()
+def aggregate(stage: Stage):
+    return len(list(accounts.aggregate([{"$match": {"owner": stage.owner}}])))
 
 
 @server.tool()
