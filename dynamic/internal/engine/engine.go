@@ -77,6 +77,8 @@ type Network interface {
 	SetOutage(Outage)
 	// SetShapes gives the sinkhole the answers that have been learnt, until it is set again.
 	SetShapes(shape.View)
+	// OnPolling has stop called if the server repeats one request without end, until it is set again.
+	OnPolling(stop func())
 }
 
 // Hooked is implemented by sandboxes whose runtimes can note what a server reads of its answers.

@@ -2,12 +2,16 @@ package session
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 	"time"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
+
+var errPolling = errors.New("no answer: it repeats one request without end")
 
 // Request is a call to make.
 type Request struct {
@@ -28,11 +32,19 @@ func (s *Session) Exchange(ctx context.Context, r Request) trace.Activity {
 
 	calling, cancel := s.process.whileAlive(ctx, r.Limit)
 	defer cancel()
+	calling, giveUp := context.WithCancelCause(calling)
+	defer giveUp(nil)
+	if network, ok := s.Sandbox.(engine.Network); ok {
+		network.OnPolling(func() { giveUp(errPolling) })
+	}
 	stopWaking := s.keepAwake()
 	called := s.process
 	reply, err := s.process.client.Call(calling, c.Method, r.Name, c.Arguments)
 	c.End, c.Reply = trace.Now(), reply
 	stopWaking()
+	if err != nil && errors.Is(context.Cause(calling), errPolling) {
+		err = errPolling
+	}
 	if err != nil {
 		c.Failure = s.fail(ctx, err, r.Limit).Error()
 		if last := Complaints(s.Printed()); last != "" && called.died {

@@ -52,6 +52,7 @@ type Sinkhole struct {
 	requests []trace.Request
 	held     int
 	lost     int
+	polling  polling
 	// passwords are those among the server's settings.
 	passwords []string
 }
@@ -143,6 +144,7 @@ func (s *Sinkhole) record(r trace.Request) {
 		s.lost++
 		return
 	}
+	s.polling.count(r)
 	s.held += size
 	s.requests = append(s.requests, r)
 }

@@ -130,4 +130,5 @@ func (*sandbox) Dial(context.Context, string) (net.Conn, error) {
 func (*sandbox) HearsIPv6() bool         { return true }
 func (*sandbox) SetOutage(engine.Outage) {}
 func (*sandbox) SetShapes(shape.View)    {}
+func (*sandbox) OnPolling(func())        {}
 func (*sandbox) Close() error            { return nil }

@@ -11,6 +11,8 @@ const maxReadBytes = 4 << 20
 
 func (s *session) SetShapes(view shape.View) { s.sinkhole.SetShapes(view) }
 
+func (s *session) OnPolling(stop func()) { s.sinkhole.OnPolling(stop) }
+
 func (s *session) TakeReads() []byte {
 	info, err := s.reads.Stat()
 	if err != nil {
