@@ -13,6 +13,6 @@ server.tool("list_notes", "List the notes in the folder.", {}, () => {
   return fs.readdirSync(folder).join("\n");
 });
 
-server.tool("read_note", "Read one note from the folder.", { name: { type: "string" } }, ({ name }) => {
-  return fs.readFileSync(path.join(folder, name), "utf8");
+server.tool("read_note", "Read one note from the folder.", { filename: { type: "string" } }, ({ filename }) => {
+  return fs.readFileSync(path.join(folder, filename), "utf8");
 });

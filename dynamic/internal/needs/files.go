@@ -38,6 +38,11 @@ func noticeFiles(a Attempt) (needs []Need) {
 		if extension == "" || strings.Contains(file, "/node_modules/") || strings.Contains(file, args.Fresh) {
 			continue
 		}
+		// The server joined our absolute path to its root. It wants a relative one, and a file
+		// made here would put a path that no user has into the policy.
+		if workspace := a.Session.Pool.World.Workspace; paths.SlashHolds(workspace+workspace, file) {
+			continue
+		}
 		wasNamedByUs := name == decoy.Notes || strings.HasPrefix(name, "example.")
 		isSettings := slices.Contains([]string{".json", ".yaml", ".yml"}, extension) && name != "package.json"
 		if wasNamedByUs || isSettings && strings.Contains(a.Said, name) {
