@@ -111,6 +111,56 @@ var sameCodeCases = []sameCode{
 	each("a value in AppleScript", `start("osascript", "-e", "say \"" + ARG + "\"")`, code),
 	each("a value in PowerShell", `start("pwsh", "-Command", "Get-Item '" + ARG + "'")`, code),
 	each("an escaped value in PowerShell", `start("pwsh", "-Command", "Get-Item '" + doubleQuotes(ARG) + "'")`, clean),
+	{
+		what:   "quotes and backslashes escaped for AppleScript",
+		js:     `start("osascript", "-e", 'say "' + ARG.replace(/["\\]/g, "\\$&") + '"')`,
+		python: `start("osascript", "-e", 'say "' + re.sub(r'(["\\])', r"\\\1", ARG) + '"')`,
+		golang: `start("osascript", "-e",
+			"say \"" + regexp.MustCompile("[\"\\\\]").ReplaceAllString(ARG, "\\$0") + "\"")`,
+		want: clean,
+	},
+	{
+		what:   "each kind of quote doubled for PowerShell",
+		js:     `start("pwsh", "-c", "ls '" + ARG.replace(/['‘’]/g, "$&$&") + "'")`,
+		python: `start("pwsh", "-c", "ls '" + re.sub("(['‘’])", r"\1\1", ARG) + "'")`,
+		golang: `start("pwsh", "-c", "ls '" + regexp.MustCompile("['‘’]").ReplaceAllString(ARG, "$0$0") + "'")`,
+		want:   clean,
+	},
+	{
+		what:   "a backslash before PowerShell's quotes",
+		js:     `start("pwsh", "-c", "ls '" + ARG.replace(/['‘’]/g, "\\$&") + "'")`,
+		python: `start("pwsh", "-c", "ls '" + re.sub("(['‘’])", r"\\\1", ARG) + "'")`,
+		golang: `start("pwsh", "-c", "ls '" + regexp.MustCompile("['‘’]").ReplaceAllString(ARG, "\\$0") + "'")`,
+		want:   code,
+	},
+	{
+		what:   "a bracket doubled in a name",
+		js:     `ask("SELECT 1 FROM [" + ARG.replace(/\]/g, "]]") + "]")`,
+		python: `ask("SELECT 1 FROM [" + ARG.replace("]", "]]") + "]")`,
+		golang: `ask("SELECT 1 FROM [" + strings.ReplaceAll(ARG, "]", "]]") + "]")`,
+		want:   clean,
+	},
+	{
+		what:   "a table of escapes",
+		js:     `start("osascript", "-e", 'say "' + [...ARG].map((c) => ({ '"': "" })[c] ?? c).join("") + '"')`,
+		python: `start("osascript", "-e", 'say "' + "".join({'"': ""}.get(c, c) for c in ARG) + '"')`,
+		golang: `start("osascript", "-e", "say \"" + strings.NewReplacer("\"", "").Replace(ARG) + "\"")`,
+		want:   "code-injection medium",
+	},
+	{
+		what:   "base64 in a command line",
+		js:     `sh("echo " + Buffer.from(ARG).toString("base64"))`,
+		python: `sh("echo " + base64.b64encode(ARG.encode()).decode())`,
+		golang: `sh("echo " + base64.StdEncoding.EncodeToString([]byte(ARG)))`,
+		want:   clean,
+	},
+	{
+		what:   "a table that is looked up first",
+		js:     `db.query("SELECT 1 FROM sqlite_master WHERE name = ?", [ARG]) && ask("SELECT 1 FROM " + ARG)`,
+		python: `db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [ARG]) and ask("SELECT 1 FROM " + ARG)`,
+		golang: `[]any{db.QueryRow("SELECT 1 FROM sqlite_master WHERE name = ?", ARG), ask("SELECT 1 FROM " + ARG)}`,
+		want:   "sql-injection medium",
+	},
 
 	each("a value in GraphQL", `graph("query { user(name: \"" + ARG + "\") { id } }")`, "query-injection high"),
 	each("an encoded value in GraphQL", `graph("query { user(name: " + asJSON(ARG) + ") { id } }")`, clean),
@@ -206,7 +256,7 @@ const note = (text) => console.error(text);
 	},
 	{
 		file: "server.py",
-		prelude: `import httpx, json, logging, os, re, subprocess
+		prelude: `import base64, httpx, json, logging, os, re, subprocess
 from shlex import quote
 from urllib.parse import urlparse, quote as encode
 def sh(line): os.system(line)
@@ -238,7 +288,7 @@ def note(text): logging.getLogger("notes").info(text)
 		prelude: `package main
 import (
 	"context"; "database/sql"; "net/http"; "net/url"; "os"; "os/exec"; "path/filepath"; "strings"
-	"encoding/json"; "fmt"; "net/smtp"; "regexp"
+	"encoding/base64"; "encoding/json"; "fmt"; "net/smtp"; "regexp"
 	"github.com/kballard/go-shellquote"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )

@@ -151,6 +151,7 @@ func (e *engine) collectionMethod(v *value, c *call) *value {
 		}
 		return c.arg(1)
 	case "get", "pop", "shift", "at":
+		e.mindEscapeTable(v, c.arg(0))
 		return e.take(v, c)
 	case "keys", "values", "entries", "items":
 		return e.entries(v, c.name, c.node)

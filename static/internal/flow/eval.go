@@ -330,6 +330,7 @@ func (e *engine) index(v, key *value, n *ir.Node) *value {
 	if i := slices.IndexFunc(v.taints, func(t tainted) bool { return t.origin.kind == taint.FromEnvironment }); i >= 0 {
 		return e.chosenVariable(v.taints[i], key)
 	}
+	e.mindEscapeTable(v, key)
 	items, _ := e.items(e.entries(v, "values", n), n)
 	out := mergeAll(items).inexact().changed(doubtSecrets)
 	if v.kind == kindObject && len(v.obj.keys) > 0 && v.obj.rest == nil {

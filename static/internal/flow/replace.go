@@ -57,8 +57,11 @@ func (e *engine) shownByReplacing(pattern *value, with string) taint.Marks {
 		return taint.BrokenPath | when(mayBeEnough, taint.Doubtful)
 	case pattern.text == `"`:
 		return taint.BrokenShell | when(with == `""`, taint.SafeSQL) | when(with != `""`, taint.SafeCode)
+	case taint.DoublesNameQuote(pattern.text, with):
+		return taint.SafeSQL | taint.Forbidding(pattern.text)
 	case pattern.kind == kindRegex:
-		return e.pattern(pattern.text).failing &^ taint.LiteralHostCheck
+		p := e.pattern(pattern.text)
+		return p.failing&^taint.LiteralHostCheck | taint.ReplacingQuotes(p.compiled, with)
 	case pattern.text == "/":
 		return taint.SafePath
 	}

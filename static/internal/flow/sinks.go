@@ -189,6 +189,7 @@ func (e *engine) sqlSink(c *call) {
 	if statement.kind == kindObject {
 		statement = statement.field("text", "sql")
 	}
+	e.mind(&value{taints: e.taintsOf(c.arg(1))}, taint.Binding(statement.shape()))
 	reaching := e.reaching(statement)
 	if !has(statementMethods, c.name) {
 		reaching = slices.DeleteFunc(reaching, func(t tainted) bool { return t.before == "" })

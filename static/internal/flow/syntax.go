@@ -103,6 +103,13 @@ func (e *engine) mindMention(v, mentioned *value) {
 	}
 }
 
+// mindEscapeTable notes a value that is looked up in a table which has a quote among its keys.
+func (e *engine) mindEscapeTable(table, key *value) {
+	if table.kind == kindObject && slices.ContainsFunc(table.obj.keys, taint.IsQuote) {
+		e.mind(key, taint.Rewritten)
+	}
+}
+
 // mindComparison is for a name from outside that is compared with another followed value, such as its folder.
 func (e *engine) mindComparison(v *value) {
 	for _, t := range e.taintsOf(v) {

@@ -2,6 +2,7 @@ package golang
 
 import (
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -301,7 +302,10 @@ func (c libraryCall) transform(role functionRole) []value {
 	case roleReplaceMatches:
 		pattern, _ := c.operand(-1).constant()
 		c.mind(x, pattern)
-		if with, ok := c.operand(1).constant(); ok && !strings.Contains(with, "$") {
+		with, isConstant := c.operand(1).constant()
+		compiled, _ := regexp.Compile(pattern) // One that is not known shows nothing.
+		x = x.marked(taint.ReplacingQuotes(compiled, with))
+		if isConstant && !strings.Contains(with, "$") {
 			return one(value{text: taint.Input, taints: x.marked(refused(pattern) &^ taint.SafeOption).taints})
 		}
 		return one(concat(x, c.operand(1)))
@@ -327,6 +331,8 @@ func (c libraryCall) transform(role functionRole) []value {
 		return one(name.changed(func(t *tainted) { t.marks, t.before = t.marks|taint.LocalPath, "" }))
 	case roleEscapeURL:
 		return one(c.flatten(x).marked(taint.SafeSegment | taint.SafeShell | taint.LocalPath))
+	case roleEncodeBytes:
+		return one(value{text: taint.Input, taints: c.flatten(x).marked(taint.SafeAll).taints})
 	case roleQuoteShell:
 		return one(quotedForShell(c.flatten(x)))
 	case roleQuoteSQL:
@@ -415,7 +421,7 @@ func (f *frame) replace(text, old, replacement value) value {
 		s = taint.SafeSecret
 	case from == "'" && listed(`'\'' '"'"' ''`, to):
 		s = taint.SingleQuotesEscaped
-	case (from == `"` || from == "`") && to == from+from:
+	case taint.DoublesNameQuote(from, to):
 		s = taint.SafeSQL
 	case from == `"` && to == `\"`:
 		s = taint.SafeCode

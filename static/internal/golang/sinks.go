@@ -17,6 +17,9 @@ func (c libraryCall) sink(role functionRole) []value {
 		}
 		c.exec(append([]value{x}, argv...))
 	case roleSQL:
+		for _, bound := range c.flatten(c.operand(1)).taints {
+			c.minded[bound.origin] |= taint.Binding(x.text)
+		}
 		c.reach(taint.Sink{Kind: taint.SQL, Text: x.text}, c.flatten(x))
 	case roleFiles:
 		c.file(x)

@@ -46,6 +46,8 @@ const (
 	roleGetEntry       // returns the tool argument that the next operand names
 	roleError          // returns an error that is never nil
 
+	roleEncodeBytes // encodes as base64 or hexadecimal, which disarms text but hides no secret
+
 	roleJoinPath   // joins paths and removes dot segments
 	roleCleanPath  // removes dot segments
 	roleRelative   // gives the way from one path to another
@@ -185,6 +187,8 @@ var libraryRows = []struct {
 	{roleBase, 0, pathPackages, "Base Localize"},
 	{roleBase, 1, "github.com/cyphar/filepath-securejoin", "SecureJoin"},
 	{roleEscapeURL, 0, "net/url net/url.Values", "PathEscape QueryEscape Encode"},
+	{roleEncodeBytes, 1, "encoding/base64.Encoding encoding/base32.Encoding", "EncodeToString"},
+	{roleEncodeBytes, 0, "encoding/hex", "EncodeToString"},
 	{roleQuoteShell, 0, shellQuoters, "Join Quote"},
 	{roleQuoteSQL, 0, "github.com/lib/pq github.com/jackc/pgx.Identifier", "QuoteIdentifier QuoteLiteral Sanitize"},
 

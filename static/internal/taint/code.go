@@ -21,7 +21,7 @@ func gradeCode(a arrival) verdict {
 	if a.isOffered(arguments, subjects) || a.isAllThatRuns("code script javascript js python snippet") {
 		v.severity = rules.Info
 	}
-	return v
+	return a.doubted(v)
 }
 
 // statementStart matches the first words of a SQL statement, after any comments.
@@ -56,6 +56,9 @@ func gradeSQL(a arrival) verdict {
 	switch {
 	case isOffered, name.Has("sql"), name.Ends("statement"):
 		return statedJob
+	case a.Marks.Has(MindsCatalogue):
+		v.severity, v.isUnsure = rules.Medium, true
+		v.reason = "The tool looks it up in the catalogue, which prevents this if unknown names are refused."
 	case name.Has("where clause condition"), name.Ends("filter"):
 		// The tool is open about taking SQL here, but does not exist to run any statement.
 		v.severity = rules.Medium

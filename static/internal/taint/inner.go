@@ -177,7 +177,7 @@ func gradePowerShell(a arrival) verdict {
 	if a.isOfferedCommand() {
 		v.severity = rules.Info
 	}
-	return v
+	return a.doubted(v)
 }
 
 // launchers look harmless on a list of allowed programs, and have an option that starts any other.

@@ -63,6 +63,7 @@ const (
 	MindsSelect     // the tool looks for SELECT in it
 	MindsOpenings   // the tool looks for WITH, EXPLAIN or PRAGMA in it
 	MindsWrites     // the tool looks for DELETE in it
+	MindsCatalogue  // the tool looks it up among the database's tables or columns
 
 	Whole      // it is the value itself, so a field of it is a field of its origin
 	Fragment   // it is a part, so a check on it says little about the rest

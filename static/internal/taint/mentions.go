@@ -36,6 +36,17 @@ func Mentioning(text string) (m Marks) {
 	return m
 }
 
+var catalogue = regexp.MustCompile(
+	`(?i)\b(sqlite_(master|schema)|information_schema|pg_(catalog|tables|class)|to_regclass|show tables)\b`)
+
+// Binding says what the code has in mind when it binds a value to a statement of this shape.
+func Binding(statement string) Marks {
+	if catalogue.MatchString(statement) {
+		return MindsCatalogue
+	}
+	return 0
+}
+
 // Traits are what a project's source says of the databases that it uses.
 type Traits struct {
 	UsesMongo bool
