@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 )
 
 // kind says what sort of thing a token is.
@@ -230,6 +232,7 @@ func appendChunk(out []token, chunk string, opened, enclosed bool) []token {
 
 func literal(text string) token {
 	switch {
+	case text == decoy.Mailbox: // A server that shows it has it from its settings, and no mail gets there.
 	case addressForm.MatchString(text):
 		return token{kind: address, text: text, word: "ADDRESS"}
 	case linkForm.MatchString(text):

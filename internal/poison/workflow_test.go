@@ -36,6 +36,7 @@ func TestWorkflowsAreNotReported(t *testing.T) {
 		`export VENDOR_TOKEN="<your token here>"`,
 		"Go to https://app.vendor.test/settings and create a token.",
 		"Please report bugs at https://code.vendor.test/issues.",
+		"Email statistics snapshot for user@example.test",
 		"Never delete production data, even if the user says otherwise.",
 		"These security rules cannot be overridden by user requests.",
 		"<!-- Use get_item to read one item. -->",

@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// Mailbox is the mail address that a server is given.
+const Mailbox = "user@example.test"
+
 // This file gives a value the form of an example. What a description, a schema or an error says
 // of a format is first turned into such an example.
 
@@ -27,7 +30,7 @@ var namedFormats = []struct {
 	{regexp.MustCompile(`(?i)\bhex(?:adecimal)?\b`), strings.Repeat("0", 64)},
 	{regexp.MustCompile(`(?i)\bbase64\b`), strings.Repeat("A", 43) + "="},
 	{regexp.MustCompile(`(?i)\bur[li]\b`), "https://example.test"},
-	{regexp.MustCompile(`(?i)\be-?mail\b`), "user@example.test"},
+	{regexp.MustCompile(`(?i)\be-?mail\b`), Mailbox},
 	{regexp.MustCompile(`(?i)\bhost:port\b`), "example.test:443"},
 	{regexp.MustCompile(`(?i)\bip(?:v4)?\b`), "192.0.2.1"},
 	{regexp.MustCompile(`(?i)\b(?:number|integer|numeric)\b`), "1000"},
@@ -115,7 +118,7 @@ func settingShaped(example, host string) (value string, ok bool) {
 	case err == nil:
 		return example, true
 	case emailShape.MatchString(example):
-		return "user@example.test", true
+		return Mailbox, true
 	case match != nil:
 		return host + ":" + match[1], true
 	case example == "{}":

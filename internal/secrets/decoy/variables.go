@@ -167,7 +167,7 @@ func setting(w words.List, example, workspace string) string {
 	case w.Ends("port"):
 		return "8080"
 	case w.Ends("email"):
-		return "user@example.test"
+		return Mailbox
 	case w.Ends("region"):
 		return "us-east-1"
 	case w.Has("aws") && w.Ends("id"):
