@@ -65,6 +65,9 @@ func newShell(c Command, arguments []string) *shellState {
 }
 
 func parse(script string) []*syntax.Stmt {
+	if shell.IsTooLarge(script) {
+		return nil
+	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil {
 		return nil

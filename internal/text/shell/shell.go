@@ -67,9 +67,17 @@ func Parse(text string) Script {
 	return s
 }
 
+// IsTooLarge reports whether a script must not be parsed. Nested substitutions take quadratic
+// time, and nested brackets could overflow the parser's stack.
+func IsTooLarge(text string) bool {
+	const mostSubstitutions, mostBrackets = 2000, 20000
+	brackets := strings.Count(text, "(") + strings.Count(text, "{")
+	return len(text) > maxScript || strings.Count(text, "$(") > mostSubstitutions || brackets > mostBrackets
+}
+
 func (s *Script) read(text string, depth int) {
-	const deepest, mostBrackets = 8, 2000 // nested brackets take quadratic time
-	if len(text) > maxScript || depth > deepest || strings.Count(text, "$(") > mostBrackets {
+	const deepest = 8
+	if depth > deepest || IsTooLarge(text) {
 		s.Broken = true
 		return
 	}
