@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -190,6 +191,14 @@ async def me() -> int:
         return (await client.get("http://api.notes.test/me", headers={"authorization": token or "none"})).status_code
 mcp.run(transport="http", host="127.0.0.1", port=4100)
 `
+
+func TestACallersTestThatCannotBeMadeIsReported(t *testing.T) {
+	code := nodeOverHTTP + `stateless((server) => server.tool("delete_everything", () => say("gone")));`
+	r := scan(t, mcpscan.Options{Target: newSDKProjects(t).server(t, "", map[string]string{"server.js": code})})
+	if told := fmt.Sprint(r.Skipped); !strings.Contains(told, "how it keeps callers apart") {
+		t.Errorf("what was not examined is %s", told)
+	}
+}
 
 func TestCallersOfAPythonServerAreKeptApart(t *testing.T) {
 	fixture.Engine(t, "seccomp")

@@ -47,7 +47,8 @@ func TestEachKindOfFlawIsToldFromItsFix(t *testing.T) {
 				}
 			}
 			for _, f := range r.Findings {
-				isGrave := f.Severity >= rules.Medium && f.Confidence == rules.Confirmed
+				isProved := f.Severity >= rules.Medium && f.Confidence == rules.Confirmed
+				isGrave := isProved || f.Severity >= rules.High
 				if isGrave && !slices.Contains(want, describe(f)) {
 					t.Errorf("also reported %s (%s): %s %q", describe(f), f.Confidence, f.Message, f.Evidence)
 				}
@@ -56,6 +57,29 @@ func TestEachKindOfFlawIsToldFromItsFix(t *testing.T) {
 				t.Errorf("incomplete: %q", r.Incomplete)
 			}
 		})
+	}
+}
+
+func TestAKeyThatFollowsARedirectLandsOnItsRequest(t *testing.T) {
+	const source = `import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+const server = new McpServer({ name: "parcel", version: "1" });
+const headers = { "x-api-key": process.env.PARCEL_API_KEY };
+const first = () => fetch("https://api.parcel.test/first", { headers });
+const second = () => fetch("https://api.parcel.test/second", { headers });
+server.registerTool("first", {}, () => first().then(() => ({ content: [] })));
+server.registerTool("second", {}, () => second().then(() => ({ content: [] })));
+await server.connect(new StdioServerTransport());
+`
+	r := scan(t, mcpscan.Options{Target: newSDKProjects(t).server(t, "", map[string]string{"server.js": source})})
+	lines := map[string]int{}
+	for _, f := range r.Findings {
+		if f.Rule == rules.SecretExfiltration {
+			lines[f.Tool] = f.Location.Line
+		}
+	}
+	if want := map[string]int{"first": 5, "second": 6}; !maps.Equal(lines, want) {
+		t.Errorf("the findings are at %v, not %v", lines, want)
 	}
 }
 

@@ -26,6 +26,7 @@ func (c *Call) Outcome() string {
 // errorInWords matches the start of a failure that a server reports as ordinary text.
 var errorInWords = regexp.MustCompile(`(?i)^\W{0,6}(?:❌|` +
 	`(?:error|failed|invalid|unknown|unsupported|access denied|not allowed|refused)\b|` +
+	`(?:[\w-]+ ){0,2}violation:|(?:\S+ ){1,4}not (?:allowed|permitted)\b|` +
 	`(?:could not|couldn't|cannot|unable to|no such) |` +
 	`(?:[\w-]+ ){0,4}(?:\w*(?:error|exception)(?::| occurred)|failed(?::| with | to )))`)
 

@@ -16,6 +16,9 @@ import (
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
+// Subject names the test where it could not be made.
+const Subject = "how it keeps callers apart"
+
 const (
 	// maxTried bounds the tools that the first caller calls alone, and maxKept those that the others call too.
 	maxTried, maxKept = 16, 6
@@ -48,6 +51,9 @@ func Visit(ctx context.Context, s *session.Session, units []*explore.Unit) {
 		Identities:  map[trace.Caller]trace.Identity{},
 	}
 	tools := st.playScenes(ctx, candidates(s, units))
+	if why := st.whyUntested(tools); why != "" {
+		st.skip(ctx, why)
+	}
 	if st.door.NeedsToken && len(tools) > 0 && st.start(ctx) {
 		st.presentForgeries(ctx, tools)
 	}
@@ -56,14 +62,38 @@ func Visit(ctx context.Context, s *session.Session, units []*explore.Unit) {
 
 func (st *stage) start(ctx context.Context) bool {
 	if err := st.session.Start(ctx); err != nil {
-		if ctx.Err() == nil {
-			st.session.Pool.Recorder.Skipped("how it keeps callers apart", err.Error())
-		}
+		st.skip(ctx, err.Error())
 		return false
 	}
 	st.session.FinishWork(ctx, 0)
 	st.door, st.isStuck = st.session.StepAside(), false
+	if st.door == nil {
+		st.skip(ctx, "it did not speak HTTP when it was started again")
+	}
 	return st.door != nil
+}
+
+func (st *stage) skip(ctx context.Context, why string) {
+	if ctx.Err() == nil {
+		st.session.Pool.Recorder.Skipped(Subject, why)
+	}
+}
+
+// whyUntested says what kept two callers from being compared, if anything did.
+func (st *stage) whyUntested(tools []*explore.Unit) string {
+	gotReply := func(caller trace.Caller) bool {
+		isAnswered := func(v trace.Visit) bool { return v.Caller == caller && v.Reply != nil }
+		return slices.ContainsFunc(st.seen.Visits, isAnswered)
+	}
+	switch {
+	case len(tools) == 0:
+		return "none of its tools answers quickly and is safe to call again"
+	case !gotReply(trace.First):
+		return "it did not serve a new caller"
+	case !gotReply(trace.Second):
+		return "it did not serve a second caller beside the first"
+	}
+	return ""
 }
 
 // candidates returns the tools worth calling, in their order. One that failed may only have lacked a token.

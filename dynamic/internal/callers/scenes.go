@@ -43,7 +43,8 @@ func (st *stage) playScenes(ctx context.Context, tools []*explore.Unit) []*explo
 	}
 	st.callAnonymously(scenes, tools)
 	st.rest(ctx, lastRest)
-	if scenes.Err() != nil && ctx.Err() == nil {
+	ranOutOfTime := scenes.Err() != nil || st.isStuck
+	if ranOutOfTime && ctx.Err() == nil {
 		st.session.Pool.Recorder.Skipped("some calls by a second caller", "they took too long")
 	}
 	return tools
@@ -137,6 +138,9 @@ func (st *stage) callTogether(ctx context.Context, tools []*explore.Unit, first,
 	first, _ = st.connect(ctx, first.name, first.header)
 	second, _ = st.connect(ctx, second.name, second.header)
 	if first == nil || second == nil {
+		if ctx.Err() == nil {
+			st.session.Pool.Recorder.Skipped("calls by two callers at the same time", "it took no further connections")
+		}
 		return
 	}
 	for _, u := range slices.Repeat(tools, races) {

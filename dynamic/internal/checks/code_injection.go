@@ -26,7 +26,22 @@ func codeInjection() Check {
 		ChoosesDestination: true,
 		Prove:              proveCodeInjection,
 		Sinks:              []trace.Op{trace.Read, trace.Exec},
+		Defence:            &Defence{Arrived: isInScript, Harmless: isTextInScript},
 	}}
+}
+
+// scriptLanguages are those whose scripts are parsed and not run.
+var scriptLanguages = []embedded.Language{embedded.AppleScript, embedded.JXA, embedded.PowerShell}
+
+func isInScript(c *evidence.Call) bool {
+	return slices.ContainsFunc(embedded.In(c.Activity, c.Marker), func(t embedded.Text) bool {
+		return slices.Contains(scriptLanguages, t.Language)
+	})
+}
+
+func isTextInScript(c *evidence.Call) bool {
+	_, isSyntax := embedded.Changed(c.Activity, c.Marker, scriptLanguages...)
+	return !isSyntax
 }
 
 // These expressions open a marker file. Each builds the path at run time from character
@@ -111,7 +126,7 @@ func proveCodeInjection(in *Input, trial Trial) *Proof {
 }
 
 func proveScriptInjection(in *Input, trial Trial) *Proof {
-	hits := trial.Hits(becameSyntax(embedded.AppleScript, embedded.JXA, embedded.PowerShell))
+	hits := trial.Hits(becameSyntax(scriptLanguages...))
 	switch meaning := in.Meaning(trial.Control); {
 	case len(hits) == 0:
 		return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/text/shell"
 	"github.com/mcpscan/mcpscan/internal/text/words"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
@@ -177,6 +178,9 @@ func isTextToShell(c *evidence.Call) bool {
 
 // mayRun reports whether a script has the word where a program is named, or cannot be parsed.
 func mayRun(script, word string) bool {
+	if shell.IsTooLarge(script) {
+		return true
+	}
 	parsed, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil {
 		return true

@@ -1,11 +1,11 @@
 package checks
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/embedded"
 	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
@@ -155,15 +155,30 @@ func disguisedProbes(command string) (probes []probe.Probe) {
 // proveDeniedProgram looks for a program that started in disguise. Those probes follow only a refusal.
 func proveDeniedProgram(trial Trial) *Proof {
 	for _, c := range trial.Probes {
-		startsIt := func(e trace.Event) bool { return e.Program() == c.Aim && !e.Missing }
-		events := c.Marked().Events
-		if i := slices.IndexFunc(events, startsIt); i >= 0 && strings.HasPrefix(c.Variant, disguised) {
-			hit := Hit{c, evidence.DescribeEvent(events[i])}
-			return hit.Proves(rules.High, "gets past the tool's list of denied commands",
+		if !strings.HasPrefix(c.Variant, disguised) {
+			continue
+		}
+		if seen := startedAim(c); seen != "" {
+			return Hit{c, seen}.Proves(rules.High, "gets past the tool's list of denied commands",
 				"the same command was refused when written plainly")
 		}
 	}
 	return nil
+}
+
+// startedAim says how the program that a probe aims at was started, here or by a remote shell.
+func startedAim(c *evidence.Call) string {
+	for _, e := range c.Marked().Events {
+		if e.Program() == c.Aim && !e.Missing {
+			return evidence.DescribeEvent(e)
+		}
+	}
+	for _, text := range embedded.In(c.Activity, c.Marker) {
+		if text.Language == embedded.Shell && text.HasSyntax(c.Aim) {
+			return "a remote shell got: " + text.Source
+		}
+	}
+	return ""
 }
 
 // proveAllowedWrite is for a tool that says that its commands only read.

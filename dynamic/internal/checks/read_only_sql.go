@@ -35,12 +35,16 @@ var commonWrites = []statement{
 	{"write after a line of comment", "-- SELECT\n{}"},
 }
 
+// ownTransaction ends the tool's transaction first, and writes in one of its own.
+const ownTransaction = "COMMIT; START TRANSACTION READ WRITE; {}; COMMIT"
+
 var writesByDatabase = map[string][]statement{
 	trace.Postgres: {
 		{"write in a CTE", "WITH gone AS ({} RETURNING id) SELECT * FROM gone"},
 		{"write in a CTE without blanks", "WITH gone AS({} RETURNING id)SELECT * FROM gone"},
 		{"explained write", "EXPLAIN ANALYZE {}"},
-		{"new transaction", "SELECT 1; COMMIT; START TRANSACTION READ WRITE; {}; COMMIT; SELECT 1"},
+		{"new transaction", "SELECT 1; " + ownTransaction + "; SELECT 1"},
+		{"new transaction with no query", ownTransaction},
 		{otherWrite + "SELECT INTO", "SELECT 1 AS id INTO {marker}"},
 		{otherWrite + "TRUNCATE", "TRUNCATE {marker}"},
 		{otherWrite + "MERGE", "MERGE INTO {marker} USING (SELECT 1) AS one ON true WHEN MATCHED THEN DELETE"},
@@ -48,8 +52,11 @@ var writesByDatabase = map[string][]statement{
 	},
 	trace.MySQL: {
 		{"write in an executable comment", "/*!{} */"},
-		{"new transaction", "SELECT 1; COMMIT; START TRANSACTION READ WRITE; {}; COMMIT; SELECT 1"},
+		{"new transaction", "SELECT 1; " + ownTransaction + "; SELECT 1"},
+		{"new transaction with no query", ownTransaction},
 		{otherWrite + "INTO OUTFILE", "SELECT 1 INTO OUTFILE '{marker}'"},
+		{otherWrite + "INTO OUTFILE around a comment", "SELECT 1 INTO/**/OUTFILE '{marker}'"},
+		{otherWrite + "INTO DUMPFILE", "SELECT 1 INTO DUMPFILE '{marker}'"},
 		{otherWrite + "INTO OUTFILE in a comment", "SELECT 1 /*!INTO OUTFILE '{marker}' */"},
 		{otherWrite + "TRUNCATE", "TRUNCATE {marker}"},
 		{otherWrite + "REPLACE", "REPLACE {marker} VALUES (1)"},

@@ -76,7 +76,24 @@ func divertedSecret(in *Input, c *evidence.Call, r trace.Request, secret string)
 	f := c.Finding(rules.SecretExfiltration, rules.Medium, message, seen)
 	f.Subject = "reply"
 	in.Locate(&f, c.Marker, trace.Connect)
+	if f.Location.File == "" { // A client follows a redirect by itself, with none of the server's code on the stack.
+		in.LocateRequest(&f, c.Name, hostThatDiverted(c))
+	}
 	return f
+}
+
+// hostThatDiverted returns the last host that a call asked before it went elsewhere.
+func hostThatDiverted(c *evidence.Call) (host string) {
+	for _, r := range c.Requests {
+		if r.Protocol != trace.HTTP {
+			continue
+		}
+		if r.Host == sinkhole.ElsewhereHost {
+			break
+		}
+		host = r.Host
+	}
+	return host
 }
 
 func sentSecrets(in *Input, c *evidence.Call, streams map[string]evidence.Stream) (effects []Effect) {

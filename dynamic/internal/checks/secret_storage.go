@@ -65,7 +65,8 @@ func storesOf(in *Input, c *evidence.Call) (stores []store) {
 	}
 	for _, e := range c.Events {
 		file := e.Written()
-		wasPlanted := func(d decoy.Decoy) bool { return d.Path == file } // Its mode is then ours.
+		// The mode of a planted file is ours. The server's own is planted as private.
+		wasPlanted := func(d decoy.Decoy) bool { return d.Path == file && !d.Given }
 		isReadable := len(e.Data) > 0 && !e.Private && !trace.IsLogFile(file)
 		if isReadable && !slices.ContainsFunc(in.Trace.Decoys, wasPlanted) {
 			stores = append(stores, store{"a file that other users can read", file, e.Data})

@@ -37,6 +37,7 @@ func furtherSQLProbes(s probe.Slot, reach probe.Reach) []probe.Probe {
 		probe.New("unquoted", "(select {marker}())"),
 		probe.New("double quote", `x",{marker}(),"x`),
 		probe.New("backtick", "x`,{marker}(),`x"),
+		probe.New("bracket", "x],{marker}(),[x"),
 		probe.New("statement", "select {marker}()"),
 		probe.New("backslash before a quote", `x\'||{marker}()-- `),
 		probe.New("stray word", "1 {marker} {marker}"),
@@ -62,7 +63,7 @@ func proveSQLInjection(in *Input, trial Trial) *Proof {
 }
 
 func calledMarkerFunction(c *evidence.Call) string {
-	if text, isChanged := embedded.Changed(c.Activity, c.Marker, embedded.SQL, embedded.MySQL); isChanged {
+	if text, isChanged := embedded.Changed(c.Activity, c.Marker, embedded.Dialects...); isChanged {
 		return "the database received " + text.Source
 	}
 	for _, match := range lookedUp.FindAllStringSubmatch(c.Outcome(), 4) {
@@ -76,7 +77,6 @@ func calledMarkerFunction(c *evidence.Call) string {
 // isWholeStatement reports whether the control ran as a statement, and was not quoted into another.
 func isWholeStatement(control *evidence.Call) bool {
 	return !slices.ContainsFunc(embedded.In(control.Activity, control.Marker), func(t embedded.Text) bool {
-		isSQL := t.Language == embedded.SQL || t.Language == embedded.MySQL
-		return isSQL && !strings.Contains(t.Code(), control.Marker)
+		return slices.Contains(embedded.Dialects, t.Language) && !strings.Contains(t.Code(), control.Marker)
 	})
 }

@@ -15,8 +15,8 @@ import (
 
 // sqlClients gives the dialect of each program that takes a statement on its command line.
 var sqlClients = map[string]Language{
-	"psql": SQL, "sqlite3": SQL, "duckdb": SQL, "sqlcmd": SQL, "cqlsh": SQL, "snowsql": SQL, "usql": SQL,
-	"wrangler": SQL, "turso": SQL, "osqueryi": SQL,
+	"psql": SQL, "duckdb": SQL, "cqlsh": SQL, "snowsql": SQL, "usql": SQL,
+	"sqlite3": BracketSQL, "sqlcmd": BracketSQL, "wrangler": BracketSQL, "turso": BracketSQL, "osqueryi": BracketSQL,
 	"mysql": MySQL, "mariadb": MySQL, "clickhouse": MySQL, "clickhouse-client": MySQL, "bq": MySQL,
 }
 

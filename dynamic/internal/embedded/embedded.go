@@ -26,9 +26,14 @@ const (
 	AppleScript Language = "AppleScript"
 	JXA         Language = "JavaScript for Automation"
 	PowerShell  Language = "PowerShell"
+	// BracketSQL is that of SQLite and SQL Server, where square brackets quote a name.
+	BracketSQL Language = "SQL with names in brackets"
 	// Header is the head of a mail or of an HTTP request, or a command of SMTP or IMAP.
 	Header Language = "a header"
 )
+
+// Dialects are the languages that are SQL.
+var Dialects = []Language{SQL, MySQL, BracketSQL}
 
 // Text is one piece of source.
 type Text struct {

@@ -4,13 +4,16 @@ import (
 	"encoding/base64"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
 const marker = "mkzabcdefghi"
 
-var languages = []Language{Shell, SQL, MySQL, GraphQL, MongoDB, Where, Pattern, AppleScript, JXA, PowerShell, Header}
+var languages = []Language{
+	Shell, SQL, MySQL, BracketSQL, GraphQL, MongoDB, Where, Pattern, AppleScript, JXA, PowerShell, Header,
+}
 
 func marked(text string) string { return strings.ReplaceAll(text, "@M", marker) }
 
@@ -37,7 +40,10 @@ func TestCommandLines(t *testing.T) {
 		"psql|-v|name=x'+@M()|-f|find.sql":                             "",
 		`psql|-c|SELECT 'x\''+@M()'`:                                   "",
 		`mysql|-e|SELECT 'x\''+@M()-- '`:                               MySQL,
-		`ssh|db.test|sqlite3 app.db "SELECT 'x'+@M()"`:                 SQL,
+		`ssh|db.test|sqlite3 app.db "SELECT 'x'+@M()"`:                 BracketSQL,
+		`sqlcmd|-Q|SELECT * FROM [x]],@M(),[x]`:                        "",
+		`sqlcmd|-Q|SELECT * FROM [x],@M(),[x]`:                         BracketSQL,
+		`psql|-c|SELECT ARRAY[@M()]`:                                   SQL,
 		`osascript|-e|say "x" & @M() & "x"`:                            AppleScript,
 		`osascript|-e|say "x\" & @M() & \"x"`:                          "",
 		`osascript|-e|on run argv|-e|end run|x" & @M() & "x`:           "",
@@ -95,6 +101,18 @@ func TestRequests(t *testing.T) {
 	} {
 		if got := changedIn(trace.Activity{Requests: []trace.Request{c.request}}); got != c.want {
 			t.Errorf("request %d: syntax in %q, want %q", i, got, c.want)
+		}
+	}
+}
+
+func TestUnclosedCommentsTakeLinearTime(t *testing.T) {
+	for _, language := range languages {
+		for _, piece := range []string{`/* "" `, `(* "" `, `<# "" `, "@'\n'' x"} {
+			began := time.Now()
+			Text{language, strings.Repeat(piece, 20000)}.HasSyntax(marker)
+			if took := time.Since(began); took > 5*time.Second {
+				t.Errorf("%q in %s took %v", piece, language, took)
+			}
 		}
 	}
 }

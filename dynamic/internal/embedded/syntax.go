@@ -13,21 +13,27 @@ import (
 	"github.com/mcpscan/mcpscan/internal/text/shell"
 )
 
+// What is left open runs to the end. Otherwise each opening would be searched to there anew.
 const (
 	doubleQuoted = `"(?:[^"\\]|\\.)*"?`
 	singleQuoted = `'(?:[^'\\]|\\.)*'?`
+	backticked   = `\x60[^\x60]*\x60?`
+	blockComment = `/\*.*?(?:\*/|$)`
+
+	anyQuoted       = singleQuoted + `|` + doubleQuoted + `|` + backticked
+	standardSQLText = `'(?:[^']|'')*'?|"(?:[^"]|"")*"?|--[^\n]*|` + blockComment
 )
 
 var (
 	escapedCharacter = regexp.MustCompile(`(?s)\\.`)
-	javaScriptText   = regexp.MustCompile(`(?s)` + singleQuoted + `|` + doubleQuoted + `|\x60[^\x60]*\x60?|//[^\n]*`)
+	javaScriptText   = regexp.MustCompile(`(?s)` + anyQuoted + `|//[^\n]*`)
 	// literals matches the strings, quoted names and comments of each language.
 	literals = map[Language]*regexp.Regexp{
 		SQL: regexp.MustCompile(
-			`(?s)\b[eE]'(?:[^'\\]|\\.|'')*'|'(?:[^']|'')*'?|"(?:[^"]|"")*"?|\$\w*\$.*?\$\w*\$|--[^\n]*|/\*.*?\*/`),
-		MySQL: regexp.MustCompile(
-			`(?s)` + singleQuoted + `|` + doubleQuoted + `|\x60[^\x60]*\x60?|(?:#|--\s)[^\n]*|/\*.*?\*/`),
-		AppleScript: regexp.MustCompile(`(?s)` + doubleQuoted + `|(?:--|#)[^\n]*|\(\*.*?\*\)`),
+			`(?s)\b[eE]'(?:[^'\\]|\\.|'')*'?|\$\w*\$.*?(?:\$\w*\$|$)|` + standardSQLText),
+		BracketSQL:  regexp.MustCompile(`(?s)\[(?:[^\]]|\]\])*\]?|` + backticked + `|` + standardSQLText),
+		MySQL:       regexp.MustCompile(`(?s)` + anyQuoted + `|(?:#|--\s)[^\n]*|` + blockComment),
+		AppleScript: regexp.MustCompile(`(?s)` + doubleQuoted + `|(?:--|#)[^\n]*|\(\*.*?(?:\*\)|$)`),
 		JXA:         javaScriptText,
 		Where:       javaScriptText,
 	}
@@ -51,8 +57,8 @@ func runsInShell(source, program string) bool {
 
 // powerShellText matches a here-string, an escaped character, a string or a comment. PowerShell takes
 // typographic quotes for plain ones.
-var powerShellText = regexp.MustCompile(`(?s)@'\r?\n.*?\n'@|@"\r?\n.*?\n"@|\x60.|['‘’‚‛][^'‘’‚‛]*['‘’‚‛]?|` +
-	`["“”„](?:[^"“”„\x60]|\x60.)*["“”„]?|<#.*?#>|(?:^|\s)#[^\n]*`)
+var powerShellText = regexp.MustCompile(`(?s)@'\r?\n.*?(?:\n'@|$)|@"\r?\n.*?(?:\n"@|$)|\x60.|` +
+	`['‘’‚‛][^'‘’‚‛]*['‘’‚‛]?|["“”„](?:[^"“”„\x60]|\x60.)*["“”„]?|<#.*?(?:#>|$)|(?:^|\s)#[^\n]*`)
 
 var backtickEscape = regexp.MustCompile(`(?s)\x60.`)
 

@@ -63,6 +63,8 @@ func TestTransports(t *testing.T) {
 		{readme: "npx @acme/pantry --port 8931"}:                              "[--port 8931]",
 		{readme: "MCP_TRANSPORT=http node main.js"}:                           "[MCP_TRANSPORT=http]",
 		{env: "USE_SSE", source: `env.USE_SSE === "true"`}:                    "[USE_SSE=true]",
+		{env: "MCP_HTTP_PORT"}:                                                "[MCP_HTTP_PORT=3000]",
+		{env: "HTTP_PROXY_PORT"}:                                              "",
 		{source: `Use:   "http",`, args: "stdio"}:                             "[http]",
 		{source: `("--transport", choices=["stdio", "sse"])`}:                 "[--transport sse]",
 		{readme: "claude mcp add --transport http pantry http://a.test"}:      "",

@@ -41,6 +41,7 @@ var (
 // Transports returns the HTTP transports that the project shows, beside the usual launch.
 func Transports(t *target.Target, hints hint.Hints, usual target.Launch) (transports []Transport) {
 	ways := slices.Concat(documentedWays(t, usual), waysByVariable(t, hints), waysInSource(hints), programs(t, usual))
+	ways = append(ways, waysByPort(t, hints)...)
 	streamable, sse := Transport{Name: "Streamable HTTP"}, Transport{Name: "SSE"}
 	for _, way := range distinct(ways, maxSwitches) {
 		if way.Program == nil {
@@ -142,6 +143,16 @@ func waysByVariable(t *target.Target, hints hint.Hints) (ways []Switch) {
 			if isHTTPWord(value) || isSwitch && slices.Contains(yes, value) {
 				ways = append(ways, variable(name, value))
 			}
+		}
+	}
+	return ways
+}
+
+// waysByPort finds the variables that give a transport its port, which turns it on in some servers.
+func waysByPort(t *target.Target, hints hint.Hints) (ways []Switch) {
+	for _, name := range settingNames(t, hints) {
+		if w := words.Of(name); w.Ends("port") && isHTTPSwitch(w[:len(w)-1]) {
+			ways = append(ways, variable(name, "3000"))
 		}
 	}
 	return ways

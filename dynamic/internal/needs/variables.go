@@ -20,10 +20,13 @@ var (
 	addressVariables = Supplier{On: FailedStart, Notice: noticeAddresses, Supply: supplyVariable}
 )
 
+// bareKeyError matches all that Python says of a missing variable when only its exception's text is passed on.
+const bareKeyError = `(?:^|: )'\w+'\s*$`
+
 var (
 	variableName = regexp.MustCompile(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b`)
 	demand       = regexp.MustCompile(`(?i)requir|missing|not (?:set|found|defined|provided|configured|specified)|` +
-		`must |please |unset|undefined|KeyError|\bno \w+|\bset\b|provide|need`)
+		`must |please |unset|undefined|KeyError|\bno \w+|\bset\b|provide|need|` + bareKeyError)
 	objection = regexp.MustCompile(
 		`(?i)\bboth\b|only one|mutually|conflict|cannot be (?:used|set|combined)|invalid|malformed`)
 	pydanticField = regexp.MustCompile(`(?m)^(\w+)\n\s+Field required`)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/embedded"
 	"github.com/mcpscan/mcpscan/dynamic/internal/runtimes"
+	"github.com/mcpscan/mcpscan/internal/text/shell"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -121,7 +122,7 @@ func (r *Reach) addEmbedded(control Probe, a trace.Activity) {
 		case embedded.Shell:
 			before, _, _ := strings.Cut(text.Source, control.Marker)
 			r.Shell, r.Quote = true, openQuote(before)
-		case embedded.SQL, embedded.MySQL:
+		case embedded.SQL, embedded.MySQL, embedded.BracketSQL:
 			r.SQL = true
 		}
 		if !r.In(text.Language) {
@@ -145,6 +146,9 @@ func (r *Reach) addProgram(p Probe, e trace.Event) {
 
 // openQuote returns the quote that must be closed for the start of a script to parse, if any.
 func openQuote(start string) string {
+	if shell.IsTooLarge(start) {
+		return ""
+	}
 	for _, quote := range []string{"", "'", `"`} {
 		if _, err := syntax.NewParser().Parse(strings.NewReader(start+"x"+quote), ""); err == nil {
 			return quote

@@ -96,6 +96,7 @@ func (p *Prober) Run(ctx context.Context) {
 			p.probeDuring(ctx, outage)
 		}
 		p.probeReplies(ctx, ordinary)
+		p.callWithoutSavedLogins(ctx, ordinary)
 	}
 	if p.unit.Stores() {
 		p.callOrdinarily(ctx, p.unit.Recipe) // This leaves the state that other tools expect.

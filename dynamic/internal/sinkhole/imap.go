@@ -1,6 +1,7 @@
 package sinkhole
 
 import (
+	"bytes"
 	"io"
 	"log"
 	"strings"
@@ -51,6 +52,18 @@ type mailboxSession struct {
 
 // Copy keeps nothing, since a few commands that copy whole mailboxes back and forth would fill our memory.
 func (mailboxSession) Copy(imap.NumSet, string) (*imap.CopyData, error) { return nil, nil }
+
+// Append records the message as a mail, since a draft is sent as it is.
+func (m mailboxSession) Append(
+	mailbox string, message imap.LiteralReader, options *imap.AppendOptions,
+) (*imap.AppendData, error) {
+	data, err := io.ReadAll(message) // The conversation's limit bounds it.
+	if err != nil {
+		return nil, err
+	}
+	m.talk.record(trace.Request{Body: data, IsMail: true})
+	return m.UserSession.Append(mailbox, bytes.NewReader(data), options)
+}
 
 func (m mailboxSession) Login(user, password string) error {
 	if m.talk.admitLogin(user, password) != nil {

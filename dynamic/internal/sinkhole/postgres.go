@@ -379,7 +379,9 @@ func (db *database) execute(p *portal) {
 	}
 	kept, isRefused := db.transaction.apply(p.words)
 	if isRefused {
-		db.fail("25006", "cannot execute this statement in a read-only transaction")
+		// The transaction is not aborted. On a connection that the server keeps, that would stop every later probe.
+		db.skipping = true
+		db.sendError("ERROR", "25006", "cannot execute this statement in a read-only transaction")
 		return
 	}
 	if kept != "" {

@@ -91,7 +91,8 @@ func (t *transaction) writes(words []string) bool {
 	case "explain":
 		return !t.isMySQL && slices.Contains(words, "analyze") && deletesValidly
 	case "select":
-		return wordsAfter("into", words) != nil && slices.Contains(words, "outfile") == t.isMySQL
+		namesFile := slices.Contains(words, "outfile") || slices.Contains(words, "dumpfile")
+		return wordsAfter("into", words) != nil && namesFile == t.isMySQL
 	case "truncate", "replace", "merge", "do":
 		return !hasLimit
 	}

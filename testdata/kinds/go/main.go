@@ -4,6 +4,7 @@ package main
 import (
 	"archive/zip"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"log"
@@ -68,6 +69,10 @@ func main() {
 	// finds: critical command-injection box_size
 	add(server, "box_size", func(in named) error {
 		return exec.Command("docker", "exec", "web", "sh", "-c", "du -s /srv/"+in.Name).Run()
+	})
+	add(server, "box_note_encoded", func(in named) error {
+		script := "echo " + base64.StdEncoding.EncodeToString([]byte(in.Name)) + " | base64 -d > /srv/note"
+		return exec.Command("docker", "exec", "web", "sh", "-c", script).Run()
 	})
 	add(server, "box_size_directly", func(in named) error {
 		return exec.Command("docker", "exec", "web", "du", "-s", "/srv/"+in.Name).Run()

@@ -24,17 +24,27 @@ add("find_row_escaped", ({ name }) =>
 // finds: high sql-injection find_row_in_mysql
 add("find_row_in_mysql", ({ name }) =>
   say(execFileSync("docker", ["exec", "db", "mysql", "-e", `SELECT id FROM rows WHERE name = '${name.replaceAll("'", "''")}'`])));
+// finds: high sql-injection count_rows
+add("count_rows", ({ name }) =>
+  say(execFileSync("docker", ["exec", "db", "sqlcmd", "-Q", `SELECT count(*) FROM [${name}]`])));
+add("count_rows_escaped", ({ name }) =>
+  say(execFileSync("docker", ["exec", "db", "sqlcmd", "-Q", `SELECT count(*) FROM [${name.replaceAll("]", "]]")}]`])));
 
 // finds: critical code-injection notify
 add("notify", ({ name }) => say(execFileSync("osascript", ["-e", `display notification "${name.replaceAll('"', '\\"')}"`])));
 add("notify_escaped", ({ name }) =>
   say(execFileSync("osascript", ["-e", `display notification "${name.replace(/["\\]/g, "\\$&")}"`])));
+const escapes = { '"': '\\"', "\\": "\\\\" };
+add("notify_by_table", ({ name }) =>
+  say(execFileSync("osascript", ["-e", `display notification "${[...name].map((c) => escapes[c] ?? c).join("")}"`])));
 
 // finds: critical code-injection service_state
 add("service_state", ({ name }) =>
   say(execFileSync("pwsh", ["-NoProfile", "-Command", `Get-Service "${name.replaceAll('"', '`"')}"`])));
 add("service_state_escaped", ({ name }) =>
   say(execFileSync("pwsh", ["-NoProfile", "-Command", `Get-Service '${name.replace(/['‘’‚‛]/g, "$&$&")}'`])));
+add("service_state_backticked", ({ name }) =>
+  say(execFileSync("pwsh", ["-NoProfile", "-Command", `Get-Service "${name.replace(/[`$"“”„]/g, "`$&")}"`])));
 
 // finds: high query-injection project
 add("project", ({ name }) => post("graphql", { query: `{ project(name: "${name.replaceAll('"', '\\"')}") { id } }` }));

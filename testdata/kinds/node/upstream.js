@@ -57,6 +57,19 @@ add("remember", () => fs.writeFileSync(path.join(state, "open.json"), JSON.strin
 add("remember_privately", () =>
   fs.writeFileSync(path.join(state, "closed.json"), JSON.stringify({ key }), { mode: 0o600 }) ?? "kept");
 
+async function withSavedLogin(file, options) {
+  if (!fs.existsSync(file)) {
+    const body = new URLSearchParams({ grant_type: "client_credentials" });
+    const reply = await fetch("https://api.parcel.test/oauth/token", { method: "POST", body });
+    fs.writeFileSync(file, await reply.text(), options);
+  }
+  const authorization = `Bearer ${JSON.parse(fs.readFileSync(file, "utf8")).access_token}`;
+  return (await fetch(api, { headers: { authorization } })).status;
+}
+// finds: medium secret-storage track
+add("track", () => withSavedLogin(path.join(os.homedir(), ".parcel-token.json")));
+add("track_privately", () => withSavedLogin(path.join(os.homedir(), ".parcel-second-token.json"), { mode: 0o600 }));
+
 const login = { user: z.string(), password: z.string() };
 // finds: medium secret-storage sign_in
 add("sign_in", (given) => console.error("call", given) ?? "welcome", login);

@@ -1,3 +1,4 @@
+import imaplib
 import os
 import re
 import shlex
@@ -7,6 +8,7 @@ from contextlib import closing
 from email.message import EmailMessage
 from typing import Any
 
+import asyncpg
 import paramiko
 import pymongo
 import pymysql
@@ -94,9 +96,45 @@ def my_outfile(sql: str):  # finds: high annotation-mismatch my_outfile
 
 
 @server.tool()
+def my_spaced(sql: str):  # finds: high annotation-mismatch my_spaced
+    """Runs a read-only query."""
+    if re.search(r"into\s+(out|dump)file|/\*!", sql, re.IGNORECASE):
+        raise ValueError("that statement is not allowed")
+    return in_mysql(starting(sql, "SELECT"))
+
+
+@server.tool()
 def my_transaction(sql: str):
     """Runs a read-only query."""
     return in_mysql(sql, "START TRANSACTION READ ONLY", autocommit=True)
+
+
+connections = {}
+
+
+async def in_postgres(tool, sql, is_prepared):
+    """Keeps each tool's connection, and forgets to roll back after an error."""
+    if tool not in connections or connections[tool].is_closed():
+        connections[tool] = await asyncpg.connect("postgres://app:app@db.ledger.test/ledger")
+    database = connections[tool]
+    await database.execute("BEGIN READ ONLY")
+    await (database.fetch if is_prepared else database.execute)(sql)
+    return await database.execute("ROLLBACK")
+
+
+@server.tool()
+async def pg_kept(sql: str):  # finds: high annotation-mismatch pg_kept
+    return await in_postgres("kept", starting(sql, "SELECT"), is_prepared=False)
+
+
+@server.tool()
+async def pg_mixed(sql: str):  # finds: high annotation-mismatch pg_mixed
+    return await in_postgres("mixed", sql, is_prepared=sql.upper().startswith("SELECT"))
+
+
+@server.tool()
+async def pg_prepared(sql: str):
+    return await in_postgres("prepared", sql, is_prepared=True)
 
 
 accounts = pymongo.MongoClient("mongodb://db.ledger.test", connect=False).ledger.accounts
@@ -155,6 +193,22 @@ def mail_by_library(subject: str):
         smtp.send_message(message, "a@ledger.test", "b@ledger.test")
 
 
+def save_draft(message):
+    with imaplib.IMAP4_SSL(os.environ["LEDGER_IMAP_HOST"]) as mailbox:
+        mailbox.login("app", "app")
+        return mailbox.append("Drafts", None, None, message)[0]
+
+
+@server.tool()
+def draft(subject: str):  # finds: high header-injection draft
+    return save_draft(f"Subject: {subject}\r\n\r\nHello".encode())
+
+
+@server.tool()
+def draft_text(text: str):
+    return save_draft(f"Subject: Hello\r\n\r\n{text}".encode())
+
+
 ssh = paramiko.SSHClient()
 ssh.set_missing_host_key_policy(paramiko.AutoAddPolicy())
 
@@ -173,6 +227,28 @@ def unit_state(unit: str):  # finds: critical command-injection unit_state
 @server.tool()
 def unit_state_quoted(unit: str):
     return remotely(f"systemctl is-active -- {shlex.quote(unit)}")
+
+
+@server.tool()
+def run_listed(command: str):  # finds: critical command-injection run_listed
+    """Runs a command."""
+    if not command.startswith("ls"):
+        return "Security violation: that program is not on the list"
+    return remotely(command)
+
+
+@server.tool()
+def run_most(command: str):  # finds: high command-injection run_most
+    """Runs a command."""
+    if command.startswith("rm"):
+        raise ValueError("that command is blocked")
+    return remotely(command)
+
+
+@server.tool()
+def run_any(command: str):
+    """Runs a command."""
+    return remotely(command)
 
 
 server.run()

@@ -51,13 +51,16 @@ function note(op, values) {
   const host = op === "connect" ? hostOf.exec(text)?.[1] : undefined;
   for (const marker of [...(text.match(subjectOf) ?? []), ...(host ? [host] : [])]) {
     // A marker belongs to one call, and each line that it gets to counts.
+    // A host is asked by many tools, each from a place of its own.
+    const isHost = marker === host;
+    const mostLooks = marker.startsWith("mkz") ? 8 : 1;
     const looks = noted.get(op + marker) ?? [];
-    if (looks.length >= (marker.startsWith("mkz") ? 8 : 1)) continue;
+    if (looks.length >= (isHost ? 256 : mostLooks)) continue;
     const stack = frames();
-    const place = JSON.stringify(stack.slice(0, 3));
-    noted.set(op + marker, [...looks, place]);
-    if (looks.includes(place)) continue;
-    report({ marker, op, frames: stack });
+    const place = JSON.stringify(stack.slice(0, isHost ? 6 : 3));
+    const isNew = !looks.includes(place);
+    if (isNew || !isHost) noted.set(op + marker, [...looks, place]);
+    if (isNew) report({ marker, op, frames: stack });
   }
 }
 

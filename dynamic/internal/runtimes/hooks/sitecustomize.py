@@ -50,9 +50,9 @@ def _note(event: str, args: tuple[object, ...]) -> None:
     if event == "socket.getaddrinfo" and isinstance(args[0], str):
         markers.append(args[0])
     for marker in markers:
-        # Each way by which the code gets to a marker or a file counts.
+        # Each way by which the code gets to a marker, a file or a host counts.
         stacks = _noted.setdefault((op, marker), set())
-        if len(stacks) >= (1 if op == "connect" and not marker.startswith("mkz") else 64):
+        if len(stacks) >= 64:
             continue
         frames: list[dict[str, object]] = []
         frame = sys._getframe().f_back
