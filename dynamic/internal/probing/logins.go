@@ -21,8 +21,9 @@ func (p *Prober) callWithoutSavedLogins(ctx context.Context, ordinary trace.Acti
 			_ = sandbox.Remove(f.Path) // One that stays is only read again.
 		}
 	}
-	const times = 2 // An effect is a tool's if it recurs.
-	for range times {
+	removeAll()
+	first := p.callOrdinarily(ctx, p.unit.Recipe)
+	if first.Has(trace.Write) { // An effect is a tool's only if it recurs.
 		removeAll()
 		p.callOrdinarily(ctx, p.unit.Recipe)
 	}
