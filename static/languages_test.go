@@ -183,6 +183,17 @@ var sameCodeCases = []sameCode{
 		want: "command-injection medium",
 	},
 	{
+		what: "a list of programs that holds git to its subcommands", argument: "command",
+		js: `["ls", "git"].includes(ARG.split(" ")[0]) && ["status", "log"].includes(ARG.split(" ")[1]) &&
+			start(ARG.split(" ")[0], "a", "b")`,
+		python: `ARG.split(" ")[0] in ["ls", "git"] and ARG.split(" ")[1] in ["status", "log"] and ` +
+			`start(ARG.split(" ")[0], "a", "b")`,
+		golang: `func() any { p := strings.Fields(ARG)
+			if map[string]bool{"ls": true, "git": true}[p[0]] && p[1] == "status" { start(p[0], "a", "b") }
+			return nil }()`,
+		want: "powerful-tool info",
+	},
+	{
 		what: "read-only SQL that may start with WITH", argument: "sql", description: "Runs a read-only SQL query.",
 		js:     `(ARG.startsWith("SELECT") || ARG.startsWith("WITH")) && ask(ARG)`,
 		python: `ARG.startswith(("SELECT", "WITH")) and ask(ARG)`,

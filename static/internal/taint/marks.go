@@ -58,7 +58,7 @@ const (
 	MayBeLauncher   // it is on a list of programs of which one starts others
 	MindsLineBreaks // the tool looks for line breaks in it
 	MindsQuotes     // the tool looks for double quotes in it
-	MindsOptions    // the tool looks for an option in it
+	MindsOptions    // the tool looks for an option or a subcommand in it
 	MindsType       // the tool tests its type
 	MindsSelect     // the tool looks for SELECT in it
 	MindsOpenings   // the tool looks for WITH, EXPLAIN or PRAGMA in it

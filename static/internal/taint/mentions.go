@@ -14,7 +14,7 @@ var mentions = []struct {
 }{
 	{MindsLineBreaks, regexp.MustCompile(`[\r\n]|\\(n|s|x00|u0000)`)},
 	{MindsQuotes, regexp.MustCompile(`"`)},
-	{MindsOptions, regexp.MustCompile(`^-.`)},
+	{MindsOptions, regexp.MustCompile(`^-.|^(status|log|rev-parse)$`)}, // After a subcommand, git takes no -c.
 	{MindsSelect, keyword("select")},
 	{MindsOpenings, keyword("with|explain|pragma")}, // These start statements that look like reads, and can write.
 	{MindsWrites, keyword("delete")},
