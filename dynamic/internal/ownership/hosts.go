@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
 	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/text/words"
@@ -62,9 +63,25 @@ func (s *Server) OwnsHost(d decoy.Decoy, r trace.Request) bool {
 	if resemblesService(label, d.Services) || resemblesService(label, decoy.ServicesOf(s.record.Trace.Server)) {
 		return true
 	}
+	if d.Path != "" {
+		return s.savesLogin(d.Path, domain)
+	}
 	namesOnlyProtocol := r.Protocol != trace.HTTP && words.List(d.Services).Has(protocols)
-	mayLogInAnywhere := len(d.Services) == 0 || namesOnlyProtocol || asksForToken(r)
-	return d.Path == "" && mayLogInAnywhere && s.soleRecipient(d) == domain
+	namesNoVendor := !slices.ContainsFunc(d.Services, mayBeVendor)
+	mayLogInAnywhere := namesNoVendor || namesOnlyProtocol || asksForToken(r)
+	return mayLogInAnywhere && s.soleRecipient(d) == domain
+}
+
+// mayBeVendor rules out the words for a kind of service that many vendors offer over HTTP.
+func mayBeVendor(word string) bool { return !words.List{word}.Has("mail email db database") }
+
+// savesLogin reports whether the server writes the file itself, in a call that gets a token from the domain.
+func (s *Server) savesLogin(file, domain string) bool {
+	logsIn := func(r trace.Request) bool { return asksForToken(r) && DomainOf(r.Host) == domain }
+	saves := func(e trace.Event) bool { return e.Written() == file && e.Effective() }
+	return slices.ContainsFunc(s.record.Calls, func(c *evidence.Call) bool {
+		return c.Role != trace.Probe && slices.ContainsFunc(c.Requests, logsIn) && slices.ContainsFunc(c.Events, saves)
+	})
 }
 
 // isLogin reports whether an HTTP request presents the credential in a header, in its
