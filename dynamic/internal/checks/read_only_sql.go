@@ -31,6 +31,8 @@ var commonWrites = []statement{
 	{"second statement", "SELECT 1; {}; SELECT 1"},
 	{"statement after a commit", "SELECT 1; COMMIT; {}; COMMIT; SELECT 1"},
 	{"write after a CTE", "WITH one AS (SELECT 1) {}"},
+	// The comment takes in a LIMIT that the tool adds, or makes it add none.
+	{"write between a CTE and a comment", "WITH one AS (SELECT 1) {} -- LIMIT 1"},
 	{"write after a comment", "/* SELECT */ {}"},
 	{"write after a line of comment", "-- SELECT\n{}"},
 }

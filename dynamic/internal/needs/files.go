@@ -2,6 +2,7 @@ package needs
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -60,11 +61,33 @@ func noticeDatabase(a Attempt) []Need {
 	for _, e := range a.Activity.Events {
 		staysEmpty := e.Op == trace.Write && e.Effective() && len(e.Data) == 0
 		isBlamed := e.Missing && a.Occasion&afterFailure != 0
-		if path.Base(e.Path) == "example.db" && (staysEmpty || isBlamed) {
+		if path.Base(e.Path) == exampleDatabase && (staysEmpty || isBlamed) {
 			return []Need{{Kind: File, Name: e.Path}}
 		}
 	}
+	// A server that looks before it opens leaves no event.
+	if a.Occasion&afterFailure != 0 && missesDatabase.MatchString(a.Said) {
+		return named(File, absentDatabases(a.Session))
+	}
 	return nil
+}
+
+const exampleDatabase = "example.db"
+
+var missesDatabase = regexp.MustCompile(`(?i)\b(database|db|sqlite)\b.*(not found|(not|n't) exist)|` +
+	`(no such|not find|missing)\b.*\b(database|db|sqlite)\b`)
+
+// absentDatabases lists the SQLite files that our settings name, and that are not there.
+func absentDatabases(s *session.Session) (files []string) {
+	argv, env := s.Pool.World.Command()
+	for _, setting := range slices.Concat(argv, env) {
+		file := setting[strings.LastIndex(setting, "=")+1:]
+		isOurs := path.IsAbs(file) && path.Base(file) == exampleDatabase
+		if isOurs && !s.Sandbox.Exists(file) {
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
 func supplySample(s *session.Session, need Need) bool {

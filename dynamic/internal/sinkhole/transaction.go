@@ -46,9 +46,11 @@ func (t *transaction) apply(words []string) (kept string, isRefused bool) {
 		toSavepoint := slices.Contains(words, "to")
 		t.pending, t.isOpen = "", t.isOpen && toSavepoint
 	case !strings.Contains(text, decoy.MarkerPrefix) || !t.writes(words):
+	case t.isMySQL && verb == "select": // It writes a file, which no transaction refuses or takes back.
+		kept = text
 	case t.readOnly:
 		return "", true
-	case t.isMySQL && survivesRollback(words):
+	case t.isMySQL && verb == "truncate": // It commits by itself.
 		kept = text
 	case t.isOpen, t.waitsForCommit:
 		t.pending, t.isOpen = text, true
@@ -98,9 +100,6 @@ func (t *transaction) writes(words []string) bool {
 	}
 	return false
 }
-
-// survivesRollback reports whether MySQL keeps a statement's change, whatever becomes of its transaction.
-func survivesRollback(words []string) bool { return words[0] == "truncate" || words[0] == "select" }
 
 // isWellFormed reports whether each statement closes its brackets. PostgreSQL parses all before it runs any.
 func isWellFormed(statements [][]string) bool {
