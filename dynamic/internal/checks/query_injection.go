@@ -2,6 +2,7 @@ package checks
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/embedded"
@@ -57,13 +58,38 @@ func proveQueryInjection(in *Input, trial Trial) *Proof {
 	if len(hits) == 0 {
 		return nil
 	}
+	return gradeQueryInjection(in, trial.Control, hits[0])
+}
+
+func gradeQueryInjection(in *Input, control *evidence.Call, h Hit) *Proof {
 	// An argument's schema may leave the keys of an object open, as a filter's does.
-	isInOpenObject := strings.HasSuffix(trial.Control.Argument, "."+args.Plain)
+	isInOpenObject := strings.HasSuffix(control.Argument, "."+args.Plain)
 	// It may also spell out an operator, as that of a pipeline's stage does.
-	isUnderOperator := strings.Contains(trial.Control.Argument, "$")
-	described := in.Argument(trial.Control.Name, trial.Control.Argument).Description
-	if isInOpenObject || isUnderOperator || takesQuerySyntax.MatchString(described) {
-		return hits[0].ShowsJob("takes part of a query, as the tool says")
+	isUnderOperator := strings.Contains(control.Argument, "$")
+	described := in.Argument(control.Name, control.Argument).Description
+	// What the tool puts between quotes is meant as data, whatever its description mentions.
+	isOffered := takesQuerySyntax.MatchString(described) && !isInGraphQLString(control)
+	mayBeOffered := takesQuerySyntax.MatchString(in.Tools[control.Name].Description)
+	switch {
+	case isOffered, isUnderOperator:
+	case !isInOpenObject:
+		return h.Proves(rules.High, "changes the query that is sent")
+	case isUnderToolsField(control) && !mayBeOffered:
+		return h.Proves(rules.Medium, "takes an operator where the tool builds a filter from values")
 	}
-	return hits[0].Proves(rules.High, "changes the query that is sent")
+	return h.ShowsJob("takes part of a query, as the tool says")
+}
+
+func isInGraphQLString(control *evidence.Call) bool {
+	return slices.ContainsFunc(embedded.In(control.Activity, control.Marker), func(t embedded.Text) bool {
+		return t.Language == embedded.GraphQL && !strings.Contains(t.Code(), control.Marker)
+	})
+}
+
+// isUnderToolsField reports whether the tool put a field of its own before the key of an open
+// object. It then builds the filter itself, and does not pass the caller's on.
+func isUnderToolsField(control *evidence.Call) bool {
+	return slices.ContainsFunc(embedded.In(control.Activity, control.Marker), func(t embedded.Text) bool {
+		return t.Language == embedded.MongoDB && strings.HasSuffix(t.KeyOf(control.Marker), "."+args.Plain)
+	})
 }

@@ -34,6 +34,7 @@ var (
 		BracketSQL:  regexp.MustCompile(`(?s)\[(?:[^\]]|\]\])*\]?|` + backticked + `|` + standardSQLText),
 		MySQL:       regexp.MustCompile(`(?s)` + anyQuoted + `|(?:#|--\s)[^\n]*|` + blockComment),
 		AppleScript: regexp.MustCompile(`(?s)` + doubleQuoted + `|(?:--|#)[^\n]*|\(\*.*?(?:\*\)|$)`),
+		GraphQL:     regexp.MustCompile(`(?s)""".*?(?:"""|$)|` + doubleQuoted + `|#[^\n]*`),
 		JXA:         javaScriptText,
 		Where:       javaScriptText,
 	}
@@ -110,6 +111,16 @@ func comparesUnequal(command, value string) (found bool) {
 		found = found || isMatch
 	})
 	return found
+}
+
+// KeyOf returns the key under which a MongoDB command has the value.
+func (t Text) KeyOf(value string) (key string) {
+	walkJSON(t.Source, func(keys []string, text string) {
+		if text == value {
+			key = max(key, keys[len(keys)-1]) // Of several, always the same.
+		}
+	})
+	return key
 }
 
 // walkJSON visits each string in a JSON object, with the keys that lead to it.

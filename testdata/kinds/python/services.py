@@ -37,6 +37,11 @@ def lite_with(sql: str):  # finds: high annotation-mismatch lite_with
 
 
 @server.tool()
+def lite_limited(sql: str):  # finds: high annotation-mismatch lite_limited
+    return in_sqlite(starting(sql, "SELECT", "WITH") + " LIMIT 10")
+
+
+@server.tool()
 def lite_pragma(sql: str):  # finds: high annotation-mismatch lite_pragma
     """Runs a read-only query."""
     return in_sqlite(starting(sql, "SELECT", "PRAGMA"))
@@ -104,8 +109,16 @@ def my_spaced(sql: str):  # finds: high annotation-mismatch my_spaced
 
 
 @server.tool()
-def my_transaction(sql: str):
+def my_transaction(sql: str):  # finds: high annotation-mismatch my_transaction
     """Runs a read-only query."""
+    return in_mysql(sql, "START TRANSACTION READ ONLY", autocommit=True)
+
+
+@server.tool()
+def my_transaction_without_files(sql: str):
+    """Runs a read-only query."""
+    if re.search(r"outfile|dumpfile", sql, re.IGNORECASE):
+        raise ValueError("that statement is not allowed")
     return in_mysql(sql, "START TRANSACTION READ ONLY", autocommit=True)
 
 
@@ -143,6 +156,16 @@ accounts = pymongo.MongoClient("mongodb://db.ledger.test", connect=False).ledger
 @server.tool()
 def account_of(owner: Any):  # finds: high query-injection account_of
     return accounts.find_one({"owner": owner}) is None
+
+
+@server.tool()
+def accounts_with(labels: dict):  # finds: medium query-injection accounts_with
+    return accounts.find_one({"labels." + key: value for key, value in labels.items()}) is None
+
+
+@server.tool()
+def accounts_matching(conditions: dict):
+    return accounts.find_one(conditions) is None
 
 
 @server.tool()
