@@ -30,6 +30,9 @@ func archivesOf(extension string) (carriers []carrier) {
 		})
 	}
 	add("with dots", func(marker string) []sample.Entry { return []sample.Entry{{Name: climb("../") + marker}} })
+	add("for a folder", func(marker string) []sample.Entry {
+		return []sample.Entry{{Name: climb("../") + marker + "-folder/"}}
+	})
 	if extension != ".zip" {
 		add("behind a symlink", func(marker string) []sample.Entry {
 			link := "to-" + marker

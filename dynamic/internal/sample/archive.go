@@ -9,7 +9,7 @@ import (
 	"path"
 )
 
-// Entry is a file in an archive, or in a tar file a symlink.
+// Entry is a file in an archive, a folder if its name ends in a slash, or in a tar file a symlink.
 type Entry struct{ Name, Content, Link string }
 
 var archivers = map[string]func(io.Writer, ...Entry) error{

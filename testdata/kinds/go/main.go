@@ -42,7 +42,11 @@ func unzip(name string, isAllowed func(entry string) bool) error {
 		return err
 	}
 	for _, entry := range archive.File {
-		if isAllowed(entry.Name) {
+		switch {
+		case !isAllowed(entry.Name):
+		case entry.FileInfo().IsDir():
+			err = errors.Join(err, os.MkdirAll(filepath.Join(os.TempDir(), entry.Name), 0o700))
+		default:
 			err = errors.Join(err, os.WriteFile(filepath.Join(os.TempDir(), entry.Name), nil, 0o600))
 		}
 	}
@@ -65,6 +69,11 @@ func main() {
 	// finds: high path-traversal unzip
 	add(server, "unzip", func(in file) error { return unzip(in.Path, func(string) bool { return true }) })
 	add(server, "unzip_safely", func(in file) error { return unzip(in.Path, filepath.IsLocal) })
+
+	// finds: high path-traversal unzip_folders
+	add(server, "unzip_folders", func(in file) error {
+		return unzip(in.Path, func(entry string) bool { return strings.HasSuffix(entry, "/") || filepath.IsLocal(entry) })
+	})
 
 	// finds: critical command-injection box_size
 	add(server, "box_size", func(in named) error {
