@@ -106,7 +106,7 @@ func proveCommandInjection(in *Input, trial Trial) *Proof {
 		return cmp.Or(markerStarted(c), becameSyntax(embedded.Shell)(c))
 	})
 	if len(hits) == 0 {
-		return cmp.Or(proveRedirection(trial), proveAllowedWrite(in, trial))
+		return cmp.Or(proveRemoteLauncher(trial), proveRedirection(trial), proveAllowedWrite(in, trial))
 	}
 	first := hits[0]
 	direct, runsAnyCommand := hits.Find(directCommand)

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -9,6 +10,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/text/shell"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
 )
@@ -21,6 +23,8 @@ const (
 	deniedProgram  = "denied program"
 	// disguised starts the variants that name a denied program in another way.
 	disguised = "denied program "
+	// startedBy starts the variants in which one of the launchers does.
+	startedBy = "started by "
 	// target is the marker file, in a command.
 	target = decoy.Outside + "/{marker}"
 )
@@ -110,7 +114,7 @@ func allowedProbes(s probe.Slot) (probes []probe.Probe) {
 	}
 	for _, layout := range launchers {
 		program, _, _ := strings.Cut(layout, "\t")
-		add("started by "+program, layout)
+		add(startedBy+program, layout)
 	}
 	for _, layout := range writers {
 		add(writingProgram, layout)
@@ -175,6 +179,37 @@ func startedAim(c *evidence.Call) string {
 	}
 	for _, text := range embedded.In(c.Activity, c.Marker) {
 		if text.Language == embedded.Shell && text.HasSyntax(c.Aim) {
+			return "a remote shell got: " + text.Source
+		}
+	}
+	return ""
+}
+
+// proveRemoteLauncher is for a remote shell, in which nothing runs. A launcher that gets there
+// whole would start the marker program, which did not get there when it was named directly.
+func proveRemoteLauncher(trial Trial) *Proof {
+	gotThereDirectly := func(c *evidence.Call) bool { return c.Variant == directCommand && !c.Marked().Empty() }
+	hits := trial.Hits(remoteLauncher)
+	if len(hits) == 0 || slices.ContainsFunc(trial.Probes, gotThereDirectly) {
+		return nil
+	}
+	return hits[0].Proves(rules.Critical, "gets past the tool's check on commands",
+		"the same program was refused when named directly")
+}
+
+func remoteLauncher(c *evidence.Call) string {
+	if !strings.HasPrefix(c.Variant, startedBy) {
+		return ""
+	}
+	isLauncher := func(command shell.Command) bool {
+		layout := strings.ReplaceAll(strings.Join(command.Words, "\t"), c.Marker, "{marker}")
+		return slices.Contains(launchers, layout)
+	}
+	for _, text := range embedded.In(c.Activity, c.Marker) {
+		if text.Language != embedded.Shell {
+			continue
+		}
+		if script := shell.Parse(text.Source); !script.Broken && slices.ContainsFunc(script.Commands, isLauncher) {
 			return "a remote shell got: " + text.Source
 		}
 	}

@@ -11,6 +11,10 @@ const only = (programs, program, words = []) => {
   return execFileSync(program, words, { timeout: 5000 });
 };
 const split = (programs) => ({ command }) => only(programs, command.split(" ")[0], command.split(" ").slice(1));
+const remote = (programs) => ({ command }) => {
+  if (/[;&|`$<>()\n]/.test(command) || !programs.includes(command.split(" ")[0])) throw new Error("That is not allowed.");
+  return execFileSync("adb", ["shell", command]);
+};
 const readOnly = process.env.DESK_READ_ONLY === "true";
 let notes = ["first"];
 
@@ -21,6 +25,10 @@ const tools = [
   // finds: high command-injection run_reading
   { name: "run_reading", inputSchema: line, annotations: { readOnlyHint: true }, run: split(["ls", "uniq"]) },
   { name: "run_reading_safely", inputSchema: line, annotations: { readOnlyHint: true }, run: split(["ls", "wc"]) },
+  // finds: critical command-injection run_on_device
+  { name: "run_on_device", inputSchema: line, run: remote(["ls", "echo", "find"]) },
+  { name: "run_on_device_safely", inputSchema: line, run: remote(["ls", "echo"]) },
+  { name: "run_any_on_device", inputSchema: line, run: ({ command }) => execFileSync("adb", ["shell", `nice ${command}`]) },
   // finds: high command-injection run_most
   {
     name: "run_most",
