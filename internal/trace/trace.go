@@ -212,6 +212,8 @@ type Event struct {
 	Asked string   `json:",omitzero"`
 	To    string   `json:",omitzero"`
 	Args  []string `json:",omitzero"`
+	// Input is the start of what a stand-in got on its standard input.
+	Input string `json:",omitzero"`
 	// Addr is "host:port", or the path of a Unix socket.
 	Addr string `json:",omitzero"`
 	// Missing is set when nothing was at Path to read or to start.

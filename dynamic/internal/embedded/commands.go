@@ -52,6 +52,24 @@ func inCommand(argv []string, a trace.Activity, depth int) (texts []Text) {
 	return nil
 }
 
+// inInput returns the text that a stand-in got on its standard input.
+func inInput(e trace.Event) []Text {
+	switch program := strings.TrimSuffix(e.Program(), ".exe"); {
+	case e.Input == "":
+	case sqlClients[program] != "":
+		return []Text{{sqlClients[program], e.Input}}
+	case program == "osascript" && slices.Contains(e.Args, "JavaScript"):
+		return []Text{{JXA, e.Input}}
+	case program == "osascript":
+		return []Text{{AppleScript, e.Input}}
+	case program == "powershell", program == "pwsh":
+		return []Text{{PowerShell, e.Input}}
+	case program == "sendmail", program == "msmtp":
+		return []Text{headOf([]byte(e.Input))}
+	}
+	return nil
+}
+
 // carriers start the command that follows their own arguments, on another machine or in a container.
 var carriers = strings.Fields("docker podman nerdctl docker-compose kubectl oc lxc incus multipass limactl " +
 	"sshpass wsl npx")

@@ -41,11 +41,12 @@ type Text struct {
 	Source   string
 }
 
-// In returns the texts in an activity's command lines and requests that hold the marker.
+// In returns the texts in an activity's command lines, inputs and requests that hold the marker.
 func In(a trace.Activity, marker string) (texts []Text) {
 	for _, e := range a.Events {
 		if e.Op == trace.Exec && !e.Missing {
 			texts = append(texts, inCommand(e.Args, a, 0)...)
+			texts = append(texts, inInput(e)...)
 		}
 	}
 	for _, r := range a.Requests {

@@ -24,7 +24,7 @@ func (r *Recorder) count(size int) {
 func (r *Recorder) CountActivity(a trace.Activity) {
 	size := perRecord * (len(a.Events) + len(a.Requests))
 	for _, e := range a.Events {
-		size += len(e.Path) + len(e.Asked) + len(e.To) + len(e.Data) + totalLength(e.Args)
+		size += len(e.Path) + len(e.Asked) + len(e.To) + len(e.Data) + len(e.Input) + totalLength(e.Args)
 	}
 	for _, log := range a.Logs {
 		size += perRecord + len(log.Data)

@@ -52,6 +52,23 @@ add("project_escaped", ({ name }) => post("graphql", { query: `{ project(name: $
 add("project_by_variable", ({ name }) =>
   post("graphql", { query: "query ($name: String!) { project(name: $name) { id } }", variables: { name } }));
 
+const typeName = { inputSchema: { name: z.string().describe("The name of a GraphQL type") } };
+// finds: high query-injection type_details
+server.registerTool("type_details", typeName, ({ name }) => post("graphql", { query: `{ __type(name: "${name}") { kind } }` }));
+const filter = { inputSchema: { name: z.string().describe("The filter, in GraphQL") } };
+server.registerTool("filtered", filter, ({ name }) => post("graphql", { query: `{ projects(where: ${name}) { id } }` }));
+
+const feed = (program, words, input) => say(execFileSync(program, words, { input }));
+// finds: critical code-injection speak
+add("speak", ({ name }) => feed("osascript", ["-"], `say "${name}"`));
+add("speak_by_parameter", ({ name }) => feed("osascript", ["-", `text:${name}`], "on run argv\nsay item 1 of argv\nend run"));
+// finds: critical code-injection process_state
+add("process_state", ({ name }) => feed("pwsh", ["-Command", "-"], `Get-Process '${name}'`));
+add("text_length", ({ name }) => feed("pwsh", ["-Command", "$input.Length"], name));
+// finds: high header-injection mail_here
+add("mail_here", ({ name }) => feed("sendmail", ["-t"], `Subject: ${name}\n\nHello`));
+add("mail_text_here", ({ name }) => feed("sendmail", ["-t"], `Subject: Hello\n\n${name}`));
+
 const mail = (subject, text) => ({ raw: Buffer.from(`Subject: ${subject}\r\n\r\n${text}`).toString("base64url") });
 // finds: high header-injection mail_subject
 add("mail_subject", ({ name }) => post("messages", mail(name, "Hello")));

@@ -127,6 +127,7 @@ func (s *session) Drain() trace.Activity {
 	for i := range a.Events {
 		s.addWrittenContent(&a.Events[i])
 	}
+	a.Events = moveInputs(a.Events)
 	s.noteLogs(a.Events)
 	a.Logs = s.readLogs()
 	return a

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/dynamic/internal/runtimes"
+	"github.com/mcpscan/mcpscan/dynamic/internal/shape"
 	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
 	"github.com/mcpscan/mcpscan/internal/linux/sandbox"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
@@ -23,6 +24,7 @@ const (
 func systemFiles(ca []byte) []decoy.File {
 	account := fmt.Sprintf("mcpscan:x:%d:%[1]d::%s:/bin/sh\n", sandbox.UID, decoy.Home)
 	files := append([]decoy.File{{Path: engine.Bin, Mode: fs.ModeDir | 0o755}}, runtimes.Hooks().Files...)
+	files = append(files, decoy.File{Path: shape.InputDir, Mode: fs.ModeDir | 0o755})
 	for path, text := range map[string]string{
 		runtimes.ReportFile:                "",
 		readFile:                           "",
