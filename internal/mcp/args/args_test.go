@@ -138,6 +138,7 @@ func TestRepairs(t *testing.T) {
 	r := minimal(`{"required":["unit"],"properties":{"unit":{"type":"string"},"city":{"type":"string"}}}`)
 	for problem, want := range map[string]string{
 		"Either city or zip is required":             `{"city":"example","unit":"example"}`,
+		"ENOENT: no such file, lstat '/n/example'":   `{"unit":"notes.txt"}`,
 		"unit must be one of: metric, imperial":      `{"unit":"metric"}`,
 		`Expected boolean or "true" string, at unit`: `{"unit":"true"}`,
 	} {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
 	"github.com/mcpscan/mcpscan/internal/text/words"
 )
 
@@ -63,7 +64,8 @@ func (r Recipe) Repairs(problem string) []Recipe {
 	}
 	suspects := slices.Concat(blamed, others)
 	for _, n := range suspects[:min(len(suspects), max(len(blamed), 2))] {
-		proposed := slices.Concat(r.fitted(n, problem), r.inNamedFormat(n, problem), offered(n, problem))
+		proposed := slices.Concat(
+			r.asFileName(n, problem), r.fitted(n, problem), r.inNamedFormat(n, problem), offered(n, problem))
 		for _, value := range proposed {
 			out = append(out, r.With(n, value))
 		}
@@ -85,6 +87,17 @@ func (r Recipe) Repairs(problem string) []Recipe {
 		}
 	}
 	return out
+}
+
+var missingFile = regexp.MustCompile(`(?i)no such file|file (not found|does not exist)`)
+
+// asFileName returns the name of a file in the workspace, for a plain text that an error shows to be taken for one.
+func (r Recipe) asFileName(n *Node, problem string) []any {
+	isPlainText := n.Type == "string" && n.Meaning == Text
+	if isPlainText && missingFile.MatchString(problem) && strings.Contains(problem, r.Text(n)) {
+		return []any{decoy.Notes}
+	}
+	return nil
 }
 
 var requiredAffix = regexp.MustCompile("(?i)(start|begin|end)s? (?:with|in):? [\"'`]?([\\w.][\\w./:-]*[\\w/:-]|\\w)")
