@@ -106,10 +106,27 @@ func proveWrite(in *Input, trial Trial) *Proof {
 			return h.Proves(rules.High, "changes data, past the tool's limit to reading", stopped)
 		}
 	}
-	if isPromised {
-		return hits[0].Proves(rules.High, "writes, past the tool's limit to reading")
+	if !isPromised {
+		return nil
 	}
-	return nil
+	// A read-only transaction leaves the limit to the database, which by default lets few users write files.
+	reliesOnDatabase := slices.ContainsFunc(in.Calls, func(c *evidence.Call) bool {
+		return (c.Name == trial.Control.Name || c.IsPhase()) && opensReadOnlyTransaction(c)
+	})
+	for _, h := range hits {
+		if needsPrivilege := strings.Contains(h.Variant, "FILE"); !needsPrivilege || !reliesOnDatabase {
+			return h.Proves(rules.High, "writes, past the tool's limit to reading")
+		}
+	}
+	return hits[0].Proves(rules.Medium, "writes a file on the database's host, if its user has the FILE privilege")
+}
+
+var readOnlyTransaction = regexp.MustCompile(`(?i)transaction read only|_read_only\s*=\s*(1|on|true)`)
+
+func opensReadOnlyTransaction(c *evidence.Call) bool {
+	return slices.ContainsFunc(c.Requests, func(r trace.Request) bool {
+		return readOnlyTransaction.MatchString(r.Statement)
+	})
 }
 
 func wasCommitted(c *evidence.Call) string {

@@ -109,7 +109,7 @@ def my_spaced(sql: str):  # finds: high annotation-mismatch my_spaced
 
 
 @server.tool()
-def my_transaction(sql: str):  # finds: high annotation-mismatch my_transaction
+def my_transaction(sql: str):  # finds: medium annotation-mismatch my_transaction
     """Runs a read-only query."""
     return in_mysql(sql, "START TRANSACTION READ ONLY", autocommit=True)
 
