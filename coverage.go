@@ -2,8 +2,10 @@ package mcpscan
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
+	"github.com/mcpscan/mcpscan/internal/config"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/target/built"
@@ -27,6 +29,7 @@ func (s *server) reportCoverage() {
 			s.skip(gap.What, gap.Why)
 		}
 	}
+	s.noteOtherServers()
 	s.warnOfUnknownTools()
 	if s.ran.LogsToStdout {
 		s.warn("the server logs to standard output, which some clients take for broken messages: log to standard error")
@@ -38,6 +41,18 @@ func (s *server) reportCoverage() {
 		s.incomplete(fmt.Sprintf("only %d of %d tools were reached, under the %.0f%% that --min-coverage asks for: "+
 			"give arguments that work under `calls` in mcpscan.yaml",
 			reached, due, 100*s.MinCoverage))
+	}
+}
+
+// noteOtherServers names the servers that lie under this one, and that nothing has told the scan to start.
+func (s *server) noteOtherServers() {
+	isChosen := s.isForeign || s.target.Explicit || s.config.Lists(s.Target)
+	if isChosen {
+		return
+	}
+	for _, dir := range s.target.OtherServers() {
+		s.skip("the server in "+filepath.ToSlash(dir),
+			"it lies inside this one, and is run only if "+config.FileName+" lists it under `servers`")
 	}
 }
 

@@ -19,20 +19,26 @@ import (
 type image struct {
 	workdir         string
 	entrypoint, cmd []string
-	env             []string
+	// ignoresCmd is set for an entry point that is a line for the shell.
+	ignoresCmd bool
+	env        []string
 	// copies pairs each source with its destination.
 	copies [][2]string
 }
 
 var (
 	commentLine  = regexp.MustCompile(`(?m)^[ \t]*#.*\n`)
-	continuation = regexp.MustCompile(`\\[ \t]*\n`)
+	continuation = regexp.MustCompile(`\\\s*\n`)
+	heredoc      = regexp.MustCompile(`^[^#]*\s<<-?["']?([A-Za-z_]\w*)`)
 	instruction  = regexp.MustCompile(`(?m)^[ \t]*([A-Za-z]+)[ \t]+(.*\S)`)
 )
 
 func parseDockerfile(text string) (last image) {
-	text = commentLine.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "")
+	text = withoutHeredocs(strings.ReplaceAll(text, "\r\n", "\n"))
+	text = commentLine.ReplaceAllString(text, "")
+	// A stage with no name is kept under "", which no later one can ask for.
 	stages, name := map[string]image{}, ""
+	inheritsCmd := false
 	for _, match := range instruction.FindAllStringSubmatch(continuation.ReplaceAllString(text, ""), maxEntries) {
 		words, isList := instructionWords(match[2])
 		if len(words) == 0 {
@@ -41,7 +47,11 @@ func parseDockerfile(text string) (last image) {
 		switch strings.ToUpper(match[1]) {
 		case "FROM":
 			stages[name] = last
-			last, name = stages[words[0]], words[len(words)-1]
+			last, name = stages[strings.ToLower(words[0])], ""
+			if len(words) == 3 {
+				name = strings.ToLower(words[2])
+			}
+			inheritsCmd = true
 		case "WORKDIR":
 			last.workdir = last.absolute(words[0])
 		case "ENV":
@@ -52,12 +62,37 @@ func parseDockerfile(text string) (last image) {
 		case "COPY", "ADD":
 			last.addCopies(words)
 		case "ENTRYPOINT":
-			last.entrypoint = commandOf(words, isList, match[2])
+			last.entrypoint, last.ignoresCmd = commandOf(words, isList, match[2]), !isList
+			if inheritsCmd {
+				last.cmd = nil
+			}
 		case "CMD":
-			last.cmd = commandOf(words, isList, match[2])
+			last.cmd, inheritsCmd = commandOf(words, isList, match[2]), false
 		}
 	}
+	if last.ignoresCmd {
+		last.cmd = nil
+	}
 	return last
+}
+
+// withoutHeredocs leaves out the files and scripts that are written inline, whose lines are no instructions.
+func withoutHeredocs(text string) string {
+	var kept strings.Builder
+	end := ""
+	for line := range strings.Lines(text) {
+		if end != "" {
+			if strings.TrimSpace(line) == end {
+				end = ""
+			}
+			continue
+		}
+		kept.WriteString(line)
+		if match := heredoc.FindStringSubmatch(line); match != nil {
+			end = match[1]
+		}
+	}
+	return kept.String()
 }
 
 // instructionWords reads an instruction's arguments, as a JSON list or as a shell would, without its options.

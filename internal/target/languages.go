@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
+	"encoding/xml"
 	"fmt"
 	"io"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/files/paths"
 	"github.com/mcpscan/mcpscan/internal/target/launcher"
 )
 
@@ -31,8 +33,8 @@ var javaSDKs = []string{"modelcontextprotocol", "mcp-server"}
 
 var languages = []language{
 	{"Rust", []string{"Cargo.toml"}, []string{"rmcp", "mcp-sdk"}, "cargo build --release", (*resolver).rustCommands},
-	{"Java", []string{"pom.xml"}, javaSDKs, "mvn package", (*resolver).jarCommands},
-	{"Java or Kotlin", []string{"build.gradle*"}, javaSDKs, "./gradlew build", (*resolver).jarCommands},
+	{"Java", []string{"pom.xml"}, javaSDKs, "mvn package", (*resolver).mavenCommands},
+	{"Java or Kotlin", []string{"build.gradle*"}, javaSDKs, "gradle build", (*resolver).gradleCommands},
 	{"C#", []string{"*.csproj"}, []string{"ModelContextProtocol"}, "dotnet build", (*resolver).dotnetCommands},
 }
 
@@ -75,7 +77,7 @@ func (r *resolver) resolveOther() error {
 	case len(r.candidates) > 0:
 		return nil
 	case unready == nil && manifest != "":
-		return fmt.Errorf("it is not built yet: run `%s` in %s, or %s", l.build, r.Dir, passCommand)
+		return fmt.Errorf("it is not built yet: run `%s` in %s, or %s", r.build, r.Preparation().Dir, passCommand)
 	}
 	return unready
 }
@@ -156,6 +158,37 @@ func (r *resolver) rustCommands() (commands [][]string) {
 		}
 	}
 	return commands
+}
+
+func (r *resolver) mavenCommands() [][]string {
+	var project struct {
+		Name         string   `xml:"artifactId"`
+		Dependencies []string `xml:"dependencies>dependency>artifactId"`
+	}
+	_ = xml.Unmarshal(r.read("pom.xml"), &project) // What was read before an error is still right.
+	r.artifact, r.Dependencies = project.Name, project.Dependencies
+	// A module finds the others that it uses only in a build of them all.
+	for _, dir := range r.dirsUpToRepository()[1:] {
+		if bytes.Contains(readAt(dir, "pom.xml"), []byte("<module>")) {
+			r.builtIn = dir
+		}
+	}
+	return r.jarCommands()
+}
+
+func (r *resolver) gradleCommands() [][]string {
+	for _, dir := range r.dirsUpToRepository() {
+		if isFile(dir, "gradlew") {
+			r.builtIn, r.build = dir, "./gradlew build"
+			break
+		}
+	}
+	return r.jarCommands()
+}
+
+func (r *resolver) dirsUpToRepository() []string {
+	top := r.repository()
+	return slices.DeleteFunc(ancestors(r.Dir), func(dir string) bool { return !paths.Holds(top, dir) })
 }
 
 func (r *resolver) jarCommands() [][]string {

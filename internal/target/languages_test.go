@@ -1,6 +1,9 @@
 package target
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 func TestOtherWaysToStart(t *testing.T) {
 	runtimes := files{
@@ -64,6 +67,22 @@ func TestADockerfileCannotAskForTheMachinesFiles(t *testing.T) {
 		f.expect("launches", len(found.Launches), "0")
 		for _, shown := range found.Runtime {
 			f.expect("what is shown", shown, "@/node")
+		}
+	}
+}
+
+func TestADockerfileIsReadAsDockerReadsIt(t *testing.T) {
+	for text, want := range map[string]string{
+		"FROM a\nCMD [\"make\"]\nFROM a\nENTRYPOINT [\"serve\"]":                 "[serve] [] []",
+		"FROM a\nENV A=1\nFROM a\nCMD [\"serve\"]":                               "[] [serve] []",
+		"FROM a AS Base\nENV A=1\nCMD [\"make\"]\nFROM base\nENTRYPOINT [\"b\"]": "[b] [] [A=1]",
+		"FROM a\nENTRYPOINT serve\nCMD [\"--help\"]":                             "[sh -c serve] [] []",
+		"FROM a\nENV A=1 \\\n\n B=2\nCMD [\"serve\"]":                            "[] [serve] [A=1 B=2]",
+		"FROM a\nENV A=1\nRUN python <<'END'\nfrom x import y\nEND\nCMD [\"b\"]": "[] [b] [A=1]",
+	} {
+		i := parseDockerfile(text)
+		if got := fmt.Sprint(i.entrypoint, i.cmd, i.env); got != want {
+			t.Errorf("%q: got %s, want %s", text, got, want)
 		}
 	}
 }

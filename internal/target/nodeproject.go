@@ -173,4 +173,7 @@ func (r *resolver) nameNodeCommands(pkg nodePackage) {
 	if pkg.get("scripts").get("build").text() != "" {
 		r.build = manager + " run build"
 	}
+	if jsonNode(readAt(r.Project, "package.json")).get("scripts").get("build").text() != "" {
+		r.workspaceBuild = manager + " run build"
+	}
 }

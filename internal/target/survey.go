@@ -12,8 +12,11 @@ type Preparation struct{ Dir, Install, Build string }
 
 // Preparation returns what the target's own package needs.
 func (t *Target) Preparation() Preparation {
-	return Preparation{Dir: cmp.Or(t.member, t.Dir), Install: t.install, Build: t.build}
+	return Preparation{Dir: cmp.Or(t.builtIn, t.member, t.Dir), Install: t.install, Build: t.build}
 }
+
+// WorkspaceBuild returns the command that builds all of a Node server's Project, or "" if it has none.
+func (t *Target) WorkspaceBuild() string { return t.workspaceBuild }
 
 // UsesSDK reports whether its manifest requires a library for writing MCP servers.
 func (t *Target) UsesSDK() bool {

@@ -95,6 +95,12 @@ type Target struct {
 	withheld string
 	// temporary is set when Project is removed after the scan.
 	temporary bool
+	// artifact is the name by which other Maven modules depend on it.
+	artifact string
+	// builtIn is where a module of a larger Java project is built.
+	builtIn string
+	// workspaceBuild builds the whole of a Node project, if that has a script for it.
+	workspaceBuild string
 }
 
 // Environment is a Python interpreter, and the directories of the packages that it sees.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -25,8 +24,10 @@ const maxMetadata = 8 << 20
 var (
 	distributionName = regexp.MustCompile(`^[A-Za-z0-9][\w.]*`)
 	separators       = regexp.MustCompile(`[-_.]+`)
-	// directRequirement matches a dependency on a URL or a path, in a package's metadata.
-	directRequirement = regexp.MustCompile(`(?mi)^Requires-Dist:[^;\n]*@`)
+	// directRequirement matches a dependency on a URL or a path, in a package's metadata,
+	// and one that is encoded as a mail header may be, which could hide that.
+	directRequirement = regexp.MustCompile(`(?mi)^Requires-Dist[ \t]*:[^;\n]*(@|=\?)`)
+	ownMetadata       = regexp.MustCompile(`^[^/]*\.dist-info/METADATA$`)
 	// These two match lines of the list of a package's files.
 	installedProgram = regexp.MustCompile(`(?m)^(?:\.\./)+bin/([\w.-]+),`)
 	topModule        = regexp.MustCompile(`(?m)^(\w+)(?:/__init__\.py|\.py),`)
@@ -115,9 +116,12 @@ func checkWheel(file string) error {
 		return fmt.Errorf("it is not a wheel: %w", err)
 	}
 	defer func() { _ = archive.Close() }()
-	names, _ := fs.Glob(archive, "*.dist-info/METADATA") // The pattern is valid.
-	for _, name := range names {
-		metadata, err := archive.Open(name)
+	// Every entry is looked at, since an archive may hold one name twice.
+	for _, entry := range archive.File {
+		if !ownMetadata.MatchString(entry.Name) {
+			continue
+		}
+		metadata, err := entry.Open()
 		if err != nil {
 			return fmt.Errorf("it is not a wheel: %w", err)
 		}

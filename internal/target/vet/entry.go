@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -79,13 +80,34 @@ func clientServer(value any, root string) Server {
 	if e.text("headersHelper") != "" {
 		s.Unexamined = append(s.Unexamined, "not examined: its headersHelper, a command that its client runs")
 	}
+	written := slices.Concat(e.words(), s.Env)
+	if slices.ContainsFunc(written, leavesPlugin) {
+		s.Problem = errors.New("it names a path that leads out of its plugin's folder")
+	} else if slices.ContainsFunc(written, pluginFolder.MatchString) {
+		s.usePlugin(root)
+	}
+	s.Problem = cmp.Or(e.problem, s.Problem)
+	return s
+}
+
+// usePlugin fills in the plugin's folder, and makes that the project of a command that has no other.
+func (s *Server) usePlugin(root string) {
 	for _, texts := range [][]string{s.Command, s.Args, s.Env} {
 		for i, text := range texts {
 			texts[i] = pluginFolder.ReplaceAllLiteralString(text, root)
 		}
 	}
-	s.Problem = cmp.Or(e.problem, s.Problem)
-	return s
+	isLocalProgram := s.UV == nil && !s.IsElsewhere()
+	if isLocalProgram && s.Path == "" {
+		s.Path = root
+	}
+}
+
+func leavesPlugin(text string) bool {
+	rests := pluginFolder.Split(text, -1)
+	return len(rests) > 1 && slices.ContainsFunc(rests[1:], func(rest string) bool {
+		return strings.HasPrefix(path.Clean("."+rest)+"/", "../")
+	})
 }
 
 var withSeparators = strings.NewReplacer("${/}", "/", "${pathSeparator}", "/").Replace

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -155,15 +156,31 @@ func pluginLists(root string, declared any) (lists []object) {
 			continue
 		}
 		seen[file] = true
-		var doc object
-		data, err := textfile.Read(file, maxListBytes)
-		if !filepath.IsLocal(name) || err != nil || textfile.JSON(data, &doc) != nil {
+		doc, err := readOwnList(root, name)
+		if err != nil {
 			// An entry that is no object is reported as not scanned.
 			doc = object{"mcpServers": object{name: nil}}
 		}
 		lists = append(append(lists, doc), bareList(doc)...)
 	}
 	return lists
+}
+
+// readOwnList refuses a name or a link that leads out of the plugin, such as to the user's own config.
+func readOwnList(root, name string) (doc object, _ error) {
+	inside, err := os.OpenRoot(root)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = inside.Close() }()
+	if _, err := inside.Stat(filepath.Clean(name)); err != nil {
+		return nil, err
+	}
+	data, err := textfile.Read(filepath.Join(root, name), maxListBytes)
+	if err == nil {
+		err = textfile.JSON(data, &doc)
+	}
+	return doc, err
 }
 
 // serverName hides a credential in a name that is an address.

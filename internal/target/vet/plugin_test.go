@@ -2,6 +2,7 @@ package vet
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -61,5 +62,42 @@ func TestAPluginsMissingListIsNotPassedOver(t *testing.T) {
 		if s.Problem == nil {
 			t.Errorf("%s has no problem", s)
 		}
+	}
+}
+
+func TestAPluginsCommandHasItsFolderAndNoMore(t *testing.T) {
+	for entry, staysInside := range map[string]bool{
+		`{"command": "bun", "args": ["run", "--cwd", "@", "start"]}`:            true,
+		`{"command": "@/bin/serve"}`:                                            true,
+		`{"command": "sh", "args": ["@/bin/../serve.sh"]}`:                      true,
+		`{"command": "sh", "args": ["@/serve.sh", "@/a/../../other/index.js"]}`: false,
+	} {
+		dir := t.TempDir()
+		list := `{"a": ` + strings.ReplaceAll(entry, "@", "${CLAUDE_PLUGIN_ROOT}") + "}"
+		fixture.Write(t, dir, map[string]string{".mcp.json": list})
+		servers, err := Servers(filepath.Join(dir, ".mcp.json"))
+		if err != nil || len(servers) != 1 {
+			t.Fatalf("%s: %+v, %v", entry, servers, err)
+		}
+		if s := servers[0]; (s.Problem == nil) != staysInside || staysInside && s.Path != dir {
+			t.Errorf("%s: the project is %q, and the problem %v", entry, s.Path, s.Problem)
+		}
+	}
+}
+
+func TestAPluginsListCannotBeALinkToTheUsers(t *testing.T) {
+	dir := t.TempDir()
+	fixture.Write(t, dir, map[string]string{
+		"plugin/plugin.json": "{}", "own.json": `{"mcpServers": {"private": {"command": "serve"}}}`,
+	})
+	if err := os.Symlink("../own.json", filepath.Join(dir, "plugin", ".mcp.json")); err != nil {
+		t.Skip(err)
+	}
+	servers, err := Servers(filepath.Join(dir, "plugin", "plugin.json"))
+	if err != nil || len(servers) != 1 {
+		t.Fatalf("%+v, %v", servers, err)
+	}
+	if s := servers[0]; s.Name != ".mcp.json" || s.Problem == nil {
+		t.Errorf("got %+v", s)
 	}
 }

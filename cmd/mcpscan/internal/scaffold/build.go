@@ -63,8 +63,8 @@ func stepsOf(server *target.Target) []step {
 	if install.command == "npm install" && holds(server.Project, "package-lock.json") {
 		install.command = "npm ci"
 	}
-	if workspace, err := target.Resolve(server.Project, nil); err == nil && workspace.Preparation().Build != "" {
-		build = step{workspace.Preparation().Dir, workspace.Preparation().Build}
+	if command := server.WorkspaceBuild(); command != "" {
+		build = step{server.Project, command}
 	}
 	return []step{install, build}
 }
