@@ -79,3 +79,22 @@ func TestReproducingLineHoldsNoSecret(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
+
+func TestAServerInsideTheScannedOneIsNamed(t *testing.T) {
+	const source = "new McpServer({ name: 'a' });"
+	dir := t.TempDir()
+	fixture.Write(t, dir, map[string]string{
+		"package.json": "{}", "index.js": source, "admin/package.json": "{}", "admin/index.js": source,
+	})
+	r, err := Scan(t.Context(), Options{Target: dir, Engine: "none"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var skipped []string
+	for _, skip := range r.Skipped {
+		skipped = append(skipped, skip.What)
+	}
+	if !slices.Contains(skipped, "the server in admin") {
+		t.Errorf("got %q", skipped)
+	}
+}

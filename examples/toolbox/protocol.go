@@ -54,6 +54,9 @@ func answer(tools []tool, r request) object {
 		}
 		listed = append(listed, object{"name": t.name, "description": t.description, "inputSchema": schema})
 	}
+	if r.Method == "tools/call" {
+		return object{"content": []object{{"type": "text", "text": "unknown tool"}}, "isError": true}
+	}
 	if r.Method == "tools/list" {
 		return object{"tools": listed}
 	}
