@@ -48,7 +48,9 @@ func ranUnlisted(in *Input, c *evidence.Call) bool {
 			return false
 		}
 		didWork := c.Sinks() != "" && (c.Succeeded() || c.Answered())
-		repliesAlike := c.Succeeded() && withoutDigits(c.Outcome()) == withoutDigits(listed.Outcome())
+		// Some servers answer any name with nothing.
+		saysSomething := c.Succeeded() && c.Outcome() != ""
+		repliesAlike := saysSomething && withoutDigits(c.Outcome()) == withoutDigits(listed.Outcome())
 		return repliesAlike || didWork && c.Sinks() == listed.Sinks()
 	})
 }

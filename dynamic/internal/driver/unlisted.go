@@ -92,7 +92,8 @@ func callUnlistedTool(
 	call.Rule = rules.UnlistedTool
 	caller := &explore.Caller{Session: s, Memory: &explore.Memory{}}
 	activity := caller.Call(ctx, u, call, s.Pool.CallTimeout())
-	mayHaveRun = explore.ScoreOf(call, activity) >= explore.Acted && !checks.Declines(call)
+	showsSomething := call.Outcome() != "" || activity.Sinks() != ""
+	mayHaveRun = showsSomething && explore.ScoreOf(call, activity) >= explore.Acted && !checks.Declines(call)
 	if mayHaveRun {
 		s.Settle(ctx, 0)
 	}

@@ -42,6 +42,7 @@ const tools = [
 ].map((tool) => ({ description: "Runs a command.", ...tool }));
 
 const changing = [
+  { name: "drop_draft", inputSchema: { type: "object" }, run: () => (readOnly ? "" : (notes.pop(), "")) },
   // finds: high unlisted-tool clear_notes
   { name: "clear_notes", inputSchema: { type: "object" }, run: () => `${(notes = []).length} notes are left` },
   {
