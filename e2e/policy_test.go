@@ -64,13 +64,17 @@ func TestPolicyOfTheCleanServerHoldsItsFlawedTwin(t *testing.T) {
 		"fetch_public": {Hosts: []string{"*"}},
 		"find_station": {Hosts: []string{"${DATABASE_URL}"}},
 		"list_devices": {Programs: []string{"sensorctl"}},
-		"read_file":    {Read: []string{"${WEATHER_ROOT}/", "${WORKSPACE}/"}},
+		"read_file":    {},
 		"peek":         {Write: []string{"${WEATHER_ROOT}/access.log", "${WORKSPACE}/access.log"}},
 		"run_command":  {Write: []string{"${WORKSPACE}/"}, Programs: []string{"*"}},
 	} {
 		if got := proposed.Tools[tool].Grants; policy.Describe(got) != policy.Describe(want) {
 			t.Errorf("%s %s; want that it %s", tool, policy.Describe(got), policy.Describe(want))
 		}
+	}
+	// A resource reads there too, and what a resource needs is granted to the whole server.
+	if got := proposed.Server.Read; !slices.Equal(got, []string{"${WEATHER_ROOT}/", "${WORKSPACE}/"}) {
+		t.Errorf("the server reads %q", got)
 	}
 	text, file := proposed.Marshal(), filepath.Join(t.TempDir(), "policy.yaml")
 	conforms(t, "policy", text)

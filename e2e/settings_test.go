@@ -83,7 +83,8 @@ func TestIgnoredSettingsBecomeDecoys(t *testing.T) {
 			fixture.Engine(t, engine)
 			r := scan(t, mcpscan.Options{Target: dir, Engine: engine})
 			got := slices.DeleteFunc(confirmed(r), func(f string) bool { return strings.HasPrefix(f, "info") })
-			if !slices.Equal(got, []string{"high secret-exposure status"}) || len(r.Incomplete) > 0 {
+			want := []string{"high secret-exposure status", "medium secret-storage -"}
+			if !slices.Equal(got, want) || len(r.Incomplete) > 0 {
 				t.Errorf("findings %q, incomplete %q", got, r.Incomplete)
 			}
 			checkNoLeak(t, everyOutput(t, dir, engine), base64.StdEncoding.EncodeToString(der)[30:])
