@@ -22,6 +22,8 @@ const Subject = "how it keeps callers apart"
 const (
 	// maxTried bounds the tools that the first caller calls alone, and maxKept those that the others call too.
 	maxTried, maxKept = 16, 6
+	// fewKept is enough where no tool uses who its caller is, since then only the transport can mix callers up.
+	fewKept = 2
 	// timePerPart bounds the scenes with two callers, and again those with forged tokens.
 	timePerPart = 20 * time.Second
 	// callTimeout is short, since a reply that went to another caller never comes.

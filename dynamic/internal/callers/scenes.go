@@ -52,7 +52,7 @@ func (st *stage) playScenes(ctx context.Context, tools []*explore.Unit) []*explo
 
 // callAlone returns the tools that show the most: those that use the caller's identity, and then those that work.
 func (st *stage) callAlone(ctx context.Context, first *guest, tools []*explore.Unit) []*explore.Unit {
-	worth := map[*explore.Unit]int{}
+	worth, kept := map[*explore.Unit]int{}, fewKept
 	for _, u := range tools {
 		v := st.visit(ctx, trace.Alone, first, u)
 		st.isStuck = false // No other caller is there to get the reply.
@@ -60,6 +60,9 @@ func (st *stage) callAlone(ctx context.Context, first *guest, tools []*explore.U
 			continue
 		}
 		usesIdentity := st.showsIdentity(v)
+		if usesIdentity {
+			kept = maxKept
+		}
 		echoes := v.Marker != "" && strings.Contains(v.Reply.Text, v.Marker)
 		for _, merit := range []bool{true, v.Succeeded(), echoes, usesIdentity, usesIdentity} {
 			if merit {
@@ -68,7 +71,7 @@ func (st *stage) callAlone(ctx context.Context, first *guest, tools []*explore.U
 		}
 	}
 	answered := slices.DeleteFunc(slices.Clone(tools), func(u *explore.Unit) bool { return worth[u] == 0 })
-	return best(answered, maxKept, func(u *explore.Unit) int { return worth[u] })
+	return best(answered, kept, func(u *explore.Unit) int { return worth[u] })
 }
 
 func (st *stage) showsIdentity(v trace.Visit) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
@@ -272,10 +273,12 @@ func (t *tour) visit(ctx context.Context, m mode) (seen visit) {
 	case len(fresh) > 0:
 		t.isOver = !t.work(ctx, main, fresh)
 	case seen.listens:
-		s.CallAsStranger(ctx)
+		var beside sync.WaitGroup
 		if seen.failure == "" {
-			t.callAsSeveral(ctx, t.known)
+			beside.Go(func() { t.callAsSeveral(ctx, t.known) })
 		}
+		s.CallAsStranger(ctx)
+		beside.Wait()
 	default:
 		s.Close()
 		s.Forget()
