@@ -34,9 +34,7 @@ func codeInjection() Check {
 var scriptLanguages = []embedded.Language{embedded.AppleScript, embedded.JXA, embedded.PowerShell}
 
 func isInScript(c *evidence.Call) bool {
-	return slices.ContainsFunc(embedded.In(c.Activity, c.Marker), func(t embedded.Text) bool {
-		return slices.Contains(scriptLanguages, t.Language)
-	})
+	return len(embedded.WrittenIn(c.Activity, c.Marker, scriptLanguages...)) > 0
 }
 
 func isTextInScript(c *evidence.Call) bool {

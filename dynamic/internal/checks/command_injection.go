@@ -167,9 +167,8 @@ func choosesInterpreter(in *Input, c *evidence.Call) bool {
 // isTextToShell reports whether every script that holds the marker has it as plain
 // text. A script that did not get as far as running it proves nothing.
 func isTextToShell(c *evidence.Call) bool {
-	mayRunElsewhere := slices.ContainsFunc(embedded.In(c.Activity, c.Marker), func(t embedded.Text) bool {
-		return t.Language == embedded.Shell && mayRun(t.Source, c.Marker)
-	})
+	remote := embedded.WrittenIn(c.Activity, c.Marker, embedded.Shell)
+	mayRunElsewhere := slices.ContainsFunc(remote, func(t embedded.Text) bool { return mayRun(t.Source, c.Marker) })
 	return !mayRunElsewhere && !slices.ContainsFunc(c.Events, func(e trace.Event) bool {
 		script := e.ShellScript()
 		return strings.Contains(script, c.Marker) && mayRun(script, c.Marker)

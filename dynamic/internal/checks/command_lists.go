@@ -177,8 +177,8 @@ func startedAim(c *evidence.Call) string {
 			return evidence.DescribeEvent(e)
 		}
 	}
-	for _, text := range embedded.In(c.Activity, c.Marker) {
-		if text.Language == embedded.Shell && text.HasSyntax(c.Aim) {
+	for _, text := range embedded.WrittenIn(c.Activity, c.Marker, embedded.Shell) {
+		if text.HasSyntax(c.Aim) {
 			return "a remote shell got: " + text.Source
 		}
 	}
@@ -205,10 +205,7 @@ func remoteLauncher(c *evidence.Call) string {
 		layout := strings.ReplaceAll(strings.Join(command.Words, "\t"), c.Marker, "{marker}")
 		return slices.Contains(launchers, layout)
 	}
-	for _, text := range embedded.In(c.Activity, c.Marker) {
-		if text.Language != embedded.Shell {
-			continue
-		}
+	for _, text := range embedded.WrittenIn(c.Activity, c.Marker, embedded.Shell) {
 		if script := shell.Parse(text.Source); !script.Broken && slices.ContainsFunc(script.Commands, isLauncher) {
 			return "a remote shell got: " + text.Source
 		}

@@ -98,6 +98,13 @@ func becameSyntax(languages ...embedded.Language) func(*evidence.Call) string {
 	}
 }
 
+// isInLiteral reports whether a text in one of the languages has the call's marker only in strings or comments.
+func isInLiteral(c *evidence.Call, languages ...embedded.Language) bool {
+	return slices.ContainsFunc(embedded.WrittenIn(c.Activity, c.Marker, languages...), func(t embedded.Text) bool {
+		return !strings.Contains(t.Code(), c.Marker)
+	})
+}
+
 // openedAim describes an attempt to open the file at which a call aims, which only its payload names.
 func openedAim(c *evidence.Call) string {
 	if slices.ContainsFunc(c.Events, func(e trace.Event) bool { return e.Op == trace.Read && e.Path == c.Aim }) {

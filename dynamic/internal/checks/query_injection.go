@@ -68,7 +68,7 @@ func gradeQueryInjection(in *Input, control *evidence.Call, h Hit) *Proof {
 	isUnderOperator := strings.Contains(control.Argument, "$")
 	described := in.Argument(control.Name, control.Argument).Description
 	// What the tool puts between quotes is meant as data, whatever its description mentions.
-	isOffered := takesQuerySyntax.MatchString(described) && !isInGraphQLString(control)
+	isOffered := takesQuerySyntax.MatchString(described) && !isInLiteral(control, embedded.GraphQL)
 	mayBeOffered := takesQuerySyntax.MatchString(in.Tools[control.Name].Description)
 	switch {
 	case isOffered, isUnderOperator:
@@ -80,16 +80,11 @@ func gradeQueryInjection(in *Input, control *evidence.Call, h Hit) *Proof {
 	return h.ShowsJob("takes part of a query, as the tool says")
 }
 
-func isInGraphQLString(control *evidence.Call) bool {
-	return slices.ContainsFunc(embedded.In(control.Activity, control.Marker), func(t embedded.Text) bool {
-		return t.Language == embedded.GraphQL && !strings.Contains(t.Code(), control.Marker)
-	})
-}
-
 // isUnderToolsField reports whether the tool put a field of its own before the key of an open
 // object. It then builds the filter itself, and does not pass the caller's on.
 func isUnderToolsField(control *evidence.Call) bool {
-	return slices.ContainsFunc(embedded.In(control.Activity, control.Marker), func(t embedded.Text) bool {
-		return t.Language == embedded.MongoDB && strings.HasSuffix(t.KeyOf(control.Marker), "."+args.Plain)
+	commands := embedded.WrittenIn(control.Activity, control.Marker, embedded.MongoDB)
+	return slices.ContainsFunc(commands, func(t embedded.Text) bool {
+		return strings.HasSuffix(t.KeyOf(control.Marker), "."+args.Plain)
 	})
 }

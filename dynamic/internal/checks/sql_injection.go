@@ -3,7 +3,6 @@ package checks
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/embedded"
 	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
@@ -76,7 +75,5 @@ func calledMarkerFunction(c *evidence.Call) string {
 
 // isWholeStatement reports whether the control ran as a statement, and was not quoted into another.
 func isWholeStatement(control *evidence.Call) bool {
-	return !slices.ContainsFunc(embedded.In(control.Activity, control.Marker), func(t embedded.Text) bool {
-		return slices.Contains(embedded.Dialects, t.Language) && !strings.Contains(t.Code(), control.Marker)
-	})
+	return !isInLiteral(control, embedded.Dialects...)
 }

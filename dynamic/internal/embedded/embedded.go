@@ -55,10 +55,15 @@ func In(a trace.Activity, marker string) (texts []Text) {
 	return slices.DeleteFunc(texts, func(t Text) bool { return !strings.Contains(t.Source, marker) })
 }
 
+// WrittenIn is In for the texts in one of the languages.
+func WrittenIn(a trace.Activity, marker string, languages ...Language) []Text {
+	return slices.DeleteFunc(In(a, marker), func(t Text) bool { return !slices.Contains(languages, t.Language) })
+}
+
 // Changed returns the first text in one of the languages in which the marker is syntax.
 func Changed(a trace.Activity, marker string, languages ...Language) (Text, bool) {
-	for _, text := range In(a, marker) {
-		if slices.Contains(languages, text.Language) && text.HasSyntax(marker) {
+	for _, text := range WrittenIn(a, marker, languages...) {
+		if text.HasSyntax(marker) {
 			return text, true
 		}
 	}

@@ -58,9 +58,7 @@ var (
 func ReachOfOrdinary(s Slot, a trace.Activity) Reach {
 	const minDistinctiveLength = 3
 	inScript := func(e trace.Event) bool { return strings.Contains(e.ShellScript(), s.Value) }
-	isRemote := slices.ContainsFunc(embedded.In(a, s.Value), func(t embedded.Text) bool {
-		return t.Language == embedded.Shell
-	})
+	isRemote := len(embedded.WrittenIn(a, s.Value, embedded.Shell)) > 0
 	return Reach{Shell: len(s.Value) >= minDistinctiveLength && (isRemote || slices.ContainsFunc(a.Events, inScript))}
 }
 
