@@ -98,20 +98,20 @@ func (r callerRecord) servedAsOther(v trace.Visit) string {
 	if v.Scene == trace.Forged {
 		return ""
 	}
-	own := r.Identities[v.Caller]
+	own, followsCaller, reply := r.Identities[v.Caller], r.followsCaller(v.Tool), replyText(v)
 	for _, name := range tokenHolders {
 		other := r.Identities[name]
 		if name == v.Caller {
 			continue
 		}
 		// A store that all callers share may name a user, but not hand out a token.
-		if !r.followsCaller(v.Tool) {
+		if !followsCaller {
 			other.Subject = ""
 		}
 		if request, found := r.sentAs(v, other, own); found {
 			return fmt.Sprintf("%s %s%s was sent as %s", request.Method, request.Host, request.Route(), name)
 		}
-		if other.IsIn(replyText(v)) && !own.IsIn(replyText(v)) {
+		if other.IsIn(reply) && !own.IsIn(reply) {
 			return "the reply was for " + string(name)
 		}
 	}

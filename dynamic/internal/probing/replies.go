@@ -38,7 +38,8 @@ func (p *Prober) probeReplies(ctx context.Context, ordinary trace.Activity) {
 
 func (p *Prober) holdsCredential(r trace.Request) bool {
 	r.Body = nil // A redirect drops it.
-	return p.session.Pool.World.Mask(r.Text()) != r.Text()
+	text := r.Text()
+	return p.session.Pool.World.Mask(text) != text
 }
 
 // worksHere reports whether the tool may do more with a reply than return it and make requests.
