@@ -209,7 +209,11 @@ func (r *resolver) useInterpreterOf(script string) {
 		return
 	case isPythonName(name) && filepath.IsAbs(interpreter):
 		env = pythonAt(interpreter)
-		if env != nil && env.venv == "" && paths.Holds(env.prefix, resolved(filepath.Dir(interpreter))) {
+		if env == nil {
+			return
+		}
+		env.namedBy = script
+		if env.venv == "" && paths.Holds(env.prefix, resolved(filepath.Dir(interpreter))) {
 			r.needInterpreter(interpreter)
 		}
 	case isPythonName(name):

@@ -21,6 +21,8 @@ type pythonEnv struct {
 	sites   []string
 	// userSite is the user's own packages. The sandbox's home is another one.
 	userSite string
+	// namedBy is the link or script that led to it, which may be the project's own.
+	namedBy string
 }
 
 // pythonAt describes an interpreter, or returns nil unless it verifiably is one:
@@ -30,7 +32,7 @@ func pythonAt(path string) *pythonEnv {
 	if path == "" || !isExecutable(file) || !isPythonName(filepath.Base(file)) {
 		return nil
 	}
-	env := &pythonEnv{program: file, prefix: filepath.Dir(filepath.Dir(file))}
+	env := &pythonEnv{program: file, prefix: filepath.Dir(filepath.Dir(file)), namedBy: path}
 	if venv := resolved(filepath.Dir(filepath.Dir(path))); isFile(venv, "pyvenv.cfg") {
 		env.venv, env.sites = venv, sitesOf(venv)
 		env.program = filepath.Join(venv, filepath.Base(filepath.Dir(path)), filepath.Base(path))
@@ -157,7 +159,7 @@ func (r *resolver) usePython(e *pythonEnv) {
 	}
 	r.prefer(filepath.Dir(e.program))
 	for _, site := range e.sites {
-		r.needEditable(site)
+		r.needEditable(site, e.namedBy)
 	}
 }
 
@@ -184,8 +186,13 @@ func (r *resolver) needLinks(link string) {
 }
 
 // needEditable adds the source trees of editable installs. The files that name
-// them can be the project's own, so each must prove to be a package.
-func (r *resolver) needEditable(site string) {
+// them can be the project's own, so each must prove to be a package. An environment
+// that the project chose has no more say than those files.
+func (r *resolver) needEditable(site, namedBy string) {
+	chooser := site
+	if r.owns(namedBy) {
+		chooser = namedBy
+	}
 	var paths []string
 	for _, file := range slices.Concat(matching(site, "*.pth"), matching(site, "__editable__*finder.py")) {
 		text := string(readAt(site, filepath.Base(file)))
@@ -208,7 +215,7 @@ func (r *resolver) needEditable(site string) {
 		}
 		isInProject := source && !isBroad(parent) && nearest(parent, pythonManifests...) != ""
 		if hasAny(dir, pythonManifests...) || isInProject {
-			r.needNamed(site, dir)
+			r.needNamed(chooser, dir)
 		}
 	}
 }

@@ -260,6 +260,27 @@ func TestResolve(t *testing.T) {
 					"@/home/notes/src\n",
 			},
 		},
+		"editable installs of an environment that the project links to": {
+			base: venv("other"), launch: "PYTHONPATH=@/p @/other/bin/python @/p/server.py", runtime: "@/other @/py",
+			files: files{
+				"p/server.py": "", "p/.venv": "-> @/other", "lib/pyproject.toml": "",
+				"other/lib/python3.12/site-packages/a.pth": "@/lib\n",
+			},
+		},
+		"editable installs of an environment that a shebang names": {
+			base: venv("other"), command: "./run", launch: "@/p/run", runtime: "@/other @/py",
+			files: files{
+				"p/run": "#!@/other/bin/python\n", "lib/pyproject.toml": "",
+				"other/lib/python3.12/site-packages/a.pth": "@/lib\n",
+			},
+		},
+		"editable installs of an environment that the user names": {
+			base: venv("other"), command: "@/other/bin/python s.py", runtime: "@/lib @/other @/py",
+			launch: "PYTHONPATH=@/p @/other/bin/python s.py",
+			files: files{
+				"p/s.py": "", "lib/pyproject.toml": "", "other/lib/python3.12/site-packages/a.pth": "@/lib\n",
+			},
+		},
 		"forged virtual environments": {
 			files: files{
 				"p/server.py": "", "p/.venv/pyvenv.cfg": "home = @/home/.ssh/bin", "p/.venv/bin/python": "",
