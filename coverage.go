@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/mcpscan/mcpscan/internal/config"
 	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/target/built"
@@ -44,15 +43,13 @@ func (s *server) reportCoverage() {
 	}
 }
 
-// noteOtherServers names the servers that lie under this one, and that nothing has told the scan to start.
+// noteOtherServers names the servers that lie inside this one, if the scan is of this one alone.
 func (s *server) noteOtherServers() {
-	isChosen := s.isForeign || s.target.Explicit || s.config.Lists(s.Target)
-	if isChosen {
+	if s.isOneOfSeveral || !s.findsServers() || s.config.Lists(s.Target) {
 		return
 	}
-	for _, dir := range s.target.OtherServers() {
-		s.skip("the server in "+filepath.ToSlash(dir),
-			"it lies inside this one, and is run only if "+config.FileName+" lists it under `servers`")
+	for _, dir := range target.Inner(s.Target) {
+		s.skip("the server in "+filepath.ToSlash(dir), "this scan is of one server: scan that directory too")
 	}
 }
 

@@ -50,6 +50,9 @@ func ScanAll(ctx context.Context, o Options) ([]*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if servers[0] == whole {
+		servers = whole.withInnerServers()
+	}
 	share := shareOf(servers, o.Shard, o.Shards)
 	if len(share) > 1 && (o.SaveTrace != "" || o.Replay != "") {
 		return nil, errors.New("a trace belongs to one server, and the target has several: name one")

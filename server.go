@@ -34,6 +34,8 @@ type server struct {
 	// isForeign is set for someone else's package, whose own config, policy and waivers must not excuse it.
 	isForeign      bool
 	isOneOfSeveral bool
+	// inner holds the paths, from this server's own, of those inside it that are scanned beside it.
+	inner []string
 	// members holds the paths of a monorepo's servers.
 	members []string
 	// hasEntry is set when the target is not the server itself, but names it as entry.
@@ -96,7 +98,7 @@ func (s *server) open(ctx context.Context) error {
 	}
 	s.gate = gate.New(s.report, gate.Options{
 		Baseline: s.baseline,
-		Alone:    !s.isOneOfSeveral,
+		Alone:    !s.isOneOfSeveral || len(s.inner) > 0,
 		Strict:   s.Strict,
 		Config:   s.config,
 		Settings: settings,
@@ -160,6 +162,9 @@ func (s *server) resolve(configured []string) error {
 	}
 	s.fetched.Apply(t)
 	t.Install = s.fetched.Install
+	for _, dir := range s.inner {
+		t.ReadApart = append(t.ReadApart, filepath.Join(t.Dir, dir))
+	}
 	if s.entry.URL != "" {
 		t.NotRunnable = errors.New("a remote server's tools are never called")
 	}

@@ -48,8 +48,7 @@ func listServers(o Options) (whole *server, servers []*server, _ error) {
 	default:
 		servers = whole.foundServers()
 	}
-	hasOwnPolicy := o.Policy != "" && o.Policy != NoFile
-	if len(servers) > 1 && (len(o.Command) > 0 || hasOwnPolicy) {
+	if len(servers) > 1 && (len(o.Command) > 0 || whole.hasOwnPolicy()) {
 		err = errors.New("a command or a policy belongs to one server, and the target has several: name one")
 	}
 	for _, s := range servers {
@@ -57,6 +56,8 @@ func listServers(o Options) (whole *server, servers []*server, _ error) {
 	}
 	return whole, servers, err
 }
+
+func (s *server) hasOwnPolicy() bool { return s.Policy != "" && s.Policy != NoFile }
 
 // onlyServer is listServers for the commands that take one server.
 func onlyServer(o Options) (*server, error) {
@@ -133,15 +134,25 @@ func (s *server) configuredServers() []*server {
 
 // foundServers returns the servers under a monorepo's root, or else the target itself.
 func (s *server) foundServers() []*server {
-	settings, _ := s.config.For(s.Target)
-	isToldHowToStart := len(s.Command) > 0 || len(settings.Command) > 0
-	if isToldHowToStart || s.isForeign || s.replayed != nil {
+	if !s.findsServers() {
 		return []*server{s}
 	}
 	found := target.Members(s.Target)
 	if len(found) == 0 {
 		return []*server{s}
 	}
+	return s.unlistedServers(found)
+}
+
+// findsServers reports whether it is left to the scan to say which servers the target has.
+func (s *server) findsServers() bool {
+	settings, _ := s.config.For(s.Target)
+	isToldHowToStart := len(s.Command) > 0 || len(settings.Command) > 0
+	return !isToldHowToStart && !s.isForeign && s.replayed == nil
+}
+
+// unlistedServers is memberServers for those that no config lists.
+func (s *server) unlistedServers(found []string) []*server {
 	s.config.ShareWaivers(len(found))
 	servers := s.memberServers(found)
 	for i, one := range servers {
@@ -151,6 +162,24 @@ func (s *server) foundServers() []*server {
 		if slices.ContainsFunc(found, hasSameName) {
 			one.identity = filepath.ToSlash(found[i])
 		}
+	}
+	return servers
+}
+
+// withInnerServers returns a server that is the whole target, and then those that lie inside it.
+func (s *server) withInnerServers() []*server {
+	isForOneServer := s.hasOwnPolicy() || s.SaveTrace != "" || s.OwnLaunch
+	if isForOneServer || !s.findsServers() {
+		return []*server{s}
+	}
+	inner := target.Inner(s.Target)
+	if len(inner) == 0 {
+		return []*server{s}
+	}
+	servers := s.unlistedServers(append([]string{"."}, inner...))
+	servers[0].inner = inner
+	for _, one := range servers {
+		one.isOneOfSeveral = true
 	}
 	return servers
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -139,6 +140,30 @@ func TestAMonoreposServersAreFoundWithoutAConfig(t *testing.T) {
 		got = append(got, r.Server+": "+flaws(r)+strings.Join(r.Incomplete, ""))
 	}
 	if want := []string{"clock: ", "words: critical command-injection count"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAServerInsideAnotherIsScannedToo(t *testing.T) {
+	root := newSDKProjects(t).dir
+	server := func(tool string) string {
+		return sdkPreamble + tool + "\nawait server.connect(new StdioServerTransport());"
+	}
+	fixture.Write(t, root, map[string]string{
+		"package.json":       `{"name": "clock", "type": "module", "main": "server.js"}`,
+		"server.js":          server(`server.tool("now", {}, () => say("noon"));`),
+		"words/package.json": `{"name": "words", "type": "module", "main": "server.js"}`,
+		"words/server.js":    server(`server.tool("count", { text }, (a) => say(execSync("echo " + a.text)));`),
+	})
+	reports, err := mcpscan.ScanAll(t.Context(), mcpscan.Options{Target: root})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, r := range reports {
+		got = append(got, fmt.Sprint(r.Server, ": ", flaws(r), r.Incomplete, r.Skipped))
+	}
+	if want := []string{"clock: [] []", "words: critical command-injection count[] []"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

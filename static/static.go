@@ -63,7 +63,7 @@ func Signatures(name string, data []byte) []rules.Finding {
 }
 
 func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
-	reader := &files.Reader{Root: t.Dir, LeavesOut: t.LeavesOut}
+	reader := &files.Reader{Root: t.Dir, LeavesOut: t.LeavesOut, ReadApart: t.ReadApart}
 	paths, err := sourcePaths(ctx, t, reader)
 	if err != nil {
 		return Result{}, err

@@ -51,9 +51,10 @@ func Members(path string) []string {
 	return dirs
 }
 
-// OtherServers returns the servers under a target's directory that its own scan does not start.
-func (t *Target) OtherServers() []string {
-	if t.File != "" {
+// Inner returns the servers under a directory that its own scan does not start, and that are not its libraries.
+func Inner(path string) []string {
+	t, err := Resolve(path, nil)
+	if err != nil || t.File != "" {
 		return nil
 	}
 	return slices.DeleteFunc(serversUnder(t.Dir), func(dir string) bool {
@@ -61,7 +62,11 @@ func (t *Target) OtherServers() []string {
 		startsIt := func(l Launch) bool {
 			return slices.ContainsFunc(l.Argv, func(word string) bool { return paths.Holds(dir, word) })
 		}
-		return paths.Holds(dir, t.Anchor) || slices.ContainsFunc(t.Launches, startsIt)
+		if paths.Holds(dir, t.Anchor) || slices.ContainsFunc(t.Launches, startsIt) {
+			return true
+		}
+		other, err := Resolve(dir, nil)
+		return err == nil && t.uses(other) && !declaresProgram(dir)
 	})
 }
 

@@ -74,17 +74,14 @@ func TestMembers(t *testing.T) {
 	}
 }
 
-func TestOtherServers(t *testing.T) {
+func TestInner(t *testing.T) {
 	f := newFixture(t, files{
-		"r/package.json": `{"main": "index.js"}`, "r/index.js": nodeServer,
+		"r/package.json": `{"main": "index.js", "dependencies": {"core": "*"}}`, "r/index.js": nodeServer,
+		"r/core/package.json": `{"name": "core"}`, "r/core/index.js": nodeServer,
 		"r/a/package.json": "{}", "r/a/index.js": nodeServer,
 		"r/examples/b/package.json": "{}", "r/examples/b/index.js": nodeServer,
 	})
-	root, err := Resolve(filepath.Join(f.root, "r"), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	f.expect("others", root.OtherServers(), "[a]")
+	f.expect("inner", Inner(filepath.Join(f.root, "r")), "[a]")
 }
 
 func TestBuildOfAJavaModule(t *testing.T) {

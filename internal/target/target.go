@@ -81,6 +81,8 @@ type Target struct {
 	Private private.Files
 	// Unexamined says what is part of the server and can be neither read nor run.
 	Unexamined []string
+	// ReadApart lists the directories under Dir that are read as servers of their own.
+	ReadApart []string
 	// Install lists the install scripts that are still to be run, in the sandbox.
 	Install []Script
 	// LeavesOut, if set, is told each pattern of a .gitignore, and again whenever one

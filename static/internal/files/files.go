@@ -66,8 +66,9 @@ func LanguageOf(name string) Language {
 // Reader reads source files below a root, within a limit on their total size.
 type Reader struct {
 	Root string
-	// LeavesOut is the target's.
+	// LeavesOut and ReadApart are the target's.
 	LeavesOut func(pattern string, hides bool) bool
+	ReadApart []string
 	Skipped   []report.Skip
 	// Documents are the JSON and YAML files that Select came across.
 	Documents []string

@@ -76,7 +76,7 @@ func (w *walker) walk(dir string, ignored gitignore.Rules, depth int) []string {
 		switch {
 		case w.ctx.Err() != nil: // a long ignore file makes each entry costly
 			return nil
-		case strings.HasPrefix(name, "."):
+		case strings.HasPrefix(name, "."), slices.Contains(w.reader.ReadApart, path):
 		case e.IsDir() && slices.Contains(buildDirs, name):
 			built = append(built, path)
 		case e.IsDir() && slices.Contains(foreignDirs, strings.ToLower(name)):

@@ -41,16 +41,14 @@ func findServers(repo repository) (found, error) {
 	below := target.ServersBelow(repo.dir)
 	if members := target.Members(repo.dir); len(members) > 0 {
 		f.servers, err = resolveAll(repo.dir, members)
-		f.leftOut = slices.DeleteFunc(below, func(t *target.Target) bool {
-			return slices.ContainsFunc(f.servers, func(server *target.Target) bool { return server.Dir == t.Dir })
-		})
+		f.leftOut = without(below, f.servers)
 		return f, err
 	}
 	// A config that lists no servers is that of the one in its own directory.
 	if settings != nil || whole.UsesSDK() {
-		f.servers = []*target.Target{whole}
-		f.leftOut = slices.DeleteFunc(below, func(t *target.Target) bool { return t.Dir == whole.Preparation().Dir })
-		return f, nil
+		f.servers, err = resolveAll(repo.dir, append([]string{"."}, target.Inner(repo.dir)...))
+		f.leftOut = without(below, f.servers)
+		return f, err
 	}
 	showsNoServer := whole.Kind == target.Unknown && whole.Language == "" && len(whole.Launches) == 0
 	if len(below) == 0 && showsNoServer {
@@ -68,6 +66,15 @@ func findServers(repo repository) (found, error) {
 		f.unlisted = append(f.unlisted, filepath.ToSlash(rel))
 	}
 	return f, nil
+}
+
+// without returns the projects in which none of the servers is built.
+func without(projects, servers []*target.Target) []*target.Target {
+	return slices.DeleteFunc(projects, func(project *target.Target) bool {
+		return slices.ContainsFunc(servers, func(server *target.Target) bool {
+			return server.Dir == project.Dir || server.Preparation().Dir == project.Dir
+		})
+	})
 }
 
 func resolveAll(dir string, paths []string) (servers []*target.Target, _ error) {
