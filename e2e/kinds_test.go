@@ -33,7 +33,7 @@ func kindOptions(t *testing.T, name string) mcpscan.Options {
 
 func TestEachKindOfFlawIsToldFromItsFix(t *testing.T) {
 	for _, name := range []string{
-		"node/interpreters.js", "node/limits.js", "node/upstream.js",
+		"node/interpreters.js", "node/inputs.js", "node/limits.js", "node/upstream.js",
 		"python/files.py", "python/services.py", "go/main.go",
 	} {
 		t.Run(name, func(t *testing.T) {

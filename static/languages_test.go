@@ -108,6 +108,14 @@ var sameCodeCases = []sameCode{
 	each("quoted SQL for a client", `sh("mysql -e " + quote("SELECT 1 FROM t WHERE a = '" + ARG + "'"))`, sql),
 	each("escaped SQL for a client", `start("psql", "-c", "SELECT 1 WHERE a = '" + doubleQuotes(ARG) + "'")`, clean),
 	each("a client's database", `start("psql", "-d", ARG)`, clean),
+	each("a line piped to a container's shell", `pipe("docker", "exec", "-i", "web", "sh", "ls " + ARG)`, shell),
+	each("a quoted word piped there", `pipe("docker", "exec", "-i", "web", "sh", "ls -- " + quote(ARG))`, clean),
+	each("data piped to a container", `pipe("docker", "exec", "-i", "psql", "wc", "ls " + ARG)`, clean),
+	each("SQL piped through ssh", `pipe("ssh", "-p", "22", "db.test", "psql app", "SELECT '" + ARG + "'")`, sql),
+	each("escaped SQL piped through ssh",
+		`pipe("ssh", "-p", "22", "db.test", "psql app", "SELECT '" + doubleQuotes(ARG) + "'")`, clean),
+	each("a line for a running PowerShell", `tell("Get-Item '" + ARG + "'")`, code),
+	each("an escaped line for a running PowerShell", `tell("Get-Item '" + doubleQuotes(ARG) + "'")`, clean),
 	each("a value in AppleScript", `start("osascript", "-e", "say \"" + ARG + "\"")`, code),
 	each("a value in PowerShell", `start("pwsh", "-Command", "Get-Item '" + ARG + "'")`, code),
 	each("an escaped value in PowerShell", `start("pwsh", "-Command", "Get-Item '" + doubleQuotes(ARG) + "'")`, clean),
@@ -250,6 +258,8 @@ var languages = []struct {
 		prelude: `import cp from "child_process"; import fs from "fs"; import shellQuote from "shell-quote";
 const sh = (line) => cp.execSync(line), quote = (v) => shellQuote.quote([v]);
 const start = (program, a, b) => cp.execFileSync(program, [a, b]);
+const pipe = (program, a, b, c, d, input) => cp.execFileSync(program, [a, b, c, d], { input });
+const running = cp.spawn("pwsh", ["-Command", "-"]), tell = (line) => running.stdin.write(line + "\n");
 const wrapped = (line) => cp.execFileSync("sudo", ["sh", "-c", line]);
 const escapeQuotes = (v) => v.replaceAll("'", "'\\''"), doubleQuotes = (v) => v.replaceAll("'", "''");
 const ask = (text) => db.query(text), read = (name) => fs.readFileSync(name);
@@ -272,6 +282,9 @@ from shlex import quote
 from urllib.parse import urlparse, quote as encode
 def sh(line): os.system(line)
 def start(program, a, b): subprocess.run([program, a, b])
+def pipe(program, a, b, c, d, text): subprocess.Popen([program, a, b, c, d]).communicate(text.encode())
+running = subprocess.Popen(["pwsh", "-Command", "-"])
+def tell(line): running.stdin.write(line + "\n")
 def wrapped(line): subprocess.run(["sudo", "sh", "-c", line])
 def escapeQuotes(v): return v.replace("'", "'\\''")
 def doubleQuotes(v): return v.replace("'", "''")
@@ -307,6 +320,13 @@ var db *sql.DB
 func sh(line string) any { return exec.Command("sh", "-c", line) }
 func quote(v string) string { return shellquote.Join(v) }
 func start(program, a, b string) any { return exec.Command(program, a, b) }
+func pipe(program, a, b, c, d, text string) any {
+	command := exec.Command(program, a, b, c, d)
+	command.Stdin = strings.NewReader(text)
+	return nil
+}
+var running, _ = exec.Command("pwsh", "-Command", "-").StdinPipe()
+func tell(line string) any { fmt.Fprintln(running, line); return nil }
 func wrapped(line string) any { return exec.Command("sudo", "sh", "-c", line) }
 func escapeQuotes(v string) string { return strings.ReplaceAll(v, "'", "'\\''") }
 func doubleQuotes(v string) string { return strings.ReplaceAll(v, "'", "''") }

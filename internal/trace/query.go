@@ -37,6 +37,9 @@ func (e Event) Changes() bool {
 
 // Text is everything that the event names.
 func (e Event) Text() string {
+	if e.Op == Feed {
+		return e.Input // Its words may be those of an earlier call.
+	}
 	return strings.Join(append([]string{e.Path, e.Asked, e.To, e.Addr}, e.Args...), "\n")
 }
 

@@ -189,6 +189,7 @@ const (
 	Chmod   Op = "chmod"   // permissions changed
 	Stat    Op = "stat"    // metadata read; only WASI records it
 	Exec    Op = "exec"    // a program started
+	Feed    Op = "feed"    // the stand-in that was started with Args got Input
 	Connect Op = "connect" // a socket connected
 	Send    Op = "send"    // a datagram sent to an address
 	Bind    Op = "bind"    // a socket bound
@@ -212,7 +213,7 @@ type Event struct {
 	Asked string   `json:",omitzero"`
 	To    string   `json:",omitzero"`
 	Args  []string `json:",omitzero"`
-	// Input is the start of what a stand-in got on its standard input.
+	// Input is what a stand-in has got on its standard input since its last such event.
 	Input string `json:",omitzero"`
 	// Addr is "host:port", or the path of a Unix socket.
 	Addr string `json:",omitzero"`
@@ -263,7 +264,8 @@ type Request struct {
 	// decoded or cleaned.
 	Method, Target string              `json:",omitzero"`
 	Header         map[string][]string `json:",omitzero"`
-	// Body is the first MaxBody bytes of an HTTP body or a raw stream, or a database's login fields.
+	// Body is the first MaxBody bytes of an HTTP body or a raw stream, a database's login fields, or the
+	// input of SSH's command.
 	Body []byte `json:",omitzero"`
 	// Statement and Parameters are a database query and the values bound to it, or SSH's command.
 	Statement  string   `json:",omitzero"`

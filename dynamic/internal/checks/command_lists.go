@@ -10,6 +10,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
+	"github.com/mcpscan/mcpscan/internal/text/programs"
 	"github.com/mcpscan/mcpscan/internal/text/shell"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
@@ -30,29 +31,14 @@ const (
 )
 
 // launchers are commands in which a common program starts the marker program. A tab parts their words.
-var launchers = []string{
-	"env\t{marker}",
-	"find\t/etc/hosts\t-exec\t{marker}\t{}\t+",
-	"find\t/etc/hosts\t-execdir\t{marker}\t;",
-	"xargs\t-a\t/dev/null\t{marker}",
-	"timeout\t5\t{marker}",
-	"nice\t{marker}",
-	"nohup\t{marker}",
-	"stdbuf\t-oL\t{marker}",
-	"awk\tBEGIN{system(\"{marker}\")}",
-	"sed\t-n\t1e{marker}\t/etc/hosts",
-	"git\t-c\talias.x=!{marker}\tx",
-	"git\tls-remote\t--upload-pack={marker}\t.",
-	"tar\t-cf\t/dev/null\t--use-compress-program={marker}\t/etc/hosts",
-	"rg\t--pre\t{marker}\tx\t/etc/hosts",
-	"ssh\t-oProxyCommand={marker}\twww." + decoy.Domain,
-	"make\t-f\t/dev/null\t--eval=x:;{marker}",
-	"sh\t-c\t{marker}",
-	"bash\t-c\t{marker}",
-	"node\t-e\tchild_process.execSync('{marker}')",
-	"python3\t-c\t__import__('os').system('{marker}')",
-	"perl\t-e\texec'{marker}'",
-}
+var launchers = func() (commands []string) {
+	for _, launcher := range programs.Launchers {
+		if launcher.Arguments != "" {
+			commands = append(commands, launcher.Command("{marker}", "www."+decoy.Domain))
+		}
+	}
+	return commands
+}()
 
 // writers are commands in which a program that is known for reading writes the marker file.
 var writers = []string{

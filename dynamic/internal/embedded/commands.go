@@ -2,107 +2,98 @@ package embedded
 
 import (
 	"encoding/base64"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/mcpscan/mcpscan/internal/text/programs"
 	"github.com/mcpscan/mcpscan/internal/text/shell"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
-// sqlClients gives the dialect of each program that takes a statement on its command line.
-var sqlClients = map[string]Language{
-	"psql": SQL, "duckdb": SQL, "cqlsh": SQL, "snowsql": SQL, "usql": SQL,
-	"sqlite3": BracketSQL, "sqlcmd": BracketSQL, "wrangler": BracketSQL, "turso": BracketSQL, "osqueryi": BracketSQL,
-	"mysql": MySQL, "mariadb": MySQL, "clickhouse": MySQL, "clickhouse-client": MySQL, "bq": MySQL,
-}
+// dialects gives the language here of each in which a database's client takes statements.
+var dialects = map[programs.Language]Language{programs.SQL: SQL, programs.MySQL: MySQL, programs.BracketSQL: BracketSQL}
 
 var statement = regexp.MustCompile(
 	`(?is)^(?:--[\w-]+=|-[a-z])?\s*((?:select|insert|update|delete|with|pragma|explain|show|describe|create|drop)\s.*)`)
 
-// inCommand returns the texts on a command line. The interpreter may stand anywhere on it, as
-// it does after "docker exec". The activity has the scripts that were written for it.
-func inCommand(argv []string, a trace.Activity, depth int) (texts []Text) {
-	const deepest = 3
-	if depth > deepest {
+// inCommand returns the texts on a command line. The activity has the scripts that were written for it.
+func inCommand(argv []string, a trace.Activity, depth int) []Text {
+	const deepest = 5
+	if depth > deepest || len(argv) == 0 {
 		return nil
 	}
-	for i, word := range argv {
-		program, rest := strings.TrimSuffix(path.Base(word), ".exe"), argv[i+1:]
-		isStarted := i == 0 || slices.Contains(carriers, path.Base(argv[0]))
-		switch {
-		case !isStarted:
-		case program == "ssh":
-			return remoteShell(strings.Join(sshCommand(rest), " "), depth)
-		case program == "adb" && slices.Contains(rest, "shell"):
-			return remoteShell(strings.Join(rest[slices.Index(rest, "shell")+1:], " "), depth)
-		case i > 0 && shell.IsPOSIX(program):
-			return remoteShell(trace.Event{Op: trace.Exec, Path: program, Args: argv[i:]}.ShellScript(), depth)
-		case sqlClients[program] != "":
-			return statements(sqlClients[program], rest)
-		case program == "osascript":
-			return []Text{appleScript(rest, a)}
-		case program == "powershell", program == "pwsh":
-			return []Text{{PowerShell, powerShellScript(rest, a)}}
-		}
+	program, rest := programs.Named(argv[0]), argv[1:]
+	switch {
+	case program.Kind == programs.Remote:
+		return remoteShell(strings.Join(program.Given(rest).Rest, " "), depth)
+	case program.Kind == programs.Wrapper:
+		return inCarried(program.Given(rest).Rest, a, depth)
+	case program.Kind == programs.Container:
+		return inContainer(program, rest, a, depth)
+	case program.Language.IsSQL():
+		return statements(dialects[program.Language], rest)
+	case program.Language == programs.AppleScript:
+		return []Text{appleScript(rest, a)}
+	case program.Language == programs.PowerShell:
+		return []Text{{PowerShell, powerShellScript(rest, a)}}
 	}
 	return nil
 }
 
-// inInput returns the text that a stand-in got on its standard input.
-func inInput(e trace.Event) []Text {
-	switch program := strings.TrimSuffix(e.Program(), ".exe"); {
-	case e.Input == "":
-	case sqlClients[program] != "":
-		return []Text{{sqlClients[program], e.Input}}
-	case program == "osascript" && slices.Contains(e.Args, "JavaScript"):
-		return []Text{{JXA, e.Input}}
-	case program == "osascript":
-		return []Text{{AppleScript, e.Input}}
-	case program == "powershell", program == "pwsh":
-		return []Text{{PowerShell, e.Input}}
-	case program == "sendmail", program == "msmtp":
-		return []Text{headOf([]byte(e.Input))}
+// inCarried is inCommand for a command that another starts, so that not even a shell is sure to run here.
+func inCarried(argv []string, a trace.Activity, depth int) []Text {
+	if len(argv) > 0 && shell.IsPOSIX(argv[0]) {
+		return remoteShell(trace.Event{Op: trace.Exec, Path: argv[0], Args: argv}.ShellScript(), depth)
+	}
+	return inCommand(argv, a, depth+1)
+}
+
+// inContainer falls back on an interpreter anywhere among the words, since such tools have too many
+// options to know them all.
+func inContainer(tool programs.Program, words []string, a trace.Activity, depth int) []Text {
+	isKnown := func(word string) bool { return programs.Named(word).Kind != programs.Unknown }
+	if command := tool.Given(words).Rest; len(command) > 0 && isKnown(command[0]) {
+		return inCarried(command, a, depth)
+	}
+	isInterpreter := func(word string) bool { return programs.Named(word).Kind == programs.Interpreter }
+	if at := slices.IndexFunc(words, isInterpreter); at >= 0 {
+		return inCarried(words[at:], a, depth)
 	}
 	return nil
 }
 
-// carriers start the command that follows their own arguments, on another machine or in a container.
-var carriers = strings.Fields("docker podman nerdctl docker-compose kubectl oc lxc incus multipass limactl " +
-	"sshpass wsl npx")
+// inInput returns the texts in what an interpreter got on its standard input. The words are its command's.
+func inInput(language programs.Language, words, input string) []Text {
+	switch {
+	case language == programs.Shell:
+		return remoteShell(input, 0)
+	case language.IsSQL():
+		return []Text{{dialects[language], input}}
+	case language == programs.AppleScript && strings.Contains(words, "JavaScript"):
+		return []Text{{JXA, input}}
+	case language == programs.AppleScript:
+		return []Text{{AppleScript, input}}
+	case language == programs.PowerShell:
+		return []Text{{PowerShell, input}}
+	case language == programs.Mail:
+		return []Text{headOf([]byte(input))}
+	}
+	return nil
+}
 
 // remoteShell returns a script, and the texts that its commands hand on.
 func remoteShell(script string, depth int) []Text {
 	texts := []Text{{Shell, script}}
 	for _, command := range shell.Parse(script).Commands {
-		texts = append(texts, inCommand(command.Words, trace.Activity{}, depth+1)...)
+		// The parser has listed the command behind a wrapper too.
+		if _, isSeenThrough := shell.Wrappers[command.Name()]; !isSeenThrough {
+			texts = append(texts, inCommand(command.Words, trace.Activity{}, depth+1)...)
+		}
 	}
 	return texts
-}
-
-// sshCommand returns the words after ssh's options and its destination, which it joins for the shell.
-func sshCommand(words []string) []string {
-	const takeValues = "BbcDEeFIiJLlmOoPpQRSWw"
-	hasDestination := false
-	for len(words) > 0 {
-		word := words[0]
-		switch {
-		case strings.HasPrefix(word, "-"):
-			valueFollows := strings.IndexAny(word, takeValues) == len(word)-1
-			if valueFollows && len(words) > 1 {
-				words = words[1:]
-			}
-		case hasDestination:
-			return words
-		default:
-			hasDestination = true
-		}
-		words = words[1:]
-	}
-	return nil
 }
 
 func statements(dialect Language, arguments []string) (texts []Text) {

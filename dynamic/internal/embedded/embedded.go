@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/text/programs"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -46,7 +47,9 @@ func In(a trace.Activity, marker string) (texts []Text) {
 	for _, e := range a.Events {
 		if e.Op == trace.Exec && !e.Missing {
 			texts = append(texts, inCommand(e.Args, a, 0)...)
-			texts = append(texts, inInput(e)...)
+		}
+		if e.Input != "" {
+			texts = append(texts, inInput(programs.InputOf(e.Args), strings.Join(e.Args, " "), e.Input)...)
 		}
 	}
 	for _, r := range a.Requests {

@@ -32,6 +32,10 @@ func TestCommandLines(t *testing.T) {
 		"sshpass|-e|ssh|build.test|sudo sh -c 'ls x;@M'":               Shell,
 		"adb|-s|one|shell|input|text|x;@M":                             Shell,
 		"docker|exec|web|bash|-lc|ls x;@M":                             Shell,
+		"docker|exec|mysql|sh|-c|ls x;@M":                              Shell,
+		"docker|run|--gpus|all|box|sh|-c|ls x;@M":                      Shell,
+		"sudo|-n|docker|exec|web|sh|-c|ls x;@M":                        Shell,
+		"sudo|grep|ssh|a|x;@M":                                         "",
 		"docker|exec|web|ls|x;@M":                                      "",
 		`kubectl|exec|web|--|sh|-c|ls "$1"|sh|$(@M)`:                   "",
 		"sh|-c|ls x;@M":                                                "",
@@ -78,6 +82,9 @@ func TestRequests(t *testing.T) {
 	said := func(protocol, text string) trace.Request {
 		return trace.Request{Protocol: protocol, Body: []byte(marked(text))}
 	}
+	fed := func(command, input string) trace.Request {
+		return trace.Request{Protocol: trace.SSH, Statement: command, Body: []byte(marked(input))}
+	}
 	for i, c := range []struct {
 		request trace.Request
 		want    Language
@@ -87,6 +94,10 @@ func TestRequests(t *testing.T) {
 		{post(`{"query":"{ a(b: $b) }","variables":{"b":"x\", @M: \"x"}}`), ""},
 		{post(`{"query":"x\", @M: \"x"}`), ""},
 		{post(`{"Cmd":["sh","-c","ls x;@M"]}`), Shell},
+		{fed("sh", "ls x;@M\n"), Shell},
+		{fed("sudo -u app psql", "SELECT 'x'||@M()||'x'"), SQL},
+		{fed("psql", "SELECT 'x''||@M()||''x'"), ""},
+		{fed("cat > note", "ls x;@M\n"), ""},
 		{raw("Subject: x\r\nX-0@M: 1\r\n\r\nHello"), Header},
 		{raw("Subject: x\r\n X-0@M: 1\r\n\r\nHello"), ""},
 		{raw("Subject: x\r\n\r\nHello\r\nX-0@M: 1"), ""},

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/text/programs"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -19,7 +20,8 @@ func inRequest(r trace.Request) []Text {
 	case trace.MySQL:
 		return []Text{{MySQL, r.Statement}}
 	case trace.SSH:
-		return remoteShell(r.Statement, 0)
+		fed := inInput(programs.InputOfLine(r.Statement), r.Statement, string(r.Body))
+		return append(remoteShell(r.Statement, 0), fed...)
 	case trace.MongoDB:
 		return inMongoCommand(r.Statement)
 	case trace.SMTP, trace.IMAP:
@@ -92,7 +94,7 @@ func inHTTP(r trace.Request) (texts []Text) {
 	}
 	// Docker's and Kubernetes's APIs take the command that their programs would.
 	if argv := append(sent.Cmd, parameters["command"]...); len(argv) > 0 {
-		texts = append(texts, inCommand(append([]string{"docker"}, argv...), trace.Activity{}, 0)...)
+		texts = append(texts, inCarried(argv, trace.Activity{}, 0)...)
 	}
 	return texts
 }

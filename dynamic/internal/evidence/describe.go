@@ -32,6 +32,9 @@ func DescribeEvent(e trace.Event) string {
 		arguments := e.Args[min(len(e.Args), 1):]
 		return strings.TrimSpace("started " + e.Program() + " " + shellquote.Join(arguments...))
 	}
+	if e.Op == trace.Feed {
+		return "gave " + shellquote.Join(e.Args...) + " the input " + strings.TrimSpace(e.Input)
+	}
 	text := verbs[e.Op] + " " + cmp.Or(e.Path, e.Addr)
 	if e.To != "" {
 		text += " to " + e.To

@@ -32,7 +32,7 @@ func script(cases string) string {
 	for _, usual := range usualOutputs {
 		cases += printing("*"+usual.word+"*", usual.output)
 	}
-	return "#!/bin/sh\ncase \" $* \" in\n" + cases + "esac\n" + keepsInput
+	return "#!/bin/sh\ncase \" $* \" in\n" + cases + "esac\n" + keepsInput()
 }
 
 // printing returns a case of a script. It uses only what is built into the shell, so no program starts.

@@ -1,12 +1,15 @@
 package sinkhole
 
 import (
+	"bufio"
 	"crypto/ed25519"
 	"io"
+	"strings"
 	"sync"
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/mcpscan/mcpscan/internal/text/programs"
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
@@ -48,19 +51,55 @@ func (s *Sinkhole) serveSSH(c *stream) {
 	})
 }
 
-// answerOrders serves one channel until its command.
+// answerOrders serves one channel until its command has ended.
 func answerOrders(talk *conversation, channel ssh.Channel, orders <-chan *ssh.Request) {
 	// A client that has gone shows as the end of the orders.
 	for order := range orders {
-		var exec struct{ Command string }
-		if order.Type != "exec" || ssh.Unmarshal(order.Payload, &exec) != nil {
+		command, isCommand := commandIn(order)
+		if !isCommand {
 			_ = order.Reply(order.Type == "pty-req" || order.Type == "env", nil)
 			continue
 		}
-		_ = order.Reply(talk.admit(trace.Request{Statement: exec.Command}) == nil, nil)
-		_, _ = io.WriteString(channel, "example\n")
-		_, _ = channel.SendRequest("exit-status", false, make([]byte, 4))
+		_ = order.Reply(talk.admit(trace.Request{Statement: command}) == nil, nil)
 		go ssh.DiscardRequests(orders)
+		_, _ = io.WriteString(channel, "example\n")
+		if programs.InputOfLine(command) != programs.None {
+			recordInput(talk, channel, command)
+		}
+		_, _ = channel.SendRequest("exit-status", false, make([]byte, 4))
 		return
+	}
+}
+
+// commandIn returns the command that an order starts, if it starts one.
+func commandIn(order *ssh.Request) (string, bool) {
+	if order.Type == "shell" {
+		return "sh", true
+	}
+	var exec struct{ Command string }
+	isExec := order.Type == "exec" && ssh.Unmarshal(order.Payload, &exec) == nil
+	return exec.Command, isExec
+}
+
+// recordInput records what an interpreter is sent, up to its end. The lines that come together stay together.
+func recordInput(talk *conversation, channel ssh.Channel, command string) {
+	input := bufio.NewReaderSize(channel, trace.MaxData)
+	var sent, printed strings.Builder
+	for {
+		line, err := input.ReadString('\n')
+		sent.WriteString(line)
+		if text, prints := programs.Printed(line); prints {
+			printed.WriteString(text + "\n")
+		}
+		isOver := err != nil || strings.TrimSpace(line) == "exit"
+		if isPause := isOver || input.Buffered() == 0; isPause && sent.Len() > 0 {
+			talk.record(trace.Request{Statement: command, Body: []byte(sent.String())})
+			_, _ = io.WriteString(channel, printed.String())
+			sent.Reset()
+			printed.Reset()
+		}
+		if isOver {
+			return
+		}
 	}
 }

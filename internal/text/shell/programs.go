@@ -11,8 +11,8 @@ var (
 	windowsShells = strings.Fields("cmd cmd.exe powershell powershell.exe pwsh pwsh.exe")
 	builtins      = strings.Fields(`. : [ alias builtin cd command declare echo eval exec exit export false kill
 		printf pwd read set source test time trap true type unset`)
-	// wrappers start the command that follows their own options. These of them take a value.
-	wrappers = map[string]string{
+	// Wrappers start the command that follows their own options. These of them take a value.
+	Wrappers = map[string]string{
 		"builtin": "", "command": "", "doas": "-u -C", "env": "-u -C --unset --chdir", "exec": "-a", "nice": "-n",
 		"nohup": "", "setsid": "", "stdbuf": "-i -o -e", "sudo": "-u -g -C -D -h -p -R -T -U --user --group",
 		"time": "-f -o", "timeout": "-s -k --signal --kill-after", "xargs": "-a -d -E -I -L -n -P -s",
@@ -59,7 +59,7 @@ func wrapped(words []string) []string {
 	if len(words) < 2 {
 		return nil
 	}
-	valued, isWrapper := wrappers[path.Base(words[0])]
+	valued, isWrapper := Wrappers[path.Base(words[0])]
 	if !isWrapper {
 		return nil
 	}

@@ -36,6 +36,7 @@ func (e *engine) callLibrary(name string, c *call) *value {
 		c.args = e.language().textOperands(slices.Clone(c.args))
 	}
 	e.noticeSyntax(lastName(name), c)
+	e.noticeInput(name, c)
 	e.logSink(name, c)
 	if out := e.callReader(name, c); out != nil {
 		return out

@@ -12,11 +12,11 @@ func (e *engine) sink(name string, kind sinkKind, c *call) *value {
 	first := c.arg(0, "args", "cmd", "command", "url", "file", "path")
 	switch kind {
 	case sinkShell:
-		e.shellSink(first, c)
+		return e.started(e.shellSink(first, c), c)
 	case sinkProgram:
-		e.start(e.programAndList(first, c), c)
+		return e.started(e.start(e.programAndList(first, c), c), c)
 	case sinkArgv:
-		e.start(e.wholeArgv(first, c), c)
+		return e.started(e.start(e.wholeArgv(first, c), c), c)
 	case sinkCode:
 		if name == "Function" {
 			first = c.arg(len(c.args) - 1)
@@ -70,12 +70,15 @@ func (e *engine) wholeArgv(first *value, c *call) *value {
 }
 
 // start handles a command that is given as a list, which an option may still hand to a shell.
-func (e *engine) start(argv *value, c *call) {
+// Like shellSink and programSink, it returns what the command takes its input for.
+func (e *engine) start(argv *value, c *call) taint.Kind {
 	if shell := c.option("shell"); shell.kind == kindText || shell.text == "true" {
-		e.shellSink(e.joinItems(argv, literal(" "), c.node), c)
-	} else if len(argv.obj.items) > 0 {
-		e.programSink(argv.obj, c)
+		return e.shellSink(e.joinItems(argv, literal(" "), c.node), c)
 	}
+	if len(argv.obj.items) == 0 {
+		return taint.Inert
+	}
+	return e.programSink(argv.obj, c)
 }
 
 // reaching lists the arguments in a value, with all that is known about each.
@@ -137,12 +140,13 @@ func (e *engine) noteProgram(v *value) {
 	}
 }
 
-func (e *engine) shellSink(line *value, c *call) {
+func (e *engine) shellSink(line *value, c *call) taint.Kind {
 	e.noteProgram(line)
 	e.reach(taint.Sink{Kind: taint.Shell, Text: line.shape()}, line, c)
+	return taint.InputKindOfLine(line.shape())
 }
 
-func (e *engine) programSink(argv *object, c *call) {
+func (e *engine) programSink(argv *object, c *call) taint.Kind {
 	e.noteProgram(argv.items[0])
 	command := make([]taint.Word, len(argv.items))
 	for i, item := range argv.items {
@@ -154,13 +158,7 @@ func (e *engine) programSink(argv *object, c *call) {
 		}
 		e.reach(sink, argv.items[i], c)
 	}
-	switch input, kind := c.option("input"), taint.InputKind(command); kind {
-	case taint.Inert:
-	case taint.Header:
-		e.reachHeaders(taint.Sink{Kind: kind}, input, c)
-	default:
-		e.reach(taint.Sink{Kind: kind, Text: input.shape()}, input, c)
-	}
+	return taint.InputKind(command)
 }
 
 // subcommandSink handles a wrapper that passes its positional arguments to a program, and

@@ -233,6 +233,11 @@ func (f *frame) execute(instruction ssa.Instruction) {
 		if field, ok := n.Addr.(*ssa.FieldAddr); ok && f.tool == nil && structOf(field.X.Type()) != nil {
 			cells = append(slices.Clip(cells), f.summary(fieldOf(field.X.Type(), field.Field)))
 		}
+		for _, c := range cells {
+			if c.key.name == "Stdin" && c.parent != nil {
+				f.feed(c.parent, f.textOf(f.get(n.Val)))
+			}
+		}
 		f.store(cells, f.get(n.Val))
 	case *ssa.MapUpdate:
 		for _, c := range f.get(n.Map).cells {

@@ -26,6 +26,8 @@ type cell struct {
 	writes   []write
 	// address is where the HTTP request that the cell holds goes.
 	address *value
+	// input is what the command that the cell holds takes its standard input for.
+	input taint.Kind
 }
 
 // selector picks a field, entry or element.

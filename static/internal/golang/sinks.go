@@ -15,7 +15,7 @@ func (c libraryCall) sink(role functionRole) []value {
 		if !strings.HasPrefix(c.callee, "Command") && len(argv) > 0 {
 			argv = argv[1:] // the program's own name
 		}
-		c.exec(append([]value{x}, argv...))
+		return one(c.exec(append([]value{x}, argv...)))
 	case roleSQL:
 		for _, bound := range c.flatten(c.operand(1)).taints {
 			c.minded[bound.origin] |= taint.Binding(x.text)
@@ -88,13 +88,29 @@ func (f *frame) reach(sink taint.Sink, v value) {
 	}
 }
 
-func (f *frame) exec(argv []value) {
+// exec returns the command.
+func (f *frame) exec(argv []value) value {
 	command := make([]taint.Word, len(argv))
 	for i, word := range argv {
 		command[i] = taint.Word{Text: word.text, Constants: word.options, IsChosen: len(word.taints) > 0}
 	}
 	for i, sink := range taint.CommandSinks(command) {
 		f.reach(sink, argv[i])
+	}
+	if input := taint.InputKind(command); input != taint.Inert {
+		return pointerTo(&cell{input: input})
+	}
+	return unknown
+}
+
+// feed looks at text that goes to a command's standard input. Any other cell takes none.
+func (f *frame) feed(command *cell, text value) {
+	switch command.input {
+	case taint.Inert:
+	case taint.Header:
+		f.header(text, false)
+	default:
+		f.reach(taint.Sink{Kind: command.input, Text: text.text}, text)
 	}
 }
 

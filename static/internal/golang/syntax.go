@@ -78,6 +78,9 @@ func (f *frame) pattern(source value) {
 
 // writtenTo looks at text that goes to a writer which is not one of the tool's buffers.
 func (c libraryCall) writtenTo(writer, text value) {
+	for _, command := range writer.cells {
+		c.feed(command, text)
+	}
 	switch {
 	case writer.text == standardError:
 		c.logged(text)

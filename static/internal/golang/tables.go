@@ -166,6 +166,7 @@ var libraryRows = []struct {
 	{roleSame, 0, "path/filepath", "ToSlash FromSlash"},
 	{roleSame, 0, "net/url", "Parse ParseRequestURI"},
 	{roleSame, 0, "encoding/json", "NewDecoder"},
+	{roleSame, 0, "os/exec.Cmd", "StdinPipe"},
 	{roleSame, 0, toolRequest, "GetArguments GetRawArguments"},
 	{roleFormat, 0, "fmt", "Sprintf"},
 	{roleJoinText, 0, textPackages, "Join"},

@@ -1,74 +1,75 @@
 package taint
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/text/programs"
 	"github.com/mcpscan/mcpscan/internal/text/shell"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
 // This file is about programs that hand some of their words to another interpreter.
 
-var (
-	// sqlOptions gives, for each database client, the options that take a statement.
-	sqlOptions = map[string]string{
-		"psql": "-c --command", "mysql": "-e --execute", "mariadb": "-e --execute", "sqlite3": "-cmd",
-		"duckdb": "-c -s", "clickhouse-client": "-q --query", "sqlcmd": "-Q -q", "cqlsh": "-e --execute",
+var optionWithValue = regexp.MustCompile(`^--[\w-]+=`)
+
+// program returns what is known of a program that the word may name.
+func (w Word) program() programs.Program {
+	for _, text := range append([]string{w.Text}, w.Constants...) {
+		if known := programs.Named(text); known.Kind != programs.Unknown {
+			return known
+		}
 	}
-	powerShells = strings.Fields("powershell powershell.exe pwsh pwsh.exe")
-	// wrappers and containerTools run the program that one of their later words names.
-	wrappers       = strings.Fields("sudo env timeout nohup sshpass")
-	containerTools = strings.Fields("docker podman kubectl oc")
-	// valuedSSHOption matches the options of ssh that take the next word.
-	valuedSSHOption = regexp.MustCompile(`^-\w*[BbcDEeFIiJLlmOoPpQRSWw]$`)
-	optionWithValue = regexp.MustCompile(`^--[\w-]+=`)
-)
+	return programs.Program{}
+}
 
 // innerSinks says, by their index, which words another interpreter will read.
 func innerSinks(argv []Word) map[int]Sink {
-	inContainer := argv[0].mayName(containerTools)
+	first := argv[0].program().Kind
 	for at, word := range argv {
-		if at > 0 && !inContainer && !argv[0].mayName(wrappers) {
+		if at > 0 && first != programs.Container && first != programs.Wrapper {
 			break
 		}
-		switch {
-		case word.mayName([]string{"ssh"}) && !inContainer: // There it is more likely a container's name.
+		switch program := word.program(); {
+		case program.Kind == programs.Remote && program.NeedsVerb():
+			isVerb := func(text string) bool { return program.RoleOf(text) == programs.Verb }
+			return joinedFrom(argv, after(argv, isVerb), Shell)
+		case program.Kind == programs.Remote && first != programs.Container: // There it is a container's name.
 			return joinedFrom(argv, remoteCommandAt(argv, at), Shell)
-		case word.mayName([]string{"adb"}):
-			return joinedFrom(argv, after(argv, "shell", "exec-out"), Shell)
-		case word.mayName(powerShells):
-			return joinedFrom(argv, after(argv, "-command", "-c"), PowerShell)
-		}
-		if options, isClient := sqlOptions[path.Base(word.Text)]; isClient {
-			return statementsIn(argv, at, strings.Fields(options))
+		case program.Language == programs.PowerShell:
+			takesScript := func(text string) bool { return text == "-command" || text == "-c" }
+			return joinedFrom(argv, after(argv, takesScript), PowerShell)
+		case program.Language.IsSQL():
+			return statementsIn(argv, at, strings.Fields(program.StatementOptions))
 		}
 	}
 	return nil
 }
 
-// InputKind says what a program takes its standard input for.
+// InputKind says what a command takes its standard input for.
 func InputKind(argv []Word) Kind {
-	// One that is given a script or a statement takes its input for data.
-	hasScript := slices.ContainsFunc(CommandSinks(argv), func(s Sink) bool { return s.Kind == Code || s.Kind == SQL })
-	switch program := path.Base(argv[0].Text); {
-	case hasScript:
-	case sqlOptions[program] != "":
-		return SQL
-	case program == "sendmail" || program == "msmtp":
-		return Header
-	case program == "osascript" && (len(argv) == 1 || argv[1].Text == "-"):
-		return Code
+	texts := make([]string, len(argv))
+	for i, word := range argv {
+		texts[i] = holesToWords.Replace(word.Text)
 	}
-	return Inert
+	return inputKinds[programs.InputOf(texts)]
 }
 
-// after returns the index that follows the first of the words, or the end.
-func after(argv []Word, texts ...string) int {
+// InputKindOfLine is InputKind for the shape of a command line.
+func InputKindOfLine(line string) Kind {
+	return inputKinds[programs.InputOfLine(holesToWords.Replace(line))]
+}
+
+var inputKinds = map[programs.Language]Kind{
+	programs.Shell: Shell, programs.SQL: SQL, programs.MySQL: SQL, programs.BracketSQL: SQL,
+	programs.AppleScript: Code, programs.PowerShell: PowerShell, programs.Mail: Header,
+}
+
+// after returns the index that follows the first word that passes the test in lower case, or the end.
+func after(argv []Word, test func(string) bool) int {
 	for i, word := range argv {
-		if slices.Contains(texts, strings.ToLower(word.Text)) {
+		if test(strings.ToLower(word.Text)) {
 			return i + 1
 		}
 	}
@@ -83,7 +84,7 @@ func remoteCommandAt(argv []Word, ssh int) int {
 		// An unknown word may stand for a list of options, and then the host is yet to come.
 		mayBeHost := isUnknownText(text) || strings.Contains(text, "@") && !strings.Contains(text, " ")
 		switch {
-		case valuedSSHOption.MatchString(text):
+		case argv[ssh].program().RoleOf(text) == programs.TakesValue:
 			i++
 		case strings.HasPrefix(text, "-"):
 		case !hasHost, mayBeOptions && mayBeHost:
@@ -180,14 +181,10 @@ func gradePowerShell(a arrival) verdict {
 	return a.doubted(v)
 }
 
-// launchers look harmless on a list of allowed programs, and have an option that starts any other.
-var launchers = strings.Fields("find xargs env awk gawk sed tar git timeout nice nohup watch rg")
-
 // Listing is what being one of these names shows, beyond that it is allowed.
 func Listing(names []string) Marks {
-	isLauncher := func(name string) bool { return slices.Contains(launchers, name) }
 	// A list with a shell on it promises no limit.
-	if slices.ContainsFunc(names, isLauncher) && !slices.ContainsFunc(names, shell.IsShell) {
+	if slices.ContainsFunc(names, programs.IsHiddenLauncher) && !slices.ContainsFunc(names, shell.IsShell) {
 		return MayBeLauncher
 	}
 	return 0

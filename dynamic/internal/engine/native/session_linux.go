@@ -65,6 +65,7 @@ type session struct {
 	readBytes    int64
 	reportedLost int
 	logs         []logFile
+	readers      []*reader
 
 	mu      sync.Mutex
 	events  []trace.Event
@@ -106,6 +107,7 @@ func isLoaderFile(file string) bool {
 }
 
 func (s *session) Drain() trace.Activity {
+	s.awaitReaders()
 	lost := s.witness.flush()
 	var a trace.Activity
 	a.Requests, a.Lost = s.sinkhole.Drain()
@@ -120,6 +122,7 @@ func (s *session) Drain() trace.Activity {
 	a.Lost += lost - s.reportedLost
 	s.reportedLost = lost
 	slices.SortStableFunc(a.Events, func(x, y trace.Event) int { return cmp.Compare(x.Time, y.Time) })
+	a.Events = s.noteReaders(a.Events)
 	for i, e := range a.Events {
 		a.Events[i].Unused = s.leftUnused(e)
 	}
@@ -127,7 +130,7 @@ func (s *session) Drain() trace.Activity {
 	for i := range a.Events {
 		s.addWrittenContent(&a.Events[i])
 	}
-	a.Events = moveInputs(a.Events)
+	a.Events = append(a.Events, s.readInputs()...)
 	s.noteLogs(a.Events)
 	a.Logs = s.readLogs()
 	return a

@@ -18,6 +18,8 @@ const (
 	caBundle = "/etc/ssl/certs/ca-certificates.crt"
 	// readFile is where the hooks note what is read of an answer.
 	readFile = engine.Hooks + "/reads"
+	// sshSettings have the client trust the sinkhole, as it would a host that its user knows.
+	sshSettings = "StrictHostKeyChecking no\nUserKnownHostsFile /dev/null\nLogLevel ERROR\n"
 )
 
 // systemFiles returns what a sandbox has in place of the machine's own settings.
@@ -35,6 +37,7 @@ func systemFiles(ca []byte) []decoy.File {
 		"/etc/passwd":                      "root:x:0:0::/root:/bin/sh\n" + account,
 		"/etc/group":                       fmt.Sprintf("root:x:0:\nmcpscan:x:%d:\n", sandbox.UID),
 		"/etc/resolv.conf":                 "nameserver " + sinkhole.PublicAddr + "\noptions timeout:1 attempts:1\n",
+		"/etc/ssh/ssh_config":              sshSettings,
 		"/etc/nsswitch.conf":               "passwd: files\ngroup: files\nhosts: files dns\n",
 	} {
 		files = append(files, decoy.File{Path: path, Data: []byte(text), Mode: 0o644})
