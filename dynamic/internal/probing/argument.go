@@ -69,6 +69,8 @@ const (
 	shellOnly
 	// firstOnly also adds the rest, if that one shows the argument to be used.
 	firstOnly
+	// furtherOnly adds just the further probes, for an argument that has had the first in a group.
+	furtherOnly
 	// divertingOnly adds the first probes that may divert a value, and the further ones.
 	divertingOnly
 	full
@@ -80,6 +82,11 @@ func (a *argument) probe(ctx context.Context, choose func(*argument) depth) {
 	a.sendControl(ctx)
 	chosen := choose(a)
 	if chosen == controlOnly {
+		return
+	}
+	if chosen == furtherOnly {
+		a.reach.Appended = true // The group's whole address went to the same host.
+		a.sendUntilCodeRuns(ctx, a.furtherProbes())
 		return
 	}
 	first := a.firstProbes()

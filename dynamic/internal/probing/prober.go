@@ -143,7 +143,10 @@ func (p *Prober) probeBranch(ctx context.Context, recipe args.Recipe, isMain boo
 	for _, leaf := range p.leaves() {
 		selectsBranch := !isMain && len(leaf.Enum) > 0 && recipe.Text(leaf) != p.unit.Recipe.Text(leaf)
 		switch {
-		case selectsBranch, slices.Contains(cleared, leaf):
+		case selectsBranch:
+		case slices.Contains(cleared.inAddress, leaf):
+			p.newArgument(recipe, leaf, ordinary).probe(ctx, func(a *argument) depth { return afterGroup(a, choose(a)) })
+		case slices.Contains(cleared.leaves, leaf):
 		case p.repeatsOthers(leaf):
 			p.session.Pool.Recorder.Skipped("probes of some nested arguments of "+p.unit.Name,
 				"others of the same name went nowhere, or only to its API")

@@ -1,6 +1,7 @@
 package probing
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -20,7 +21,12 @@ func proberOf(t *testing.T, use func(p *enginetest.Process, label string)) *Prob
 		use(p, arguments["label"])
 		return "ok", nil
 	}
-	server := enginetest.Server{Tools: []enginetest.Tool{{Name: "t", Arguments: []string{"label"}, Call: call}}}
+	return proberOfTool(t, enginetest.Tool{Name: "t", Arguments: []string{"label"}, Call: call})
+}
+
+func proberOfTool(t *testing.T, tool enginetest.Tool) *Prober {
+	t.Helper()
+	server := enginetest.Server{Tools: []enginetest.Tool{tool}}
 	ctx, pool := session.NewPool(t.Context(), server.Options())
 	s, err := pool.Open(ctx)
 	if err == nil {
@@ -91,5 +97,40 @@ func TestProbesOfTheReachedSinkGoFirst(t *testing.T) {
 	// The control and the very first probe show where the argument goes.
 	if third := p.sent[2].call; third.Rule != rules.PathTraversal {
 		t.Errorf("the third call was %s's %q", third.Rule, third.Variant)
+	}
+}
+
+// ownRules returns the rules of the probes that the argument "label" gets by itself, beside two others.
+func ownRules(t *testing.T, use func(p *enginetest.Process, label string)) (sent []string) {
+	t.Helper()
+	call := func(p *enginetest.Process, arguments map[string]string) (string, error) {
+		if probe.Markers.MatchString(arguments["flavour"]) {
+			return "", errors.New("unknown flavour")
+		}
+		use(p, arguments["label"])
+		p.Get("/v1/" + arguments["title"] + "/" + arguments["label"])
+		return "ok", nil
+	}
+	p := proberOfTool(t, enginetest.Tool{Name: "t", Arguments: []string{"title", "label", "flavour"}, Call: call})
+	p.Run(t.Context())
+	for _, s := range p.sent {
+		if s.call.Argument == "label" && s.call.Rule != "" {
+			sent = append(sent, s.call.Rule)
+		}
+	}
+	return slices.Compact(sent)
+}
+
+func TestArgumentsOfARouteShareTheirFirstProbes(t *testing.T) {
+	if own := ownRules(t, func(*enginetest.Process, string) {}); !slices.Equal(own, []string{rules.URLInjection}) {
+		t.Errorf("an argument that is only forwarded got %q", own)
+	}
+	opensPaths := func(p *enginetest.Process, label string) {
+		if strings.HasPrefix(label, "/") {
+			p.Open(label)
+		}
+	}
+	if own := ownRules(t, opensPaths); !slices.Contains(own, rules.PathTraversal) {
+		t.Errorf("an argument that may be a path got only %q", own)
 	}
 }

@@ -80,7 +80,7 @@ func (p *Prober) repeatsOthers(leaf *args.Node) bool {
 
 // depthOnline chooses the probes of a string argument, in a branch whose ordinary call did the given things.
 func (p *Prober) depthOnline(a *argument, isMain bool, ordinary trace.Activity) depth {
-	isForwarded := a.reach.OnlyForwarded() && !a.outcome.isLocal
+	isForwarded := a.isForwarded()
 	showsNowhere := a.reach.StaysInside() && !a.outcome.isLocal
 	if isForwarded || showsNowhere {
 		p.lessons.harmless[endOf(a.leaf)]++
@@ -110,6 +110,16 @@ func (p *Prober) depthOfForwarded(a *argument) depth {
 	}
 	return full
 }
+
+// afterGroup leaves out the probes that an argument has had in a group, if it behaves by itself as it did there.
+func afterGroup(a *argument, alone depth) depth {
+	if alone != controlOnly && a.isForwarded() {
+		return furtherOnly
+	}
+	return alone
+}
+
+func (a *argument) isForwarded() bool { return a.reach.OnlyForwarded() && !a.outcome.isLocal }
 
 func (p *Prober) depthOfUsed(a *argument, isMain bool, ordinary trace.Activity) depth {
 	// In another branch that visibly acts, an argument that shows nowhere is unused.

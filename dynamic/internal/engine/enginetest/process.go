@@ -81,6 +81,14 @@ func (p *Process) Send(addr, text string) (heard bool) {
 	return heard
 }
 
+// Get makes a request of the server's API, which is answered.
+func (p *Process) Get(target string) {
+	request := trace.Request{
+		Time: trace.Now(), Protocol: trace.HTTP, Host: "api.test", Method: "GET", Target: target, Answered: true,
+	}
+	p.sandbox.change(func() { p.sandbox.activity.Requests = append(p.sandbox.activity.Requests, request) })
+}
+
 // Crash ends the process without a reply.
 func (p *Process) Crash() { _ = p.stdout.Close() }
 
