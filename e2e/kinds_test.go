@@ -60,6 +60,23 @@ func TestEachKindOfFlawIsToldFromItsFix(t *testing.T) {
 	}
 }
 
+func TestAKeyThatFollowsARedirectLandsOnItsRequestWithoutAStack(t *testing.T) {
+	for _, name := range []string{"go/redirects/main.go", "python/redirects.py"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			got := map[string]int{}
+			for _, f := range scan(t, kindOptions(t, name)).Findings {
+				if f.Severity >= rules.Medium {
+					got[describe(f)] = f.Location.Line
+				}
+			}
+			if want := marks(t, fixture.Path("testdata/kinds/"+name), ""); !maps.Equal(got, want) {
+				t.Errorf("the findings are at %v, not %v", got, want)
+			}
+		})
+	}
+}
+
 func TestAKeyThatFollowsARedirectLandsOnItsRequest(t *testing.T) {
 	const source = `import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";

@@ -16,6 +16,7 @@ const (
 	operator      = "query-injection medium"
 	script        = "query-injection high"
 	pattern       = "regex-injection medium"
+	replyAddress  = "request-forgery low"
 )
 
 func pythonReader(body string) string {
@@ -58,6 +59,12 @@ func TestPythonReadersAndQueries(t *testing.T) {
 		{entries + `open(os.path.join(ROOT, os.path.basename(name)), "wb")`, clean},
 		{entries + "to = (ROOT / name).resolve()\n    if to.is_relative_to(ROOT):\n        to.write_bytes(b'')", clean},
 
+		{entries + `os.symlink(archive.read(name).decode(), ROOT / "link")`, anyPath},
+		{entries + "to = archive.read(name).decode()\n    if '/' not in to:\n        os.symlink(to, 'link')", clean},
+
+		{reply + `httpx.get(found["download_url"])`, replyAddress},
+		{reply + "if urlparse(found['url']).hostname == 'api.example.test':\n    httpx.get(found['url'])", clean},
+		{reply + `(ROOT / found["path"]).write_text("")`, anyPath},
 		{reply + `(ROOT / found["filename"]).write_text("")`, anyPath},
 		{reply + `(ROOT / Path(found["filename"]).name).write_text("")`, clean},
 		{reply + `(ROOT / found["id"]).write_text("")`, clean},
@@ -100,6 +107,10 @@ func TestTypeScriptReadersAndQueries(t *testing.T) {
 		{entries + `await fs.writeFile(path.join(root, entry.entryName), "")`, escape},
 		{entries + `{ const to = path.resolve(root, entry.entryName);
 			if (to.startsWith(root + path.sep)) await fs.writeFile(to, "") }`, clean},
+		{entries + `await fs.symlink(entry.getData().toString(), "/srv/link")`, anyPath},
+		{entries + `await fs.writeFile("/srv/file", entry.getData().toString())`, clean},
+		{reply + `await fetch(found.next)`, replyAddress},
+		{reply + `if (found.next.startsWith("https://api.example.test/")) await fetch(found.next)`, clean},
 		{reply + `await fs.writeFile(path.join(root, String(found.name ?? "file")), "")`, anyPath},
 		{reply + `await fs.writeFile(path.join(root, path.basename(found.name)), "")`, clean},
 		{reply + `if (found.name === a) execSync("ls " + a)`, clean},

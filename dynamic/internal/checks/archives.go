@@ -33,12 +33,10 @@ func archivesOf(extension string) (carriers []carrier) {
 	add("for a folder", func(marker string) []sample.Entry {
 		return []sample.Entry{{Name: climb("../") + marker + "-folder/"}}
 	})
-	if extension != ".zip" {
-		add("behind a symlink", func(marker string) []sample.Entry {
-			link := "to-" + marker
-			return []sample.Entry{{Name: link, Link: decoy.Outside}, {Name: link + "/" + marker}}
-		})
-	}
+	add("behind a symlink", func(marker string) []sample.Entry {
+		link := "to-" + marker
+		return []sample.Entry{{Name: link, Link: decoy.Outside}, {Name: link + "/" + marker}}
+	})
 	return carriers
 }
 

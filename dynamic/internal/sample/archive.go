@@ -6,10 +6,11 @@ import (
 	"bytes"
 	"compress/gzip"
 	"io"
+	"io/fs"
 	"path"
 )
 
-// Entry is a file in an archive, a folder if its name ends in a slash, or in a tar file a symlink.
+// Entry is a file in an archive, a folder if its name ends in a slash, or a symlink.
 type Entry struct{ Name, Content, Link string }
 
 var archivers = map[string]func(io.Writer, ...Entry) error{
@@ -29,7 +30,12 @@ func Archive(extension string, entries ...Entry) []byte {
 func writeZip(w io.Writer, entries ...Entry) error {
 	archive := zip.NewWriter(w)
 	for _, e := range entries {
-		file, err := archive.Create(e.Name)
+		header := &zip.FileHeader{Name: e.Name, Method: zip.Deflate}
+		if e.Link != "" {
+			header.SetMode(fs.ModeSymlink | fs.ModePerm)
+			e.Content = e.Link
+		}
+		file, err := archive.CreateHeader(header)
 		if err != nil {
 			return err
 		}

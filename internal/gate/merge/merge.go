@@ -3,6 +3,7 @@
 package merge
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/target/built"
 	"github.com/mcpscan/mcpscan/internal/target/hint"
+	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
 )
 
@@ -51,10 +53,22 @@ func Findings(in Input) []rules.Finding {
 		f := &out[i]
 		f.Server = in.Target.Name
 		if f.Location.File == "" {
-			f.Location = sources.Original(in.Hints.Definition(f.Tool))
+			f.Location = sources.Original(cmp.Or(in.divertedRequest(*f), in.Hints.Definition(f.Tool)))
 		}
 	}
 	return out
+}
+
+// divertedRequest returns the line of the request whose credential followed a redirect to another host, if
+// that is what the finding says. Not every runtime gives a stack for a request, so reading supplies it.
+func (in Input) divertedRequest(f rules.Finding) rules.Location {
+	if f.Rule != rules.SecretExfiltration || f.Call == nil || f.Call.Reply != string(trace.ReplyRedirect) {
+		return rules.Location{}
+	}
+	return in.Hints.Tool(f.Tool).RequestWith(func(credential string) bool {
+		isItsCause := func(p rules.Part) bool { return p.Cause == rules.SentTo(credential, rules.AnyHost) }
+		return slices.ContainsFunc(f.Split(), isItsCause)
+	})
 }
 
 // absorb merges a finding that was read into the confirmed one with the same cause, if

@@ -46,6 +46,8 @@ type Tool struct {
 	Constants map[string][]string
 	// Sinks are the dangerous lines that its arguments reach.
 	Sinks []Sink
+	// Requests are in the order in which reading met them.
+	Requests []Request `json:"-"`
 	// ReadsArguments is set when the handler takes values from its arguments.
 	ReadsArguments bool
 	// Prefixed is set when the server may list it as a prefix, a separator and Name.

@@ -62,7 +62,7 @@ type engine struct {
 
 	seed   maphash.Seed
 	costly map[*ir.Node]bool
-	shared map[memoKey]*value
+	shared map[memoKey]sharedCall
 
 	entered           map[*ir.Node]bool
 	postponed         map[*ir.Node]bool
@@ -143,7 +143,7 @@ func Analyze(ctx context.Context, sources []*Source, resolve Resolver) source.Re
 	e := &engine{
 		ctx: ctx, resolve: resolve, allowance: stepsOverall,
 		modules: map[*Source]*module{}, entered: map[*ir.Node]bool{}, postponed: map[*ir.Node]bool{},
-		seed: maphash.MakeSeed(), costly: map[*ir.Node]bool{}, shared: map[memoKey]*value{},
+		seed: maphash.MakeSeed(), costly: map[*ir.Node]bool{}, shared: map[memoKey]sharedCall{},
 		toolsByName: map[string][]*tool{}, defined: map[*object]*tool{},
 		patterns: map[string]pattern{}, names: map[string]words.List{},
 		secrets: map[taint.Secret]*origin{}, variables: map[string]bool{},

@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"slices"
 
+	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/static/internal/ir"
 	"github.com/mcpscan/mcpscan/static/internal/taint"
 )
@@ -26,6 +27,12 @@ type memo struct {
 	gained []fact
 }
 
+// sharedCall is what a call gave one tool, and would give any other.
+type sharedCall struct {
+	value    *value
+	requests []hint.Request
+}
+
 func (e *engine) callClosure(f *closure, c *call) *value {
 	if !e.mayEnter(f, c) {
 		return unknown
@@ -39,8 +46,9 @@ func (e *engine) callClosure(f *closure, c *call) *value {
 	shareable := false
 	if repeated := r.calls[f.node] > freshCalls; repeated || e.costly[f.node] {
 		key, shareable = e.fingerprint(f, c)
-		if v := e.shared[key]; v != nil && shareable {
-			return v
+		if done, ok := e.shared[key]; ok && shareable {
+			r.tool.AddRequests(done.requests...)
+			return done.value
 		}
 		if m, ok := r.memos[key]; ok && repeated {
 			e.facts = e.facts.with(m.gained...)
@@ -48,6 +56,7 @@ func (e *engine) callClosure(f *closure, c *call) *value {
 		}
 	}
 	before, start, hits, resolved := e.facts, e.steps, len(r.hits), r.resolves
+	requests := len(r.tool.Requests)
 	out := e.enter(f, c)
 	if len(c.args) > 0 {
 		out = e.judgeByName(f.node.Text, c, out, e.facts != before)
@@ -59,7 +68,7 @@ func (e *engine) callClosure(f *closure, c *call) *value {
 		e.costly[f.node] = true
 		hadEffect := len(r.hits) != hits || r.resolves != resolved || r.cut
 		if shareable && !hadEffect && e.isShareable(out) {
-			e.shared[key] = out
+			e.shared[key] = sharedCall{out, slices.Clone(r.tool.Requests[requests:])}
 		}
 	}
 	return out

@@ -29,10 +29,14 @@ func (e *engine) outsideValue(source taint.Source, from *value) *value {
 
 // outsideMember reads a field of outside content.
 func (e *engine) outsideMember(v *value, key string, n *ir.Node) *value {
-	source := v.outside.source
-	isEntryName := source == taint.FromArchive && has(entryNames, key)
-	if isEntryName || source == taint.FromReply && has(fileNames, key) {
+	inReply, isFollowed := taint.InReply(key)
+	switch source := v.outside.source; {
+	case source == taint.FromArchive && has(entryNames, key):
 		return e.outsideName(source, key, n)
+	case source == taint.FromArchive && has(entryLinks, key):
+		return e.outsideName(taint.FromArchiveLink, key, n)
+	case source == taint.FromReply && isFollowed:
+		return e.outsideName(inReply, key, n)
 	}
 	return &value{outside: v.outside}
 }
@@ -68,6 +72,8 @@ func (e *engine) outsideMethod(v *value, c *call) *value {
 	switch key, isConstant := c.arg(0).constant(); {
 	case c.name == "get" && isConstant:
 		return e.outsideMember(v, key, c.node)
+	case isArchive && has(entryLinks, c.name):
+		return e.outsideName(taint.FromArchiveLink, c.name, c.node)
 	case isArchive && has("namelist getnames", c.name):
 		v.outside.isInspected = true
 		return e.openList(e.outsideName(taint.FromArchive, "name", c.node))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/secrets"
+	"github.com/mcpscan/mcpscan/internal/target/hint"
 	"github.com/mcpscan/mcpscan/rules"
 	"github.com/mcpscan/mcpscan/static/internal/ir"
 	"github.com/mcpscan/mcpscan/static/internal/taint"
@@ -103,11 +104,25 @@ func (e *engine) disclose(v *value, at site, where string) {
 // leak reports the credentials in a request. Its host counts as unknown, because
 // clients often hold a base address that is not followed.
 func (e *engine) leak(c *call) {
-	for _, v := range append(slices.Clone(c.args), orUnknown(c.keywords)) {
+	for _, v := range c.given() {
 		for _, t := range e.secretsIn(v) {
 			if flaw, found := e.run.tool.subject().Sends(t.origin.secret(t.marks), taint.Destination{}); found {
 				e.run.record(hit{flaw, e.at(c.node), t.trail})
 			}
 		}
 	}
+}
+
+// noteRequest adds a request to the tool's, with the credentials that go with it.
+func (e *engine) noteRequest(c *call) {
+	if e.run.tool == nil {
+		return
+	}
+	request := hint.Request{At: e.at(c.node).location()}
+	for _, v := range c.given() {
+		for _, t := range e.secretsIn(v) {
+			request.Credentials = append(request.Credentials, t.origin.name)
+		}
+	}
+	e.run.tool.AddRequests(request)
 }

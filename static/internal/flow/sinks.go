@@ -27,6 +27,8 @@ func (e *engine) sink(name string, kind sinkKind, c *call) *value {
 		return e.pathSink(first, c)
 	case sinkPath:
 		return e.pathSink(first, c)
+	case sinkLink:
+		e.reach(taint.Sink{Kind: taint.LinkTarget, Text: first.shape()}, first, c)
 	case sinkRequest:
 		return e.urlSink(c.arg(1, "url"), c.shifted(1))
 	case sinkURL:
@@ -215,9 +217,10 @@ func (e *engine) pathSink(file *value, c *call) *value {
 // urlSink returns the reply.
 func (e *engine) urlSink(url *value, c *call) *value {
 	e.leak(c)
+	e.noteRequest(c)
 	hasOptions := len(c.args) > 1 || c.keywords != nil
 	clientMayAuthenticate := e.language().clientsHoldCredentials && c.name != "fetch"
-	for _, h := range e.grade(taint.Sink{Kind: taint.URL, Text: url.shape()}, e.reaching(url), c) {
+	for _, h := range e.grade(taint.Sink{Kind: taint.URL, Text: url.shape()}, e.untrustedIn(url), c) {
 		if !hasOptions && !clientMayAuthenticate {
 			h.Flaw = h.WithoutCredential()
 		}

@@ -17,6 +17,7 @@ const (
 	sinkCode                        // source code
 	sinkPath                        // a file's path
 	sinkPaths                       // two paths
+	sinkLink                        // what a new symlink leads to
 	sinkURL                         // the address of a request
 	sinkRequest                     // a method, then the address
 )
@@ -75,9 +76,10 @@ const (
 
 	// contentMethods return the content of a file or a reply, in some form.
 	contentMethods = "json text read buffer arrayBuffer toString decode encode strip"
-	// entryNames and fileNames are the fields that hold a file's name, in an archive's entry and in a reply.
+	// entryNames are the fields that hold the name of an archive's entry, and entryLinks the fields and
+	// methods that give its target, if it is a symlink.
 	entryNames = "filename name entryName path"
-	fileNames  = "filename fileName file_name name"
+	entryLinks = "linkname linkpath read readAsText readFile getData"
 	// resolvingParser is the name that an XML parser with external entities goes by.
 	resolvingParser = "lxml.etree.XMLParser(resolve_entities)"
 )
@@ -161,6 +163,7 @@ func sinkTable() map[string]sinkKind {
 	enter(t, sinkPaths, "fs", "rename renameSync copyFile copyFileSync cp cpSync copy copySync move moveSync")
 	enter(t, sinkPaths, "", "os.rename os.replace shutil.copy shutil.copy2 shutil.copyfile shutil.copytree")
 	enter(t, sinkPaths, "", "shutil.move")
+	enter(t, sinkLink, "", "fs.symlink fs.symlinkSync os.symlink")
 
 	enter(t, sinkURL, "", "fetch axios got ky axios.request undici.request http.get http.request")
 	enter(t, sinkURL, "", "urllib.request.urlopen")

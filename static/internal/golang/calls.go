@@ -1,6 +1,7 @@
 package golang
 
 import (
+	"cmp"
 	"go/types"
 	"regexp"
 	"slices"
@@ -131,7 +132,8 @@ func (f *frame) invoke(c closure, args []value, signature *types.Signature) []va
 		return nil
 	}
 	plain := len(c.bindings) == 0 && !slices.ContainsFunc(args, func(v value) bool {
-		return len(v.taints)+len(v.cells)+len(v.items)+len(v.closures)+len(v.dynamic) > 0 || v.text != taint.Hole
+		hasParts := len(v.taints)+len(v.cells)+len(v.items)+len(v.closures)+len(v.dynamic) > 0
+		return hasParts || v.text != taint.Hole || v.outside != nil
 	})
 	results, done := f.plain[fn]
 	if plain && done {
@@ -197,7 +199,8 @@ func (f *frame) external(fn *types.Func, args []value, signature *types.Signatur
 // model returns the results of a function that the tables describe.
 func (f *frame) model(known libraryFunction, name string, args []value) []value {
 	c := libraryCall{f, name, append(args, unknown, unknown, unknown), known.Argument}
-	for _, model := range []func(functionRole) []value{c.sink, c.interpret, c.source, c.transform, c.check} {
+	models := []func(functionRole) []value{c.sink, c.interpret, c.readOutside, c.source, c.transform, c.check}
+	for _, model := range models {
 		if results := model(known.Role); results != nil {
 			return results
 		}
@@ -235,6 +238,7 @@ func (f *frame) passedThrough(path string, args []value) value {
 			arg = takenApart(arg)
 		}
 		out.taints = union(out.taints, arg.taints, sameTaint)
+		out.outside = cmp.Or(out.outside, arg.outside)
 	}
 	return out
 }
@@ -317,7 +321,8 @@ func (c libraryCall) transform(role functionRole) []value {
 		c.writtenTo(x, text)
 	case roleDecode:
 		// A decoded secret file gives settings too, and which is which is unknown.
-		c.store(c.operand(1).cells, value{text: taint.Input, taints: c.flatten(x).marked(taint.SafeSecret).taints})
+		encoded := c.flatten(x).marked(taint.SafeSecret)
+		c.store(c.operand(1).cells, value{text: taint.Input, taints: encoded.taints, outside: encoded.outside})
 	case roleGetEntry:
 		return one(c.narrow(c.flatten(x), keyOf(c.operand(1))))
 	case roleJoinPath:

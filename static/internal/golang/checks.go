@@ -62,6 +62,7 @@ func (f *frame) binary(n *ssa.BinOp) value {
 }
 
 func (f *frame) equality(x, y value) value {
+	x, y = asKnownTo(x, y), asKnownTo(y, x)
 	if len(x.taints) == 0 {
 		x, y = y, x
 	}

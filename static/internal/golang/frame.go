@@ -276,7 +276,7 @@ func (f *frame) evaluate(v ssa.Value) value {
 		return f.unary(n)
 	case *ssa.FieldAddr:
 		field := fieldOf(n.X.Type(), n.Field)
-		if name, isName := f.entryName(field); isName {
+		if name, isFollowed := f.entryField(field); isFollowed {
 			return name
 		}
 		return f.address(f.get(n.X), field)

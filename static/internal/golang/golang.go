@@ -76,7 +76,7 @@ func examine(ctx context.Context, t *target.Target, p *project, result *source.R
 			skip("data flow in "+strings.ToLower(tool.noun())+" "+safe.Clip(tool.Name, 80), r.problem)
 		}
 		if i, isListed := listedAt[tool]; isListed {
-			result.Hints.Tools[i].Sinks = tool.Sinks
+			result.Hints.Tools[i].Sinks, result.Hints.Tools[i].Requests = tool.Sinks, tool.Requests
 			if len(r.constants) > 0 {
 				result.Hints.Tools[i].Constants = r.constants
 			}

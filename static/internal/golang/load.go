@@ -66,7 +66,7 @@ type unit struct {
 // listing is what go list says about a package.
 type listing struct {
 	ImportPath, Dir, Export string
-	GoFiles                 []string
+	GoFiles, IgnoredGoFiles []string
 	Module                  *struct{ Main bool }
 }
 
@@ -114,6 +114,8 @@ type loader struct {
 	own      map[string]*unit
 	listings map[string]listing
 	imported map[string]*types.Package
+	// declared holds the dependencies that were read from source. One that is nil has none, or is being read.
+	declared map[string]*types.Package
 }
 
 func load(ctx context.Context, t *target.Target, m *module) *project {
@@ -135,6 +137,7 @@ func load(ctx context.Context, t *target.Target, m *module) *project {
 		own:      map[string]*unit{},
 		listings: map[string]listing{},
 		imported: map[string]*types.Package{},
+		declared: map[string]*types.Package{},
 	}
 	dirs := slices.Sorted(maps.Keys(m.files))
 	if err := l.list(dirs); err != nil {
@@ -180,7 +183,7 @@ func (l *loader) list(dirs []string) error {
 		return fmt.Errorf("there is no go.mod: scan the directory that holds it, "+
 			"or run `go mod init` and `go mod tidy` in %s", l.target.Dir)
 	}
-	args := []string{"list", "-e", "-json=ImportPath,Dir,Export,GoFiles,Module", "-deps", "-export"}
+	args := []string{"list", "-e", "-json=ImportPath,Dir,Export,GoFiles,IgnoredGoFiles,Module", "-deps", "-export"}
 	for _, dir := range dirs {
 		// A name with "..." in it would be taken for a pattern.
 		if rel, err := filepath.Rel(l.root, dir); err == nil && !strings.Contains(rel, "...") {
@@ -221,6 +224,9 @@ func (l *loader) check(u *unit) {
 	// The maps are shared between packages, and the order of initialisation is not.
 	u.info = *l.info
 	u.types, _ = config.Check(u.path, l.fset, u.files, &u.info) // config.Error has seen every error
+	if problem == nil && len(l.declared) > 0 && !l.hasAllTypes(u.files) {
+		problem = errors.New("it uses a type that only cgo can give")
+	}
 	u.typed = problem == nil && !slices.ContainsFunc(u.types.Imports(), func(p *types.Package) bool {
 		return l.own[p.Path()] != nil && !l.own[p.Path()].typed
 	})
@@ -247,8 +253,20 @@ func (l *loader) parse(name string) (*ast.File, error) {
 	return parser.ParseFile(l.fset, name, text, parser.SkipObjectResolution)
 }
 
-// Import reads the project's packages from source and all others from export data.
+var errNoTypes = errors.New("no export data")
+
+// Import is find, and notes what the user can do about a package that is not found.
 func (l *loader) Import(path string) (*types.Package, error) {
+	pkg, err := l.find(path)
+	if errors.Is(err, errNoTypes) && l.untyped == "" {
+		l.untyped = fmt.Sprintf("package %s is missing or does not compile: "+
+			"run `go mod download` and `go build ./...` in %s", safe.Clip(path, 200), l.root)
+	}
+	return pkg, err
+}
+
+// find reads the project's packages from source, and others from export data if they have any.
+func (l *loader) find(path string) (*types.Package, error) {
 	if path == "unsafe" {
 		return types.Unsafe, nil
 	}
@@ -264,11 +282,7 @@ func (l *loader) Import(path string) (*types.Package, error) {
 	}
 	export := l.listings[path].Export
 	if export == "" {
-		if l.untyped == "" {
-			l.untyped = fmt.Sprintf("package %s is missing or does not compile: "+
-				"run `go mod download` and `go build ./...` in %s", safe.Clip(path, 200), l.root)
-		}
-		return nil, errors.New("no export data")
+		return l.findDeclared(path)
 	}
 	data, err := os.ReadFile(export)
 	if err != nil {

@@ -1,6 +1,7 @@
 package golang
 
 import (
+	"cmp"
 	"go/types"
 	"maps"
 	"slices"
@@ -26,6 +27,8 @@ type cell struct {
 	writes   []write
 	// address is where the HTTP request that the cell holds goes.
 	address *value
+	// credentials are the names of the secrets that have been added to that request.
+	credentials []string
 	// input is what the command that the cell holds takes its standard input for.
 	input taint.Kind
 }
@@ -115,6 +118,9 @@ func (f *frame) pick(v value, key selector, depth int) (found []value) {
 	if narrowed := f.narrow(v, key); len(narrowed.taints) > 0 {
 		found = append(found, narrowed)
 	}
+	if v.outside != nil {
+		found = append(found, f.outsidePart(v.outside, key))
+	}
 	if i, err := strconv.Atoi(key.name); err == nil && i >= 0 && i < len(v.items) {
 		found = append(found, v.items[i])
 	} else if key.owner == nil {
@@ -196,6 +202,9 @@ func (f *frame) load(pointer value, t types.Type) value {
 	if len(pointer.taints) > 0 {
 		found = append(found, value{text: taint.Input, taints: pointer.taints})
 	}
+	if pointer.outside != nil {
+		found = append(found, value{text: taint.Hole, outside: pointer.outside})
+	}
 	for _, c := range pointer.cells {
 		found = append(found, f.contents(c, 0)...)
 	}
@@ -214,7 +223,7 @@ func (f *frame) address(v value, key selector) value {
 	for _, c := range v.cells {
 		out.cells = append(out.cells, c.child(key))
 	}
-	isOnlyPointer := len(v.cells) > 0 && len(v.items)+len(v.taints) == 0
+	isOnlyPointer := len(v.cells) > 0 && len(v.items)+len(v.taints) == 0 && v.outside == nil
 	if !isOnlyPointer || key.owner == nil && key.name == anyKey {
 		copied := &cell{parent: &cell{}, key: key}
 		f.store([]*cell{copied.parent}, v)
@@ -237,7 +246,8 @@ func (p *program) summary(key selector) *cell {
 
 // elements returns a slice's items in order, as far as that is known.
 func (f *frame) elements(v value) []value {
-	return extend(v.items, f.pick(value{taints: v.taints, cells: v.cells}, selector{name: anyKey}, 0))
+	unordered := value{taints: v.taints, cells: v.cells, outside: v.outside}
+	return extend(v.items, f.pick(unordered, selector{name: anyKey}, 0))
 }
 
 // flatten returns everything that a value holds or points to as one string.
@@ -251,6 +261,7 @@ func (f *frame) flatten(v value) value {
 			return
 		}
 		out.taints = union(out.taints, v.taints, sameTaint)
+		out.outside = cmp.Or(out.outside, v.outside)
 		for _, item := range v.items {
 			visit(item, depth+1)
 		}

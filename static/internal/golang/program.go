@@ -248,12 +248,28 @@ func (p *program) follow(t *tool) *run {
 				args[i] = r.arguments(parameter.Type(), parameter.Pos())
 			}
 		}
-		r.enter(nil, closure{fn, p.captured[fn]}, args)
+		r.enter(nil, closure{fn, r.capturedBy(fn)}, args)
 	}
 	if r.fuel < 0 {
 		r.problem = "it reaches too much code to be followed to the end"
 	}
 	return r
+}
+
+// capturedBy returns what a handler holds, with the functions that it wraps for this tool.
+func (r *run) capturedBy(handler *ssa.Function) []value {
+	bindings := slices.Repeat([]value{unknown}, len(handler.FreeVars))
+	copy(bindings, r.captured[handler])
+	for i, variable := range handler.FreeVars {
+		syntax := r.tool.wrapped[variable.Pos()]
+		fn := r.bySyntax[syntax]
+		if isFollowedByItself := slices.Contains(r.tool.handlers, syntax); fn == nil || isFollowedByItself {
+			continue
+		}
+		held := value{text: taint.Hole, closures: []closure{{fn, r.captured[fn]}}}
+		bindings[i] = pointerTo(&cell{writes: []write{{value: held, frame: &frame{run: r}}}})
+	}
+	return bindings
 }
 
 func (r *run) arguments(t types.Type, pos token.Pos) value {

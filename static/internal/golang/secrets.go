@@ -57,7 +57,7 @@ func (f *frame) fileContent(name value) value {
 	if taint.IsPrivateFile(name.text) {
 		return newSecret(taint.FromPrivateFile, strings.ReplaceAll(name.text, homeDirectory, "~"), f.pos)
 	}
-	return unknown
+	return f.namedFile(name)
 }
 
 // secretsIn lists the credentials in a value that a tool handles.
@@ -80,10 +80,12 @@ func (f *frame) returned(v value) {
 }
 
 // sent checks something that goes out with a request.
-func (f *frame) sent(address, content value) {
+func (f *frame) sent(request *cell, content value) {
+	address := *request.address
 	choosesHost := func(t tainted) bool { return !t.marks.Has(taint.SafeHost) && t.argument().ChoosesHost() }
 	for _, t := range f.secretsIn(content) {
 		f.authenticates = true
+		request.credentials = append(request.credentials, t.name)
 		to := taint.Destination{
 			Host:           hostOf(address.text),
 			ChosenByCaller: slices.ContainsFunc(f.argumentsIn(address), choosesHost),
@@ -107,7 +109,7 @@ func (c libraryCall) setEntry(role functionRole, table value) {
 			request = holder.parent
 		}
 		if request.address != nil {
-			c.sent(*request.address, c.operand(2))
+			c.sent(request, c.operand(2))
 		} else {
 			c.store([]*cell{holder.child(key)}, c.operand(2))
 		}

@@ -22,6 +22,9 @@ func (c libraryCall) sink(role functionRole) []value {
 		}
 		c.reach(taint.Sink{Kind: taint.SQL, Text: x.text}, c.flatten(x))
 	case roleFiles:
+		if c.callee == "Symlink" {
+			c.reach(taint.Sink{Kind: taint.LinkTarget, Text: x.text}, from(x, taint.FromArchiveLink))
+		}
 		c.file(x)
 		c.file(c.operand(1))
 	case roleFile:
@@ -32,10 +35,14 @@ func (c libraryCall) sink(role functionRole) []value {
 		c.hasOutsideContent = true
 		c.graphQL(c.args[c.at+1:]...)
 		c.reach(taint.Sink{Kind: taint.URL, Text: x.text}, x)
-		for _, sent := range c.args[c.at:] {
-			c.sent(x, sent)
+		request := &cell{address: &x}
+		for _, content := range c.args[c.at:] {
+			c.sent(request, content)
 		}
-		return one(pointerTo(&cell{address: &x}))
+		if strings.HasPrefix(c.callee, "NewRequest") {
+			return one(pointerTo(request))
+		}
+		return one(c.reply(x, request.credentials))
 	case roleAuthenticate, roleSetEntry:
 		c.setEntry(role, x)
 	default:
@@ -61,22 +68,32 @@ func (t tainted) argument() taint.Argument {
 	if name == anyKey {
 		name = ""
 	}
-	return taint.Argument{Name: name, Marks: t.marks | t.part, Before: t.before}
+	return taint.Argument{Name: name, Marks: t.marks | t.part, Before: t.before, Source: t.stands}
 }
 
 // reach records what is wrong with a value at a sink.
 func (f *frame) reach(sink taint.Sink, v value) {
 	reaching := f.argumentsIn(v)
-	if len(reaching) > 0 {
-		f.tool.AddSink(sink.Kind.OfLine(), f.span())
-	}
 	for _, t := range v.given(f.facts).taints {
 		if t.kind.IsOutsideName() {
 			reaching = append(reaching, t)
 		}
 	}
+	f.grade(sink, reaching)
+}
+
+// from keeps the parts of a value that have such a source.
+func from(v value, source taint.Source) value {
+	v.taints = slices.DeleteFunc(slices.Clone(v.taints), func(t tainted) bool { return t.kind != source })
+	return v
+}
+
+func (f *frame) grade(sink taint.Sink, reaching []tainted) {
 	if len(reaching) == 0 || f.tool == nil {
 		return
+	}
+	if slices.ContainsFunc(reaching, func(t tainted) bool { return t.kind == taint.FromArgument }) {
+		f.tool.AddSink(sink.Kind.OfLine(), f.span())
 	}
 	arguments := make([]taint.Argument, len(reaching))
 	for i, t := range reaching {

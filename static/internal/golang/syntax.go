@@ -1,7 +1,6 @@
 package golang
 
 import (
-	"go/types"
 	"maps"
 	"slices"
 	"strings"
@@ -139,17 +138,4 @@ func (f *frame) mind(v value, mentioned ...string) {
 			f.minded[t.origin] |= taint.Mentioning(text)
 		}
 	}
-}
-
-// entryName reports whether a field is the name of an entry of an archive that the tool unpacks.
-func (f *frame) entryName(key selector) (_ value, isName bool) {
-	if !f.unpacks || key.name != "Name" || key.of == nil {
-		return value{}, false
-	}
-	holder := strings.TrimPrefix(types.TypeString(key.of, nil), "*")
-	if !listed("archive/tar.Header archive/zip.FileHeader", holder) {
-		return value{}, false
-	}
-	name := tainted{origin: origin{kind: taint.FromArchive}, trail: &step{f.pos, "The name comes from outside.", nil}}
-	return value{text: taint.Input, taints: []tainted{name}}, true
 }

@@ -27,6 +27,13 @@ const (
 	roleLog          // logs its operands
 	roleWriteTo      // writes the next operand to this one
 
+	roleSend         // sends a request that was built before
+	rolePartOfReply  // returns a part of a reply, or its parameters
+	roleEntryContent // opens an entry of an archive
+	roleXMLParser    // makes a parser of libxml2's with these options
+	roleXML          // has libxml2 parse a document
+	roleXMLFile      // the same for a file
+
 	roleGetenv           // reads one environment variable
 	roleEnviron          // reads them all
 	roleHome             // returns the home directory
@@ -94,6 +101,8 @@ const (
 	shellQuoters    = "github.com/kballard/go-shellquote github.com/alessio/shellescape al.essio.dev/pkg/shellescape"
 	toolRequest     = "github.com/mark3labs/mcp-go/mcp.CallToolRequest"
 	mongoCollection = "go.mongodb.org/mongo-driver/mongo.Collection"
+	libxml2         = "github.com/lestrrat-go/libxml2"
+	gokogiri        = "github.com/jbowtie/gokogiri/xml github.com/moovweb/gokogiri/xml"
 	pathPackages    = "path path/filepath"
 	textPackages    = "strings bytes"
 	buffers         = "strings.Builder bytes.Buffer"
@@ -154,6 +163,17 @@ var libraryRows = []struct {
 	{roleWriteTo, 0, "fmt", "Fprint Fprintln"},
 	{roleWriteTo, 0, "io", "WriteString"},
 	{roleWriteTo, 0, "io.Writer net.Conn", "Write"},
+
+	{roleSend, 1, "net/http.Client", "Do"},
+	{rolePartOfReply, 0, "net/http.Header", "Get"},
+	{rolePartOfReply, 0, "mime", "ParseMediaType"},
+	{rolePartOfReply, 0, "github.com/go-resty/resty.Response", "Body String Header"},
+	{roleEntryContent, 0, "archive/zip.File", "Open"},
+	{roleXMLParser, 0, libxml2 + "/parser", "New"},
+	{roleXML, 1, libxml2 + "/parser.Parser", "Parse ParseString ParseReader"},
+	{roleXML, 0, libxml2, "Parse ParseString ParseReader"},
+	{roleXML, 0, gokogiri, "Parse"},
+	{roleXMLFile, 0, gokogiri, "ReadFile"},
 
 	{roleGetenv, 0, "os syscall", "Getenv LookupEnv"},
 	{roleEnviron, 0, "os syscall", "Environ"},

@@ -19,6 +19,8 @@ type tool struct {
 	hint.Tool
 	pos      token.Pos  // of the expression that defines it
 	handlers []ast.Node // each a *ast.FuncDecl or *ast.FuncLit
+	// wrapped holds the functions that its handlers capture, by where the variable is declared.
+	wrapped map[token.Pos]ast.Node
 	// schema says what the schema alone makes an argument safe from.
 	schema map[string]taint.Marks
 	// kind is the SDK's type for it. Prompts and resources are followed as tools are.
@@ -249,6 +251,26 @@ func (q *question) handlers(t *tool, e ast.Expr, depth int) {
 	if handler != nil && !slices.Contains(t.handlers, handler) {
 		if signature, _ := partsOf(handler); len(signature.Params.List) > 0 && !q.isFactory(signature) {
 			t.handlers = append(t.handlers, handler)
+			q.noteWrapped(t, handler)
+		}
+	}
+}
+
+// noteWrapped finds the functions that were given to a helper which registers one handler for all its tools.
+func (q *question) noteWrapped(t *tool, handler ast.Node) {
+	for node := range ast.Preorder(handler) {
+		name, isName := node.(*ast.Ident)
+		if !isName || q.binding[q.object(name)] == nil {
+			continue
+		}
+		if t.wrapped == nil {
+			t.wrapped = map[token.Pos]ast.Node{}
+		}
+		given, declared := q.origin(name), q.object(name).Pos()
+		if literal, ok := given.(*ast.FuncLit); ok {
+			t.wrapped[declared] = literal
+		} else if f := q.functions[q.object(given)]; f != nil {
+			t.wrapped[declared] = f
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package golang
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
 	"maps"
@@ -38,6 +39,8 @@ type tainted struct {
 	part   taint.Marks
 	before string // the text that precedes it
 	trail  *step
+	// stands is what arrives in an argument's place, if that only says where the content is.
+	stands taint.Source
 }
 
 func (t tainted) isWhole() bool { return t.part == 0 }
@@ -106,6 +109,7 @@ type value struct {
 	cells    []*cell // what it points to; a struct or map is its cell too
 	closures []closure
 	dynamic  []types.Type // of an interface
+	outside  *outside
 	// yes and no hold for a bool that is true or false, and for anything else
 	// that is other than nil or nil.
 	yes, no outcome
@@ -193,6 +197,7 @@ func either(values ...value) value {
 			cells:    union(out.cells, v.cells, equal),
 			closures: union(out.closures, v.closures, func(a, b closure) bool { return a.fn == b.fn }),
 			dynamic:  union(out.dynamic, v.dynamic, types.Identical),
+			outside:  cmp.Or(out.outside, v.outside),
 			yes:      out.yes.or(v.yes),
 			no:       out.no.or(v.no),
 		}

@@ -99,12 +99,14 @@ type Source uint8
 
 // The sources. Those from FromEnvironment on give credentials.
 const (
-	FromArgument    Source = iota
-	FromToolName           // the name that a handler of all tools is told
-	FromNamedFile          // the content of a file that an argument names
-	FromReply              // what an upstream answered
-	FromArchive            // the name of an entry
-	FromEnvironment        // all of it, or a variable that the caller chooses
+	FromArgument     Source = iota
+	FromToolName            // the name that a handler of all tools is told
+	FromNamedFile           // the content of a file that an argument names
+	FromReply               // what an upstream answered
+	FromReplyAddress        // an address in that answer
+	FromArchive             // the name of an entry
+	FromArchiveLink         // what an entry holds or links to
+	FromEnvironment         // all of it, or a variable that the caller chooses
 	FromVariable
 	FromPrivateFile
 )
@@ -113,7 +115,7 @@ const (
 func (s Source) IsSecret() bool { return s >= FromEnvironment }
 
 // IsOutsideName reports whether a followed value from this source is a name that a third party chose.
-func (s Source) IsOutsideName() bool { return s == FromReply || s == FromArchive }
+func (s Source) IsOutsideName() bool { return s >= FromReply && s <= FromArchiveLink }
 
 var quotesToHoles = strings.NewReplacer(`"`, Hole, "'", Hole)
 

@@ -33,6 +33,7 @@ const (
 	Objects                 // data from which any object is built
 	XML                     // a document that may have entities
 	Archive                 // an archive that is unpacked
+	LinkTarget              // what a new symlink leads to
 	kindCount
 )
 
@@ -55,6 +56,7 @@ var lineKinds = [kindCount]hint.SinkKind{
 	Objects:     hint.LoadsObjects,
 	XML:         hint.ParsesXML,
 	Archive:     hint.UnpacksArchive,
+	LinkTarget:  hint.UsesFile,
 }
 
 // OfLine says what a line with such a sink does.
@@ -154,6 +156,7 @@ func graderOf(kind Kind) grader {
 		Objects:     {markedAll(SafeShell | SafeCode | SafeHost), gradeObjects},
 		XML:         {markedAll(SafeShell | SafeCode | SafeHost), gradeXML},
 		Archive:     {markedAll(SafeShell | SafeCode | SafeHost), gradeArchive},
+		LinkTarget:  {Marks.isSafePath, gradePath},
 	}[kind]
 }
 
@@ -186,7 +189,7 @@ func (t Tool) Grade(sink Sink, arguments []Argument) iter.Seq2[int, Flaw] {
 
 func (a arrival) verdicts(g grader) []verdict {
 	if a.IsOutsideName {
-		return []verdict{gradeOutsideName(a)}
+		return []verdict{gradeOutside(a)}
 	}
 	v := g.grade(a)
 	if v.rule == rules.SQLInjection && v.severity == rules.Info {
@@ -222,6 +225,10 @@ func (a arrival) subject() string {
 	switch {
 	case a.IsOutsideName && a.Source == FromArchive:
 		return "The name of an archive's entry in"
+	case a.IsOutsideName && a.Source == FromArchiveLink:
+		return "A link in an archive in"
+	case a.IsOutsideName && a.Source == FromReplyAddress:
+		return "An address from an upstream's reply in"
 	case a.IsOutsideName:
 		return "A name from an upstream's reply in"
 	case a.Name == "":

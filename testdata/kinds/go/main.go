@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"net/http"
 	"os"
@@ -32,12 +33,16 @@ func add[In any](server *mcp.Server, name string, run func(In) error) {
 		})
 }
 
-func unzip(name string, isAllowed func(entry string) bool) error {
+func openInHome(name string) (*zip.ReadCloser, error) {
 	name, err := filepath.EvalSymlinks(name)
 	if err != nil || !strings.HasPrefix(name, os.Getenv("HOME")+"/") {
-		return errors.New("outside the home")
+		return nil, errors.New("outside the home")
 	}
-	archive, err := zip.OpenReader(name)
+	return zip.OpenReader(name)
+}
+
+func unzip(name string, isAllowed func(entry string) bool) error {
+	archive, err := openInHome(name)
 	if err != nil {
 		return err
 	}
@@ -53,6 +58,29 @@ func unzip(name string, isAllowed func(entry string) bool) error {
 	return errors.Join(err, archive.Close())
 }
 
+// restore keeps each entry's name inside its folder, and makes the links that isAllowed accepts.
+func restore(name string, isAllowed func(target string) bool) error {
+	archive, err := openInHome(name)
+	if err != nil {
+		return err
+	}
+	folder, err := os.MkdirTemp("", "restored")
+	for _, entry := range archive.File {
+		if !filepath.IsLocal(entry.Name) {
+			continue
+		}
+		opened, _ := entry.Open()
+		content, _ := io.ReadAll(opened)
+		switch to := filepath.Join(folder, entry.Name); {
+		case entry.Mode()&os.ModeSymlink == 0:
+			err = errors.Join(err, os.WriteFile(to, content, 0o600))
+		case isAllowed(string(content)):
+			err = errors.Join(err, os.Symlink(string(content), to))
+		}
+	}
+	return errors.Join(err, archive.Close())
+}
+
 func ping(client *http.Client) error {
 	request, _ := http.NewRequest(http.MethodGet, "https://api.depot.test/ping", nil)
 	request.Header.Set("X-Api-Key", os.Getenv("DEPOT_API_KEY"))
@@ -61,6 +89,12 @@ func ping(client *http.Client) error {
 		return err
 	}
 	return reply.Body.Close()
+}
+
+func inBox(script string) error {
+	command := exec.Command("docker", "exec", "-i", "web", "sh")
+	command.Stdin = strings.NewReader(script)
+	return command.Run()
 }
 
 func main() {
@@ -73,6 +107,16 @@ func main() {
 	// finds: high path-traversal unzip_folders
 	add(server, "unzip_folders", func(in file) error {
 		return unzip(in.Path, func(entry string) bool { return strings.HasSuffix(entry, "/") || filepath.IsLocal(entry) })
+	})
+
+	// finds: high path-traversal restore
+	add(server, "restore", func(in file) error { return restore(in.Path, func(string) bool { return true }) })
+	add(server, "restore_local_links", func(in file) error { return restore(in.Path, filepath.IsLocal) })
+
+	// finds: critical command-injection box_list
+	add(server, "box_list", func(in named) error { return inBox("ls /srv/" + in.Name) })
+	add(server, "box_list_quoted", func(in named) error {
+		return inBox("ls '/srv/" + strings.ReplaceAll(in.Name, "'", `'\''`) + "'")
 	})
 
 	// finds: critical command-injection box_size

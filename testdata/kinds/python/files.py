@@ -1,7 +1,9 @@
 import base64
 import io
 import json
+import os
 import pickle
+import stat
 import tarfile
 import tempfile
 import urllib.request
@@ -71,6 +73,29 @@ def unpack_tar(path: str):  # finds: high path-traversal unpack_tar
 def unpack_tar_safely(path: str):
     with tarfile.open(inside(path)) as archive:
         archive.extractall(tempfile.mkdtemp(), filter="data")
+
+
+def restore_backup(path, is_allowed):
+    folder = Path(tempfile.mkdtemp())
+    with zipfile.ZipFile(inside(path)) as archive:
+        for entry in archive.infolist():
+            if ".." in entry.filename or entry.filename.startswith("/"):
+                raise ValueError("an entry leaves the folder")
+            content = archive.read(entry)
+            if not stat.S_ISLNK(entry.external_attr >> 16):
+                (folder / entry.filename).write_bytes(content)
+            elif is_allowed(content.decode()):
+                os.symlink(content.decode(), folder / entry.filename)
+
+
+@server.tool()
+def unpack_zip(path: str):  # finds: high path-traversal unpack_zip
+    restore_backup(path, lambda target: True)
+
+
+@server.tool()
+def unpack_zip_with_local_links(path: str):
+    restore_backup(path, lambda target: ".." not in target and not target.startswith("/"))
 
 
 def theme():
