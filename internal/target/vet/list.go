@@ -137,7 +137,9 @@ func innerLists(file string, doc object) (lists []object) {
 // bareList is for a file whose keys are the servers' names.
 func bareList(doc object) []object {
 	for _, value := range doc {
-		if entry, _ := value.(object); textOf(entry, "command", "url") != "" {
+		entry, _ := value.(object)
+		_, hasArguments := entry["args"].([]any)
+		if hasArguments || textOf(entry, "command", "url", "type") != "" {
 			return []object{{"mcpServers": doc}}
 		}
 	}

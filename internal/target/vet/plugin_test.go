@@ -101,3 +101,15 @@ func TestAPluginsListCannotBeALinkToTheUsers(t *testing.T) {
 		t.Errorf("got %+v", s)
 	}
 }
+
+func TestAPluginsEntryWithoutACommandIsNamed(t *testing.T) {
+	dir := t.TempDir()
+	fixture.Write(t, dir, map[string]string{".mcp.json": `{"notes": {"args": ["serve"]}}`})
+	servers, err := Servers(filepath.Join(dir, ".mcp.json"))
+	if err != nil || len(servers) != 1 {
+		t.Fatalf("%+v, %v", servers, err)
+	}
+	if s := servers[0]; s.Name != "notes" || s.Problem == nil {
+		t.Errorf("got %+v", s)
+	}
+}
