@@ -53,10 +53,19 @@ func Findings(in Input) []rules.Finding {
 		f := &out[i]
 		f.Server = in.Target.Name
 		if f.Location.File == "" {
-			f.Location = sources.Original(cmp.Or(in.divertedRequest(*f), in.Hints.Definition(f.Tool)))
+			f.Location = sources.Original(in.nearestPlace(*f))
 		}
 	}
 	return out
+}
+
+// nearestPlace is for a finding that neither a stack nor a flow has put on a line.
+func (in Input) nearestPlace(f rules.Finding) rules.Location {
+	isOfEndpoint := f.Rule == rules.ExposedTransport || f.Rule == rules.UnverifiedToken
+	if isOfEndpoint && f.Tool == "" {
+		return in.Hints.Endpoint()
+	}
+	return cmp.Or(in.divertedRequest(f), in.Hints.Definition(f.Tool))
 }
 
 // divertedRequest returns the line of the request whose credential followed a redirect to another host, if

@@ -2,6 +2,8 @@ package hint
 
 import (
 	"bytes"
+	"regexp"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/mcpscan/mcpscan/rules"
@@ -21,15 +23,42 @@ func (h Hints) Mention(name string) rules.Location {
 	}
 	for _, source := range h.Sources {
 		for _, literal := range []string{`"` + name + `"`, "'" + name + "'", "`" + name + "`", "env." + name} {
-			before, _, found := bytes.Cut(source.Text, []byte(literal))
-			if !found {
-				continue
+			if start := bytes.Index(source.Text, []byte(literal)); start >= 0 {
+				return source.locate(start, start+len(literal))
 			}
-			line := 1 + bytes.Count(before, []byte("\n"))
-			column := 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
-			end := column + utf8.RuneCountInString(literal)
-			return rules.Location{File: source.Path, Line: line, Column: column, EndLine: line, EndColumn: end}
 		}
 	}
 	return rules.Location{}
+}
+
+// endpointPatterns match the code that serves MCP over HTTP: first an SDK's, and then any listener.
+var endpointPatterns = []*regexp.Regexp{
+	regexp.MustCompile(strings.Join([]string{
+		`new [\w.]*(HTTP|SSE)ServerTransport\b`,
+		`\b(StreamableHTTPSessionManager|SseServerTransport|New(SSE|StreamableHTTP)(Server|Handler))\(`,
+		`\.(sse_app|streamable_http_app|http_app|run_(sse|streamable_http|http)_async)\(`,
+		`\.run\([^)\n]*["'](sse|streamable-http|http)["']`,
+	}, "|")),
+	regexp.MustCompile(`\.(listen|ListenAndServe)\(|\b(uvicorn\.run|Bun\.serve|Deno\.serve)\(|\.run\(transport=`),
+}
+
+// Endpoint finds where the source sets up its HTTP endpoint.
+func (h Hints) Endpoint() rules.Location {
+	for _, pattern := range endpointPatterns {
+		for _, source := range h.Sources {
+			if span := pattern.FindIndex(source.Text); span != nil {
+				return source.locate(span[0], span[1])
+			}
+		}
+	}
+	return rules.Location{}
+}
+
+// locate takes the offsets of a text that lies on one line.
+func (s Source) locate(start, end int) rules.Location {
+	before := s.Text[:start]
+	line := 1 + bytes.Count(before, []byte("\n"))
+	column := 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
+	endColumn := column + utf8.RuneCount(s.Text[start:end])
+	return rules.Location{File: s.Path, Line: line, Column: column, EndLine: line, EndColumn: endColumn}
 }
