@@ -72,10 +72,9 @@ func Inner(path string) []string {
 
 // serversUnder returns relative paths, in order.
 func serversUnder(root string) (dirs []string) {
-	const depth = 4
 	var members []*Target
 	var otherProjects []string
-	for _, dir := range shippedDirs(root, depth, func(string) bool { return true })[1:] {
+	for _, dir := range memberDirs(root) {
 		if slices.ContainsFunc(members, func(m *Target) bool { return paths.Holds(m.Dir, dir) }) {
 			continue
 		}
@@ -95,6 +94,12 @@ func serversUnder(root string) (dirs []string) {
 	}
 	slices.Sort(dirs)
 	return dirs
+}
+
+// memberDirs lists the directories under root that may be a member's.
+func memberDirs(root string) []string {
+	const depth = 4
+	return shippedDirs(root, depth, func(string) bool { return true })[1:]
 }
 
 // builtOn returns the projects that leave it to one of the libraries to create their server.

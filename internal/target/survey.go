@@ -2,9 +2,7 @@ package target
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Preparation says how a fresh checkout is made ready to run: by two shell commands, which may be empty, in Dir.
@@ -26,18 +24,15 @@ func (t *Target) UsesSDK() bool {
 	})
 }
 
-// ServersBelow returns the projects under a directory that use an SDK. Examples are left out.
-func ServersBelow(root string) (servers []*Target) {
-	manifests := append([]string{"package.json", "go.mod", "requirements.txt"}, pythonManifests...)
-	for _, dir := range sourceDirs(root, 3)[1:] {
-		rel, _ := filepath.Rel(root, dir) // The one holds the other.
-		isExample := strings.Contains("/"+filepath.ToSlash(rel), "/example")
-		if isExample || !hasAny(dir, manifests...) {
+// ProjectsWithSDK returns those under a directory, whether or not they show a server as Members asks.
+func ProjectsWithSDK(root string) (projects []*Target) {
+	for _, dir := range memberDirs(root) {
+		if !hasManifest(dir) {
 			continue
 		}
 		if t, err := Resolve(dir, nil); err == nil && t.UsesSDK() {
-			servers = append(servers, t)
+			projects = append(projects, t)
 		}
 	}
-	return servers
+	return projects
 }

@@ -38,7 +38,7 @@ func findServers(repo repository) (found, error) {
 	if err != nil {
 		return f, err
 	}
-	below := target.ServersBelow(repo.dir)
+	below := target.ProjectsWithSDK(repo.dir)
 	if members := target.Members(repo.dir); len(members) > 0 {
 		f.servers, err = resolveAll(repo.dir, members)
 		f.leftOut = without(below, f.servers)
