@@ -78,7 +78,7 @@ func enter(t testing.TB, spec outer.Spec) bool {
 	fixture.Slow(t, "starts guarded servers")
 	binary := fixture.Binary(t)
 	spec.Env = append(spec.Env, fixture.BinaryVariable+"="+binary)
-	spec.Show = append(spec.Show, binary)
+	spec.Show = append(spec.Show, binary, fixture.Path(".cache")) // The checkout may lie under /tmp.
 	return outertest.Enter(t, spec)
 }
 
