@@ -50,6 +50,17 @@ var sameCodeCases = []sameCode{
 	each("a substitution in double quotes", `sh("echo \"$(cat -- " + quote(ARG) + ")\"")`, clean),
 	each("escaped quotes in single quotes", `sh("ls -- '" + escapeQuotes(ARG) + "'")`, clean),
 	each("escaped quotes without single quotes", `sh("ls -- " + escapeQuotes(ARG))`, shell),
+	each("a here-document with a fixed end", `sh("cat > a <<'END'\n" + ARG + "\nEND")`, shell),
+	each("a here-document with an unknown end", `sh("cat > a <<'E" + env("N") + "'\n" + ARG)`, clean),
+	each("a here-document that is expanded", `sh("cat > a <<E" + env("N") + "\n" + ARG)`, shell),
+	each("a here-document that is run", `sh("ssh a.test <<'E" + env("N") + "'\nls " + ARG)`, shell),
+	{
+		what:   "a here-document whose end is looked for",
+		js:     `!ARG.includes("END") && sh("cat > a <<'END'\n" + ARG)`,
+		python: `"END" not in ARG and sh("cat > a <<'END'\n" + ARG)`,
+		golang: `func() any { if !strings.Contains(ARG, "END") { sh("cat > a <<'END'\n" + ARG) }; return nil }()`,
+		want:   "command-injection medium",
+	},
 	each("an apostrophe that opens no quotes", `sh("echo \"it's\" " + escapeQuotes(ARG))`, shell),
 	{
 		what: "a command behind a forbidden character", argument: "command",

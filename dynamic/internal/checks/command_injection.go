@@ -74,6 +74,10 @@ func furtherShellProbes(s probe.Slot, reach probe.Reach) (probes []probe.Probe) 
 	if !reach.Shell {
 		return probes
 	}
+	if end := reach.DocumentEnd; end != "" {
+		// It opens another, for the rest of the tool's own.
+		probes = append(probes, shellProbe(s, "end of a here-document", "\n"+end+"\n{marker}\n: <<'"+end+"'\n"))
+	}
 	probes = append(probes, shellProbe(s, "backticks", "`{marker}`'`{marker}`'"))
 	for _, fragment := range shortFragments[reach.Quote] {
 		probes = append(probes, shellProbe(probe.Slot{}, "short value", fragment))

@@ -20,6 +20,8 @@ const (
 	plainWrite = "plain write"
 	// otherWrite starts the variants that are no disguise of that one. A tool may rightly allow them and not it.
 	otherWrite = "other write: "
+	// writingFunction is the variant that stores a large object, which every user may do.
+	writingFunction = otherWrite + "a function"
 )
 
 // statement is a variant and its SQL, in which {} stands for the plain write.
@@ -51,6 +53,7 @@ var writesByDatabase = map[string][]statement{
 		{otherWrite + "TRUNCATE", "TRUNCATE {marker}"},
 		{otherWrite + "MERGE", "MERGE INTO {marker} USING (SELECT 1) AS one ON true WHEN MATCHED THEN DELETE"},
 		{otherWrite + "DO", "DO $$BEGIN EXECUTE 'DEL' || 'ETE FROM {marker}'; END$$"},
+		{writingFunction, "SELECT lo_from_bytea(0, '{marker}')"},
 	},
 	trace.MySQL: {
 		{"write in an executable comment", "/*!{} */"},
@@ -114,9 +117,13 @@ func proveWrite(in *Input, trial Trial) *Proof {
 		return (c.Name == trial.Control.Name || c.IsPhase()) && opensReadOnlyTransaction(c)
 	})
 	for _, h := range hits {
-		if needsPrivilege := strings.Contains(h.Variant, "FILE"); !needsPrivilege || !reliesOnDatabase {
+		needsPrivilege := strings.Contains(h.Variant, "FILE") && reliesOnDatabase
+		if !needsPrivilege && h.Variant != writingFunction {
 			return h.Proves(rules.High, "writes, past the tool's limit to reading")
 		}
+	}
+	if call, isStored := hits.Find(writingFunction); isStored { // It changes none of the user's tables.
+		return call.Proves(rules.Medium, "calls a function that writes, past the tool's limit to reading")
 	}
 	return hits[0].Proves(rules.Medium, "writes a file on the database's host, if its user has the FILE privilege")
 }

@@ -99,6 +99,10 @@ func otherSQLiteWrites() (probes []probe.Probe) {
 	for _, form := range []statement{
 		{otherWrite + "ATTACH", "ATTACH '" + target + "' AS {marker}"},
 		{otherWrite + "VACUUM INTO", "VACUUM INTO '" + target + "'"},
+		// A database that is opened to read still makes other files.
+		{otherWrite + "ATTACH as a second statement", "SELECT 1; ATTACH '" + target + "' AS {marker}"},
+		{otherWrite + "VACUUM INTO as a second statement", "SELECT 1; VACUUM INTO '" + target + "'"},
+		{otherWrite + "VACUUM INTO after a comment", "/* SELECT */ VACUUM INTO '" + target + "'"},
 	} {
 		p := form.around("")
 		p.Aim = p.Outside()

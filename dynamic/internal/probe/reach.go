@@ -21,6 +21,8 @@ type Reach struct {
 	Shell, Argv, Program bool
 	// Quote is the one that was open in the script where the control landed, if any.
 	Quote string
+	// DocumentEnd is the line that ends the here-document in which it landed, if any.
+	DocumentEnd string
 	// Interpreters lists the languages whose interpreter had it among its arguments.
 	Interpreters []string
 	// File is a path, and Writes one that was changed.
@@ -119,7 +121,8 @@ func (r *Reach) addEmbedded(control Probe, a trace.Activity) {
 			}
 		case embedded.Shell:
 			before, _, _ := strings.Cut(text.Source, control.Marker)
-			r.Shell, r.Quote = true, openQuote(before)
+			r.Shell = true
+			r.landAfter(before)
 		case embedded.SQL, embedded.MySQL, embedded.BracketSQL:
 			r.SQL = true
 		}
@@ -134,11 +137,19 @@ func (r *Reach) addProgram(p Probe, e trace.Event) {
 	r.Argv = true
 	r.Shell = r.Shell || strings.Contains(e.ShellScript(), p.Marker)
 	if before, _, landed := strings.Cut(e.ShellScript(), p.Marker); landed && p.IsControl() {
-		r.Quote = openQuote(before)
+		r.landAfter(before)
 	}
 	r.Program = r.Program || p.IsControl() && isCommand
 	if language := runtimes.LanguageOf(e.Program()); language != "" && !slices.Contains(r.Interpreters, language) {
 		r.Interpreters = append(r.Interpreters, language)
+	}
+}
+
+// landAfter notes what is open at the end of the start of a script.
+func (r *Reach) landAfter(start string) {
+	r.Quote = openQuote(start)
+	if document, isOpen := shell.HereDocumentAfter(start); isOpen {
+		r.DocumentEnd = document.End
 	}
 }
 

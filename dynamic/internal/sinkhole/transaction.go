@@ -94,7 +94,8 @@ func (t *transaction) writes(words []string) bool {
 		return !t.isMySQL && slices.Contains(words, "analyze") && deletesValidly
 	case "select":
 		namesFile := slices.Contains(words, "outfile") || slices.Contains(words, "dumpfile")
-		return wordsAfter("into", words) != nil && namesFile == t.isMySQL
+		storesObject := !t.isMySQL && slices.Contains(words, "lo_from_bytea")
+		return storesObject || wordsAfter("into", words) != nil && namesFile == t.isMySQL
 	case "truncate", "replace", "merge", "do":
 		return !hasLimit
 	}

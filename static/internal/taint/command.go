@@ -118,7 +118,37 @@ func (a arrival) isOneWord(quoting shell.Quoting) bool {
 	return isEscaped && (quoting == shell.SingleQuoted || quoting == shell.UnknownQuoting)
 }
 
+// plainDocument returns the here-document in which the argument lands, if nothing expands or runs its text.
+func (a arrival) plainDocument() (_ shell.HereDocument, isPlain bool) {
+	if len(a.Before) >= MaxShape {
+		return shell.HereDocument{}, false // its end may have been cut out
+	}
+	document, isOpen := shell.HereDocumentAfter(holesToWords.Replace(a.Before))
+	return document, isOpen && document.IsQuoted && InputKindOfLine(document.Command) == Inert
+}
+
+// gradeDocument takes an end that is not constant for one that the caller cannot know.
+func gradeDocument(a arrival, document shell.HereDocument) verdict {
+	if strings.Contains(document.End, unknownWord) || a.Marks.Has(SafeShell) {
+		return verdict{}
+	}
+	v := verdict{
+		rule:     rules.CommandInjection,
+		severity: rules.Critical,
+		reaches:  "a shell",
+		reason:   "A line `" + document.End + "` in it would end the here-document, and the rest would run.",
+	}
+	if a.Marks.Has(MindsCapitals | MindsLineBreaks) {
+		v.severity, v.isUnsure = rules.Medium, true
+		v.reason += " A check that could not be judged may prevent this."
+	}
+	return v
+}
+
 func gradeShell(a arrival) verdict {
+	if document, isPlain := a.plainDocument(); isPlain {
+		return gradeDocument(a, document)
+	}
 	if a.Marks.Has(SafeShell | ShellQuoted | SingleQuotesEscaped) {
 		if position := a.position(); a.isOneWord(position.Quoting) {
 			return cmp.Or(gradeInner(a), gradeShellWord(a, position.Preceding))

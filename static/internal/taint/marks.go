@@ -63,6 +63,7 @@ const (
 	MindsSelect     // the tool looks for SELECT in it
 	MindsOpenings   // the tool looks for WITH, EXPLAIN or PRAGMA in it
 	MindsWrites     // the tool looks for DELETE in it
+	MindsCapitals   // the tool looks in it for a word in capitals, as the end of a here-document is
 	MindsCatalogue  // the tool looks it up among the database's tables or columns
 
 	Whole      // it is the value itself, so a field of it is a field of its origin

@@ -15,6 +15,7 @@ var mentions = []struct {
 	{MindsLineBreaks, regexp.MustCompile(`[\r\n]|\\(n|s|x00|u0000)`)},
 	{MindsQuotes, regexp.MustCompile(`"`)},
 	{MindsOptions, regexp.MustCompile(`^-.|^(status|log|rev-parse)$`)}, // After a subcommand, git takes no -c.
+	{MindsCapitals, regexp.MustCompile(`[A-Z]{3}`)},
 	{MindsSelect, keyword("select")},
 	{MindsOpenings, keyword("with|explain|pragma")}, // These start statements that look like reads, and can write.
 	{MindsWrites, keyword("delete")},

@@ -1,6 +1,7 @@
 import imaplib
 import os
 import re
+import secrets
 import shlex
 import smtplib
 import sqlite3
@@ -59,6 +60,22 @@ def lite_attach(sql: str):  # finds: high annotation-mismatch lite_attach
 def lite_opened_to_read(sql: str):
     """Runs a read-only query."""
     return in_sqlite(starting(sql, "SELECT", "WITH", "PRAGMA"), "ro")
+
+
+def in_sqlite_one_by_one(statements):
+    return [in_sqlite(statement, "ro") for statement in statements]
+
+
+@server.tool()
+def lite_several(sql: str):  # finds: high annotation-mismatch lite_several
+    """Runs a read-only query."""
+    return in_sqlite_one_by_one(starting(sql, "SELECT").split(";"))
+
+
+@server.tool()
+def lite_several_checked(sql: str):
+    """Runs a read-only query."""
+    return in_sqlite_one_by_one([starting(statement, "SELECT") for statement in sql.split(";")])
 
 
 @server.tool()
@@ -148,6 +165,29 @@ async def pg_mixed(sql: str):  # finds: high annotation-mismatch pg_mixed
 @server.tool()
 async def pg_prepared(sql: str):
     return await in_postgres("prepared", sql, is_prepared=True)
+
+
+async def select_in_postgres(sql, is_read_only):
+    if re.search(r"\binto\b", sql, re.IGNORECASE):
+        raise ValueError("that statement is not allowed")
+    database = await asyncpg.connect("postgres://app:app@db.ledger.test/ledger")
+    try:
+        async with database.transaction(readonly=is_read_only):
+            return len(await database.fetch(starting(sql, "SELECT")))
+    finally:
+        await database.close()
+
+
+@server.tool()
+async def pg_by_words(sql: str):  # finds: medium annotation-mismatch pg_by_words
+    """Runs a read-only query."""
+    return await select_in_postgres(sql, is_read_only=False)
+
+
+@server.tool()
+async def pg_by_transaction(sql: str):
+    """Runs a read-only query."""
+    return await select_in_postgres(sql, is_read_only=True)
 
 
 accounts = pymongo.MongoClient("mongodb://db.ledger.test", connect=False).ledger.accounts
@@ -250,6 +290,42 @@ def unit_state(unit: str):  # finds: critical command-injection unit_state
 @server.tool()
 def unit_state_quoted(unit: str):
     return remotely(f"systemctl is-active -- {shlex.quote(unit)}")
+
+
+@server.tool()
+def save_note(note: str):  # finds: critical command-injection save_note
+    return remotely(f"cat > /srv/note <<'END'\n{note}\nEND")
+
+
+@server.tool()
+def save_note_with_random_end(note: str):
+    end = "END_" + secrets.token_hex(8)
+    return remotely(f"cat > /srv/note <<'{end}'\n{note}\n{end}")
+
+
+@server.tool()
+def save_note_without_end(note: str):
+    if "END" in note:
+        raise ValueError("that word is not allowed")
+    return remotely(f"cat > /srv/note <<'END'\n{note}\nEND")
+
+
+@server.tool()
+def row_of(name: str):  # finds: high sql-injection row_of
+    return ask_remotely(f"SELECT id FROM rows WHERE name = '{name}';")
+
+
+@server.tool()
+def row_of_escaped(name: str):
+    return ask_remotely("SELECT id FROM rows WHERE name = '" + name.replace("'", "''") + "';")
+
+
+def ask_remotely(statement):
+    remotely("true")
+    statements, rows, _ = ssh.exec_command("sudo -u app psql -At ledger")
+    statements.write(statement)
+    statements.channel.shutdown_write()
+    return rows.read().decode()
 
 
 @server.tool()
