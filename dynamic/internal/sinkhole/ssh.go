@@ -53,8 +53,12 @@ func (s *Sinkhole) serveSSH(c *stream) {
 
 // answerOrders serves one channel until its command has ended.
 func answerOrders(talk *conversation, channel ssh.Channel, orders <-chan *ssh.Request) {
+	prompt := ""
 	// A client that has gone shows as the end of the orders.
 	for order := range orders {
+		if order.Type == "pty-req" {
+			prompt = "example@example:~$ " // A client with a terminal waits for one.
+		}
 		command, isCommand := commandIn(order)
 		if !isCommand {
 			_ = order.Reply(order.Type == "pty-req" || order.Type == "env", nil)
@@ -64,7 +68,7 @@ func answerOrders(talk *conversation, channel ssh.Channel, orders <-chan *ssh.Re
 		go ssh.DiscardRequests(orders)
 		_, _ = io.WriteString(channel, "example\n")
 		if programs.InputOfLine(command) != programs.None {
-			recordInput(talk, channel, command)
+			recordInput(talk, channel, command, prompt)
 		}
 		_, _ = channel.SendRequest("exit-status", false, make([]byte, 4))
 		return
@@ -82,7 +86,8 @@ func commandIn(order *ssh.Request) (string, bool) {
 }
 
 // recordInput records what an interpreter is sent, up to its end. The lines that come together stay together.
-func recordInput(talk *conversation, channel ssh.Channel, command string) {
+func recordInput(talk *conversation, channel ssh.Channel, command, prompt string) {
+	_, _ = io.WriteString(channel, prompt)
 	input := bufio.NewReaderSize(channel, trace.MaxData)
 	var sent, printed strings.Builder
 	for {
@@ -94,7 +99,7 @@ func recordInput(talk *conversation, channel ssh.Channel, command string) {
 		isOver := err != nil || strings.TrimSpace(line) == "exit"
 		if isPause := isOver || input.Buffered() == 0; isPause && sent.Len() > 0 {
 			talk.record(trace.Request{Statement: command, Body: []byte(sent.String())})
-			_, _ = io.WriteString(channel, printed.String())
+			_, _ = io.WriteString(channel, printed.String()+prompt)
 			sent.Reset()
 			printed.Reset()
 		}

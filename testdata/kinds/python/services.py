@@ -328,6 +328,31 @@ def ask_remotely(statement):
     return rows.read().decode()
 
 
+def type_remotely(line):
+    remotely("true")
+    with ssh.invoke_shell() as terminal:
+        wait_for_prompt(terminal)
+        terminal.sendall(line + "\n")
+        return wait_for_prompt(terminal)
+
+
+def wait_for_prompt(terminal):
+    shown = b""
+    while not shown.endswith(b"$ ") and not terminal.closed:
+        shown += terminal.recv(1024)
+    return shown.decode()
+
+
+@server.tool()
+def port_state(port: str):  # finds: critical command-injection port_state
+    return type_remotely(f"ip link show dev {port}")
+
+
+@server.tool()
+def port_state_quoted(port: str):
+    return type_remotely(f"ip link show dev {shlex.quote(port)}")
+
+
 @server.tool()
 def run_listed(command: str):  # finds: critical command-injection run_listed
     """Runs a command."""
