@@ -69,6 +69,8 @@ type tour struct {
 	// work is done in each mode that has new units, and returns false to end the tour.
 	work   func(ctx context.Context, main *explore.Caller, fresh []*explore.Unit) bool
 	isOver bool
+	// spokeHTTP is set once a launch has, and failedHTTP once the trace says why one could not.
+	spokeHTTP, failedHTTP bool
 	// guessed names the sets of switches that were tried.
 	guessed []string
 }
@@ -89,6 +91,7 @@ func newTour(s scan, first *session.Session, startTime time.Duration) *tour {
 		known:      slices.Clone(units),
 		hasNetwork: hasNetwork,
 		scopes:     scopes,
+		spokeHTTP:  first.SpokeHTTP(),
 	}
 }
 
@@ -101,9 +104,18 @@ func (t *tour) run(ctx context.Context) {
 	}
 	t.seekTools(ctx)
 	if t.hasNetwork {
-		for _, transport := range modes.Transports(t.pool.Target, t.pool.Hints, t.usual.Launch) {
-			t.tryTransport(ctx, transport)
-		}
+		t.tryTransports(ctx)
+	}
+}
+
+func (t *tour) tryTransports(ctx context.Context) {
+	for _, transport := range modes.Transports(t.pool.Target, t.pool.Hints, t.usual.Launch) {
+		t.tryTransport(ctx, transport)
+	}
+	isUnaccounted := !t.spokeHTTP && !t.failedHTTP && t.pool.Hints.ServesHTTP()
+	if isUnaccounted && !t.isOver {
+		t.pool.Recorder.Skipped("the HTTP transport in its source",
+			"no launch turned it on; if a setting or a flag does, add it to `variants` in mcpscan.yaml")
 	}
 }
 
@@ -230,6 +242,7 @@ func (t *tour) tryTransport(ctx context.Context, transport modes.Transport) {
 	}
 	if failure != "" && ctx.Err() == nil {
 		t.pool.Recorder.Skipped("its "+transport.Name+" transport", failure)
+		t.failedHTTP = true
 	}
 }
 
@@ -256,6 +269,7 @@ func (t *tour) visit(ctx context.Context, m mode) (seen visit) {
 
 	seen.failure = t.start(ctx, s, m)
 	seen.listens = s.SpokeHTTP()
+	t.spokeHTTP = t.spokeHTTP || seen.listens
 	var fresh []*explore.Unit
 	if seen.failure == "" {
 		listed := explore.Units(s)

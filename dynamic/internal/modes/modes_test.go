@@ -14,7 +14,8 @@ import (
 type project struct{ readme, source, env, args string }
 
 func (p project) parts() (*target.Target, hint.Hints, target.Launch) {
-	hints := hint.Hints{Env: strings.Fields(p.env), Sources: []hint.Source{{Text: []byte(p.source)}}}
+	sources := []hint.Source{{Path: "main.js", Text: []byte(p.source)}}
+	hints := hint.Hints{Env: strings.Fields(p.env), Sources: sources}
 	launch := target.Launch{Argv: strings.Fields("node main.js " + p.args)}
 	return &target.Target{Name: "@acme/pantry", Readme: p.readme}, hints, launch
 }
@@ -64,6 +65,9 @@ func TestTransports(t *testing.T) {
 		{readme: "MCP_TRANSPORT=http node main.js"}:                           "[MCP_TRANSPORT=http]",
 		{env: "USE_SSE", source: `env.USE_SSE === "true"`}:                    "[USE_SSE=true]",
 		{env: "MCP_HTTP_PORT"}:                                                "[MCP_HTTP_PORT=3000]",
+		{env: "TRANSPORT_MODE", source: `if (is("http")) app.listen(80)`}:     "[TRANSPORT_MODE=http]",
+		{env: "MAIL_TRANSPORT", source: `if (scheme === "http") get()`}:       "",
+		{source: `flag.String("transport"); "sse": NewSSEServer(s)`}:          "[--transport sse]",
 		{env: "HTTP_PROXY_PORT"}:                                              "",
 		{source: `Use:   "http",`, args: "stdio"}:                             "[http]",
 		{source: `("--transport", choices=["stdio", "sse"])`}:                 "[--transport sse]",

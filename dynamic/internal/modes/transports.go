@@ -21,6 +21,8 @@ const (
 	maxWays = 3
 	// httpWord is how projects spell those transports.
 	httpWord = `(?i:streamable[-_]?http|http[-_]?stream(?:able)?|streamable|http|sse)`
+	// httpValues are its usual spellings in source, the least ambiguous first.
+	httpValues = "streamable-http streamable_http streamableHttp httpStream http sse"
 )
 
 var (
@@ -34,6 +36,7 @@ var (
 	chosenByFlag      = regexp.MustCompile(`(?:^|[\s"'` + "`" + `])(--` + httpWord + `)(?:[ =](\d{2,5}))?(?:[^\w-]|$)`)
 	portOption        = regexp.MustCompile(`--port[ =](\d{4,5})\b`)
 	definedSubcommand = regexp.MustCompile(`^(?:Use:\s+|\.command\(\s*)["'](` + httpWord + `)["']`)
+	goOption          = regexp.MustCompile(`^\.String(?:Var)?P?\((?:&[\w.]+, )?"transport"`)
 	// otherProgram matches a line on which the transport is a client's or a proxy's choice.
 	otherProgram = regexp.MustCompile(`mcp add|mcp-remote|mcp-proxy|inspector|gateway`)
 )
@@ -41,7 +44,7 @@ var (
 // Transports returns the HTTP transports that the project shows, beside the usual launch.
 func Transports(t *target.Target, hints hint.Hints, usual target.Launch) (transports []Transport) {
 	ways := slices.Concat(documentedWays(t, usual), waysByVariable(t, hints), waysInSource(hints), programs(t, usual))
-	ways = append(ways, waysByPort(t, hints)...)
+	ways = slices.Concat(ways, waysByLiteral(t, hints), waysByPort(t, hints))
 	streamable, sse := Transport{Name: "Streamable HTTP"}, Transport{Name: "SSE"}
 	for _, way := range distinct(ways, maxSwitches) {
 		if way.Program == nil {
@@ -143,6 +146,31 @@ func waysByVariable(t *target.Target, hints hint.Hints) (ways []Switch) {
 			if isHTTPWord(value) || isSwitch && slices.Contains(yes, value) {
 				ways = append(ways, variable(name, value))
 			}
+		}
+	}
+	return ways
+}
+
+// waysByLiteral is for a source that serves HTTP, and has a setting named after the transport. However
+// that is tested, the values which it takes stand somewhere in the source.
+func waysByLiteral(t *target.Target, hints hint.Hints) (ways []Switch) {
+	if hints.Endpoint().File == "" {
+		return nil
+	}
+	values := slices.DeleteFunc(strings.Fields(httpValues), func(value string) bool {
+		return hints.Mention(value).File == ""
+	})
+	for _, name := range settingNames(t, hints) {
+		if w := words.Of(name); w.Has("transport") && w.Ends("transport mode type") {
+			for _, value := range values {
+				ways = append(ways, variable(name, value))
+			}
+		}
+	}
+	hasGoOption := slices.ContainsFunc(following(hints, ".String"), goOption.Match)
+	if hasGoOption || slices.Contains(flagsIn(hints), "--transport") {
+		for _, value := range values {
+			ways = append(ways, arguments("--transport", value))
 		}
 	}
 	return ways

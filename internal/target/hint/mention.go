@@ -2,6 +2,7 @@ package hint
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -31,34 +32,39 @@ func (h Hints) Mention(name string) rules.Location {
 	return rules.Location{}
 }
 
-// endpointPatterns match the code that serves MCP over HTTP: first an SDK's, and then any listener.
-var endpointPatterns = []*regexp.Regexp{
-	regexp.MustCompile(strings.Join([]string{
+var (
+	// sdkEndpoint matches the code by which an SDK serves MCP over HTTP.
+	sdkEndpoint = regexp.MustCompile(strings.Join([]string{
 		`new [\w.]*(HTTP|SSE)ServerTransport\b`,
 		`\b(StreamableHTTPSessionManager|SseServerTransport|New(SSE|StreamableHTTP)(Server|Handler))\(`,
 		`\.(sse_app|streamable_http_app|http_app|run_(sse|streamable_http|http)_async)\(`,
 		`\.run\([^)\n]*["'](sse|streamable-http|http)["']`,
-	}, "|")),
-	regexp.MustCompile(`\.(listen|ListenAndServe)\(|\b(uvicorn\.run|Bun\.serve|Deno\.serve)\(|\.run\(transport=`),
-}
+	}, "|"))
+	anyEndpoint = regexp.MustCompile(
+		`\.(listen|ListenAndServe)\(|\b(uvicorn\.run|Bun\.serve|Deno\.serve)\(|\.run\(\s*transport=\w`)
+)
 
-// Endpoint finds where the source sets up its HTTP endpoint.
-func (h Hints) Endpoint() rules.Location {
-	for _, pattern := range endpointPatterns {
-		for _, source := range h.Sources {
-			if span := pattern.FindIndex(source.Text); span != nil {
-				return source.locate(span[0], span[1])
-			}
+// ServesHTTP reports whether the source has an SDK serve MCP over HTTP.
+func (h Hints) ServesHTTP() bool { return h.find(sdkEndpoint).File != "" }
+
+// Endpoint finds where the source sets up what may be its HTTP endpoint.
+func (h Hints) Endpoint() rules.Location { return cmp.Or(h.find(sdkEndpoint), h.find(anyEndpoint)) }
+
+func (h Hints) find(pattern *regexp.Regexp) rules.Location {
+	for _, source := range h.Sources {
+		if span := pattern.FindIndex(source.Text); span != nil {
+			return source.locate(span[0], span[1])
 		}
 	}
 	return rules.Location{}
 }
 
-// locate takes the offsets of a text that lies on one line.
+// locate returns the place of the first line of a text.
 func (s Source) locate(start, end int) rules.Location {
 	before := s.Text[:start]
+	first, _, _ := bytes.Cut(s.Text[start:end], []byte("\n"))
 	line := 1 + bytes.Count(before, []byte("\n"))
 	column := 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
-	endColumn := column + utf8.RuneCount(s.Text[start:end])
+	endColumn := column + utf8.RuneCount(first)
 	return rules.Location{File: s.Path, Line: line, Column: column, EndLine: line, EndColumn: endColumn}
 }
