@@ -252,8 +252,16 @@ func (f *facts) apply(t *tainted) {
 			}
 			t.marks |= f.marks
 		}
+		// The argument that was checked under an unknown name may be this one.
+		mayBeChecked := f.origin.isSomeArgument() && f.origin.parent == o.parent && o != f.origin
+		if mayBeChecked && f.marks != 0 {
+			t.marks |= taint.Doubtful
+		}
 	}
 }
+
+// isSomeArgument reports whether it stands for one of a tool's arguments, without saying which.
+func (o *origin) isSomeArgument() bool { return o.key == "[]" && o.parent.name == "" }
 
 // appliedTo returns the value with the facts written into its taints, so that they outlast the branch.
 func (f *facts) appliedTo(v *value) *value {
