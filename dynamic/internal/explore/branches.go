@@ -16,7 +16,7 @@ const maxBranches = 24
 // choice is a recipe that may select other code.
 type choice struct {
 	recipe args.Recipe
-	// leaf is the argument that it sets to value. It is nil when all optional ones are set.
+	// leaf is the argument that it sets to value. It is nil when the recipe differs in several.
 	leaf  *args.Node
 	value any
 	// namesBranch is set for the value of an argument such as "action". It is kept even if nothing shows.
@@ -61,6 +61,9 @@ func (e *Explorer) findBranches(ctx context.Context, u *Unit, best outcome, dead
 // choices starts with every optional argument set, and goes on with the likeliest branches.
 func (e *Explorer) choices(u *Unit) []choice {
 	likely := []choice{{recipe: u.Recipe.Full()}}
+	for _, recipe := range u.Recipe.OtherSources() {
+		likely = append(likely, choice{recipe: recipe})
+	}
 	var others []choice
 	constants := e.pool.Hints.Tool(u.Name).Constants
 	for _, leaf := range u.Schema.Leaves {

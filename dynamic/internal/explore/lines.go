@@ -42,7 +42,7 @@ func (e *Explorer) pursueLines(ctx context.Context, u *Unit, deadline time.Time)
 func pairsOf(choices []choice) (recipes []args.Recipe) {
 	for i, second := range choices {
 		for _, first := range choices[:i] {
-			if first.leaf != second.leaf && len(recipes) < maxPairs {
+			if second.leaf != nil && first.leaf != second.leaf && len(recipes) < maxPairs {
 				recipes = append(recipes, first.recipe.With(second.leaf, second.value))
 			}
 		}

@@ -107,6 +107,27 @@ func (r Recipe) Full() Recipe {
 	return r
 }
 
+// OtherSources returns a recipe for each path or address that is not sent, in place of the optional ones
+// beside it that are. A tool that takes a file or a URL looks at only one of them.
+func (r Recipe) OtherSources() (recipes []Recipe) {
+	isOptionalSource := func(n *Node) bool { return !n.Required && (n.Meaning == File || n.Meaning == URL) }
+	for _, leaf := range r.schema.Leaves {
+		if !isOptionalSource(leaf) || r.Sends(leaf) {
+			continue
+		}
+		other, replaces := r.With(leaf, r.Value(leaf)), false
+		for _, sibling := range leaf.parent.children {
+			if isOptionalSource(sibling) && r.Sends(sibling) {
+				other.wanted[sibling], replaces = false, true
+			}
+		}
+		if replaces {
+			recipes = append(recipes, other)
+		}
+	}
+	return recipes
+}
+
 // Fixed settles every value, so that later replies no longer change the recipe.
 func (r Recipe) Fixed() Recipe {
 	r = r.clone()
