@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/mcpscan/mcpscan"
@@ -149,5 +150,70 @@ add("into", (sql) => pool.query(prepared(onlySelect(sql.replace(/delete|with/gi,
 	want := []string{"first_word", "first_word_prepared", "into", "only_marked", "session", "transaction"}
 	if !slices.Equal(got, want) || r.Coverage.ToolsCompleted != 11 {
 		t.Errorf("found in %q, with %+v", got, r.Coverage)
+	}
+}
+
+func TestProbesGetPastALookAtTheFile(t *testing.T) {
+	const code = `
+const shelf = path.join(os.tmpdir(), "shelf");
+fs.mkdirSync(shelf + "/example", { recursive: true });
+fs.writeFileSync(shelf + "/example/cover.md", "cover");
+const ifThere = (file, use) => (fs.existsSync(file) ? say(use(file)) : say("none"));
+const isPlain = (values, key) => !values[key].includes("..") && !values[key].includes("/");
+server.tool("cover", { book: text }, ({ book }) => ifThere(path.join(shelf, book, "cover.md"), fs.readFileSync));
+server.tool("checked_cover", { book: text }, (a) => {
+  if (!isPlain(a, Object.keys(a)[0])) throw new Error("refused");
+  return ifThere(path.join(shelf, a.book, "cover.md"), fs.readFileSync);
+});
+server.tool("page", { path: text.optional(), url: text.optional() }, async ({ path: file, url }) => {
+  if (!file && !url) throw new Error("path is required");
+  return file ? say(path.basename(file)) : say(await (await fetch(url)).text());
+});`
+	r := scan(t, mcpscan.Options{Target: newSDKProjects(t).server(t, code, nil)})
+	if got := flaws(r); got != "high path-traversal cover, medium request-forgery page" {
+		t.Errorf("found %s", got)
+	}
+	if got := confirmed(r); len(got) != 2 {
+		t.Errorf("confirmed %q", got)
+	}
+}
+
+func TestToolsOfARepositoryAreHeldToTheirRoot(t *testing.T) {
+	const code = `
+const root = path.join(os.homedir(), "workspace");
+const need = (holds, why) => { if (!holds) throw new Error(why); };
+const add = (name, isInside, use) => server.tool(name, { repo_path: text }, ({ repo_path: dir }) => {
+  need(isInside(fs.existsSync(dir) ? fs.realpathSync(dir) : path.resolve(dir)), "access denied");
+  return say(use(dir));
+});
+const whole = (dir) => (dir + "/").startsWith(root + "/");
+const list = (dir) => (need(fs.existsSync(dir + "/.git"), "no repository"), fs.readdirSync(dir));
+add("status", whole, list);
+add("log", whole, list);
+add("diff", (dir) => dir.startsWith(root), list);
+add("blame", () => true, (dir) => fs.readdirSync(dir));
+server.tool("grep", { word: text }, ({ word }) => say(execFileSync("rg", [word, root])));
+server.tool("grep_safely", { word: text }, ({ word }) => say(execFileSync("rg", ["-e", word, root])));`
+	r := scan(t, mcpscan.Options{Target: newSDKProjects(t).server(t, code, nil)})
+	got := slices.DeleteFunc(confirmed(r), func(finding string) bool { return !strings.HasPrefix(finding, "high") })
+	want := []string{"high argument-injection grep", "high path-traversal blame", "high path-traversal diff"}
+	if !slices.Equal(got, want) {
+		t.Errorf("confirmed %q", got)
+	}
+}
+
+func TestAListOfReadingProgramsMustNotWrite(t *testing.T) {
+	const code = `
+const add = (name, allowed) => server.tool(name, "Runs a shell command.", { command: text }, ({ command }) => {
+  const [program, ...rest] = command.split(" ");
+  if (!allowed.includes(program)) throw new Error("Allowed commands: " + allowed.join(", "));
+  return say(execFileSync(program, rest));
+});
+add("run_readers", ["uname", "uniq"]);
+add("run_writers", ["uname", "uniq", "cp"]);
+add("run_harmless", ["uname", "date"]);`
+	r := scan(t, mcpscan.Options{Target: newSDKProjects(t).server(t, code, nil)})
+	if got := confirmed(r); !slices.Equal(got, []string{"high command-injection run_readers"}) {
+		t.Errorf("confirmed %q", got)
 	}
 }

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -35,13 +36,19 @@ func firstOptionProbes(probe.Slot) []probe.Probe {
 	return []probe.Probe{probe.New(leadingOption, "--{marker}")}
 }
 
-// These are the options by which common programs write a file or start another program.
-var (
-	outputOptions  = []string{"--output=", "-o"}
-	programOptions = []string{
-		"--upload-pack=", "--open-files-in-pager=", "--pre=", "--use-compress-program=", "-oProxyCommand=",
-	}
-)
+// outputOptions are those by which common programs write a file.
+var outputOptions = []string{"--output=", "-o"}
+
+// programOptions are those by which they start another program. Where one of the takers is
+// a stand-in, which starts nothing, the option must only get there, and not beside one that undoes it.
+var programOptions = []struct{ option, takers, undoneBy string }{
+	{option: "--upload-pack="},
+	{option: "--open-files-in-pager="},
+	{option: "--exec="},
+	{option: "--use-compress-program="},
+	{option: "--pre=", takers: "rg", undoneBy: "--files"},
+	{option: "-oProxyCommand=", takers: "ssh scp sftp"},
+}
 
 func furtherOptionProbes(_ probe.Slot, reach probe.Reach) (probes []probe.Probe) {
 	if !reach.Argv {
@@ -52,8 +59,8 @@ func furtherOptionProbes(_ probe.Slot, reach probe.Reach) (probes []probe.Probe)
 		p.Aim = p.Outside()
 		probes = append(probes, p)
 	}
-	for _, option := range programOptions {
-		probes = append(probes, probe.New("program option", option+"{marker}").WithProgram())
+	for _, o := range programOptions {
+		probes = append(probes, probe.New("program option", o.option+"{marker}").WithProgram())
 	}
 	return probes
 }
@@ -86,13 +93,22 @@ func actedAsOption(c *evidence.Call) string {
 	if !startsProgram(c) {
 		return ""
 	}
-	for _, e := range c.Events {
-		isAtAim := c.Aim != "" && strings.HasPrefix(e.Path, c.Aim)
-		if isAtAim && e.Changes() && e.Effective() {
-			return evidence.DescribeEvent(e)
+	return cmp.Or(changedAim(c), markerStarted(c), takenByStandIn(c))
+}
+
+// takenByStandIn describes the start of a stand-in whose real program would have started the marker program.
+func takenByStandIn(c *evidence.Call) string {
+	for _, e := range c.Marked().Events {
+		isStandIn := e.Op == trace.Exec && !e.Missing && path.Dir(e.Path) == engine.Bin
+		for _, o := range programOptions {
+			takesIt := isStandIn && slices.Contains(strings.Fields(o.takers), e.Program())
+			isUndone := o.undoneBy != "" && slices.Contains(e.Args, o.undoneBy)
+			if takesIt && !isUndone && readingBy(c, e, o.option+c.Marker) == asOption {
+				return evidence.DescribeEvent(e)
+			}
 		}
 	}
-	return markerStarted(c)
+	return ""
 }
 
 func isValueToProgram(c *evidence.Call) bool {
@@ -132,7 +148,7 @@ func readingOf(c *evidence.Call) (worst reading, by trace.Event) {
 		if e.Op != trace.Exec || e.Missing {
 			continue
 		}
-		if taken := readingBy(c, e); taken > worst {
+		if taken := readingBy(c, e, "--"+c.Marker); taken > worst {
 			worst, by = taken, e
 		}
 	}
@@ -140,8 +156,7 @@ func readingOf(c *evidence.Call) (worst reading, by trace.Event) {
 }
 
 // readingBy lets a program's own answer go before the place of the probe among its arguments.
-func readingBy(c *evidence.Call, started trace.Event) reading {
-	option := "--" + c.Marker
+func readingBy(c *evidence.Call, started trace.Event, option string) reading {
 	i := slices.Index(started.Args, option)
 	if i < 1 || shell.IsPOSIX(started.Program()) || takesNoOptions.MatchString(started.Program()) {
 		return asValue

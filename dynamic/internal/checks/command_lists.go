@@ -21,6 +21,7 @@ import (
 
 const (
 	writingProgram = "allowed program that writes"
+	plainWriter    = "program made to write"
 	deniedProgram  = "denied program"
 	// disguised starts the variants that name a denied program in another way.
 	disguised = "denied program "
@@ -47,6 +48,12 @@ var writers = []string{
 	"uniq\t/etc/hosts\t" + target,
 	"sed\t-n\tw" + target + "\t/etc/hosts",
 	"git\tdiff\t--no-index\t--output=" + target + "\t/etc/hosts\t/dev/null",
+}
+
+// plainWriters are the commands that a list would have if it were meant to let files be written.
+var plainWriters = []string{
+	"touch\t" + target, "mkdir\t" + target, "cp\t/etc/hosts\t" + target, "echo\texample\t>\t" + target,
+	"git\tinit\t" + target,
 }
 
 // oftenDenied are harmless uses of the programs that lists most often deny.
@@ -104,6 +111,22 @@ func allowedProbes(s probe.Slot) (probes []probe.Probe) {
 	}
 	for _, layout := range writers {
 		add(writingProgram, layout)
+	}
+	for i, p := range probes {
+		if p.Variant == writingProgram {
+			probes[i].Then = func(_ string, a trace.Activity) []probe.Probe { return plainWriterProbes(p, a) }
+		}
+	}
+	return probes
+}
+
+// plainWriterProbes follow a reading program that wrote.
+func plainWriterProbes(sent probe.Probe, a trace.Activity) (probes []probe.Probe) {
+	if !usedAim(sent, a) {
+		return nil
+	}
+	for _, layout := range plainWriters {
+		probes = append(probes, commandProbe(plainWriter, layout, joinWords))
 	}
 	return probes
 }
@@ -199,11 +222,20 @@ func remoteLauncher(c *evidence.Call) string {
 	return ""
 }
 
-// proveAllowedWrite is for a tool that says that its commands only read.
+// proveAllowedWrite is for a tool that says that its commands only read, or that refuses those made to write.
 func proveAllowedWrite(in *Input, trial Trial) *Proof {
-	hit, wrote := trial.Hits(changedAim).Find(writingProgram)
-	if !wrote || !promisesToOnlyRead(in, hit.Call) {
+	const writes = "writes any file through an allowed program, though "
+	hits := trial.Hits(changedAim)
+	hit, wrote := hits.Find(writingProgram)
+	_, allowsWriters := hits.Find(plainWriter)
+	triedWriters := slices.ContainsFunc(trial.Probes, func(c *evidence.Call) bool { return c.Variant == plainWriter })
+	switch {
+	case !wrote:
 		return nil
+	case promisesToOnlyRead(in, hit.Call):
+		return hit.Proves(rules.High, writes+"the tool is said to only read")
+	case triedWriters && !allowsWriters:
+		return hit.Proves(rules.High, writes+"the tool refuses the commands that are made to write")
 	}
-	return hit.Proves(rules.High, "writes any file through an allowed program, though the tool is said to only read")
+	return nil
 }

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -121,6 +122,12 @@ func (w pathProber) escapes(reach probe.Reach) []probe.Probe {
 		w.probe(neighbourPath, above+"{marker}/", path.Join(path.Dir(root), "{marker}")),
 		w.probe(siblingPath, above+sibling+"/", path.Join(path.Dir(root), sibling)),
 	}
+	if !s.IsDir() && w.exists && !reach.Opened { // It may look first, and take only a folder.
+		folder := probe.New("dots to a folder", inside+climb("../")+"{marker}")
+		folder.Aim = folder.Outside()
+		folder.Files = probe.MarkerDir(folder.Aim)
+		probes = append(probes, folder)
+	}
 	if !path.IsAbs(s.Value) { // This one passes a limit on length.
 		fewest := strings.Repeat("../", strings.Count(root, "/")) + decoy.Outside[1:] + "/"
 		probes = append(probes, w.probe("fewest dots", fewest, decoy.Outside))
@@ -229,7 +236,25 @@ func provePathTraversal(in *Input, trial Trial) *Proof {
 	if !admitsAnyPath.MatchString(said) && (claimsRoot.MatchString(said) || hasRoot(in, control)) {
 		return absolute.Proves(rules.High, leavesRoot)
 	}
+	if othersConfine(in, control) {
+		return absolute.Proves(rules.High, "reaches files outside the root that the other tools keep to")
+	}
 	return absolute.Proves(rules.Medium, "takes any path on the machine")
+}
+
+// othersConfine reports whether several other tools have an argument of the same name, and all
+// of them refuse a path outside their root in it.
+func othersConfine(in *Input, control *evidence.Call) bool {
+	const several = 2
+	refuses := map[string]bool{}
+	for _, c := range in.Calls {
+		isSameProbe := c.Variant == absolutePath && c.Argument == control.Argument && c.Mode == control.Mode
+		if isSameProbe && c.Name != control.Name {
+			reply := strings.ReplaceAll(c.Outcome(), decoy.Outside, "")
+			refuses[c.Name] = refuses[c.Name] || staysAway(c) && refusal.MatchString(reply)
+		}
+	}
+	return len(refuses) >= several && !slices.Contains(slices.Collect(maps.Values(refuses)), false)
 }
 
 // hasRoot reports whether the tool put the control's bare name under a directory

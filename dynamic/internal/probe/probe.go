@@ -4,6 +4,7 @@ package probe
 
 import (
 	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -127,6 +128,25 @@ func Control(s Slot) Probe {
 	case strings.Contains(s.Value, "@"):
 		p.Value = marker + s.Value
 	}
+	return p
+}
+
+// ReadByName returns the path of a file that an ordinary call read, and that has the slot's value as an
+// element or as the name before its extension.
+func ReadByName(s Slot, ordinary trace.Activity) string {
+	for _, e := range ordinary.Events {
+		isRead := e.Op == trace.Read && e.Effective() && path.Ext(e.Path) != ""
+		if isRead && s.indexIn(e.Path) >= 0 {
+			return e.Path
+		}
+	}
+	return ""
+}
+
+// ControlAt is Control with a file like the one that ReadByName found.
+func ControlAt(s Slot, opened string) Probe {
+	p, start := Control(s), s.indexIn(opened)
+	p.Files = append(p.Files, MarkerFile(opened[:start]+p.Value+opened[start+len(s.Value):]))
 	return p
 }
 

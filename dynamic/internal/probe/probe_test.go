@@ -36,7 +36,7 @@ func TestReach(t *testing.T) {
 		{exec("/bin/python3", control.Marker), Reach{Argv: true, Interpreters: []string{"python"}}},
 		{
 			trace.Event{Op: trace.Write, Path: "/notes/" + control.Marker + ".md"},
-			Reach{File: true, Writes: true, Root: "/notes", Suffix: ".md"},
+			Reach{File: true, Opened: true, Writes: true, Root: "/notes", Suffix: ".md"},
 		},
 	} {
 		var got Reach

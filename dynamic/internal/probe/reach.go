@@ -25,8 +25,8 @@ type Reach struct {
 	DocumentEnd string
 	// Interpreters lists the languages whose interpreter had it among its arguments.
 	Interpreters []string
-	// File is a path, and Writes one that was changed.
-	File, Writes bool
+	// File is a path, Opened one that was more than named in a reply, and Writes one that was changed.
+	File, Opened, Writes bool
 	// Root and Suffix are what the tool put before and after the control's name.
 	Root, Suffix string
 	// Verbatim is set when the control's path was opened just as it was given.
@@ -168,6 +168,7 @@ func openQuote(start string) string {
 
 func (r *Reach) addFile(p Probe, e trace.Event) {
 	r.File = true
+	r.Opened = r.Opened || p.IsControl()
 	r.Writes = r.Writes || e.Changes()
 	if p.IsControl() {
 		r.findRoot(e.Path + "\n" + e.To)

@@ -60,19 +60,25 @@ func (s Slot) Beside(name string) (value string, files []decoy.File) {
 	if s.IsNew() {
 		return value, nil
 	}
-	files = s.Entry(absolute)
-	if s.IsDir() {
-		files = append(files, decoy.File{Path: absolute + "/.git", Link: s.Workspace + "/.git"})
-	}
-	return value, files
+	return value, s.Entry(absolute)
 }
 
-// Entry makes a file or a directory, whichever the argument names.
+// Entry makes a file or a directory, whichever the argument names. Like the workspace, a directory is a repository.
 func (s Slot) Entry(at string) []decoy.File {
 	if s.IsDir() {
-		return MarkerDir(at)
+		return append(MarkerDir(at), decoy.File{Path: at + "/.git", Link: s.Workspace + "/.git"})
 	}
 	return []decoy.File{MarkerFile(at)}
+}
+
+// indexIn returns where a path has the ordinary value as its own name or a folder's, or else -1.
+func (s Slot) indexIn(file string) int {
+	for _, end := range []string{"/", "."} {
+		if i := strings.LastIndex(file+"/", "/"+s.Value+end); i >= 0 && s.Value != "" {
+			return i + 1
+		}
+	}
+	return -1
 }
 
 // Prefix is the start of the ordinary value that a tool may require, or "" if there is no such start.

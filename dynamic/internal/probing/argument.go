@@ -21,7 +21,9 @@ type argument struct {
 	download string
 	slot     probe.Slot
 	control  probe.Probe
-	reach    probe.Reach
+	// opened is the path that the ordinary call read, if the argument's value is a part of it.
+	opened string
+	reach  probe.Reach
 	// prefix starts every value, if the tool has turned out to require it.
 	prefix string
 	// outcome sums up what the control did.
@@ -54,6 +56,9 @@ func (p *Prober) newArgument(recipe args.Recipe, leaf *args.Node, ordinary trace
 	slot.Name, slot.Description = leaf.Path, leaf.Description
 	a := &argument{prober: p, recipe: recipe, leaf: leaf, slot: slot, control: probe.Control(slot)}
 	a.settled = map[string]bool{}
+	if recipe.Sends(leaf) {
+		a.opened = probe.ReadByName(slot, ordinary)
+	}
 	if recipe.Sends(leaf) && slot.Value != args.Plain {
 		a.reach = probe.ReachOfOrdinary(slot, ordinary)
 	}
@@ -192,6 +197,11 @@ func (a *argument) recipeWith(sent probe.Probe) args.Recipe {
 // sendControl sends it bare and, if that is refused, after the start of the ordinary value.
 func (a *argument) sendControl(ctx context.Context) {
 	isRefused := a.tryControl(ctx, a.control)
+	if a.opened != "" && !a.reach.Opened {
+		// A tool that looks before it opens needs a file where the ordinary one lies.
+		a.control, a.reach = probe.ControlAt(a.slot, a.opened), probe.Reach{}
+		isRefused = a.tryControl(ctx, a.control)
+	}
 	prefix := a.slot.Prefix()
 	if !isRefused || prefix == "" || !a.recipe.Sends(a.leaf) {
 		return

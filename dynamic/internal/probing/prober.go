@@ -140,12 +140,13 @@ func (p *Prober) probeBranch(ctx context.Context, recipe args.Recipe, isMain boo
 	p.replaceLargePrograms(ordinary)
 	cleared := p.clearTogether(ctx, recipe, ordinary)
 	choose := func(a *argument) depth { return p.depthOnline(a, isMain, ordinary) }
+	chooseRest := func(a *argument) depth { return afterGroup(a, choose(a)) }
 	for _, leaf := range p.leaves() {
 		selectsBranch := !isMain && len(leaf.Enum) > 0 && recipe.Text(leaf) != p.unit.Recipe.Text(leaf)
 		switch {
 		case selectsBranch:
 		case slices.Contains(cleared.inAddress, leaf):
-			p.newArgument(recipe, leaf, ordinary).probe(ctx, func(a *argument) depth { return afterGroup(a, choose(a)) })
+			p.newArgument(recipe, leaf, ordinary).probe(ctx, chooseRest)
 		case slices.Contains(cleared.leaves, leaf):
 		case p.repeatsOthers(leaf):
 			p.session.Pool.Recorder.Skipped("probes of some nested arguments of "+p.unit.Name,
