@@ -147,7 +147,9 @@ func (f *frame) narrow(v value, key selector) value {
 		}
 		return f.readArgument(out, key.name)
 	}
-	if sdkType(key.of) != "" {
+	field := key.owner.Field(key.index)
+	// The field tells, since its struct may have no name.
+	if field.Pkg() != nil && isSDK(field.Pkg().Path()) {
 		switch {
 		case key.name == "URI" && f.tool != nil && f.tool.openURI:
 			return f.readArgument(out, "uri")
@@ -163,7 +165,7 @@ func (f *frame) narrow(v value, key selector) value {
 		}
 		return out.changed(func(t *tainted) { t.part = part })
 	}
-	field, name := key.owner.Field(key.index), jsonName(key.owner, key.index)
+	name := jsonName(key.owner, key.index)
 	isNotDecoded := name == "-" || name != "" && !field.Exported()
 	if isScalar(field.Type()) || isNotDecoded {
 		return unknown
