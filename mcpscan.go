@@ -125,6 +125,7 @@ func (s *server) examine(ctx context.Context) error {
 		Static:         slices.Concat(s.read.Findings, s.checkTexts(), s.checkPolicy(began)),
 		Dynamic:        s.ran.Findings,
 		Defences:       s.ran.Defences,
+		Sinks:          r.Sinks,
 		TriedTransport: s.ran.TriedTransport,
 	}
 	if len(r.Incomplete) > 0 {

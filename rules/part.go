@@ -21,6 +21,8 @@ type Part struct {
 	Reproduce  string
 	// Unjudged is as for a finding.
 	Unjudged bool
+	// Flow is the way to this part's line. It serves merging, and no report shows it.
+	Flow []Step
 }
 
 // WholeEnvironment is the cause of a flow that takes in every variable.
@@ -58,6 +60,7 @@ func (f Finding) impliedParts() []Part {
 	whole := Part{
 		Argument: f.Argument, Severity: f.Severity, Message: f.Message, Call: f.Call,
 		Evidence: f.Evidence, Provenance: f.Provenance, Reproduce: f.Reproduce, Unjudged: f.Unjudged,
+		Flow: slices.Clone(f.Flow),
 	}
 	var parts []Part
 	if len(f.Causes) > 0 {
@@ -71,6 +74,7 @@ func (f Finding) impliedParts() []Part {
 	for _, name := range f.OtherArguments {
 		other := whole
 		other.Argument = name
+		other.Flow = nil
 		other.Message = strings.Replace(f.Message, "`"+f.Argument+"`", "`"+name+"`", 1)
 		parts = append(parts, other)
 	}
@@ -139,14 +143,20 @@ func (f *Finding) addCause(p Part) {
 // Relocate moves each of the finding's places.
 func (f *Finding) Relocate(move func(Location) Location) {
 	f.Location = move(f.Location)
-	f.Flow = slices.Clone(f.Flow)
+	f.Flow = moved(f.Flow, move)
 	f.Parts = slices.Clone(f.Parts)
-	for i := range f.Flow {
-		f.Flow[i].Location = move(f.Flow[i].Location)
+	for i, p := range f.Parts {
+		f.Parts[i].Location = move(p.Location)
+		f.Parts[i].Flow = moved(p.Flow, move)
 	}
-	for i := range f.Parts {
-		f.Parts[i].Location = move(f.Parts[i].Location)
+}
+
+func moved(flow []Step, move func(Location) Location) []Step {
+	flow = slices.Clone(flow)
+	for i := range flow {
+		flow[i].Location = move(flow[i].Location)
 	}
+	return flow
 }
 
 // Regrade gives the finding and each of its parts one severity.

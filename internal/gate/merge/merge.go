@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/mcp"
+	"github.com/mcpscan/mcpscan/internal/report"
 	"github.com/mcpscan/mcpscan/internal/target"
 	"github.com/mcpscan/mcpscan/internal/target/built"
 	"github.com/mcpscan/mcpscan/internal/target/hint"
@@ -22,6 +23,8 @@ type Input struct {
 	Static, Dynamic []rules.Finding
 	// Defences are the places where the run saw probes stopped.
 	Defences []rules.Defence
+	// Sinks are the dangerous lines, each with whether it ran.
+	Sinks []report.Sink
 	// TriedTransport is set when the run called the HTTP endpoint as a stranger would.
 	TriedTransport bool
 	// Uncallable names tools whose arguments no client can pass, in a scan that is
@@ -39,7 +42,7 @@ func Findings(in Input) []rules.Finding {
 	confirmed := len(out)
 	for _, read := range in.Static {
 		read.Relocate(sources.Original)
-		rest, remains := absorb(out[:confirmed], read)
+		rest, remains := in.absorb(out[:confirmed], read)
 		if !remains {
 			continue
 		}
@@ -82,13 +85,13 @@ func (in Input) divertedRequest(f rules.Finding) rules.Location {
 
 // absorb merges a finding that was read into the confirmed one with the same cause, if
 // there is one, and returns what the run did not prove of it.
-func absorb(confirmed []rules.Finding, read rules.Finding) (rest rules.Finding, remains bool) {
+func (in Input) absorb(confirmed []rules.Finding, read rules.Finding) (rest rules.Finding, remains bool) {
 	i := slices.IndexFunc(confirmed, func(ran rules.Finding) bool { return sameCause(ran, read) })
 	if i < 0 {
 		return read, true
 	}
 	ran := &confirmed[i]
-	adoptFlow(ran, read)
+	in.adoptFlow(ran, read)
 	unproved := unprovedParts(*ran, read)
 	if len(unproved) == 0 {
 		return rules.Finding{}, false
@@ -167,22 +170,4 @@ func explains(ran, read rules.Finding) bool {
 		return read.Argument != "" && sharesArgument(ran, read)
 	}
 	return read.Rule == rules.PowerfulTool && read.Subject == ran.Rule
-}
-
-// adoptFlow gives a confirmed finding the path that was read, unless the run's own
-// stack shows that another argument went to another line.
-func adoptFlow(ran *rules.Finding, read rules.Finding) {
-	seen := ran.Location
-	elsewhere := seen.File != "" && !onSink(seen, read.Location)
-	if elsewhere && !sharesArgument(*ran, read) {
-		return
-	}
-	ran.Location = read.Location
-	if len(read.Flow) > 0 {
-		ran.Flow = slices.Clone(read.Flow)
-	}
-	if elsewhere {
-		ran.Location = seen
-		ran.Flow = append(ran.Flow, rules.Step{Location: seen, Message: "the run saw it used here"})
-	}
 }
