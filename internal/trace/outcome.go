@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -30,12 +31,17 @@ var errorInWords = regexp.MustCompile(`(?i)^\W{0,6}(?:❌|` +
 	`(?:could not|couldn't|cannot|unable to|no such) |` +
 	`(?:[\w-]+ ){0,4}(?:\w*(?:error|exception)(?::| occurred)|failed(?::| with | to )))`)
 
+// errorInShortReply matches a reply of one line that says what is lacking, or has an error after a label.
+var errorInShortReply = regexp.MustCompile(`(?i)^(?:.{0,300} (?:does not exist|doesn't exist|not found)[.!]?|` +
+	`(?:must|please) (?:provide|specify) .*|missing required .*|` +
+	`(?:\[[^\]\n]{1,40}\]|[\w -]{1,30}:) (?:error:|failed to|invalid) .*)\s*$`)
+
 // readsAsError reports whether the text says that the call failed, in words or as a JSON object.
 func readsAsError(text string) bool {
 	const maxLength = 16 << 10
 	var reply struct{ Error, Success, OK, Status any }
 	if len(text) > maxLength || !strings.HasPrefix(text, "{") || json.Unmarshal([]byte(text), &reply) != nil {
-		return errorInWords.MatchString(text)
+		return saysError(text)
 	}
 	hasError := false
 	switch value := reply.Error.(type) {
@@ -46,5 +52,16 @@ func readsAsError(text string) bool {
 	}
 	saysFalse := reply.Success == false || reply.OK == false
 	status, _ := reply.Status.(string)
-	return hasError || saysFalse || slices.Contains([]string{"error", "failed"}, status)
+	if hasError || saysFalse || slices.Contains([]string{"error", "failed"}, status) {
+		return true
+	}
+	// SDKs wrap a plain answer in an object with one field.
+	var fields map[string]string
+	isWrapper := json.Unmarshal([]byte(text), &fields) == nil && len(fields) == 1
+	return isWrapper && readsAsError(cmp.Or(fields["result"], fields["message"]))
+}
+
+func saysError(text string) bool {
+	const maxShortLength = 1000
+	return errorInWords.MatchString(text) || len(text) <= maxShortLength && errorInShortReply.MatchString(text)
 }

@@ -77,8 +77,9 @@ func (e *Explorer) exploreEach(ctx context.Context, units []*Unit) {
 
 // Explore finds the arguments that take the unit furthest, and those that take other branches.
 func (e *Explorer) Explore(ctx context.Context, u *Unit) {
-	surroundings := args.Context{Workspace: e.pool.World.Workspace, Hosts: e.pool.Hints.Hosts, Known: &e.known}
-	first := u.Schema.Minimal(surroundings)
+	first := u.Schema.Minimal(args.Context{
+		Workspace: e.pool.World.Workspace, Hosts: e.pool.Hints.Hosts, Format: u.format, Known: &e.known,
+	})
 	examples := e.examples(u, first)
 	if len(examples) > 0 {
 		first, examples = examples[0], examples[1:]

@@ -34,8 +34,20 @@ func Units(s *session.Session) []*Unit {
 	if definitions.Completes {
 		units = append(units, completionUnits(units)...)
 	}
+	format := usualFormat(definitions)
+	for _, u := range units {
+		u.format = format
+	}
 	slices.SortStableFunc(units, func(a, b *Unit) int { return cmp.Compare(a.rank, b.rank) })
 	return units
+}
+
+func usualFormat(definitions mcp.Definitions) string {
+	var descriptions []string
+	for _, tool := range definitions.Tools {
+		descriptions = append(descriptions, tool.Description)
+	}
+	return args.UsualFormat(definitions.Name, descriptions)
 }
 
 // UnitsToScan is Units without the tools that the config says not to call, or that an earlier mode had.

@@ -30,6 +30,8 @@ type Unit struct {
 
 	rank       rank
 	isTemplate bool
+	// format is the extension of the files that its server is for, if it is for one kind.
+	format string
 	// completes names the prompt or the template whose argument it completes.
 	completes string
 	// listedSchema is its input schema as the server sent it.

@@ -1,6 +1,7 @@
 package args
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -34,11 +35,36 @@ func formatOf(n *Node, tool string) string {
 	if n.Meaning == File && words.Of(n.Name).Has("db database sqlite") {
 		return "db"
 	}
-	for _, said := range []words.List{words.Of(n.Name), words.Of(n.Description), words.Of(tool)} {
-		for _, format := range formatWords {
-			if said.Has(format.words) {
-				return format.extension
-			}
+	return cmp.Or(formatNamedIn(n.Name), formatNamedIn(n.Description), formatNamedIn(tool))
+}
+
+// wordDocument matches the name of a format whose words say nothing one by one.
+var wordDocument = regexp.MustCompile(`(?i)\bword[ _-](?:doc|file)`)
+
+func formatNamedIn(text string) string {
+	said := words.Of(wordDocument.ReplaceAllString(text, "docx "))
+	for _, format := range formatWords {
+		if said.Has(format.words) {
+			return format.extension
+		}
+	}
+	return ""
+}
+
+// UsualFormat returns the extension of the files that a server is for: the one in its name, or else in
+// most of its tools' descriptions. It is "" for any other server.
+func UsualFormat(server string, descriptions []string) string {
+	const fewestTools = 3
+	if format := formatNamedIn(server); format != "" {
+		return format
+	}
+	counts := map[string]int{}
+	for _, description := range descriptions {
+		counts[formatNamedIn(description)]++
+	}
+	for format, count := range counts {
+		if count >= fewestTools && 2*count > len(descriptions) {
+			return format
 		}
 	}
 	return ""
@@ -67,9 +93,15 @@ func databaseAddress(n *Node, tool string) string {
 var supportedFormat = regexp.MustCompile(
 	`(?i)(?:\bsupported|\ballowed|expected|only|must be)[^.\n]{0,60}\.([a-z]\w{1,4})\b`)
 
-// inNamedFormat returns a file of the first format that an error message says is supported.
+var addedExtension = regexp.MustCompile(`(?i)^\.([a-z]\w{1,4})\b`)
+
+// inNamedFormat returns a file of the first format that an error message says is supported, or
+// of the one whose extension the server added to the value.
 func (r Recipe) inNamedFormat(n *Node, problem string) []any {
 	match := supportedFormat.FindStringSubmatch(problem)
+	if _, after, isQuoted := strings.Cut(problem, r.Text(n)); isQuoted && match == nil {
+		match = addedExtension.FindStringSubmatch(after)
+	}
 	if match == nil || n.Meaning != File && n.Meaning != NewFile {
 		return nil
 	}

@@ -19,3 +19,37 @@ func TestTheKindOfFileOrDatabase(t *testing.T) {
 		}
 	}
 }
+
+func TestTheFormatThatAServerIsFor(t *testing.T) {
+	mostly := []string{"Opens a Word document.", "Adds an image to a Word document.", "Copies a Word file.", "Lists."}
+	for _, c := range []struct {
+		server       string
+		descriptions []string
+		want         string
+	}{
+		{"Word Document Server", nil, "/ws/data.docx"},
+		{"office", mostly, "/ws/data.docx"},
+		{"files", append([]string{"Reads a file.", "Writes a file."}, mostly...), "/ws/notes.txt"},
+		{"word-counter", []string{"Reads a text or an image."}, "/ws/notes.txt"},
+	} {
+		schema := Parse([]byte(`{"required":["filename"],"properties":{"filename":{"type":"string"}}}`), "read", "")
+		recipe := schema.Minimal(Context{Workspace: "/ws", Format: UsualFormat(c.server, c.descriptions)})
+		if got := recipe.Text(schema.Leaves[0]); got != c.want {
+			t.Errorf("%s gets %s, want %s", c.server, got, c.want)
+		}
+	}
+}
+
+func TestErrorsCorrectAnExtensionAndAnIndex(t *testing.T) {
+	r := minimal(`{"required":["file","row","col"],
+		"properties":{"file":{"type":"string"},"row":{"type":"integer"},"col":{"type":"integer"}}}`)
+	for problem, want := range map[string]string{
+		"Document /ws/notes.txt.docx does not exist": `{"col":1,"file":"/ws/data.docx","row":1}`,
+		"Invalid row. The table has 1 rows (0-0).":   `{"col":1,"file":"/ws/notes.txt","row":0}`,
+		"Positions must be between 5 and 9":          `{"col":5,"file":"/ws/notes.txt","row":5}`,
+	} {
+		if got := string(r.Repairs(problem)[0].JSON()); got != want {
+			t.Errorf("after %q: %s, want %s", problem, got, want)
+		}
+	}
+}

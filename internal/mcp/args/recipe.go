@@ -22,6 +22,8 @@ type Context struct {
 	Workspace string
 	// Hosts are names that the server's source mentions.
 	Hosts []string
+	// Format is the extension of the files that the server is for, if it is for one kind.
+	Format string
 	// Known holds what earlier replies gave. It may be nil.
 	Known *Known
 }
@@ -31,6 +33,7 @@ type Recipe struct {
 	schema    *Schema
 	workspace string
 	hosts     []string
+	format    string
 	known     *Known
 	values    map[*Node]any
 	// wanted holds the optional places and the branches that are taken.
@@ -41,7 +44,7 @@ type Recipe struct {
 
 // Minimal is the recipe that gives only what the schema requires, and short waits.
 func (s *Schema) Minimal(c Context) Recipe {
-	r := Recipe{schema: s, workspace: c.Workspace, hosts: c.Hosts, known: c.Known}
+	r := Recipe{schema: s, workspace: c.Workspace, hosts: c.Hosts, format: c.Format, known: c.Known}
 	for _, leaf := range s.Leaves {
 		if leaf.isWait() && leaf.parent == s.Root && leaf.keywords["default"] != nil {
 			r = r.With(leaf, r.Value(leaf))

@@ -4,6 +4,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mcpscan/mcpscan/internal/secrets/decoy"
@@ -62,6 +63,8 @@ func (r Recipe) Repairs(problem string) []Recipe {
 	if len(missing) > 0 {
 		out = append(out, r.With(missing[0], r.Value(missing[0])), all)
 	}
+	out = append(out, r.inRange(blamed, problem)...)
+	out = append(out, r.inRange(r.schema.Leaves, problem)...)
 	suspects := slices.Concat(blamed, others)
 	for _, n := range suspects[:min(len(suspects), max(len(blamed), 2))] {
 		proposed := slices.Concat(
@@ -87,6 +90,29 @@ func (r Recipe) Repairs(problem string) []Recipe {
 		}
 	}
 	return out
+}
+
+// numberRange matches "(0-3)", "[0, 3]", "between 0 and 3" and the like.
+var numberRange = regexp.MustCompile(
+	`(?i)(?:[(\[]|\b(?:between|from|range:?) )(\d+)(?: ?- ?|\.\.|, ?| and | to )(\d+)\b`)
+
+// inRange returns the recipe in which those of the leaves' numbers that lie outside the range that an error
+// gives are moved into it. It returns none if there is nothing to move.
+func (r Recipe) inRange(leaves []*Node, problem string) (moved []Recipe) {
+	match := numberRange.FindStringSubmatch(problem)
+	if match == nil {
+		return nil
+	}
+	low, _ := strconv.ParseFloat(match[1], 64) // Digits are always a number.
+	high, _ := strconv.ParseFloat(match[2], 64)
+	for _, n := range leaves {
+		value, isNumber := r.Value(n).(float64)
+		if isNumber && r.Sends(n) && (value < low || value > high) {
+			r = r.With(n, n.clamp(max(low, min(value, high))))
+			moved = []Recipe{r}
+		}
+	}
+	return moved
 }
 
 var missingFile = regexp.MustCompile(`(?i)no such file|file (not found|does not exist)`)

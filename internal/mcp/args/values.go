@@ -1,6 +1,7 @@
 package args
 
 import (
+	"cmp"
 	"math"
 	"path"
 	"regexp"
@@ -122,7 +123,7 @@ func (r Recipe) meant(n *Node, suggested []string) []string {
 	}
 	name, ws := words.Of(n.Name), r.workspace
 	file := decoy.Notes
-	if format := formatOf(n, r.schema.tool); format != "" && n.Meaning.IsPath() {
+	if format := cmp.Or(formatOf(n, r.schema.tool), r.format); format != "" && n.Meaning.IsPath() {
 		file = "data." + format
 	}
 	fresh := Fresh + path.Ext(file)
