@@ -52,3 +52,15 @@ func TestAConfirmedFindingGetsItsOwnFlowAndALineThatRan(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsLeftUnprovedKeepsItsOwnFlow(t *testing.T) {
+	read := rules.Finding{Rule: rules.PathTraversal, Confidence: rules.Likely, Tool: "t"}.With([]rules.Part{
+		{Argument: "a", Severity: rules.High, Location: at(10), Flow: []rules.Step{{Location: at(1)}}},
+		{Argument: "b", Severity: rules.High, Location: at(20), Flow: []rules.Step{{Location: at(2)}}},
+	})
+	ran := rules.Finding{Rule: read.Rule, Tool: "t", Argument: "a"}
+	got := Findings(Input{Target: &target.Target{}, Static: []rules.Finding{read}, Dynamic: []rules.Finding{ran}})
+	if len(got) != 2 || !slices.Equal(got[1].Flow, []rules.Step{{Location: at(2)}}) {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -42,6 +42,7 @@ func Findings(in Input) []rules.Finding {
 	confirmed := len(out)
 	for _, read := range in.Static {
 		read.Relocate(sources.Original)
+		read.Tool = in.provedAs(read.Tool)
 		rest, remains := in.absorb(out[:confirmed], read)
 		if !remains {
 			continue
@@ -55,11 +56,27 @@ func Findings(in Input) []rules.Finding {
 	for i := range out {
 		f := &out[i]
 		f.Server = in.Target.Name
+		if f.Confidence == rules.Likely && len(f.Flow) == 0 {
+			f.Flow = f.Split()[0].Flow // Another part has come to lead it.
+		}
 		if f.Location.File == "" {
 			f.Location = sources.Original(in.nearestPlace(*f))
 		}
 	}
 	return out
+}
+
+// provedAs returns the name that the run's findings have for a tool, which may be behind a prefix.
+func (in Input) provedAs(tool string) string {
+	if !in.Hints.Tool(tool).Prefixed {
+		return tool
+	}
+	for _, ran := range in.Dynamic {
+		if in.Hints.Tool(ran.Tool).Name == tool {
+			return ran.Tool
+		}
+	}
+	return tool
 }
 
 // nearestPlace is for a finding that neither a stack nor a flow has put on a line.

@@ -99,3 +99,15 @@ func TestOnlyEvidenceOfSafetyLowers(t *testing.T) {
 		}
 	}
 }
+
+func TestAToolBehindAPrefixHasOneFinding(t *testing.T) {
+	got := Findings(Input{
+		Target:  &target.Target{},
+		Hints:   hint.Hints{Tools: []hint.Tool{{Name: "query", Prefixed: true}}},
+		Static:  []rules.Finding{{Rule: rules.SQLInjection, Severity: rules.High, Tool: "query", Location: at(10)}},
+		Dynamic: []rules.Finding{{Rule: rules.SQLInjection, Severity: rules.High, Tool: "db_query"}},
+	})
+	if len(got) != 1 || got[0].Location != at(10) {
+		t.Errorf("got %+v", got)
+	}
+}

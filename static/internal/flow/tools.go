@@ -19,6 +19,8 @@ type tool struct {
 	noun       string // what it is, if not a tool
 	traits     taint.Traits
 	registered bool // the handler's signature is the SDK's, not the project's own
+	// servedBy holds the modules that give it a handler.
+	servedBy []*module
 }
 
 // dispatcher is a handler for all tools, which is told the name.
@@ -47,8 +49,8 @@ func (t *tool) noteConstant(argument, s string) {
 
 // addTool records a tool, unless the same place has defined it before.
 func (e *engine) addTool(name, description, schemaSource, handler *value, at site) *tool {
-	text, ok := name.constant()
-	isName := ok && toolName.MatchString(text)
+	text, isPrefixed := behindPrefix(name)
+	isName := (name.exact || isPrefixed) && name.kind == kindText && toolName.MatchString(text)
 	if !isName || e.run.tool != nil || at.node == nil {
 		return nil
 	}
@@ -65,13 +67,23 @@ func (e *engine) addTool(name, description, schemaSource, handler *value, at sit
 		return nil
 	}
 	t := &tool{site: at, handler: handler}
-	t.Name = text
+	t.Name, t.Prefixed = text, isPrefixed
 	if description.kind == kindText {
 		t.Description = strings.ReplaceAll(description.text, taint.Hole, "")
 	}
 	t.schema, t.enforced = e.schemaOf(schemaSource, 0)
 	e.tools, e.toolsByName[text] = append(e.tools, t), append(e.toolsByName[text], t)
 	return t
+}
+
+// behindPrefix returns a name without the unknown text that starts it, such as a prefix from a setting.
+func behindPrefix(name *value) (_ string, isPrefixed bool) {
+	if name.exact {
+		return name.text, false
+	}
+	// A setting whose default is empty leaves no hole, but only its separator.
+	rest := strings.TrimLeft(name.text, taint.Hole+"-_.:/")
+	return rest, rest != name.text
 }
 
 var (

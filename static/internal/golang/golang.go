@@ -9,6 +9,7 @@ package golang
 import (
 	"context"
 	"fmt"
+	"go/types"
 	"regexp"
 	"slices"
 	"strings"
@@ -101,6 +102,13 @@ func isSDK(path string) bool {
 		}
 	}
 	return false
+}
+
+// isOtherSDK reports whether a package is a dependency that is named as SDKs are. Its functions are
+// unknown, but its types tend to follow the protocol's schema.
+func (p *project) isOtherSDK(pkg *types.Package) bool {
+	isOwn := func(u *unit) bool { return u.path == pkg.Path() }
+	return pkg != nil && pkg.Name() == "mcp" && !slices.ContainsFunc(p.packages, isOwn)
 }
 
 var majorVersion = regexp.MustCompile(`/v\d+\b`)

@@ -149,7 +149,7 @@ func (f *frame) narrow(v value, key selector) value {
 	}
 	field := key.owner.Field(key.index)
 	// The field tells, since its struct may have no name.
-	if field.Pkg() != nil && isSDK(field.Pkg().Path()) {
+	if field.Pkg() != nil && isSDK(field.Pkg().Path()) || f.isOtherSDK(field.Pkg()) {
 		switch {
 		case key.name == "URI" && f.tool != nil && f.tool.openURI:
 			return f.readArgument(out, "uri")

@@ -114,8 +114,8 @@ func (x *index) nameOf(e ast.Expr) (name ast.Expr, kind string) {
 		}
 	case *ast.CompositeLit:
 		kind = x.sdkName(n.Type)
-		if n.Type == nil {
-			kind = sdkType(x.info.TypeOf(n))
+		if kind == "" {
+			kind = x.kindOf(x.info.TypeOf(n))
 		}
 		if isKind(kind) {
 			return member(n, "Name"), kind
@@ -131,15 +131,31 @@ func templateOf(definition ast.Expr) ast.Expr {
 	return definition.(*ast.CallExpr).Args[0]
 }
 
+// kindOf is sdkType, and also knows the Tool of any other SDK.
+func (x *index) kindOf(t types.Type) string {
+	if pkg, name := declarationOf(t); name == "Tool" && x.isOtherSDK(pkg) {
+		return name
+	}
+	return sdkType(t)
+}
+
 // sdkType returns the name of a type of an SDK, or "".
 func sdkType(t types.Type) string {
+	if pkg, name := declarationOf(t); pkg != nil && isSDK(pkg.Path()) {
+		return name
+	}
+	return ""
+}
+
+// declarationOf returns the package and the name of a type, or of what it points to.
+func declarationOf(t types.Type) (*types.Package, string) {
 	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
 		t = pointer.Elem()
 	}
-	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil && isSDK(named.Obj().Pkg().Path()) {
-		return named.Obj().Name()
+	if named, ok := types.Unalias(t).(*types.Named); ok {
+		return named.Obj().Pkg(), named.Obj().Name()
 	}
-	return ""
+	return nil, ""
 }
 
 func member(literal *ast.CompositeLit, name string) ast.Expr {
@@ -188,7 +204,7 @@ func (x *index) registrations() map[ast.Expr][]registration {
 func (x *index) definition(e ast.Expr) (ast.Expr, binding) {
 	q := &question{index: x}
 	for range 3 {
-		if t := x.info.TypeOf(e); t != nil && !isKind(sdkType(t)) && !isInvalid(t) {
+		if t := x.info.TypeOf(e); t != nil && !isKind(x.kindOf(t)) && !isInvalid(t) {
 			break
 		}
 		e = q.origin(e)
