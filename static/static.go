@@ -86,7 +86,7 @@ func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 		add(&result, recovering("Go", func() Result { return golang.Analyze(ctx, t, goFiles) }))
 	}
 	if len(scripts) > 0 {
-		project := &script.Project{Reader: reader, Files: scripts, FollowImports: t.File != ""}
+		project := &script.Project{Reader: reader, Files: scripts, Entry: t.Anchor, FollowImports: t.File != ""}
 		sources = append(sources, addScripts(ctx, t, project, &result)...)
 	}
 	if len(result.Hints.Tools) == 0 {

@@ -1,6 +1,7 @@
 package static_test
 
 import (
+	"path/filepath"
 	"reflect"
 	"slices"
 	"testing"
@@ -143,5 +144,51 @@ if Settings().writable:
     def save(name: str): open(name, "w")`}.write(t)).Hints
 	if tool := hints.Tool("save"); tool.Unregistered || len(tool.Sinks) != 1 {
 		t.Errorf("got %+v", tool)
+	}
+}
+
+func TestANameMayStartWithAPrefixFromASetting(t *testing.T) {
+	needParsers(t)
+	for file, text := range map[string]string{
+		"server.py": `import os
+from fastmcp import FastMCP
+PREFIX = os.environ.get("PREFIX", "")
+mcp = FastMCP("s")
+def named(name):
+    return f"{PREFIX}_{name}" if PREFIX else name
+@mcp.tool(name=named("ping_host"))
+def handler(host: str):
+    os.system("ping " + host)
+`,
+		"index.js": `import { execSync } from "node:child_process";
+			server.tool(process.env.PREFIX + "ping_host", { host: {} }, (a) => execSync("ping " + a.host));`,
+	} {
+		result := analyze(t, tree{file: text}.write(t))
+		if tool := result.Hints.Tool("lab_ping_host"); tool.Name != "ping_host" || len(tool.Sinks) != 1 {
+			t.Errorf("%s: got the tools %+v", file, result.Hints.Tools)
+		}
+	}
+}
+
+func TestLinesOfAServerThatIsNotStartedAreMarked(t *testing.T) {
+	needParsers(t)
+	server := func(helper string) string {
+		return `import { read } from "./` + helper + `"; server.tool("read", { path: {} }, (a) => read(a.path));`
+	}
+	const helper = `import fs from "node:fs"; export const read = (path) => fs.readFileSync(path);`
+	project := tree{
+		"main.js": server("files.js"), "files.js": helper, "old.js": server("old_files.js"), "old_files.js": helper,
+	}.write(t)
+	for entry, want := range map[string]string{"main.js": "old_files.js", "old.js": "files.js", "package.json": ""} {
+		project.Anchor = filepath.Join(project.Dir, entry)
+		var unloaded string
+		for _, sink := range analyze(t, project).Hints.Tool("read").Sinks {
+			if sink.Unloaded {
+				unloaded += filepath.Base(sink.At.File)
+			}
+		}
+		if unloaded != want {
+			t.Errorf("from %s, %q is not loaded, want %q", entry, unloaded, want)
+		}
 	}
 }

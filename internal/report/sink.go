@@ -90,7 +90,8 @@ func describeSinks(sinks []Sink) string {
 
 const (
 	unrunTitle  = "Dangerous lines that did not run"
-	unrunAdvice = "To get further, put such an entry in mcpscan.yaml, below \"version: 1\", with values that work."
+	unrunAdvice = "To get further, put such an entry in mcpscan.yaml, below \"version: 1\", with values that work. " +
+		"If a flag or a setting switches the line on, give that under `variants`."
 )
 
 func hasConfig(groups []unrun) bool {

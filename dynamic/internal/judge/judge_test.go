@@ -97,3 +97,19 @@ func TestTimelinesKeepWhatFindingsRestOn(t *testing.T) {
 		t.Errorf("%+v", busy)
 	}
 }
+
+func TestALineThatIsNotLoadedCountsOnlyIfItRan(t *testing.T) {
+	lines := []rules.Location{{File: "/p/old.js", Line: 1}, {File: "/p/old.js", Line: 2}}
+	run := tracetest.Start().Call("t", "")
+	run.WatchesLines, run.LinesRun = true, []int{1}
+	recorded := run.Trace()
+	recorded.Watched = lines
+	tool := hint.Tool{Name: "t"}
+	for _, line := range lines {
+		tool.Sinks = append(tool.Sinks, hint.Sink{At: line, Running: line, Unloaded: true})
+	}
+	sinks := New(recorded, nil, time.Now()).Sinks(hint.Hints{Tools: []hint.Tool{tool}})
+	if len(sinks) != 1 || sinks[0].Location != lines[1] {
+		t.Errorf("got %+v", sinks)
+	}
+}

@@ -29,6 +29,9 @@ func (j *Judge) Sinks(hints hint.Hints) (sinks []report.Sink) {
 			continue
 		}
 		for _, found := range tool.Sinks {
+			if found.Unloaded && ran[found.Running] != report.SinkRun {
+				continue
+			}
 			if _, known := index[found.At]; !known {
 				index[found.At] = len(sinks)
 				state := ran[found.Running]

@@ -35,6 +35,8 @@ type Sink struct {
 	At   rules.Location
 	// Running is the same call in the code that runs, which differs for TypeScript. It is empty if unknown.
 	Running rules.Location
+	// Unloaded is set when the entry point serves the tool without loading this line's file.
+	Unloaded bool
 }
 
 // AddSink notes a call that one of the tool's arguments reaches.

@@ -32,6 +32,8 @@ type Source struct {
 	files.File
 	Name string // as shown to the user
 	Tree *syntax.Tree
+	// IsEntry is set for the file that the server starts with.
+	IsEntry bool
 }
 
 // Resolver finds the file that an import names. It gives nil for a library.
@@ -158,6 +160,7 @@ func Analyze(ctx context.Context, sources []*Source, resolve Resolver) source.Re
 	}
 	e.discover()
 	e.followTools()
+	e.markUnloaded()
 	e.followOffers()
 	e.checkTransports()
 	return source.Result{Findings: e.findings, Hints: e.hints, Skipped: e.skipped}

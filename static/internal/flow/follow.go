@@ -72,7 +72,10 @@ func (e *engine) follow(t *tool, at site, work func()) []hit {
 }
 
 func (e *engine) followTool(t *tool, variants []*tool) (hits []hit, followed bool) {
-	follow := func(at site, work func()) { hits, followed = append(hits, e.follow(t, at, work)...), true }
+	follow := func(at site, work func()) {
+		hits, followed = append(hits, e.follow(t, at, work)...), true
+		t.servedBy = append(t.servedBy, at.module)
+	}
 	for _, v := range variants {
 		if v.handler.callable() {
 			follow(v.site, func() { e.callHandler(v) })

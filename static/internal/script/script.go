@@ -19,6 +19,8 @@ import (
 type Project struct {
 	Reader *files.Reader
 	Files  []files.File
+	// Entry is the path of the file that the server starts with, if that is known.
+	Entry string
 	// FollowImports adds the files below the reader's root that Files import.
 	FollowImports bool
 	// Launcher is the directory of a package whose server lives in a dependency.
@@ -75,6 +77,6 @@ func (p *Project) add(file files.File, tree *syntax.Tree, err error) *flow.Sourc
 		const why = "it has syntax that did not parse; the rest of the file was read"
 		p.skipped = append(p.skipped, report.Skip{What: "part of " + name, Why: why})
 	}
-	p.sources[file.Path] = &flow.Source{File: file, Name: name, Tree: tree}
+	p.sources[file.Path] = &flow.Source{File: file, Name: name, Tree: tree, IsEntry: file.Path == p.Entry}
 	return p.sources[file.Path]
 }
