@@ -1,8 +1,10 @@
 package contained
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +21,8 @@ const (
 	pythonDir = "/mcpscan/python"
 	// nodeDir is the last place in which Node looks for a package, wherever the search starts.
 	nodeDir = "/node_modules"
+	// maxHeadBytes is how much of a program is read to see what it is.
+	maxHeadBytes = 4096
 )
 
 // adapter turns a target that was resolved on the host into one that starts with the image's programs.
@@ -28,20 +32,20 @@ type adapter struct {
 	shown []string
 }
 
-// adapt changes the target, and returns the packages that should be fetched for it.
-func adapt(ctx context.Context, t *target.Target, store packages.Store) ([]packages.Package, error) {
+// adapt changes the target, and says which packages it could lay over the project's.
+func adapt(ctx context.Context, t *target.Target, store packages.Store) (packages.Linked, error) {
 	a := adapter{Target: t, shown: shownPaths(t)}
 	t.Runtime = slices.DeleteFunc(slices.Clone(a.shown), func(path string) bool { return path == t.Project })
 	t.Path = slices.DeleteFunc(t.Path, func(dir string) bool { return !a.isShown(dir) })
 
 	linked, err := store.LinkNode(a.shown, nodeDir)
 	if err != nil {
-		return nil, err
+		return linked, err
 	}
 	if t.Python.Program != "" {
 		wheels, err := a.usePython(ctx, store)
 		if err != nil {
-			return nil, err
+			return linked, err
 		}
 		linked.Dirs = append(linked.Dirs, wheels.Dirs...)
 		linked.Lacking = append(linked.Lacking, wheels.Lacking...)
@@ -52,10 +56,10 @@ func adapt(ctx context.Context, t *target.Target, store packages.Store) ([]packa
 	}
 	for i := range t.Launches {
 		if err := a.translate(&t.Launches[i]); err != nil {
-			return nil, err
+			return linked, err
 		}
 	}
-	return linked.Lacking, nil
+	return linked, nil
 }
 
 func (a adapter) isShown(path string) bool {
@@ -85,7 +89,7 @@ func (a adapter) translate(l *target.Launch) error {
 	switch program := l.Argv[0]; {
 	case program == a.Python.Program:
 		l.Argv[0] = python
-	case a.isShown(program) && filepath.Dir(program) == filepath.Dir(a.Python.Program):
+	case a.isShown(program) && filepath.Dir(program) == filepath.Dir(a.Python.Program) && isPythonScript(program):
 		l.Argv = append([]string{python}, l.Argv...) // The script's first line names the host's Python.
 	case !a.isShown(program):
 		own, err := a.imageProgram(filepath.Base(program))
@@ -93,6 +97,18 @@ func (a adapter) translate(l *target.Launch) error {
 		return err
 	}
 	return nil
+}
+
+// isPythonScript tells an environment's scripts from its native programs. A script whose interpreter
+// has a long path starts with sh, and names Python on its second line.
+func isPythonScript(program string) bool {
+	file, err := os.Open(program)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	head, _ := io.ReadAll(io.LimitReader(file, maxHeadBytes)) // What cannot be read is no script.
+	return bytes.HasPrefix(head, []byte("#!")) && bytes.Contains(head, []byte("python"))
 }
 
 // withoutSites takes the host's packages out of a search path, where they would hide the fetched ones.

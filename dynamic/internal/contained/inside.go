@@ -67,6 +67,10 @@ func readOrder(decoder *gob.Decoder, version string) (o order, _ error) {
 		return o, fmt.Errorf("the image holds mcpscan %s, and this is %s: name an image of the same version "+
 			"with --image, or build one with `--build-arg VERSION=%[2]s`", version, theirs)
 	}
+	var shape string
+	if err := decoder.Decode(&shape); err != nil || shape != shapeOfOrder() {
+		return o, fmt.Errorf("the image holds another build of mcpscan %s: build it again from this source", version)
+	}
 	err := decoder.Decode(&o)
 	return o, err
 }
@@ -90,9 +94,13 @@ func carryOut(
 	if o.Job == nil {
 		return got, nil
 	}
-	lacking, err := adapt(ctx, o.Job.Target, store)
-	if err != nil || o.MayAsk && len(lacking) > 0 {
-		return answer{Lacks: lacking}, err
+	linked, err := adapt(ctx, o.Job.Target, store)
+	if err != nil || o.MayAsk && len(linked.Lacking) > 0 {
+		return answer{Lacks: linked.Lacking}, err
+	}
+	for _, p := range linked.Displaced {
+		const why = "the project has several versions of that package, and only one can be laid over it"
+		got.Gaps = append(got.Gaps, trace.Gap{What: "the Linux build of " + p.String(), Why: why})
 	}
 	got.Trace, got.Made, err = record(*o.Job)
 	return got, err

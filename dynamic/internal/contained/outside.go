@@ -59,6 +59,7 @@ func (e *Engine) Record(ctx context.Context, job Job, l Listener) (*trace.Trace,
 	if got.Trace == nil {
 		return nil, nil, errors.New("the container sent no trace")
 	}
+	gaps = append(gaps, got.Gaps...)
 	got.Trace.Gaps = append(got.Trace.Gaps, gaps...)
 	if got.Trace.Failure != "" && len(gaps) > 0 {
 		got.Trace.Failure += ". It lacks " + gaps[0].What + ": " + gaps[0].Why
@@ -148,7 +149,7 @@ func (e *Engine) run(ctx context.Context, options []string, o order, l Listener)
 func (e *Engine) send(ctx context.Context, stdin io.WriteCloser, o order) error {
 	defer func() { _ = stdin.Close() }()
 	encoder := gob.NewEncoder(stdin)
-	if err := cmp.Or(encoder.Encode(e.image.Version), encoder.Encode(o)); err != nil {
+	if err := cmp.Or(encoder.Encode(e.image.Version), encoder.Encode(shapeOfOrder()), encoder.Encode(o)); err != nil {
 		return err
 	}
 	<-ctx.Done()

@@ -5,7 +5,12 @@ package contained
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
+	"fmt"
+	"io"
+	"reflect"
 	"time"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/contained/packages"
@@ -48,14 +53,41 @@ func (s *Settings) UnmarshalBinary(data []byte) error {
 	return decoder.Decode(&s.Settings)
 }
 
-// order is what a container is to do. Its standard input has three values in gob, which keeps
-// every byte of a text: mcpscan's version, the order, and later perhaps the reason to stop.
+// order is what a container is to do. Its standard input has four values in gob, which keeps
+// every byte of a text: mcpscan's version, the order's shape, the order, and later perhaps the reason to stop.
 type order struct {
 	// Fetch lists packages to download. An order has either these or a job.
 	Fetch []packages.Package
 	Job   *Job
 	// MayAsk lets the container ask for packages instead of doing the job without them.
 	MayAsk bool
+}
+
+// shapeOfOrder is a digest of an order's fields. It tells apart builds that have the same version,
+// between which gob would drop a field without a word.
+func shapeOfOrder() string {
+	digest := sha256.New()
+	describe(digest, reflect.TypeFor[order](), map[reflect.Type]bool{})
+	return hex.EncodeToString(digest.Sum(nil))
+}
+
+// describe writes the names and types of the exported fields in a type, at any depth.
+func describe(w io.Writer, t reflect.Type, seen map[reflect.Type]bool) {
+	if seen[t] {
+		return
+	}
+	seen[t] = true
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		describe(w, t.Elem(), seen)
+	case reflect.Struct:
+		for _, field := range reflect.VisibleFields(t) {
+			if field.IsExported() {
+				_, _ = fmt.Fprintln(w, t, field.Name, field.Type) // A digest takes any text.
+				describe(w, field.Type, seen)
+			}
+		}
+	}
 }
 
 // message is one line of a container's standard output, in JSON.
@@ -77,7 +109,7 @@ type answer struct {
 	Error string
 	// Lacks lists the packages to fetch before the job is ordered again.
 	Lacks []packages.Package
-	// Gaps names the packages that could not be fetched.
+	// Gaps names the packages that could not be fetched or used.
 	Gaps  []trace.Gap
 	Trace *trace.Trace
 	// Made is the single call, if one was ordered and made.

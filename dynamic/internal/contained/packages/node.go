@@ -31,9 +31,13 @@ type manifest struct {
 // dependency, and only that of the host was installed.
 func (s Store) LinkNode(roots []string, modules string) (linked Linked, _ error) {
 	for _, p := range wantedBuilds(installedUnder(roots)) {
-		dir, found := s.take(p, &linked)
 		link := filepath.Join(modules, p.Name)
-		if !found || exists(link) {
+		if exists(link) {
+			linked.Displaced = append(linked.Displaced, p)
+			continue
+		}
+		dir, found := s.take(p, &linked)
+		if !found {
 			continue
 		}
 		if err := os.MkdirAll(filepath.Dir(link), 0o755); err != nil {

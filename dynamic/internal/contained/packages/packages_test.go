@@ -58,3 +58,21 @@ func TestWantedWheels(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestASecondVersionOfANativePackageIsReported(t *testing.T) {
+	build := "tool-linux-" + nodeCPU
+	tool := func(version string) string {
+		return fmt.Sprintf(`{"name": "tool", "optionalDependencies": {"tool-darwin": %q, %q: %[1]q}}`, version, build)
+	}
+	project, store := t.TempDir(), Store(t.TempDir())
+	fixture.Write(t, project, map[string]string{
+		"node_modules/a/node_modules/tool/package.json": tool("1.0.0"),
+		"node_modules/tool/package.json":                tool("2.0.0"),
+		"node_modules/tool-darwin/package.json":         `{"name": "tool-darwin", "os": ["darwin"]}`,
+	})
+	fixture.Write(t, store.dirOf(Package{Name: build, Version: "1.0.0"}), map[string]string{"package.json": "{}"})
+	linked, err := store.LinkNode([]string{project}, t.TempDir())
+	if got := fmt.Sprint(linked.Displaced); err != nil || got != "["+build+" 2.0.0]" {
+		t.Errorf("got %s, %v", got, err)
+	}
+}

@@ -27,6 +27,8 @@ type Linked struct {
 	Dirs []string
 	// Lacking are the packages that are wanted and not in the store.
 	Lacking []Package
+	// Displaced are those that are wanted, and whose place another version of the same package has.
+	Displaced []Package
 }
 
 // Store is a directory that keeps each fetched package in one of its own.
