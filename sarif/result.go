@@ -2,6 +2,7 @@ package sarif
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/url"
 	"strings"
 
@@ -11,6 +12,20 @@ import (
 	"github.com/mcpscan/mcpscan/internal/text/safe"
 	"github.com/mcpscan/mcpscan/rules"
 )
+
+// boundedResult cuts the lists of a result that is so large that it would crowd out others.
+func boundedResult(f rules.Finding, r *report.Report) *sarif.Result {
+	const kept = 10
+	result := newResult(f, r)
+	if text, _ := json.Marshal(result); len(text) <= maxResultBytes { // The real write reports an error.
+		return result
+	}
+	parts := f.Split()
+	f.Parts = parts[:min(len(parts), kept)]
+	f.OtherArguments = f.OtherArguments[:min(len(f.OtherArguments), kept)]
+	f.Flow = nil
+	return newResult(f, r)
+}
 
 func newResult(f rules.Finding, r *report.Report) *sarif.Result {
 	if f.Location.File == "" {
@@ -64,8 +79,12 @@ func propertiesOf(f rules.Finding, dir string) sarif.Properties {
 			properties[name] = clip(text)
 		}
 	}
-	if len(f.OtherArguments) > 0 {
-		properties["otherArguments"] = f.OtherArguments[:min(len(f.OtherArguments), maxSteps)]
+	var others []string
+	for _, name := range f.OtherArguments[:min(len(f.OtherArguments), maxSteps)] {
+		others = append(others, clip(name))
+	}
+	if len(others) > 0 {
+		properties["otherArguments"] = others
 	}
 	var parts []report.Part
 	for _, p := range f.Split() {

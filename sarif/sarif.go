@@ -21,6 +21,8 @@ const (
 	// maxBytes bounds the results so that the file stays under GitHub's 10 MB
 	// once gzipped, even if their text hardly compresses.
 	maxBytes = 9 << 20
+	// maxResultBytes is the most that one result may take of that.
+	maxResultBytes = 512 << 10
 	// maxRecordBytes bounds the texts of definitions that are kept for a later scan.
 	maxRecordBytes = 4 << 20
 	// maxSteps is how much of a flow GitHub shows.
@@ -89,7 +91,7 @@ func addResults(run *sarif.Run, findings []rules.Finding, owners []*report.Repor
 	indexes := map[string]uint{}
 	for i, f := range findings[:min(len(findings), maxResults)] {
 		rule, id := ruleOf(f)
-		result := newResult(f, owners[i])
+		result := boundedResult(f, owners[i])
 		if size.add(result) > maxBytes {
 			break
 		}

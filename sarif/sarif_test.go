@@ -234,3 +234,20 @@ func TestLimitsDropTheLeastSevereAndSaySo(t *testing.T) {
 		}
 	}
 }
+
+func TestHugeResultsLeaveRoomForTheRest(t *testing.T) {
+	noise := func(length int) string {
+		data := make([]byte, length/2)
+		_, _ = rand.Read(data)
+		return fmt.Sprintf("%x", data)
+	}
+	oneLong := rules.Finding{Rule: rules.SQLInjection, OtherArguments: []string{noise(3 * maxBytes)}}
+	many := rules.Finding{Rule: rules.SQLInjection}
+	for range maxSteps {
+		many.OtherArguments = append(many.OtherArguments, noise(maxText))
+	}
+	r := &report.Report{Findings: []rules.Finding{oneLong, many, {Rule: rules.PathTraversal}}}
+	if data, run := write(t, r); len(run.Results) != len(r.Findings) || len(data) > maxResultBytes {
+		t.Errorf("%d results in %d bytes", len(run.Results), len(data))
+	}
+}
