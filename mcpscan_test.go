@@ -47,7 +47,7 @@ func TestReplayJudgesASavedTraceAndSaysSo(t *testing.T) {
 		t.Fatal(err)
 	}
 	o := Options{Target: dir, Replay: file, Timelines: true}
-	if _, err := Scan(t.Context(), o); err == nil || !strings.Contains(err.Error(), "is a trace of") {
+	if _, err := Scan(t.Context(), o); err == nil || !strings.Contains(err.Error(), "name that server's directory") {
 		t.Errorf("another server's trace gave %v", err)
 	}
 	recorded.Server = filepath.Base(dir)

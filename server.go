@@ -211,7 +211,8 @@ func (s *server) checkTraceOptions() error {
 	case usesTrace && s.target.Kind == target.Saved:
 		return errors.New("saved definitions are not run, so they have no trace")
 	case s.replayed != nil && s.replayed.Server != s.target.Name:
-		return fmt.Errorf("%s is a trace of %q, and the target is %q", s.Replay, s.replayed.Server, s.target.Name)
+		return fmt.Errorf("%s is a trace of %q, and the target is %q: name that server's directory, "+
+			"as in `mcpscan scan DIR --replay FILE`", s.Replay, s.replayed.Server, s.target.Name)
 	}
 	return nil
 }

@@ -140,8 +140,17 @@ func newOptions(r Request, workspace string) (_ session.Options, private []decoy
 func build(ctx context.Context, o *session.Options, forWASI bool, private []decoy.File) ([]byte, error) {
 	dir := o.Launches[0].GoPackage
 	o.Launches = slices.DeleteFunc(slices.Clone(o.Launches), func(l target.Launch) bool { return l.GoPackage != dir })
-	o.Progress("building " + dir)
+	o.Progress(buildStatus(ctx, dir))
 	return gotool.Build(ctx, o.Target, dir, forWASI, private)
+}
+
+// buildStatus names the limit, since the go command prints nothing while it works.
+func buildStatus(ctx context.Context, dir string) string {
+	status := "building " + filepath.Base(dir) + ", which can take minutes the first time"
+	if deadline, isLimited := ctx.Deadline(); isLimited {
+		status += fmt.Sprintf("; --timeout ends it in %s", time.Until(deadline).Round(time.Second))
+	}
+	return status
 }
 
 func prepareWASI(ctx context.Context, r Request) (_ session.Options, err error) {

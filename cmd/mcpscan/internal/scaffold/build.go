@@ -52,6 +52,9 @@ type step struct{ dir, command string }
 func stepsOf(server *target.Target) []step {
 	own := server.Preparation()
 	install, build := step{own.Dir, own.Install}, step{own.Dir, own.Build}
+	if install.command == "uv sync" { // Only a project with a lock file has it, and a job must not rewrite that.
+		install.command += " --locked"
+	}
 	if server.Kind != target.Node {
 		return []step{install, build}
 	}

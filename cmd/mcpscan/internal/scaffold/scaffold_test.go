@@ -51,7 +51,8 @@ func TestWorkflows(t *testing.T) {
 		},
 		"a lone script": {files: files{"server.js": ""}},
 		"uv": {
-			files: files{"pyproject.toml": pythonServer, "uv.lock": ""}, tools: "pipx install uv", build: "uv sync",
+			files: files{"pyproject.toml": pythonServer, "uv.lock": ""}, tools: "pipx install uv",
+			build: "uv sync --locked",
 		},
 		"pip": {
 			files: files{"requirements.txt": "mcp\n"},
