@@ -90,6 +90,20 @@ func databaseAddress(n *Node, tool string) string {
 	return ""
 }
 
+// yamlValue returns a document for an argument that asks for YAML, or the kind in that document
+// for one that asks for a kind of Kubernetes resource. For any other it returns "".
+func yamlValue(n *Node, about string) string {
+	const kind = "ConfigMap"
+	name := words.Of(n.Name)
+	switch {
+	case name.Ends("yaml yml"), name.Ends("manifest") && words.Of(n.Description, about).Has("yaml"):
+		return "apiVersion: v1\nkind: " + kind + "\nmetadata:\n  name: example\n"
+	case name.Ends("kind") && words.Of(about).Has("kubernetes"):
+		return kind
+	}
+	return ""
+}
+
 var supportedFormat = regexp.MustCompile(
 	`(?i)(?:\bsupported|\ballowed|expected|only|must be)[^.\n]{0,60}\.([a-z]\w{1,4})\b`)
 

@@ -1,6 +1,9 @@
 package args
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestTheKindOfFileOrDatabase(t *testing.T) {
 	for _, c := range []struct{ name, description, tool, format, address string }{
@@ -50,6 +53,20 @@ func TestErrorsCorrectAnExtensionAndAnIndex(t *testing.T) {
 	} {
 		if got := string(r.Repairs(problem)[0].JSON()); got != want {
 			t.Errorf("after %q: %s, want %s", problem, got, want)
+		}
+	}
+}
+
+func TestAManifestIsYAML(t *testing.T) {
+	const schema = `{"required":["kind","manifest"],
+		"properties":{"kind":{"type":"string"},"manifest":{"type":"string"}}}`
+	for description, want := range map[string]string{
+		"Applies a Kubernetes resource in YAML": `{"kind":"ConfigMap","manifest":"apiVersion: v1\nkind: ConfigMap\n`,
+		"Ships a parcel":                        `{"kind":"example","manifest":"example"}`,
+	} {
+		got := Parse([]byte(schema), "apply", description).Minimal(Context{}).JSON()
+		if !strings.HasPrefix(string(got), want) {
+			t.Errorf("%s: got %s", description, got)
 		}
 	}
 }

@@ -155,6 +155,9 @@ func (r Recipe) meant(n *Node, suggested []string) []string {
 	if name.Starts("new dst dest destination") && name.Ends("name") {
 		return []string{Fresh}
 	}
+	if value := yamlValue(n, r.schema.about); value != "" {
+		return []string{value}
+	}
 	// One cell is the range that an ordinary call's one value fills.
 	if len(suggested) > 0 && cellRange.MatchString(suggested[0]) {
 		return []string{"A1:A1"}
