@@ -175,3 +175,12 @@ func TestSeveralServersEndInOneTotal(t *testing.T) {
 		t.Errorf("got %s", out)
 	}
 }
+
+func TestAPromptIsNotCalledATool(t *testing.T) {
+	r := &report.Report{Findings: []rules.Finding{{
+		Rule: rules.SQLInjection, Severity: rules.High, Tool: "recap", Call: &rules.Call{Method: "prompts/get"},
+	}}}
+	if got := text(t, r, report.Style{}); !strings.Contains(got, "  prompt     recap") {
+		t.Error(got)
+	}
+}

@@ -175,7 +175,7 @@ func (p *page) flaw(g group, e excerpt) {
 	}
 	p.printf("\n- **Where:** %s\n", place(f.Location))
 	if toolAndArgument(f) != "" {
-		p.printf("- **Tool:** %s\n", toolAndArgument(f))
+		p.printf("- **%s:** %s\n", unitNoun(f), toolAndArgument(f))
 	}
 	if len(g) > 1 {
 		p.printf("- **Also:** %s\n", Some(g.names()[1:], maxNames))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/internal/mcp"
 	"github.com/mcpscan/mcpscan/internal/text/safe"
 	"github.com/mcpscan/mcpscan/rules"
 )
@@ -81,6 +82,15 @@ func shape(f rules.Finding) string {
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+// unitNoun says what kind of thing a finding's Tool names, as far as its call shows.
+func unitNoun(f rules.Finding) string {
+	nouns := map[string]string{mcp.MethodGetPrompt: "Prompt", mcp.MethodReadResource: "Resource"}
+	if f.Call == nil {
+		return "Tool"
+	}
+	return cmp.Or(nouns[f.Call.Method], "Tool")
 }
 
 // toolAndArgument names a finding's tool and argument.

@@ -208,7 +208,7 @@ func (p *printer) flaw(g group, source excerpt) {
 	p.wrapped("  ", 2, none, f.Message)
 	p.excerpt(f.Location.Line, source, c)
 
-	p.field("tool", toolAndArgument(f))
+	p.field(strings.ToLower(unitNoun(f)), toolAndArgument(f))
 	var steps []string
 	for i, step := range f.Flow {
 		steps = append(steps, fmt.Sprintf("%d. %s", i+1, describeStep(step)))

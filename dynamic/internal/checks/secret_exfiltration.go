@@ -71,7 +71,11 @@ func divertedSecrets(in *Input) (findings []rules.Finding) {
 }
 
 func divertedSecret(in *Input, c *evidence.Call, r trace.Request, secret string) rules.Finding {
-	message := fmt.Sprintf("%s follows %s to another host, and sends %s there.", c.Actor(), c.Upstream.Part, secret)
+	credential := secret
+	if strings.Contains(secret, "/") {
+		credential = "the credential that it read from " + secret
+	}
+	message := fmt.Sprintf("%s follows %s to another host, and sends %s there.", c.Actor(), c.Upstream.Part, credential)
 	seen := probe.WithoutMarkers(evidence.DescribeRequest(r)) + " held " + secret
 	f := c.Finding(rules.SecretExfiltration, rules.Medium, message, seen)
 	f.Subject = "reply"
