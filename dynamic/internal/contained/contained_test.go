@@ -17,7 +17,8 @@ func TestAnotherBuildOfTheSameVersionIsRefused(t *testing.T) {
 	for shape, accepted := range map[string]bool{shapeOfOrder(): true, "another": false} {
 		var wire bytes.Buffer
 		encoder := gob.NewEncoder(&wire)
-		if err := cmp.Or(encoder.Encode("devel"), encoder.Encode(shape), encoder.Encode(order{MayAsk: true})); err != nil {
+		err := cmp.Or(encoder.Encode("devel"), encoder.Encode(shape), encoder.Encode(order{MayAsk: true}))
+		if err != nil {
 			t.Fatal(err)
 		}
 		if o, err := readOrder(gob.NewDecoder(&wire), "devel"); o.MayAsk != accepted || (err == nil) != accepted {

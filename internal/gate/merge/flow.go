@@ -45,7 +45,8 @@ func (in Input) closestPart(ran, read rules.Finding) (_ rules.Part, isOwn bool) 
 	}
 	best := slices.IndexFunc(parts, func(p rules.Part) bool { return onSink(ran.Location, p.Location) })
 	if best < 0 {
-		best = slices.IndexFunc(parts, func(p rules.Part) bool { return in.sinkAt(p.Location).State != report.SinkNotRun })
+		mayHaveRun := func(p rules.Part) bool { return in.sinkAt(p.Location).State != report.SinkNotRun }
+		best = slices.IndexFunc(parts, mayHaveRun)
 	}
 	return parts[max(best, 0)], len(own) > 0
 }

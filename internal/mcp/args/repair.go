@@ -107,7 +107,8 @@ func (r Recipe) inRange(leaves []*Node, problem string) (moved []Recipe) {
 	high, _ := strconv.ParseFloat(match[2], 64)
 	for _, n := range leaves {
 		value, isNumber := r.Value(n).(float64)
-		if isNumber && r.Sends(n) && (value < low || value > high) {
+		isOutside := value < low || value > high
+		if isNumber && isOutside && r.Sends(n) {
 			r = r.With(n, n.clamp(max(low, min(value, high))))
 			moved = []Recipe{r}
 		}

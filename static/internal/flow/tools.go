@@ -50,7 +50,8 @@ func (t *tool) noteConstant(argument, s string) {
 // addTool records a tool, unless the same place has defined it before.
 func (e *engine) addTool(name, description, schemaSource, handler *value, at site) *tool {
 	text, isPrefixed := behindPrefix(name)
-	isName := (name.exact || isPrefixed) && name.kind == kindText && toolName.MatchString(text)
+	isKnown := name.exact || isPrefixed
+	isName := name.kind == kindText && isKnown && toolName.MatchString(text)
 	if !isName || e.run.tool != nil || at.node == nil {
 		return nil
 	}
