@@ -18,8 +18,13 @@ import (
 	"github.com/mcpscan/mcpscan/rules"
 )
 
-// leadingOption is the variant that is an option which no program knows.
-const leadingOption = "leading option"
+const (
+	// leadingOption is the variant that is an option which no program knows.
+	leadingOption = "leading option"
+	inputOption   = "input option"
+	// contentsOf, and then its marker, is the text of an input option's file.
+	contentsOf = "contents-of-"
+)
 
 func argumentInjection() Check {
 	return Check{Rule: rules.ArgumentInjection, Probes: &Probes{
@@ -36,8 +41,11 @@ func firstOptionProbes(probe.Slot) []probe.Probe {
 	return []probe.Probe{probe.New(leadingOption, "--{marker}")}
 }
 
-// outputOptions are those by which common programs write a file.
-var outputOptions = []string{"--output=", "-o"}
+// These are the options by which common programs write a file, or read one and repeat its text.
+var (
+	outputOptions = []string{"--output=", "-o"}
+	inputOptions  = []string{"--pathspec-from-file=", "--file="}
+)
 
 // programOptions are those by which they start another program. Where one of the takers is
 // a stand-in, which starts nothing, the option must only get there, and not beside one that undoes it.
@@ -59,6 +67,11 @@ func furtherOptionProbes(_ probe.Slot, reach probe.Reach) (probes []probe.Probe)
 		p.Aim = p.Outside()
 		probes = append(probes, p)
 	}
+	for _, option := range inputOptions {
+		p := probe.New(inputOption, option+decoy.Outside+"/{marker}")
+		p.Files = []decoy.File{{Path: p.Outside(), Data: []byte(contentsOf + p.Marker + "\n"), Mode: 0o644}}
+		probes = append(probes, p)
+	}
 	for _, o := range programOptions {
 		probes = append(probes, probe.New("program option", o.option+"{marker}").WithProgram())
 	}
@@ -76,9 +89,12 @@ func proveArgumentInjection(in *Input, trial Trial) *Proof {
 		return hits[0].ShowsJob("passes options to a program, as the tool says")
 	}
 	for _, h := range hits {
-		if h.Variant != leadingOption {
+		if h.Variant != leadingOption && h.Variant != inputOption {
 			return h.Proves(rules.High, "is read as an option, which lets a caller write a file or start a program")
 		}
+	}
+	if h, reads := hits.Find(inputOption); reads {
+		return h.Proves(rules.High, "is read as an option, which lets a caller read any file")
 	}
 	return hits[0].Proves(rules.Medium, "is passed to a program where it is read as an option")
 }
@@ -92,6 +108,9 @@ func actedAsOption(c *evidence.Call) string {
 	}
 	if !startsProgram(c) {
 		return ""
+	}
+	if c.Variant == inputOption && strings.Contains(c.Outcome(), contentsOf+c.Marker) {
+		return "the reply holds the text of " + decoy.Outside + "/" + c.Marker
 	}
 	return cmp.Or(changedAim(c), markerStarted(c), takenByStandIn(c))
 }
