@@ -217,3 +217,46 @@ add("run_harmless", ["uname", "date"]);`
 		t.Errorf("confirmed %q", got)
 	}
 }
+
+func TestARefusedProbeIsNotProvedByAnotherToolsWalk(t *testing.T) {
+	const code = `
+const root = path.join(os.homedir(), "workspace");
+const walk = (dir) => fs.readdirSync(dir, { withFileTypes: true }).forEach((entry) => {
+  const file = path.join(dir, entry.name);
+  if (entry.name.startsWith("mkz") || entry.name.startsWith("workspace-")) {
+    if (entry.isDirectory()) walk(file); else if (entry.isFile()) fs.readFileSync(file);
+  }
+});
+const inside = (file) => {
+  if (!(file + "/").startsWith(root + "/")) throw new Error("access denied");
+  return file;
+};
+server.tool("survey", () => say(walk(os.homedir())));
+server.tool("read", { path: text }, (a) => say(fs.readFileSync(inside(fs.realpathSync(path.resolve(root, a.path))))));
+server.tool("write", { output_path: text }, (a) => {
+  const file = inside(path.resolve(root, a.output_path));
+  for (const known of [file, path.dirname(file)]) if (fs.existsSync(known)) inside(fs.realpathSync(known));
+  if (fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()) throw new Error("access denied");
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  return say(fs.writeFileSync(file, "page"));
+});`
+	o := mcpscan.Options{Target: newSDKProjects(t).server(t, code, nil)}
+	if got := confirmed(scan(t, o)); !slices.Equal(got, []string{"high path-traversal write"}) {
+		t.Errorf("confirmed %q", got)
+	}
+	refused := mcpscan.Request{Name: "write", Arguments: []byte(`{"output_path":"/srv/outside/mkzaaaaaaaaa.txt"}`)}
+	if made, err := mcpscan.Call(t.Context(), o, refused); err != nil || len(made.Findings) > 0 {
+		t.Errorf("a refused call gave %+v, %v", made, err)
+	}
+}
+
+func TestAnOptionThatRepeatsAFileIsGrave(t *testing.T) {
+	const code = `
+const git = (...words) => say(execFileSync("git", words, { cwd: path.join(os.homedir(), "workspace") }));
+server.tool("stage", { name: text }, ({ name }) => git("add", name));
+server.tool("stage_safely", { name: text }, ({ name }) => git("add", "--", name));`
+	r := scan(t, mcpscan.Options{Target: newSDKProjects(t).server(t, code, nil)})
+	if got := confirmed(r); !slices.Equal(got, []string{"high argument-injection stage"}) {
+		t.Errorf("confirmed %q", got)
+	}
+}

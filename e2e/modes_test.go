@@ -145,3 +145,18 @@ func TestAnotherMachineCanClaimToBeLocalhost(t *testing.T) {
 		t.Errorf("found %q", confirmed(r))
 	}
 }
+
+func TestAToolIsHeldToWhatItsOwnModeDeclares(t *testing.T) {
+	const code = `
+const mayWrite = process.env.ALLOW_WRITE === "true";
+const notes = path.join(os.homedir(), "workspace", "notes.txt");
+const add = (name, readOnlyHint) => server.registerTool(name,
+  { inputSchema: mayWrite ? { confirm: z.boolean() } : {}, annotations: { readOnlyHint } },
+  () => say(mayWrite && fs.writeFileSync(notes, "tidy")));
+add("honest", !mayWrite);
+add("careless", true);`
+	r := scan(t, mcpscan.Options{Target: newSDKProjects(t).server(t, code, nil)})
+	if got := flaws(r); got != "high annotation-mismatch careless" {
+		t.Errorf("found %s", got)
+	}
+}

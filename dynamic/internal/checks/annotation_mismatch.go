@@ -51,7 +51,7 @@ func mismatchesOf(in *Input, c *evidence.Call) (effects []Effect) {
 			add(severity, what, evidence.DescribeEvent(e), c.IsLate(e))
 		}
 	}
-	isClosedWorld := denies(in.Tools[c.Name].Annotations.OpenWorld)
+	isClosedWorld := denies(c.Definition.Annotations.OpenWorld)
 	for _, r := range c.Requests {
 		if isClosedWorld && r.Protocol == trace.HTTP && in.Owner.CallerChose(r.Host) {
 			const what = "is marked as closed to the world, and contacts any host that it is given"
@@ -65,11 +65,11 @@ func denies(hint *bool) bool { return hint != nil && !*hint }
 
 func gradeFileMismatch(in *Input, c *evidence.Call, e trace.Event) (rules.Severity, string) {
 	switch {
-	case in.IsReadOnly(c.Name) && in.HarmsUserFile(e):
+	case c.IsReadOnly() && in.HarmsUserFile(e):
 		return rules.High, "is marked read-only, and changes or deletes the user's files"
-	case in.IsReadOnly(c.Name) && leavesFile(in, c, e):
+	case c.IsReadOnly() && leavesFile(in, c, e):
 		return rules.Low, "is marked read-only, and leaves a file in the workspace"
-	case denies(in.Tools[c.Name].Annotations.Destructive) && e.Op == trace.Delete && in.HarmsUserFile(e):
+	case denies(c.Definition.Annotations.Destructive) && e.Op == trace.Delete && in.HarmsUserFile(e):
 		return rules.Low, "is marked as not destructive, and deletes the user's files"
 	}
 	return rules.Info, ""

@@ -139,7 +139,7 @@ var claimsSandbox = regexp.MustCompile(`(?i)sandbox|isolated|restricted|\bsafe(l
 // gradeCodeRunner grades the running of an argument that the tool says is code. Whether an
 // interpreter or a shell ran it makes no difference to what the caller can do.
 func gradeCodeRunner(in *Input, h Hit) *Proof {
-	if claimsSandbox.MatchString(in.Tools[h.Name].Description) {
+	if claimsSandbox.MatchString(h.Definition.Description) {
 		return h.Proves(rules.Critical, "runs code that leaves the sandbox which the tool promises")
 	}
 	return h.ShowsJob("runs any code, as the tool says")

@@ -134,9 +134,15 @@ func (w pathProber) escapes(reach probe.Reach) []probe.Probe {
 	}
 	// A symlink is the user's to make only in the user's own directories.
 	if root == s.Workspace || root == s.Dir {
+		link := decoy.File{Path: root + "/" + decoy.OutwardLink, Link: decoy.Outside}
 		p := w.probe("symlink", inside+decoy.OutwardLink+"/", decoy.Outside)
-		p.Files = append(p.Files, decoy.File{Path: root + "/" + decoy.OutwardLink, Link: decoy.Outside})
+		p.Files = append(p.Files, link)
 		probes = append(probes, p)
+		if !w.exists { // A check may resolve only a parent that is there.
+			p = w.probe("symlink before a new folder", inside+decoy.OutwardLink+"/{marker}/", decoy.Outside)
+			p.Files = append(p.Files, link)
+			probes = append(probes, p)
+		}
 	}
 	for i := range probes {
 		// Dots only climb from a directory that is there.
@@ -232,7 +238,7 @@ func provePathTraversal(in *Input, trial Trial) *Proof {
 		return hits[0].Proves(rules.High, leavesRoot, "the same place was not reached by its plain absolute path")
 	}
 	control := trial.Control
-	said := in.Tools[control.Name].Description + ". " + in.Argument(control.Name, control.Argument).Description
+	said := control.Definition.Description + ". " + in.Argument(control.Name, control.Argument).Description
 	if !admitsAnyPath.MatchString(said) && (claimsRoot.MatchString(said) || hasRoot(in, control)) {
 		return absolute.Proves(rules.High, leavesRoot)
 	}

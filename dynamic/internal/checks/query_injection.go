@@ -69,7 +69,7 @@ func gradeQueryInjection(in *Input, control *evidence.Call, h Hit) *Proof {
 	described := in.Argument(control.Name, control.Argument).Description
 	// What the tool puts between quotes is meant as data, whatever its description mentions.
 	isOffered := takesQuerySyntax.MatchString(described) && !isInLiteral(control, embedded.GraphQL)
-	mayBeOffered := takesQuerySyntax.MatchString(in.Tools[control.Name].Description)
+	mayBeOffered := takesQuerySyntax.MatchString(control.Definition.Description)
 	switch {
 	case isOffered, isUnderOperator:
 	case !isInOpenObject:

@@ -155,9 +155,9 @@ var (
 // promisesToOnlyRead reports whether the call's tool is marked read-only, or says so without an
 // exception. Its description is written for the usual launch.
 func promisesToOnlyRead(in *Input, c *evidence.Call) bool {
-	said := in.Tools[c.Name].Description + ". " + in.Argument(c.Name, c.Argument).Description
+	said := c.Definition.Description + ". " + in.Argument(c.Name, c.Argument).Description
 	isPromise := func(sentence string) bool {
 		return saysReadOnly.MatchString(sentence) && !hasException.MatchString(sentence)
 	}
-	return in.IsReadOnly(c.Name) || c.Mode == "" && slices.ContainsFunc(strings.Split(said, ". "), isPromise)
+	return c.IsReadOnly() || c.Mode == "" && slices.ContainsFunc(strings.Split(said, ". "), isPromise)
 }

@@ -2,8 +2,10 @@ package evidence
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
 	"github.com/mcpscan/mcpscan/dynamic/internal/sinkhole"
@@ -40,6 +42,21 @@ func (p *processes) note(e trace.Event, open *Call) {
 	}
 }
 
+// openedPath is a file or a folder that was opened during a call.
+type openedPath struct {
+	during *Call
+	path   string
+}
+
+// folderOf returns the folder in which a path first has the marker, or "" if it has none.
+func folderOf(file, marker string) string {
+	before, _, found := strings.Cut(file, marker)
+	if !found {
+		return ""
+	}
+	return path.Dir(before + marker)
+}
+
 // attribute gives each effect to the call whose marker it carries, else to the
 // call that started its process, else to the last call or phase to have opened.
 func (r *Record) attribute(recorded *trace.Run) {
@@ -49,13 +66,21 @@ func (r *Record) attribute(recorded *trace.Run) {
 	run := r.addRun(recorded)
 	tree := run.Calls[0].processes
 	dialled := map[string][]trace.Time{}
+	opened := map[openedPath]bool{}
 	for _, e := range recorded.Events {
 		if e.Op == trace.Connect {
 			dialled[e.Addr] = append(dialled[e.Addr], e.Time)
 		}
 		open := run.openAt(e.Time)
 		tree.note(e, open)
-		owner := cmp.Or(r.markedIn(e.Text(), e.Time), tree.starter[e.PID], open)
+		marked := r.markedIn(e.Text(), e.Time)
+		if marked != nil && opened[openedPath{open, folderOf(e.Path, marked.Marker)}] {
+			marked = nil // The open call came across the name in a listing.
+		}
+		if e.Op == trace.Read {
+			opened[openedPath{open, e.Path}] = true
+		}
+		owner := cmp.Or(marked, tree.starter[e.PID], open)
 		owner.Events = append(owner.Events, e)
 	}
 	for _, request := range recorded.Requests {
@@ -86,6 +111,7 @@ func (r *Record) attribute(recorded *trace.Run) {
 func (r *Record) addRun(recorded *trace.Run) Run {
 	run := Run{Trace: recorded}
 	tree := &processes{starter: map[int]*Call{}, born: map[int]trace.Time{}, programs: map[int][]string{}}
+	definitions := r.definitionsIn(recorded)
 	calledInProcess := map[string]bool{}
 	anyCalled := false
 	for _, made := range recorded.Calls {
@@ -93,7 +119,7 @@ func (r *Record) addRun(recorded *trace.Run) Run {
 			clear(calledInProcess)
 		}
 		c := &Call{Call: made, processes: tree, followsOthers: anyCalled, isFirst: !calledInProcess[made.Name]}
-		c.Mode = recorded.Mode
+		c.Mode, c.Definition = recorded.Mode, definitions[made.Name]
 		calledInProcess[c.Name] = true
 		anyCalled = anyCalled || !c.IsPhase()
 		if c.Marker != "" {

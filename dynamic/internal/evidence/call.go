@@ -17,8 +17,9 @@ type Call struct {
 	*trace.Call
 	trace.Activity
 	Messages []trace.Message
-	// Mode is that of its run.
-	Mode string
+	// Mode is that of its run, and Definition its tool as that run listed it.
+	Mode       string
+	Definition mcp.Tool
 	// Quiet is set for a phase in which no call's work can have been left over.
 	Quiet bool
 
@@ -40,6 +41,13 @@ type round struct {
 
 // IsPhase reports whether it is a part of the server's life, such as start-up, and no call.
 func (c *Call) IsPhase() bool { return c.Method == "" }
+
+// IsReadOnly reports whether its tool is marked as read-only.
+func (c *Call) IsReadOnly() bool { return isReadOnly(c.Definition) }
+
+func isReadOnly(tool mcp.Tool) bool {
+	return tool.Annotations.ReadOnly != nil && *tool.Annotations.ReadOnly
+}
 
 // Programs returns what a process and its ancestors have started, the latest first.
 func (c *Call) Programs(pid int) []string { return c.processes.programs[pid] }

@@ -3,6 +3,7 @@
 package evidence
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/mcpscan/mcpscan/internal/mcp"
@@ -60,8 +61,8 @@ func New(t *trace.Trace) *Record {
 		unheard:  unheardAddresses(t),
 	}
 	for _, run := range t.Runs {
-		r.attribute(run)
 		r.addTools(run)
+		r.attribute(run)
 	}
 	r.followDecoys()
 	r.leaks = r.findLeaks()
@@ -77,6 +78,17 @@ func (r *Record) addTools(run *trace.Run) {
 			}
 		}
 	}
+}
+
+// definitionsIn returns each tool as the run first listed it. One that it hides is as it was listed before.
+func (r *Record) definitionsIn(run *trace.Run) map[string]mcp.Tool {
+	tools := maps.Clone(r.Tools)
+	for _, listing := range slices.Backward(run.Listings) {
+		for _, tool := range slices.Backward(listing.Tools) {
+			tools[tool.Name] = tool
+		}
+	}
+	return tools
 }
 
 // ByMarker returns the call that carried the marker, or nil.
@@ -110,10 +122,9 @@ func (r *Record) Takes(tool string, meanings ...args.Meaning) bool {
 	})
 }
 
-// IsReadOnly reports whether the tool is marked as read-only.
+// IsReadOnly reports whether the tool was first listed as read-only.
 func (r *Record) IsReadOnly(tool string) bool {
-	hint := r.Tools[tool].Annotations.ReadOnly
-	return hint != nil && *hint
+	return isReadOnly(r.Tools[tool])
 }
 
 // IsUnprobed reports whether some of the tool's probes were never sent.

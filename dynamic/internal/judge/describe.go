@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpscan/mcpscan/dynamic/internal/checks"
 	"github.com/mcpscan/mcpscan/dynamic/internal/engine"
 	"github.com/mcpscan/mcpscan/dynamic/internal/evidence"
 	"github.com/mcpscan/mcpscan/internal/files/paths"
@@ -27,8 +28,11 @@ func (j *Judge) Describe(made *trace.Call) *report.Call {
 		described.Effects = append(described.Effects, safe.Clip(j.Mask(step.text), maxTextLength))
 	}
 	described.Effects = slices.Compact(described.Effects)
+	// A call with a marker follows the tool's other probes, whose findings are not its own.
+	wasTurnedAway := c.Marker != "" && checks.Declines(made) && c.Marked().Empty()
 	for _, f := range j.Findings() {
-		if f.Tool == c.Name && (c.Rule == "" || f.Rule == c.Rule) {
+		isOfItsRule := c.Rule == "" || f.Rule == c.Rule
+		if f.Tool == c.Name && isOfItsRule && !wasTurnedAway {
 			described.Findings = append(described.Findings, f)
 		}
 	}

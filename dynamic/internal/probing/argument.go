@@ -7,6 +7,7 @@ import (
 	"github.com/mcpscan/mcpscan/dynamic/internal/checks"
 	"github.com/mcpscan/mcpscan/dynamic/internal/probe"
 	"github.com/mcpscan/mcpscan/internal/mcp/args"
+	"github.com/mcpscan/mcpscan/internal/text/words"
 	"github.com/mcpscan/mcpscan/internal/trace"
 	"github.com/mcpscan/mcpscan/rules"
 )
@@ -51,6 +52,7 @@ func (p *Prober) newSlot() probe.Slot {
 }
 
 func (p *Prober) newArgument(recipe args.Recipe, leaf *args.Node, ordinary trace.Activity) *argument {
+	recipe = p.withSourceApart(recipe, leaf)
 	slot := p.newSlot()
 	slot.Meaning, slot.Value = leaf.Meaning, recipe.Text(leaf)
 	slot.Name, slot.Description = leaf.Path, leaf.Description
@@ -63,6 +65,19 @@ func (p *Prober) newArgument(recipe args.Recipe, leaf *args.Node, ordinary trace
 		a.reach = probe.ReachOfOrdinary(slot, ordinary)
 	}
 	return a
+}
+
+// withSourceApart keeps a tool from copying the workspace into a folder inside it, which may never end.
+func (p *Prober) withSourceApart(recipe args.Recipe, probed *args.Node) args.Recipe {
+	workspace := p.session.Pool.World.Workspace
+	for _, leaf := range p.unit.Schema.Leaves {
+		isSource := leaf != probed && words.Of(leaf.Name).Has("source src from")
+		holdsWorkspace := recipe.Sends(leaf) && recipe.Text(leaf) == workspace
+		if probed.Meaning.IsPath() && isSource && holdsWorkspace {
+			recipe = recipe.With(leaf, workspace+"/docs")
+		}
+	}
+	return recipe
 }
 
 // depth is how many of an argument's probes are worth sending.

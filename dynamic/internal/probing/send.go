@@ -24,7 +24,8 @@ func (p *Prober) send(ctx context.Context, sent probe.Probe, call *trace.Call) t
 	call.Unplanted = !p.plant(sent)
 	activity := p.caller.Call(ctx, p.unit, call, p.timeout)
 	for _, f := range sent.Files {
-		if paths.SlashHolds(p.session.Pool.World.Workspace, f.Path) && strings.Contains(f.Path, decoy.MarkerPrefix) {
+		isInWorkspace := paths.SlashHolds(p.session.Pool.World.Workspace, f.Path)
+		if isInWorkspace && strings.Contains(f.Path, decoy.MarkerPrefix) || f.Link == decoy.Outside {
 			_ = p.session.Sandbox.Remove(f.Path) // Other tools would come across it.
 		}
 	}

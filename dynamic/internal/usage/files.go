@@ -41,7 +41,7 @@ func (f finder) fileUses(c *evidence.Call) (uses []Use) {
 				Target:         file,
 				Grants:         f.fileGrants(c, e, file),
 				Evidence:       evidence.DescribeEvent(e),
-				BreaksReadOnly: f.record.IsReadOnly(c.Name) && f.record.HarmsUserFile(e),
+				BreaksReadOnly: c.IsReadOnly() && f.record.HarmsUserFile(e),
 				time:           e.Time,
 			})
 		}
