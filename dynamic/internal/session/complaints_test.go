@@ -20,3 +20,20 @@ func TestComplaints(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLastErrorIsShownWhole(t *testing.T) {
+	const cause = "RuntimeError: the loop is already running"
+	filler := strings.Repeat("settings may fail to resolve. ", 20)
+	warning := "lib.py:51: FieldWarning: " + filler + "\n"
+	traceback := "Traceback (most recent call last):\n  File \"a.py\", line 1\n    raise RuntimeError(why)\n"
+	for _, printed := range []string{warning + traceback + cause, cause + "\n" + warning} {
+		if got := session.Complaints(printed); got != cause {
+			t.Errorf("got %q, want %q", got, cause)
+		}
+	}
+	for before, last := range map[string]string{"Error: " + filler + "\n": cause, warning: "no jars"} {
+		if got := session.Complaints(before + last); !strings.HasSuffix(got, " | "+last) || len(got) > 410 {
+			t.Errorf("got %q, want a short text that ends in %q", got, last)
+		}
+	}
+}
