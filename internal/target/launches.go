@@ -77,9 +77,6 @@ func (r *resolver) offer(p program) {
 		}
 		full, lean := fillPlaceholders(args)
 		score := in.trust - p.penalty
-		if servesHTTP(full) {
-			score -= notStdio
-		}
 		// Of one source's examples, the shortest is the least likely to need
 		// something that is not there.
 		variant := func(args []string, cost int) {
@@ -89,13 +86,21 @@ func (r *resolver) offer(p program) {
 				l.Origin += ", arguments from " + in.origin
 			}
 			// A server that is given a root can be held to it.
-			if slices.Contains(args, WorkspaceVar) {
+			if slices.Contains(args, WorkspaceVar) || rootArguments(args) != nil {
 				cost -= forRoot
 			}
 			r.addFor(p.file, score-cost-min(len(args), 6), l)
 		}
-		variant(lean, 0)
-		variant(full, 12)
+		cost := 0
+		if servesHTTP(full) {
+			cost = notStdio
+			// An example for HTTP still shows how to give a root.
+			if root := rootArguments(full); root != nil {
+				variant(root, max(in.trust-noArguments, 0))
+			}
+		}
+		variant(lean, cost)
+		variant(full, cost+12)
 	}
 }
 

@@ -60,6 +60,7 @@ func (r *resolver) readReadme(text string) {
 			}
 		}
 	}
+	r.readRootOption(text)
 	var examples [][]string
 	for _, env := range configEnv.FindAllStringSubmatch(text, maxDeclared) {
 		var names []string

@@ -47,6 +47,18 @@ func TestResolve(t *testing.T) {
 			files: files{"p/README.md": `{"command": "npx", "args": ["@acme/srv"]}` + "\n\n" +
 				`{"command": "npx", "args": ["@acme/srv", "--repository", "path/to/repo"]}`},
 		},
+		"a root beside a port": {
+			base: simpleNode, launch: nodeAt + "@/p/cli.js --allowed-root ${WORKSPACE}", runtime: "@/node",
+			files: files{"p/README.md": "npx @acme/srv --allowed-root /path/to/files --port 8123"},
+		},
+		"a root in a table of options": {
+			base: simpleNode, launch: nodeAt + "@/p/cli.js --root ${WORKSPACE}", runtime: "@/node",
+			files: files{"p/README.md": "| `--log-dir` | Directory for logs |\n| `-r, --root` | Directory to serve |"},
+		},
+		"options that only look like a root": {
+			base: simpleNode, launch: nodeAt + "@/p/cli.js", runtime: "@/node",
+			files: files{"p/README.md": "npx @acme/srv --root-path /mcp --port 1\n- `--workspace ID`: the team"},
+		},
 		"start script": {
 			files: files{
 				"p/package.json": `{"main":"lib.js","scripts":{"start":"tsc && A=1 node ` +

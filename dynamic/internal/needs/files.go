@@ -17,7 +17,7 @@ import (
 var (
 	// missingFiles creates the files that our arguments named, or that a failure blames.
 	missingFiles = Supplier{On: afterFailure, Notice: noticeFiles, Supply: supplyEmptySettings}
-	// emptyDatabases puts a table into the SQLite file that a setting of ours names.
+	// emptyDatabases puts a table into the SQLite file that a setting of ours names, or a failed start.
 	emptyDatabases = Supplier{On: Started | afterWork, Notice: noticeDatabase, Supply: supplySample}
 	// mountedFiles creates the files that a one-shot tool expects in its mount under names of its own.
 	mountedFiles = Supplier{On: afterWork, Notice: noticeMountedFiles, Supply: supplyDecoyFile}
@@ -67,7 +67,7 @@ func noticeDatabase(a Attempt) []Need {
 	}
 	// A server that looks before it opens leaves no event.
 	if a.Occasion&afterFailure != 0 && missesDatabase.MatchString(a.Said) {
-		return named(File, absentDatabases(a.Session))
+		return named(File, slices.Concat(absentDatabases(a.Session), blamedDatabases(a)))
 	}
 	return nil
 }
@@ -85,6 +85,28 @@ func absentDatabases(s *session.Session) (files []string) {
 		isOurs := path.IsAbs(file) && path.Base(file) == exampleDatabase
 		if isOurs && !s.Sandbox.Exists(file) {
 			files = append(files, file)
+		}
+	}
+	return files
+}
+
+var databaseFile = regexp.MustCompile(`[\w./-]*\w\.(?:db|sqlite3?)\b`)
+
+// blamedDatabases lists the SQLite files for lack of which the server says that it cannot start.
+func blamedDatabases(a Attempt) (files []string) {
+	if a.Occasion != FailedStart {
+		return nil
+	}
+	for line := range strings.Lines(a.Said) {
+		file := databaseFile.FindString(line)
+		if file == "" || !missesDatabase.MatchString(line) {
+			continue
+		}
+		if !path.IsAbs(file) {
+			file = path.Join(a.Session.Pool.Target.Dir, file)
+		}
+		if !a.Session.Sandbox.Exists(file) {
+			files = append(files, path.Clean(file))
 		}
 	}
 	return files

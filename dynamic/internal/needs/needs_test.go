@@ -55,6 +55,9 @@ func TestSuppliers(t *testing.T) {
 		"a file":     {func(p process) error { return unless(p.Open("/etc/app.yaml"), "cannot read app.yaml") }, 2},
 		"a service":  {func(p process) error { return unless(p.Send("127.0.0.1:6379", "PING"), "refused") }, 2},
 		"an address": {func(p process) error { return unless(p.Getenv("FEED_URL") != "", "crashed") }, 2},
+		"a database": {func(p process) error {
+			return unless(p.Open("/var/app/shop.sqlite"), "Database file does not exist: /var/app/shop.sqlite")
+		}, 2},
 		"less": {func(p process) error {
 			return unless(p.Getenv("GITHUB_TOKEN") == "", "GITHUB_TOKEN is malformed")
 		}, 2},
