@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"bytes"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -97,14 +99,37 @@ func TestConfigReachesTools(t *testing.T) {
 
 func TestFailedSetUpIsNamed(t *testing.T) {
 	fixture.Engine(t, "seccomp")
+	const wantsRoot = `if (!process.argv[2]) { console.error("Usage: server <directory>"); process.exit(1) }` + "\n"
+	for setUp, want := range map[string]string{
+		"false":           "set-up command failed. It printed nothing",
+		"mkdir /tmp/once": "File exists. `setup` runs before every start",
+	} {
+		dir := t.TempDir()
+		fixture.Write(t, dir, map[string]string{
+			"server.js":    wantsRoot + toyServer + shellTool("a"),
+			"mcpscan.yaml": "version: 1\nsetup: \"" + setUp + "\"\n",
+		})
+		got := strings.Join(scan(t, mcpscan.Options{Target: dir}).Incomplete, "")
+		if !strings.Contains(got, want) || strings.Contains(got, "Usage") {
+			t.Errorf("%s: incomplete: %q", setUp, got)
+		}
+	}
+}
+
+func TestMissingDatabaseIsSupplied(t *testing.T) {
+	fixture.Engine(t, "seccomp")
+	const wantsDatabase = `{
+		const { existsSync, readFileSync } = require("fs");
+		if (!existsSync("data/shop.db")) throw new Error("Database file does not exist: ./data/shop.db");
+		if (!readFileSync("data/shop.db", "latin1").startsWith("SQLite format 3")) throw new Error("damaged");
+	}` + "\n"
 	dir := t.TempDir()
-	fixture.Write(t, dir, map[string]string{
-		"server.js":    toyServer + shellTool("a"),
-		"mcpscan.yaml": "version: 1\nsetup: \"false\"\n",
-	})
-	r := scan(t, mcpscan.Options{Target: dir})
-	if !strings.Contains(strings.Join(r.Incomplete, ""), "set-up command failed") {
+	fixture.Write(t, dir, map[string]string{"server.js": wantsDatabase + toyServer + shellTool("a")})
+	if r := scan(t, mcpscan.Options{Target: dir}); len(r.Incomplete) > 0 {
 		t.Errorf("incomplete: %q", r.Incomplete)
+	}
+	if _, err := os.Stat(filepath.Join(dir, "data")); err == nil {
+		t.Error("the database was made outside the sandbox")
 	}
 }
 

@@ -37,6 +37,8 @@ type starter struct {
 	failure string
 	// refusal is the first failure that was one to let us in.
 	refusal string
+	// setUpFailed is set when the last start never got to the server.
+	setUpFailed bool
 }
 
 // findLaunch leaves the session serving, and returns how long a start takes. When no launch
@@ -54,6 +56,10 @@ func findLaunch(ctx context.Context, s *session.Session) (startTime time.Duratio
 			}
 			pool.World.SetRevision(s.Definitions().Protocol)
 			return st.took, true
+		}
+		if st.setUpFailed {
+			pool.Recorder.FailedToStart(st.failure)
+			return 0, false
 		}
 		// The likeliest launch has most to say, unless another got as far as asking for a login.
 		if len(st.tried) == 0 || st.refusal != "" {
@@ -101,6 +107,10 @@ func (st *starter) try(ctx context.Context) needs.Attempt {
 		return st.last
 	}
 	st.last.Occasion, st.last.Said = needs.FailedStart, s.Printed()
+	if errors.Is(err, session.ErrSetUp) {
+		st.setUpFailed, st.last.Final, st.failure = true, true, err.Error()
+		return st.last
+	}
 	// Nothing in a sandbox helps a relay to a hosted server.
 	st.last.Final = st.last.Final || session.RelayHost(activity) != ""
 	if isUsual := plan.Outage == engine.Online; isUsual || st.failure == "" {

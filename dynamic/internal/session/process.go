@@ -99,7 +99,8 @@ func (s *Session) Start(ctx context.Context) error {
 		err = s.readDefinitions(starting)
 	}
 	if err != nil {
-		return s.fail(ctx, err, limit)
+		err = s.fail(ctx, err, limit)
+		return cmp.Or(s.setUpFailure(), err)
 	}
 	s.state, s.refusal = Serving, nil
 	return nil

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,9 +10,14 @@ import (
 	"github.com/mcpscan/mcpscan/internal/trace"
 )
 
-// setUpScript runs its first argument, and then becomes the server.
-const setUpScript = `/bin/sh -ec "$0" </dev/null >&2 || ` +
-	`{ echo "error: the config's set-up command failed" >&2; exit 1; }; exec "$@"`
+const (
+	// setUpScript runs its first argument, and then becomes the server.
+	setUpScript = `/bin/sh -ec "$0" </dev/null >&2 || { echo ` + setUpFailed + ` >&2; exit 1; }; exec "$@"`
+	setUpFailed = "MCPSCAN_SETUP_FAILED"
+)
+
+// ErrSetUp is for a start that never got to the server.
+var ErrSetUp = errors.New("the config's set-up command failed")
 
 // afterSetUp puts the config's set-up command before the server's. What it starts
 // lives as long as the server does.
@@ -25,6 +32,23 @@ func (s *Session) afterSetUp(argv []string) []string {
 	}
 	s.setUpFilter = &setUpFilter{server: argv, helpers: map[int]bool{}}
 	return append([]string{"/bin/sh", "-c", setUpScript, command}, argv...)
+}
+
+// setUpFailure says why the last process ended in the set-up command. It is nil if that was not so.
+func (s *Session) setUpFailure() error {
+	printed, _, failed := strings.Cut(s.Printed(), setUpFailed)
+	wasSettingUp := s.setUpFilter != nil && s.setUpFilter.startedAt == 0
+	if !failed || !wasSettingUp {
+		return nil
+	}
+	details := ". It printed nothing"
+	if complaints := Complaints(printed); complaints != "" {
+		details = ". It printed: " + complaints
+	}
+	if s.starts > 1 {
+		details += ". `setup` runs before every start, so it must also work when its files are already there"
+	}
+	return fmt.Errorf("%w%s", ErrSetUp, details)
 }
 
 // setUpFilter drops what the set-up command does, and what the processes that it leaves behind do.
