@@ -68,7 +68,7 @@ func (r *run) enter(caller *frame, c closure, args []value) []value {
 // edge returns the facts on the way from one block to another, if it has been taken.
 func (f *frame) edge(from, to *ssa.BasicBlock) (facts, bool) {
 	exits, done := f.exits[from]
-	if !done {
+	if !done || f.isForOtherTools(from, to) {
 		return nil, false
 	}
 	known := exits[slices.Index(from.Succs, to)]
@@ -102,6 +102,9 @@ func (f *frame) interpret(block *ssa.BasicBlock) {
 		if known, taken := f.edge(previous, block); taken {
 			entry = entry.or(outcome{facts: known})
 		}
+	}
+	if entry.never {
+		return
 	}
 	f.facts = entry.facts
 	for _, instruction := range block.Instrs {

@@ -73,6 +73,9 @@ func (x *index) tools() (found []*tool, unnamed []rules.Location) {
 			if len(t.handlers) == 0 && kind == "Tool" {
 				t.handlers = x.siblingHandlers(c)
 			}
+			if len(t.handlers) == 0 && kind == "Tool" {
+				t.handlers = x.dispatchers(text)
+			}
 		})
 		if len(byName) == 0 && kind == "Tool" && len(registrations[definition]) > 0 {
 			unnamed = append(unnamed, x.locate(definition.Pos(), token.NoPos))
