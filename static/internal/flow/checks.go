@@ -129,7 +129,11 @@ func (e *engine) contains(in, v *value, n *ir.Node) *value {
 		members, _ = e.items(in, n)
 	}
 	if s, ok := v.constant(); ok {
-		if slices.ContainsFunc(members, func(m *value) bool { return m.exact && m.text == s }) {
+		isListed := slices.ContainsFunc(members, func(m *value) bool { return m.exact && m.text == s })
+		if isListed && in.kind == kindList && in.obj.open {
+			return unknown // It may have been added only under a condition.
+		}
+		if isListed {
 			return yes
 		}
 		allKnown := !slices.ContainsFunc(members, func(m *value) bool { return !m.exact })

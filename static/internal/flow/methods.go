@@ -49,6 +49,11 @@ func (e *engine) textMethod(v *value, c *call) *value {
 	if v.isPath && has(pathMethods, c.name) {
 		return e.pathSink(v, c)
 	}
+	// Text has a replace too, which takes two arguments.
+	if v.isPath && has(movingMethods, c.name) && len(c.args) < 2 {
+		e.pathSink(c.arg(0, "target"), c)
+		return e.pathSink(v, c)
+	}
 	text := func(f func(string) string) *value {
 		out := *e.textOf(v)
 		out.text = f(out.text)

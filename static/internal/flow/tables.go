@@ -56,6 +56,8 @@ const (
 		"$queryRawUnsafe $executeRawUnsafe fetch fetchrow fetchval fetch_all fetch_one sql read_sql read_sql_query"
 	// pathMethods open the path that they are called on.
 	pathMethods = "read_text read_bytes write_text write_bytes open unlink rmdir mkdir iterdir glob rglob touch"
+	// movingMethods move the path that they are called on to the one that they are given.
+	movingMethods = "rename replace"
 	// addressFilters are packages that check the address that a request connects to.
 	addressFilters = "request-filtering-agent ssrf-req-filter ssrf-agent got-ssrf advocate safehttpx"
 
