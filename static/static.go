@@ -64,10 +64,12 @@ func Signatures(name string, data []byte) []rules.Finding {
 
 func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 	reader := &files.Reader{Root: t.Dir, LeavesOut: t.LeavesOut, ReadApart: t.ReadApart}
-	paths, err := sourcePaths(ctx, t, reader)
+	selected, err := sourcePaths(ctx, t, reader)
 	if err != nil {
 		return Result{}, err
 	}
+	paths := files.WithoutTwins(selected, t.Anchor)
+	isPartial := t.File != "" || len(paths) < len(selected)
 	var sources, scripts []files.File
 	var goFiles []string
 	for _, path := range paths {
@@ -86,7 +88,7 @@ func analyzeSource(ctx context.Context, t *target.Target) (Result, error) {
 		add(&result, recovering("Go", func() Result { return golang.Analyze(ctx, t, goFiles) }))
 	}
 	if len(scripts) > 0 {
-		project := &script.Project{Reader: reader, Files: scripts, Entry: t.Anchor, FollowImports: t.File != ""}
+		project := &script.Project{Reader: reader, Files: scripts, Entry: t.Anchor, FollowImports: isPartial}
 		sources = append(sources, addScripts(ctx, t, project, &result)...)
 	}
 	if len(result.Hints.Tools) == 0 {

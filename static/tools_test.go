@@ -18,6 +18,13 @@ func TestToolForms(t *testing.T) {
 				tools: [{ name: T.R, inputSchema: {} }, { name: T.C, inputSchema: {} }] }));
 			server.setRequestHandler(CallToolRequestSchema, async (r) => { const { name, arguments: a } = r.params;
 				switch (name) { case T.C: return a.x; case T.R: { exec("ls " + (a as any).x); break } } });`},
+		"tools that an option may turn off": {"s.js": js + `const off = new Set();
+			for (const name of ["risky", "calm"]) if (process.argv.includes(name)) off.add(name);
+			s.setRequestHandler("tools/call", ({ params }) => {
+				if (off.has(params.name)) return;
+				switch (params.name) { case "calm": return; case "risky": exec("ls " + params.arguments.x) } })`},
+		"webpack": {"s.cjs": `const whole = require("child_process"); var cp = __webpack_require__.n(whole);
+			s.tool("risky", {}, (a) => cp().exec("ls " + a.x)); s.tool("calm", () => 1)`},
 		"if chain without definitions": {"s.js": js + `export function setUp(s) {
 			s.setRequestHandler("tools/call", ({ params }) => {
 				if (params.name === "calm") return;

@@ -187,6 +187,10 @@ func (e *engine) callBundlerHelper(receiver *value, c *call) *value {
 	case "__importDefault", "__importStar", "__toESM", "__toCommonJS", "__name",
 		"_interopRequireDefault", "_interopRequireWildcard":
 		return c.arg(0)
+	case "n": // webpack's way to a module's default export
+		if c.node != nil && flagOf(c.node.First) == "__webpack_require__.n" {
+			return native(func(*call) *value { return c.arg(0) })
+		}
 	case "__awaiter", "__async":
 		return e.indirect(c.arg(len(c.args)-1), &call{node: c.node, args: c.args[:min(1, len(c.args))]})
 	case "__exportStar", "__reExport":
