@@ -118,7 +118,7 @@ func TestMeanings(t *testing.T) {
 		want              Meaning
 	}{
 		{"read_file", "", "path", File}, {"list_directory", "", "path", Dir},
-		{"log", "", "repoPath", Dir}, {"render", "", "output_file", NewFile},
+		{"log", "", "repoPath", Dir}, {"render", "", "output_file", NewFile}, {"move_path", "", "source", File},
 		{"get", "", "imageUrl", URL}, {"ping", "", "host", Host},
 		{"run", "", "command", Command}, {"robot", "Moves the arm", "command", Text},
 		{"query", "Run a SQL query", "query", SQL}, {"search", "Search the web", "query", Text},

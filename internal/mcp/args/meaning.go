@@ -130,7 +130,7 @@ func (c clues) isPath() bool {
 	isNamedSo := c.name.Ends("path file filename filepath pathname") ||
 		strings.HasSuffix(strings.Join(c.name, ""), "filename")
 	isDescribedSo := saysPath.MatchString(c.node.Description) && !c.name.Ends("content text query pattern")
-	isEndOfMove := c.name.Ends("source destination src dest dst") && c.tool.Has("file directory")
+	isEndOfMove := c.name.Ends("source destination src dest dst") && c.tool.Has("file directory folder path")
 	return isNamedSo || isDescribedSo || isEndOfMove
 }
 
