@@ -122,16 +122,22 @@ func valuesIn(text string) (values []string) {
 	return values
 }
 
+// choosesTransport reports whether a variable's value may be a transport. For namesTransport it must say so.
+func choosesTransport(name string) bool { return words.Of(name).Ends("transport mode type") }
+
+func namesTransport(name string) bool {
+	return words.Of(name).Has("transport") && choosesTransport(name)
+}
+
 // waysByVariable finds the variables that name a transport, or that turn one on.
 func waysByVariable(t *target.Target, hints hint.Hints) (ways []Switch) {
-	choosesTransport := func(name string) bool { return words.Of(name).Ends("transport mode type") }
 	for _, match := range chosenByVariable.FindAllStringSubmatch(t.Readme, maxMatches) {
 		if choosesTransport(match[1]) {
 			ways = append(ways, variable(match[1], match[2]))
 		}
 	}
 	for _, setting := range t.Settings {
-		if words.Of(setting.Name).Has("transport") && choosesTransport(setting.Name) {
+		if namesTransport(setting.Name) {
 			for _, value := range valuesIn(setting.Description) {
 				ways = append(ways, variable(setting.Name, value))
 			}
@@ -161,7 +167,7 @@ func waysByLiteral(t *target.Target, hints hint.Hints) (ways []Switch) {
 		return hints.Mention(value).File == ""
 	})
 	for _, name := range settingNames(t, hints) {
-		if w := words.Of(name); w.Has("transport") && w.Ends("transport mode type") {
+		if namesTransport(name) {
 			for _, value := range values {
 				ways = append(ways, variable(name, value))
 			}

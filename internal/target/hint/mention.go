@@ -2,7 +2,6 @@ package hint
 
 import (
 	"bytes"
-	"cmp"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -48,7 +47,12 @@ var (
 func (h Hints) ServesHTTP() bool { return h.find(sdkEndpoint).File != "" }
 
 // Endpoint finds where the source sets up what may be its HTTP endpoint.
-func (h Hints) Endpoint() rules.Location { return cmp.Or(h.find(sdkEndpoint), h.find(anyEndpoint)) }
+func (h Hints) Endpoint() rules.Location {
+	if at := h.find(sdkEndpoint); at.File != "" {
+		return at
+	}
+	return h.find(anyEndpoint)
+}
 
 func (h Hints) find(pattern *regexp.Regexp) rules.Location {
 	for _, source := range h.Sources {

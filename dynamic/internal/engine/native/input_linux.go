@@ -1,7 +1,6 @@
 package native
 
 import (
-	"io"
 	"path"
 	"slices"
 	"strings"
@@ -58,14 +57,11 @@ func (s *session) readInputs() (events []trace.Event) {
 		if r.file == "" || s.bytes >= maxEventBytes {
 			continue
 		}
-		file, err := s.root.Open(r.file)
+		data, err := s.readFrom(r.file, r.read)
 		if err != nil {
 			continue
 		}
-		data, _ := io.ReadAll(io.NewSectionReader(file, r.read, trace.MaxBody)) // Any part is of use.
-		_ = file.Close()
 		r.read += int64(len(data))
-		s.bytes += len(data)
 		var text string
 		text, r.hasEnded = strings.CutSuffix(string(data), shape.EndOfInput)
 		if text != "" {

@@ -36,15 +36,24 @@ func (s *session) readLogs() (gained []trace.Log) {
 		if size < log.read {
 			log.read = 0 // It was started afresh.
 		}
-		file, err := s.root.Open(log.path)
+		data, err := s.readFrom(log.path, log.read)
 		if err != nil {
 			continue
 		}
-		data, _ := io.ReadAll(io.NewSectionReader(file, log.read, trace.MaxBody)) // Any part is of use.
-		_ = file.Close()
 		log.read += int64(len(data))
-		s.bytes += len(data)
 		gained = append(gained, trace.Log{Time: trace.Now(), File: log.path, Data: data})
 	}
 	return gained
+}
+
+// readFrom returns the next part of a file that grows, and counts it against the room for events.
+func (s *session) readFrom(name string, offset int64) ([]byte, error) {
+	file, err := s.root.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	data, _ := io.ReadAll(io.NewSectionReader(file, offset, trace.MaxBody)) // Any part is of use.
+	_ = file.Close()
+	s.bytes += len(data)
+	return data, nil
 }
